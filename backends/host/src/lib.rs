@@ -1,0 +1,1 @@
+//! The Serial and Rayon backends of einkorn.

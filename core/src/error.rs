@@ -1,0 +1,150 @@
+//! The one error type of the library.
+
+use std::fmt;
+
+/// The result of every einkorn call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. The space stays usable after any of these, unless its driver says otherwise.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A kernel did what would panic in plain Rust. What its written views now hold is unspecified.
+    #[error(transparent)]
+    Fault(Box<Fault>),
+
+    /// The text names no backend.
+    #[error("`{name}` is not a backend: use serial, rayon, cuda[:N], hip[:N] or opencl[:N]")]
+    UnknownBackend {
+        /// The text as it was given.
+        name: String,
+    },
+
+    /// The backend exists, but not in this build or on this machine.
+    #[error("{backend} is not available: {reason}")]
+    Unavailable {
+        /// The backend, such as `cuda:0`.
+        backend: String,
+        /// What is missing, and how to get it.
+        reason: String,
+    },
+
+    /// A device's compiler refused a kernel.
+    #[error("{backend} could not compile kernel `{kernel}`: {log}")]
+    Compile {
+        /// The backend, such as `cuda:0`.
+        backend: String,
+        /// The kernel's label.
+        kernel: String,
+        /// The compiler's messages, and what to do.
+        log: String,
+    },
+
+    /// A view does not fit in its memory space.
+    #[error(
+        "cannot allocate `{label}` in {memory} memory: {reason}; use smaller extents or drop other views"
+    )]
+    Allocation {
+        /// The view's label.
+        label: String,
+        /// The memory space, such as `host` or `cuda:0`.
+        memory: String,
+        /// The size asked for, and the limit that it met.
+        reason: String,
+    },
+
+    /// Extents, strides or subview bounds do not suit a view.
+    #[error("view `{label}`: {reason}")]
+    Shape {
+        /// The view's label.
+        label: String,
+        /// What does not fit.
+        reason: String,
+    },
+
+    /// A view was used where its memory cannot be reached.
+    #[error("view `{label}` is in {memory} memory, which {user} cannot reach: copy it there first")]
+    Unreachable {
+        /// The view's label.
+        label: String,
+        /// Where the view is.
+        memory: String,
+        /// The space that tried to use it.
+        user: String,
+    },
+
+    /// A launch was refused before it ran: a bad policy, or a kernel past a limit of the space.
+    #[error("cannot launch kernel `{kernel}`: {reason}")]
+    Launch {
+        /// The kernel's label.
+        kernel: String,
+        /// The cause, and what to do.
+        reason: String,
+    },
+
+    /// A vendor's library reported a failure.
+    #[error("{backend}: {message}")]
+    Driver {
+        /// The backend, such as `cuda:0`.
+        backend: String,
+        /// The call that failed and its status.
+        message: String,
+    },
+}
+
+// `fn main() -> Result<()>` and `unwrap` print this, and their reader wants the sentence.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// What stopped a kernel, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("kernel `{kernel}`: {kind}, at {file}:{line}")]
+#[non_exhaustive]
+pub struct Fault {
+    /// The label of the launch.
+    pub kernel: String,
+    /// What went wrong.
+    pub kind: FaultKind,
+    /// The Rust source file.
+    pub file: &'static str,
+    /// The line in that file.
+    pub line: u32,
+}
+
+/// The kinds of [`Fault`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// A subscript was past an extent.
+    #[error("index {index:?} is out of bounds for `{view}` with extents {extents:?}")]
+    OutOfBounds {
+        /// The view's label, or a fixed array's name.
+        view: String,
+        /// One subscript for each axis.
+        index: Vec<usize>,
+        /// The extents of the view or array.
+        extents: Vec<usize>,
+    },
+    /// An integer `/` or `%` had a divisor of zero.
+    #[error("integer division by zero")]
+    DivisionByZero,
+    /// An integer `/` or `%` took the lowest value and -1.
+    #[error("integer division overflows")]
+    DivisionOverflow,
+    /// An `assert!` failed, or a `panic!` or `unreachable!` was reached.
+    #[error("{message}")]
+    Assertion {
+        /// The message, or else the condition as it was written.
+        message: &'static str,
+    },
+}
+
+impl FaultKind {
+    #[doc(hidden)]
+    pub fn into_error(self, kernel: &str, file: &'static str, line: u32) -> Error {
+        Error::Fault(Box::new(Fault { kernel: kernel.to_owned(), kind: self, file, line }))
+    }
+}

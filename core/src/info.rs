@@ -1,0 +1,72 @@
+//! What a device is and what it can do.
+
+use crate::Layout;
+
+/// The kind of processor behind a space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// The host's processor, directly or through OpenCL.
+    Cpu,
+    /// A graphics processor.
+    Gpu,
+    /// Another accelerator, or a simulator.
+    Other,
+}
+
+/// A device and its capabilities.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The name that `open` takes, such as `rayon` or `cuda:0`.
+    pub backend: String,
+    /// The maker's name for the device.
+    pub name: String,
+    /// The kind of processor.
+    pub kind: DeviceKind,
+    /// The instruction set that kernels are compiled for, such as `avx2`, `sm_90` or `gfx90a`.
+    pub architecture: String,
+    /// Host threads, multiprocessors or compute units.
+    pub compute_units: usize,
+    /// Threads that run in step and exchange registers, where einkorn can use that.
+    pub wave_width: Option<usize>,
+    /// The most threads that a team may ask for.
+    pub max_team_size: usize,
+    /// Bytes of fast memory that one team can share; 0 on the host.
+    pub team_memory: usize,
+    /// Bytes of device memory; `None` on the host.
+    pub memory: Option<u64>,
+    /// Bytes in the largest single view; `None` on the host.
+    pub max_allocation: Option<u64>,
+    /// Whether kernels may use `f64`.
+    pub f64: bool,
+    /// Whether kernels may use atomics of 64 bits.
+    pub atomics_64: bool,
+    /// Whether `f32` division and square root are correctly rounded and subnormals kept. Where this
+    /// is false, those results can differ from the host's.
+    pub exact_f32: bool,
+    /// The layout of a new view.
+    pub default_layout: Layout,
+}
+
+impl DeviceInfo {
+    /// A fully capable device of one thread, for a driver to fill in.
+    pub fn new(backend: impl Into<String>, name: impl Into<String>, kind: DeviceKind) -> Self {
+        Self {
+            backend: backend.into(),
+            name: name.into(),
+            kind,
+            architecture: String::new(),
+            compute_units: 1,
+            wave_width: None,
+            max_team_size: 1,
+            team_memory: 0,
+            memory: None,
+            max_allocation: None,
+            f64: true,
+            atomics_64: true,
+            exact_f32: true,
+            default_layout: if kind == DeviceKind::Gpu { Layout::Left } else { Layout::Right },
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The typed form of a kernel, from which device source is printed.
+//!
+//! Lowering has done all that does not depend on the device: evaluation order, patterns, checks,
+//! and the building of arrays and tuples part by part. No local, parameter or expression has a type
+//! of size 0.
+
+mod expr;
+mod stmt;
+mod types;
+
+pub use expr::{BinaryOp, Expr, ExprKind, Intrinsic, LocalId, Place, Root, Step};
+pub use stmt::{AtomicOp, Block, Check, Collective, Label, NestedRange, Proof, Stmt, StmtKind};
+pub use types::{Constant, Record, Scalar, Type};
+
+use crate::FaultKind;
+
+/// An index into [`Program::functions`].
+pub type FunctionId = usize;
+
+/// One kernel type under one reducer, with everything that it calls.
+#[derive(Debug)]
+pub struct Program {
+    /// Distinct for each program in the process.
+    pub id: usize,
+    /// Whether the index is a team. If not, it is `rank` subscripts.
+    pub teams: bool,
+    /// The number of axes in the policy; 1 for a league.
+    pub rank: usize,
+    /// The kernel's closure. Its parameters are one `usize` for each axis, or the league's rank and
+    /// size. Under a reducer it returns the reducer's type.
+    pub body: FunctionId,
+    /// How the body's values are joined, for a reduction or a scan.
+    pub reduction: Option<Reduction>,
+    /// A scan's second closure. Its parameters are the index, the exclusive prefix and the inclusive one.
+    pub write: Option<FunctionId>,
+    /// Each function comes after those that it calls.
+    pub functions: Vec<Function>,
+    /// What the kernel takes from its surroundings.
+    pub captures: Vec<Capture>,
+    /// Constant arrays and records, each with a name.
+    pub constants: Vec<(String, Type, Constant)>,
+    /// The subscripts that are checked once for each launch.
+    pub guards: Vec<Guard>,
+    /// What each check reports.
+    pub sites: Vec<FaultSite>,
+    /// Whether the device may fuse a multiply and an add.
+    pub fuse: bool,
+}
+
+/// A closure, or one instance of a device function.
+#[derive(Debug)]
+pub struct Function {
+    /// Its Rust name, which need not be unique or valid C.
+    pub name: String,
+    /// Its Rust source file.
+    pub file: &'static str,
+    /// The line on which it begins.
+    pub line: u32,
+    /// The first this many locals are its parameters.
+    pub parameters: usize,
+    /// The name, which need not be unique or valid C, and the type of each local.
+    pub locals: Vec<(String, Type)>,
+    /// The type of plain data that it returns.
+    pub result: Option<Type>,
+    /// Its statements. With a result, every path ends in `Return` or a fault, or never ends.
+    pub body: Block,
+    /// What it and its callees do.
+    pub summary: Summary,
+}
+
+/// What a function does, with all that it calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    /// It holds a check, or a loop that polls.
+    pub faults: bool,
+    /// It holds an atomic operation.
+    pub atomics: bool,
+    /// It holds a collective.
+    pub collectives: bool,
+    /// It holds a loop whose length is unknown, so `cost` is only a lower bound.
+    pub loops: bool,
+    /// A rough count of the simple operations in one call.
+    pub cost: usize,
+    /// Bytes of locals on the deepest chain of calls.
+    pub frame: usize,
+}
+
+/// A reducer, as two functions.
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    /// The type of the values.
+    pub ty: Type,
+    /// The first argument of both functions, for a reducer that holds data.
+    pub state: Option<Expr>,
+    /// Returns the identity. It cannot fault.
+    pub identity: FunctionId,
+    /// Takes two values, earlier first, and returns one.
+    pub join: FunctionId,
+    /// Whether the result is the same under any grouping.
+    pub exact: bool,
+}
+
+/// One value that a kernel takes from its surroundings.
+#[derive(Debug)]
+pub struct Capture {
+    /// Its Rust spelling, such as `self.x`.
+    pub name: &'static str,
+    /// A view or plain data, perhaps of size 0. Never a reference.
+    pub ty: Type,
+    /// What the kernel does with it.
+    pub access: Access,
+}
+
+/// What a kernel does with a capture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Reads it. Nothing writes a view's elements during the launch.
+    Read,
+    /// Reads and writes a view's elements, which no other capture reaches.
+    Write,
+    /// Uses a view's elements atomically. Another atomic capture may reach the same ones.
+    Atomic,
+    /// Nothing at run time: it is a `const` or `static` whose value is in the program, or has size 0.
+    Unused,
+}
+
+/// A subscript that is one of the policy's indices, plus or minus a value fixed for the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// The view or array.
+    pub capture: usize,
+    /// Which of its axes.
+    pub axis: usize,
+    /// Which of the policy's axes.
+    pub index: usize,
+    /// The distance from that index.
+    pub offset: Offset,
+    /// Whether the distance is subtracted.
+    pub subtracted: bool,
+}
+
+/// The distance in a [`Guard`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offset {
+    /// A number in the source.
+    Literal(usize),
+    /// A captured `usize`.
+    Capture(usize),
+}
+
+/// What a check reports.
+#[derive(Debug)]
+pub struct FaultSite {
+    /// The fault. `OutOfBounds` lacks its index, and for a view also its label and extents.
+    pub kind: FaultKind,
+    /// The Rust source file.
+    pub file: &'static str,
+    /// The line in that file.
+    pub line: u32,
+}

@@ -1,0 +1,159 @@
+//! Statements: all effects, faults and control flow, in Rust's order of evaluation.
+
+use super::{Expr, FunctionId, LocalId, Place, Reduction};
+
+/// Names a loop or a block, uniquely within its function.
+pub type Label = usize;
+
+/// A list of statements and a scope. A local is used only after its `Let` and within that scope.
+pub type Block = Vec<Stmt>;
+
+/// A statement and its line in [`Function::file`](super::Function).
+#[derive(Clone, Debug)]
+pub struct Stmt {
+    /// The line in the Rust source.
+    pub line: u32,
+    /// What it does.
+    pub kind: StmtKind,
+}
+
+/// The forms of [`Stmt`].
+#[derive(Clone, Debug)]
+pub enum StmtKind {
+    /// Declares a local. A reference or a view always has a value here, and is never assigned, so
+    /// the address space of each reference is known.
+    Let(LocalId, Option<Expr>),
+    /// Stores plain data.
+    Assign(Place, Expr),
+    /// Calls a function, and stops if it faulted.
+    Call {
+        /// A local that this statement declares.
+        result: Option<LocalId>,
+        /// The callee.
+        function: FunctionId,
+        /// One for each parameter.
+        arguments: Vec<Expr>,
+    },
+    /// A relaxed atomic operation on a view's element of 32 or 64 bits.
+    Atomic {
+        /// A local that this statement declares, for the old value. `None` for a store.
+        result: Option<LocalId>,
+        /// The operation.
+        op: AtomicOp,
+        /// A reference to the element, and then the operands.
+        arguments: Vec<Expr>,
+    },
+    /// Faults unless a condition holds. A thread that faults runs no more of the user's code.
+    Check(Check),
+    /// A condition, and the blocks for true and false.
+    If(Expr, Block, Block),
+    /// Counts up by one. `end` does not change while it runs, and the body does not assign `index`.
+    For {
+        /// The target of `Break` and `Continue`.
+        label: Label,
+        /// An integer local that the loop declares.
+        index: LocalId,
+        /// The first value.
+        start: Expr,
+        /// One past the last value.
+        end: Expr,
+        /// The body.
+        body: Block,
+    },
+    /// Repeats until a `Break`.
+    Loop {
+        /// The target of `Break` and `Continue`.
+        label: Label,
+        /// Whether the body holds an atomic operation, and so may wait for another thread. Such a
+        /// loop must stop as if it had faulted once any thread has. Never set around a collective.
+        polls: bool,
+        /// The body.
+        body: Block,
+    },
+    /// A block that `Break` can leave.
+    Block(Label, Block),
+    /// Leaves an enclosing loop or block, but never a collective's body.
+    Break(Label),
+    /// Begins the next round of an enclosing loop, but never from outside a collective's body.
+    Continue(Label),
+    /// Leaves the function. Never within a collective's body.
+    Return(Option<Expr>),
+    /// Work that a team's threads share.
+    Collective(Box<Collective>),
+}
+
+/// The atomic operations that devices have. The others are loops over these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum AtomicOp {
+    Load,
+    Store,
+    Swap,
+    /// Takes the expected value and the new one, and compares bits.
+    CompareExchange,
+    Add,
+    // The rest are for integers only.
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+/// A condition, and the fault to report if it is false.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// True when all is well. A literal false ends its block.
+    pub holds: Expr,
+    /// When the check can be left out.
+    pub proof: Proof,
+    /// An index into [`Program::sites`](super::Program).
+    pub site: usize,
+    /// For a bounds check on a view, that view.
+    pub view: Option<Place>,
+    /// For a bounds check, all of its subscripts.
+    pub index: Vec<Expr>,
+}
+
+/// Why a check may be known to pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// It is not.
+    None,
+    /// It passes at any index in the launch's interior. Only in a program's entry functions.
+    Launch,
+    /// It passes when the enclosing collective's `fits` is true.
+    Nested,
+}
+
+/// A nested `parallel_for`, `parallel_reduce` or `single`.
+///
+/// Every thread of the team runs the code around it, with equal values and no effects. So all reach
+/// the collective together, and a fault outside it stops them all. Memory is ordered as if a barrier
+/// stood before and after. A fault inside stops the whole team at its end. Collectives do not nest.
+#[derive(Clone, Debug)]
+pub struct Collective {
+    /// The indices to share out, or `None` for one thread to run the body once.
+    pub range: Option<NestedRange>,
+    /// The body. It assigns no local that is declared outside it.
+    pub body: Block,
+    /// What the body gives, evaluated at its end and in its scope.
+    pub value: Option<Expr>,
+    /// How a range's values are joined. Without it, the value of `single` is broadcast.
+    pub reduction: Option<Reduction>,
+    /// A local that this statement declares, with the same result in every thread.
+    pub result: Option<LocalId>,
+}
+
+/// The indices of a nested pattern.
+#[derive(Clone, Debug)]
+pub struct NestedRange {
+    /// A `usize` local that the pattern declares.
+    pub index: LocalId,
+    /// The first index.
+    pub start: Expr,
+    /// One past the last index. The range is empty unless this is above `start`.
+    pub end: Expr,
+    /// True when no check in the body with [`Proof::Nested`] can fail; `None` if there is no such check.
+    pub fits: Option<Expr>,
+}

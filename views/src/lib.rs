@@ -1,0 +1,1 @@
+//! The multidimensional views of einkorn.
