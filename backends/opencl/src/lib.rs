@@ -1,1 +1,24 @@
-//! The OpenCL backend of einkorn.
+//! The OpenCL backend of einkorn. Programs use it through the `einkorn` crate.
+
+mod api;
+mod compiler;
+mod device;
+mod queue;
+
+use einkorn_core::{DeviceInfo, Result};
+use einkorn_device::Driver;
+
+/// The number of devices on all platforms, which is never 0. GPUs have the lowest indices.
+pub fn count() -> Result<usize> {
+    Ok(device::all("opencl")?.len())
+}
+
+/// Describes a device without creating a context.
+pub fn info(index: usize) -> Result<DeviceInfo> {
+    Ok(device::get(index)?.info.clone())
+}
+
+/// Opens a new in-order queue. All queues of one device share a context.
+pub fn open(index: usize) -> Result<Box<dyn Driver>> {
+    Ok(Box::new(queue::Queue::new(device::get(index)?)?))
+}
