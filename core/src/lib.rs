@@ -10,10 +10,15 @@ pub mod ir;
 #[allow(dead_code)]
 mod launch;
 mod memory;
+mod space;
+#[allow(unused)]
+mod value;
 
 pub use error::{Error, Fault, FaultKind, Result};
 pub use info::{DeviceInfo, DeviceKind};
 pub use memory::{AnyMemory, HostMemory, Layout, MemorySpace};
+pub use space::ExecutionSpace;
+pub use value::Element;
 
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
@@ -22,4 +27,5 @@ pub mod internal {
     pub use crate::memory::{
         DeviceBuffer, Handle, Location, MAX_VIEW_RANK, Queue, RawView, Region, SealedMemory,
     };
+    pub use crate::space::Backend;
 }

@@ -65,7 +65,8 @@ pub enum StmtKind {
         /// The target of `Break` and `Continue`.
         label: Label,
         /// Whether the body holds an atomic operation, and so may wait for another thread. Such a
-        /// loop must stop as if it had faulted once any thread has. Never set around a collective.
+        /// loop must stop as if it had faulted once any thread has, and looks before each round. Never
+        /// set around a collective.
         polls: bool,
         /// The body.
         body: Block,
