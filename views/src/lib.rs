@@ -1,1 +1,36 @@
-//! The multidimensional views of einkorn.
+//! The multidimensional views of einkorn. Programs use them through the `einkorn` crate.
+
+/// Gives the same methods to `View` and `ViewMut`, in any memory space `M` or in a named one.
+///
+/// `ViewMut` cannot get them through `DerefMut`: with `&mut View`, safe code could move an owner out
+/// of a borrow.
+macro_rules! writing_methods {
+    (impl<M> { $($methods:tt)* }) => {
+        impl<T: Element, const R: usize, M: MemorySpace> $crate::View<T, R, M> { $($methods)* }
+        impl<T: Element, const R: usize, M: MemorySpace> $crate::ViewMut<'_, T, R, M> { $($methods)* }
+    };
+    (impl $memory:ty { $($methods:tt)* }) => {
+        impl<T: Element, const R: usize> $crate::View<T, R, $memory> { $($methods)* }
+        impl<T: Element, const R: usize> $crate::ViewMut<'_, T, R, $memory> { $($methods)* }
+    };
+}
+
+mod any;
+mod borrowed;
+mod copy;
+mod create;
+mod geometry;
+mod host;
+mod mirror;
+mod shape;
+mod storage;
+mod subscript;
+mod subview;
+mod transfer;
+mod view;
+
+pub use borrowed::{ViewMut, ViewRef};
+pub use mirror::Mirror;
+pub use shape::Shape;
+pub use subscript::{Subscripts, ViewIndex};
+pub use view::View;

@@ -1,0 +1,197 @@
+//! Views of part of a view, or of its axes in another order. None of them moves an element.
+
+use std::ops::Bound;
+
+use einkorn_core::internal::{MAX_VIEW_RANK, RawView};
+use einkorn_core::{Element, MemorySpace, Result};
+
+use crate::geometry::{self, PerAxis};
+use crate::subscript::sealed::{Cut, Rank};
+use crate::{Subscripts, View, ViewMut, ViewRef, shape};
+
+impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
+    /// Borrows a part of the view. Each axis takes an index, which drops the axis, or a range.
+    ///
+    /// ```
+    /// # use einkorn::{Serial, View};
+    /// # let space = Serial::new();
+    /// let a = View::from_fn(&space, "a", [2, 3, 4], |[i, j, k]| 100 * i + 10 * j + k)?;
+    /// let face = a.subview((1, .., 2..4))?;
+    /// assert_eq!(face.extents(), [3, 2]);
+    /// assert_eq!(face.to_vec()?, [102, 103, 112, 113, 122, 123]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// If an index or a range is out of bounds, or a range begins above its end.
+    pub fn subview<const Q: usize>(
+        &self,
+        part: impl Subscripts<R, Rank = Rank<Q>>,
+    ) -> Result<ViewRef<'_, T, Q, M>> {
+        self.view().subview(part)
+    }
+
+    /// Borrows the view with its axes in reverse order.
+    pub fn transposed(&self) -> ViewRef<'_, T, R, M> {
+        self.view().transposed()
+    }
+
+    /// Borrows the view so that axis `k` of the result is axis `axes[k]` of this one.
+    ///
+    /// # Errors
+    /// Unless `axes` names each axis once.
+    pub fn permuted(&self, axes: [usize; R]) -> Result<ViewRef<'_, T, R, M>> {
+        self.view().permuted(axes)
+    }
+
+    /// Each result names a subset of this view's elements, each at most as often. So it has this
+    /// view's invariants, and may be borrowed in any way that this view may.
+    fn cut<const Q: usize>(&self, cuts: [Cut; R]) -> Result<RawView<T, Q>> {
+        let RawView { origin, extents, strides, label, buffer } = self.raw;
+        let part = Part::new(self.label(), &extents, &strides, &cuts)?;
+        let (extents, strides) = (geometry::truncate(part.extents), geometry::truncate(part.strides));
+        // On a device the origin is an offset, not an address.
+        Ok(RawView { origin: origin.wrapping_add(part.offset), extents, strides, label, buffer })
+    }
+
+    fn reverse_axes(&self) -> RawView<T, R> {
+        self.reorder(std::array::from_fn(|axis| R - 1 - axis))
+    }
+
+    fn permute_axes(&self, axes: [usize; R]) -> Result<RawView<T, R>> {
+        if !(0..R).all(|axis| axes.contains(&axis)) {
+            return Err(shape::mismatch(
+                self.label(),
+                format!("{axes:?} does not name each axis in 0..{R} once"),
+            ));
+        }
+        Ok(self.reorder(axes))
+    }
+
+    fn reorder(&self, axes: [usize; R]) -> RawView<T, R> {
+        let raw = self.raw;
+        RawView {
+            extents: axes.map(|axis| raw.extents[axis]),
+            strides: axes.map(|axis| raw.strides[axis]),
+            ..raw
+        }
+    }
+}
+
+/// These keep the lifetime `'a`, so that calls can be chained.
+impl<'a, T: Element, const R: usize, M: MemorySpace> ViewRef<'a, T, R, M> {
+    /// See [`View::subview`].
+    pub fn subview<const Q: usize>(
+        self,
+        part: impl Subscripts<R, Rank = Rank<Q>>,
+    ) -> Result<ViewRef<'a, T, Q, M>> {
+        // SAFETY: these are some of the elements that `self` borrows for `'a`.
+        self.cut(part.cuts()).map(|raw| unsafe { ViewRef::from_raw(raw) })
+    }
+
+    /// See [`View::transposed`].
+    pub fn transposed(self) -> Self {
+        // SAFETY: these are the elements that `self` borrows for `'a`.
+        unsafe { Self::from_raw(self.reverse_axes()) }
+    }
+
+    /// See [`View::permuted`].
+    pub fn permuted(self, axes: [usize; R]) -> Result<Self> {
+        // SAFETY: these are the elements that `self` borrows for `'a`.
+        self.permute_axes(axes).map(|raw| unsafe { Self::from_raw(raw) })
+    }
+}
+
+/// These consume the borrow and keep its lifetime `'a`, so that a function can return the result.
+impl<'a, T: Element, const R: usize, M: MemorySpace> ViewMut<'a, T, R, M> {
+    /// See [`subview_mut`](Self::subview_mut).
+    pub fn into_subview<const Q: usize>(
+        self,
+        part: impl Subscripts<R, Rank = Rank<Q>>,
+    ) -> Result<ViewMut<'a, T, Q, M>> {
+        // SAFETY: these are some of the elements that `self` gives up, each named once.
+        self.cut(part.cuts()).map(|raw| unsafe { ViewMut::from_raw(raw) })
+    }
+
+    /// See [`split_at_mut`](Self::split_at_mut).
+    pub fn into_split_at(self, axis: usize, index: usize) -> Result<(Self, Self)> {
+        if axis >= R {
+            return Err(shape::mismatch(
+                self.label(),
+                format!("it has rank {R}, so no axis {axis} to split"),
+            ));
+        }
+        let along =
+            |cut| std::array::from_fn(|k| if k == axis { cut } else { Cut::Range(0, Bound::Unbounded) });
+        let before = self.cut(along(Cut::Range(0, Bound::Excluded(index))))?;
+        let after = self.cut(along(Cut::Range(index, Bound::Unbounded)))?;
+        // SAFETY: the parts share no index of the injective view that `self` gives up.
+        Ok(unsafe { (Self::from_raw(before), Self::from_raw(after)) })
+    }
+}
+
+writing_methods! {
+    impl<M> {
+        /// Borrows a part of the view for writing. See [`View::subview`].
+        pub fn subview_mut<const Q: usize>(
+            &mut self,
+            part: impl Subscripts<R, Rank = Rank<Q>>,
+        ) -> Result<ViewMut<'_, T, Q, M>> {
+            self.view_mut().into_subview(part)
+        }
+
+        /// Borrows the view for writing, with its axes in reverse order.
+        pub fn transposed_mut(&mut self) -> ViewMut<'_, T, R, M> {
+            // SAFETY: the result holds the exclusive borrow of the same elements.
+            unsafe { ViewMut::from_raw(self.reverse_axes()) }
+        }
+
+        /// Borrows the view for writing, with its axes in another order. See [`View::permuted`].
+        pub fn permuted_mut(&mut self, axes: [usize; R]) -> Result<ViewMut<'_, T, R, M>> {
+            // SAFETY: the result holds the exclusive borrow of the same elements.
+            self.permute_axes(axes).map(|raw| unsafe { ViewMut::from_raw(raw) })
+        }
+
+        /// Borrows, at the same time, the parts before `index` and from `index` on along `axis`.
+        ///
+        /// # Errors
+        /// If there is no such axis, or `index` is above its extent.
+        pub fn split_at_mut(
+            &mut self,
+            axis: usize,
+            index: usize,
+        ) -> Result<(ViewMut<'_, T, R, M>, ViewMut<'_, T, R, M>)> {
+            self.view_mut().into_split_at(axis, index)
+        }
+    }
+}
+
+/// A subview with its type and rank erased.
+struct Part {
+    offset: usize,
+    extents: PerAxis,
+    strides: PerAxis,
+}
+
+impl Part {
+    fn new(label: &str, extents: &[usize], strides: &[usize], cuts: &[Cut]) -> Result<Self> {
+        let mut part = Self { offset: 0, extents: [1; MAX_VIEW_RANK], strides: [0; MAX_VIEW_RANK] };
+        let mut starts = [0; MAX_VIEW_RANK];
+        let mut rank = 0;
+        for (axis, cut) in cuts.iter().enumerate() {
+            let (start, extent) = cut.within(extents[axis]).map_err(|problem| {
+                shape::mismatch(label, format!("{problem} on axis {axis} of extents {extents:?}"))
+            })?;
+            starts[axis] = start;
+            if let Some(extent) = extent {
+                (part.extents[rank], part.strides[rank]) = (extent, strides[axis]);
+                rank += 1;
+            }
+        }
+        // An empty part may start past the end of the allocation, so it stays at its parent's origin.
+        if !part.extents.contains(&0) {
+            part.offset = starts.iter().zip(strides).map(|(start, stride)| start * stride).sum();
+        }
+        Ok(part)
+    }
+}

@@ -1,0 +1,123 @@
+//! Moving elements into, out of and between views, in any memory space.
+
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use einkorn_core::{Element, ExecutionSpace, Layout, MemorySpace, Result};
+
+use crate::copy::{Elements, Place};
+use crate::{Shape, View, ViewIndex, geometry, shape, storage};
+
+/// A read from a device waits for the kernels before it, and returns their fault if there was one.
+impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
+    /// Copies the elements to the host, in row-major order whatever the layout.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let len = self.len();
+        let mut elements = Vec::<T>::new();
+        elements
+            .try_reserve_exact(len)
+            .map_err(|_| storage::out_of_host_memory(self.label(), len, size_of::<T>()))?;
+        let (_, strides) = Shape::from(self.extents()).resolve::<T>(Layout::Right);
+        // SAFETY: the vector has room for every element, and the copy writes them all.
+        unsafe {
+            self.elements().copy(Place::host(elements.as_mut_ptr().cast(), &strides), self.place())?;
+            elements.set_len(len);
+        }
+        Ok(elements)
+    }
+
+    /// Copies the view into the memory of `space`, in the default layout there.
+    pub fn to_space<E: ExecutionSpace>(&self, space: &E) -> Result<View<T, R, E::Memory>> {
+        // SAFETY: the space's location is in its memory.
+        unsafe { self.duplicate(&space.location(), self.extents().into()) }
+    }
+
+    /// Copies one element to the host. For many, one [`to_vec`](Self::to_vec) or
+    /// [`mirror`](Self::mirror) is far faster.
+    pub fn read(&self, index: impl ViewIndex<R>) -> Result<T> {
+        let (one, place) = self.element(index.into_array())?;
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: the source is one element of this view, and the copy initialises `value`.
+        unsafe {
+            one.copy(Place::host(value.as_mut_ptr().cast(), &[]), place)?;
+            Ok(value.assume_init())
+        }
+    }
+
+    fn elements(&self) -> Elements<'_> {
+        Elements { label: self.label(), extents: &self.raw.extents, size: size_of::<T>() }
+    }
+
+    fn place(&self) -> Place<'_> {
+        Place { buffer: self.buffer(), origin: self.raw.origin.cast(), strides: &self.raw.strides }
+    }
+
+    /// One element, as a view of rank 0.
+    fn element(&self, index: [usize; R]) -> Result<(Elements<'_>, Place<'_>)> {
+        let offset = geometry::offset(index, &self.raw.extents, &self.raw.strides).ok_or_else(|| {
+            let reason = format!("index {index:?} is out of bounds for extents {:?}", self.raw.extents);
+            shape::mismatch(self.label(), reason)
+        })?;
+        let origin = self.raw.origin.wrapping_add(offset).cast();
+        Ok((
+            Elements { extents: &[], ..self.elements() },
+            Place { buffer: self.buffer(), origin, strides: &[] },
+        ))
+    }
+}
+
+impl<T: Element, M: MemorySpace> View<T, 0, M> {
+    /// Copies the only element to the host.
+    pub fn to_scalar(&self) -> Result<T> {
+        self.read([])
+    }
+}
+
+/// Refuses a copy between views of different extents.
+pub(crate) fn require_equal_extents(target: (&str, &[usize]), source: (&str, &[usize])) -> Result<()> {
+    if target.1 == source.1 {
+        return Ok(());
+    }
+    let reason = format!(
+        "it has extents {:?}, so it cannot take a copy of `{}` with extents {:?}",
+        target.1, source.0, source.1
+    );
+    Err(shape::mismatch(target.0, reason))
+}
+
+writing_methods! {
+    impl<M> {
+        /// Copies each element of `source` to the same index here, between any two memory spaces
+        /// and layouts. Gaps are left alone.
+        ///
+        /// The borrows rule out a copy between overlapping views:
+        ///
+        /// ```compile_fail,E0502
+        /// # let space = einkorn::Serial::new();
+        /// let mut a = einkorn::View::<f64, 2, _>::zeros(&space, "a", [4, 4]).unwrap();
+        /// a.copy_from(&a.transposed()).unwrap();
+        /// ```
+        ///
+        /// # Errors
+        /// If the extents differ, or the source is on a device that has a pending fault.
+        pub fn copy_from<N: MemorySpace>(&mut self, source: &impl AsRef<View<T, R, N>>) -> Result<()> {
+            let source = source.as_ref();
+            require_equal_extents((self.label(), &self.raw.extents), (source.label(), &source.raw.extents))?;
+            // SAFETY: the extents are equal, and the borrows make the target exclusive and disjoint.
+            unsafe { self.elements().copy(self.place(), source.place()) }
+        }
+
+        /// Sets every element to `value`. Gaps are left alone.
+        pub fn fill(&mut self, value: T) -> Result<()> {
+            // SAFETY: the target is borrowed exclusively, and `value` is a local.
+            unsafe { self.elements().fill(self.place(), ptr::from_ref(&value).cast()) }
+        }
+
+        /// Sets one element from the host.
+        pub fn write(&mut self, index: impl ViewIndex<R>, mut value: T) -> Result<()> {
+            let (one, place) = self.element(index.into_array())?;
+            // SAFETY: the target is one element of a view that is borrowed exclusively.
+            unsafe { one.copy(place, Place::host(ptr::from_mut(&mut value).cast(), &[])) }
+        }
+    }
+}
