@@ -1,0 +1,86 @@
+//! The functions of AMD's runtime. hip-sys gives the types and constants, but calling through it
+//! would link the library, and a program could not start without ROCm.
+
+use std::ffi::{c_char, c_int, c_uint};
+use std::path::PathBuf;
+
+use einkorn_runtime::{Api, Failure, Function, Library, Search, function};
+use hip_sys::hiprt::{self as sys, hipDeviceProp_t, hipError_t, hipFunction_attribute};
+
+use crate::compiler::{HIPRTC, INSTALL};
+
+const RUNTIME: Search<'_> = Search {
+    title: "libamdhip64",
+    files: &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"],
+    symbol: "hipInit",
+    variable: None,
+    ..HIPRTC
+};
+
+pub struct Hip {
+    pub path: PathBuf,
+    pub shared: Api,
+    pub initialize: function!(c_uint),
+    pub version: function!(*mut c_int),
+    pub device_count: function!(*mut c_int),
+    /// The symbol without a suffix keeps the layout of HIP 5, which hip-sys has.
+    pub device_properties: function!(*mut hipDeviceProp_t, c_int),
+    pub get_device: function!(*mut c_int),
+    pub set_device: function!(c_int),
+    status_name: Function<unsafe extern "C" fn(u32) -> *const c_char>,
+}
+
+impl Hip {
+    pub fn load() -> Result<Self, String> {
+        RUNTIME.find(|library| Self::bind(&library)).map_err(|reason| format!("{reason}; {INSTALL}"))
+    }
+
+    fn bind(library: &Library) -> Result<Self, String> {
+        macro_rules! get {
+            ($name:ident) => {{
+                #[expect(unused_imports, reason = "checks the name")]
+                use sys::$name;
+                // SAFETY: each field has the parameters that hip-sys declares for its function.
+                unsafe { library.function(stringify!($name)) }?
+            }};
+        }
+        Ok(Self {
+            path: library.path().to_owned(),
+            shared: Api {
+                create_stream: get!(hipStreamCreateWithFlags),
+                synchronize_stream: get!(hipStreamSynchronize),
+                destroy_stream: get!(hipStreamDestroy),
+                allocate: get!(hipMalloc),
+                free: get!(hipFree),
+                allocate_host: get!(hipHostMalloc),
+                map_host: get!(hipHostGetDevicePointer),
+                free_host: get!(hipHostFree),
+                upload: get!(hipMemcpyHtoDAsync),
+                download: get!(hipMemcpyDtoHAsync),
+                copy: get!(hipMemcpyDtoDAsync),
+                fill: get!(hipMemsetD8Async),
+                load_module: get!(hipModuleLoadData),
+                unload_module: get!(hipModuleUnload),
+                find_kernel: get!(hipModuleGetFunction),
+                kernel_attribute: get!(hipFuncGetAttribute),
+                launch: get!(hipModuleLaunchKernel),
+                non_blocking: sys::hipStreamNonBlocking,
+                mapped: sys::hipHostMallocMapped | sys::hipHostMallocCoherent,
+                max_threads: hipFunction_attribute::HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as c_uint,
+                out_of_memory: hipError_t::hipErrorOutOfMemory as u32,
+            },
+            initialize: get!(hipInit),
+            version: get!(hipRuntimeGetVersion),
+            device_count: get!(hipGetDeviceCount),
+            device_properties: get!(hipGetDeviceProperties),
+            get_device: get!(hipGetDevice),
+            set_device: get!(hipSetDevice),
+            status_name: get!(hipGetErrorName),
+        })
+    }
+
+    pub fn describe(&self, failure: Failure) -> String {
+        // SAFETY: the function takes any status, and returns a static string.
+        unsafe { failure.describe((self.status_name.pointer)(failure.status)) }
+    }
+}

@@ -1,0 +1,150 @@
+//! The machine's HIP devices.
+
+use std::ffi::{c_char, c_int};
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
+use einkorn_device::Dialect;
+use einkorn_runtime::{Api, Compiler, Context, Failure, call};
+use hip_sys::hiprt::{hipDeviceProp_t, hipError_t};
+use once_cell::sync::Lazy;
+
+use crate::api::Hip;
+use crate::compiler::{self, INSTALL, Target};
+
+const OLDEST_HIP: c_int = 6;
+
+/// The initialised runtime.
+pub struct Machine {
+    hip: Hip,
+    /// The runtime's major version.
+    version: c_int,
+    /// HIP's number for each device. An entry's address stands for the device's context.
+    pub ordinals: Vec<c_int>,
+}
+
+static MACHINE: Lazy<Result<Machine, String>> = Lazy::new(start);
+
+pub fn machine(backend: &str) -> Result<&'static Machine> {
+    MACHINE
+        .as_ref()
+        .map_err(|reason| Error::Unavailable { backend: backend.to_owned(), reason: reason.clone() })
+}
+
+fn start() -> Result<Machine, String> {
+    const NO_DEVICE: u32 = hipError_t::hipErrorNoDevice as u32;
+    // What HIP 5 says when there is none.
+    const INVALID_DEVICE: u32 = hipError_t::hipErrorInvalidDevice as u32;
+
+    let hip = Hip::load()?;
+    let (mut version, mut count) = (0, 0);
+    // SAFETY: the calls only write the two numbers.
+    let started = unsafe {
+        call!(hip.initialize, 0)
+            .and_then(|()| call!(hip.version, &mut version))
+            .and_then(|()| call!(hip.device_count, &mut count))
+    };
+    match started {
+        Ok(()) if count > 0 => {
+            Ok(Machine { hip, version: version / 10_000_000, ordinals: (0..count).collect() })
+        }
+        Ok(()) | Err(Failure { status: NO_DEVICE | INVALID_DEVICE, .. }) => Err(
+            "AMD's runtime sees no device; check rocminfo, HIP_VISIBLE_DEVICES and your access to /dev/kfd"
+                .to_owned(),
+        ),
+        Err(failure) => Err(format!("{}; check that rocminfo works", hip.describe(failure))),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Device {
+    machine: &'static Machine,
+    ordinal: &'static c_int,
+}
+
+impl Device {
+    pub fn new(index: usize) -> Result<Self> {
+        let backend = format!("hip:{index}");
+        let machine = machine(&backend)?;
+        let ordinal = machine.ordinals.get(index).ok_or_else(|| Error::Unavailable {
+            backend,
+            reason: format!("the last device is hip:{}", machine.ordinals.len() - 1),
+        })?;
+        Ok(Self { machine, ordinal })
+    }
+
+    pub fn info(&self) -> Result<DeviceInfo> {
+        let (hip, backend) = (&self.machine.hip, format!("hip:{}", self.ordinal));
+        // The spare room is for a runtime that gives this symbol the layout of HIP 6, which is twice as large.
+        let mut room = [const { MaybeUninit::<hipDeviceProp_t>::zeroed() }; 4];
+        // SAFETY: the call only writes the properties.
+        if let Err(failure) = unsafe { call!(hip.device_properties, room.as_mut_ptr().cast(), *self.ordinal) }
+        {
+            return Err(Error::Unavailable { backend, reason: hip.describe(failure) });
+        }
+        // SAFETY: the fields are numbers and raw pointers, for which any bytes are valid.
+        let properties = unsafe { room[0].assume_init_ref() };
+
+        // Features follow the name, as in `gfx90a:sramecc+:xnack-`. Code built without them suits any.
+        let target = text(&properties.gcnArchName);
+        let architecture = target.split(':').next().unwrap_or_default();
+        if !architecture.starts_with("gfx") || !matches!(properties.warpSize, 32 | 64) {
+            let reason =
+                format!("{} describes the device in a way that einkorn does not know", hip.path.display());
+            return Err(Error::Unavailable { backend, reason });
+        }
+
+        let mut info = DeviceInfo::new(backend, text(&properties.name), DeviceKind::Gpu);
+        info.architecture = architecture.to_owned();
+        info.compute_units = properties.multiProcessorCount.max(1) as usize;
+        info.wave_width = Some(properties.warpSize as usize);
+        info.max_team_size = properties.maxThreadsPerBlock.max(1) as usize;
+        info.team_memory = properties.sharedMemPerBlock;
+        info.memory = Some(properties.totalGlobalMem as u64);
+        info.max_allocation = info.memory;
+        Ok(info)
+    }
+
+    pub fn compiler(&self, info: &DeviceInfo) -> Result<Compiler> {
+        let Machine { hip, version, .. } = self.machine;
+        if *version < OLDEST_HIP {
+            let reason = format!("{} is HIP {version}; {INSTALL}", hip.path.display());
+            return Err(Error::Unavailable { backend: info.backend.clone(), reason });
+        }
+        let mut target = Target::new(&info.architecture);
+        target.wave_width = info.wave_width.unwrap_or(target.wave_width);
+        compiler::find(&info.backend, target, Some(&hip.path))
+    }
+}
+
+fn text(characters: &[c_char]) -> String {
+    let bytes: Vec<u8> = characters.iter().map(|&c| c as u8).take_while(|&byte| byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+// SAFETY: the functions are the runtime's, and act on the current device.
+unsafe impl Context for Device {
+    const DIALECT: Dialect = Dialect::Hip;
+
+    fn api(&self) -> &Api {
+        &self.machine.hip.shared
+    }
+
+    #[inline]
+    fn bind(&self) -> Result<(), Failure> {
+        let (hip, mut current) = (&self.machine.hip, 0);
+        // SAFETY: the call only writes `current`.
+        unsafe { call!(hip.get_device, &mut current) }?;
+        // SAFETY: the call takes any number.
+        if current == *self.ordinal { Ok(()) } else { unsafe { call!(hip.set_device, *self.ordinal) } }
+    }
+
+    fn id(&self) -> usize {
+        ptr::from_ref(self.ordinal).addr()
+    }
+
+    fn describe(&self, failure: Failure) -> String {
+        self.machine.hip.describe(failure)
+    }
+}

@@ -1,0 +1,107 @@
+//! The calls that CUDA's driver and HIP's runtime have in common.
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+
+use einkorn_device::Dialect;
+
+/// A vendor's opaque pointer: a stream, a module, a kernel or a program.
+pub type Object = *mut c_void;
+
+/// A library's function, with its name for errors.
+#[derive(Clone, Copy)]
+pub struct Function<F> {
+    /// The symbol.
+    pub name: &'static str,
+    /// The function. Its library is never unloaded.
+    pub pointer: F,
+}
+
+/// A call that returned a status other than 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure {
+    /// The function's name.
+    pub call: &'static str,
+    /// What it returned.
+    pub status: u32,
+}
+
+impl Failure {
+    /// Words the failure with the vendor's name for the status.
+    ///
+    /// # Safety
+    /// The name is null or a C string.
+    pub unsafe fn describe(self, name: *const c_char) -> String {
+        // SAFETY: the caller's promise.
+        let name = if name.is_null() { c"an unknown status" } else { unsafe { CStr::from_ptr(name) } };
+        format!("{} failed with {} ({})", self.call, name.to_string_lossy(), self.status)
+    }
+}
+
+/// Calls a [`Function`], and gives a `Result<(), Failure>`.
+#[macro_export]
+macro_rules! call {
+    ($function:expr $(, $argument:expr)* $(,)?) => {
+        match ($function.pointer)($($argument),*) {
+            0 => Ok(()),
+            status => Err($crate::Failure { call: $function.name, status }),
+        }
+    };
+}
+
+/// The type of a [`Function`] that returns a status.
+#[macro_export]
+macro_rules! function {
+    ($($parameter:ty),*) => { $crate::Function<unsafe extern "C" fn($($parameter),*) -> u32> };
+}
+
+/// One vendor's functions. A device address is a `u64`.
+#[expect(missing_docs, reason = "the vendors document each")]
+pub struct Api {
+    pub create_stream: function!(*mut Object, c_uint),
+    pub synchronize_stream: function!(Object),
+    pub destroy_stream: function!(Object),
+    pub allocate: function!(*mut u64, usize),
+    pub free: function!(u64),
+    pub allocate_host: function!(*mut *mut c_void, usize, c_uint),
+    pub map_host: function!(*mut u64, *mut c_void, c_uint),
+    pub free_host: function!(*mut c_void),
+    pub upload: function!(u64, *const c_void, usize, Object),
+    pub download: function!(*mut c_void, u64, usize, Object),
+    pub copy: function!(u64, u64, usize, Object),
+    pub fill: function!(u64, u8, usize, Object),
+    pub load_module: function!(*mut Object, *const c_void),
+    pub unload_module: function!(Object),
+    pub find_kernel: function!(*mut Object, Object, *const c_char),
+    pub kernel_attribute: function!(*mut c_int, c_uint, Object),
+    pub launch: function!(Object, u32, u32, u32, u32, u32, u32, u32, Object, *mut Object, *mut Object),
+
+    /// The flags of a stream that does not wait for the default one.
+    pub non_blocking: c_uint,
+    /// The flags of host memory that kernels can write.
+    pub mapped: c_uint,
+    /// The attribute that holds a kernel's largest block.
+    pub max_threads: c_uint,
+    /// The status of an allocation that does not fit.
+    pub out_of_memory: u32,
+}
+
+/// One device of one vendor, ready for work.
+///
+/// # Safety
+/// The functions of `api` do what their names say, on the device that `bind` selects.
+pub unsafe trait Context: Send + Sync + 'static {
+    /// The language of the vendor's compiler.
+    const DIALECT: Dialect;
+
+    /// The vendor's functions.
+    fn api(&self) -> &Api;
+
+    /// Makes this the calling thread's context.
+    fn bind(&self) -> Result<(), Failure>;
+
+    /// As for [`Driver::context`](einkorn_device::Driver::context).
+    fn id(&self) -> usize;
+
+    /// Words a failure.
+    fn describe(&self, failure: Failure) -> String;
+}

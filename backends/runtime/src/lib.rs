@@ -1,0 +1,18 @@
+//! What the CUDA and HIP backends of einkorn share. None of it is stable.
+//!
+//! HIP copies CUDA's driver and compiler interfaces under other names, so one implementation serves
+//! both. Calls go through pointers that are looked up once, and return a plain `u32`. The vendors'
+//! Rust bindings panic on a missing symbol, and return an enum for which a newer library's status
+//! would be undefined behaviour.
+
+mod api;
+mod library;
+mod rtc;
+mod search;
+mod stream;
+
+pub use api::{Api, Context, Failure, Function, Object};
+pub use library::Library;
+pub use rtc::{Compiler, Rtc};
+pub use search::Search;
+pub use stream::Stream;

@@ -1,0 +1,258 @@
+//! The driver: one non-blocking stream, with its modules and mailboxes.
+
+use std::ffi::CString;
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use einkorn_core::{DeviceInfo, Error, Result};
+use einkorn_device::{Dialect, Driver, Handle, MAX_BUFFERS, Placement, Source};
+
+use crate::{Api, Compiler, Context, Failure, Object, call};
+
+/// A [`Driver`] for a CUDA or HIP device.
+pub struct Stream<C: Context> {
+    context: C,
+    info: DeviceInfo,
+    compiler: Compiler,
+    stream: Handle,
+    /// Each module with its image, which HIP goes on reading after the load.
+    modules: Mutex<Vec<(Handle, Vec<u128>)>>,
+    /// The device's and the host's address of each mailbox.
+    mailboxes: Mutex<Vec<(Handle, Handle)>>,
+}
+
+fn handle(object: Object) -> Handle {
+    Handle(object.expose_provenance() as u64)
+}
+
+fn object(handle: Handle) -> Object {
+    ptr::with_exposed_provenance_mut(handle.0 as usize)
+}
+
+fn address(buffer: Handle, offset: usize) -> u64 {
+    buffer.0 + offset as u64
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<C: Context> Stream<C> {
+    /// Creates a stream in the context.
+    ///
+    /// # Safety
+    /// The information and the compiler are those of the context's device.
+    pub unsafe fn open(context: C, info: DeviceInfo, compiler: Compiler) -> Result<Box<dyn Driver>> {
+        let (api, mut stream) = (context.api(), ptr::null_mut());
+        // SAFETY: the context is bound, and the call only writes `stream`.
+        let created =
+            context.bind().and_then(|()| unsafe { call!(api.create_stream, &mut stream, api.non_blocking) });
+        if let Err(failure) = created {
+            let reason = format!("{}; check that the device is free for use", context.describe(failure));
+            return Err(Error::Unavailable { backend: info.backend, reason });
+        }
+        let (modules, mailboxes) = Default::default();
+        Ok(Box::new(Self { context, info, compiler, stream: handle(stream), modules, mailboxes }))
+    }
+
+    /// Makes calls with the context bound: this may be a new thread, or one that used another device.
+    #[inline]
+    fn bound<T>(&self, calls: impl FnOnce(&Api, Object) -> Result<T, Failure>) -> Result<T> {
+        self.context
+            .bind()
+            .and_then(|()| calls(self.context.api(), object(self.stream)))
+            .map_err(|failure| self.error(self.context.describe(failure)))
+    }
+
+    #[cold]
+    fn error(&self, message: String) -> Error {
+        Error::Driver { backend: self.info.backend.clone(), message }
+    }
+
+    /// The host's address of a buffer, if it is a mailbox.
+    fn mailbox(&self, buffer: Handle) -> Option<*mut MaybeUninit<u8>> {
+        lock(&self.mailboxes)
+            .iter()
+            .find(|mailbox| mailbox.0 == buffer)
+            .map(|mailbox| object(mailbox.1).cast())
+    }
+
+    fn allocate_mailbox(&self, api: &Api, bytes: usize) -> Result<u64, Failure> {
+        let (mut host, mut device) = (ptr::null_mut(), 0);
+        // SAFETY: the call only writes `host`.
+        unsafe { call!(api.allocate_host, &mut host, bytes, api.mapped) }?;
+        // SAFETY: the memory was just allocated as mapped.
+        unsafe { call!(api.map_host, &mut device, host, 0) }.inspect_err(|_| {
+            // SAFETY: nothing else names the memory.
+            let _ = unsafe { call!(api.free_host, host) };
+        })?;
+        lock(&self.mailboxes).push((Handle(device), handle(host)));
+        Ok(device)
+    }
+}
+
+impl<C: Context> Drop for Stream<C> {
+    fn drop(&mut self) {
+        // A wait that fails means that the context is dead, and runs nothing more.
+        let _ = self.fence();
+        for (module, image) in lock(&self.modules).drain(..) {
+            // SAFETY: the module's kernels have ended, and none is launched again.
+            if self.bound(|api, _| unsafe { call!(api.unload_module, object(module)) }).is_err() {
+                image.leak();
+            }
+        }
+        // SAFETY: the stream is not used again.
+        let _ = self.bound(|api, stream| unsafe { call!(api.destroy_stream, stream) });
+    }
+}
+
+// SAFETY: all work goes to one stream, and the host waits for it before touching what it uses.
+unsafe impl<C: Context> Driver for Stream<C> {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn dialect(&self) -> Dialect {
+        C::DIALECT
+    }
+
+    fn context(&self) -> usize {
+        self.context.id()
+    }
+
+    fn compiler(&self) -> &str {
+        self.compiler.identity()
+    }
+
+    fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
+        self.compiler.compile(&self.info.backend, source)
+    }
+
+    unsafe fn load(&self, image: &[u8], kernels: &[&str]) -> Result<Vec<Handle>> {
+        let names: Result<Vec<_>, _> = kernels.iter().map(|&name| CString::new(name)).collect();
+        let names = names.map_err(|_| self.error("a kernel's name holds a NUL byte".to_owned()))?;
+        // An ELF image must be aligned, and PTX must end in a zero.
+        let mut aligned = vec![0_u128; image.len() / size_of::<u128>() + 1];
+        // SAFETY: the target is new, and longer than the source.
+        unsafe { ptr::copy_nonoverlapping(image.as_ptr(), aligned.as_mut_ptr().cast(), image.len()) };
+
+        self.bound(|api, _| {
+            let mut module = ptr::null_mut();
+            // SAFETY: the caller vouches for the image, and the copy outlives the module.
+            unsafe { call!(api.load_module, &mut module, aligned.as_ptr().cast()) }?;
+            lock(&self.modules).push((handle(module), aligned));
+            let find = |name: &CString| {
+                let mut kernel = ptr::null_mut();
+                // SAFETY: the module is loaded, and the name is a C string.
+                unsafe { call!(api.find_kernel, &mut kernel, module, name.as_ptr()) }.map(|()| handle(kernel))
+            };
+            names.iter().map(find).collect()
+        })
+    }
+
+    unsafe fn max_block(&self, kernel: Handle) -> Result<usize> {
+        let mut threads = 0;
+        // SAFETY: the kernel is loaded.
+        self.bound(|api, _| unsafe {
+            call!(api.kernel_attribute, &mut threads, api.max_threads, object(kernel))
+        })?;
+        Ok(usize::try_from(threads).unwrap_or(0).min(self.info.max_team_size))
+    }
+
+    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Handle>> {
+        // Past this, a library's own rounding up could overflow.
+        if isize::try_from(bytes).is_err() {
+            return Ok(None);
+        }
+        self.bound(|api, _| {
+            let (bytes, mut device) = (bytes.max(1), 0);
+            let allocated = match placement {
+                Placement::Mailbox => self.allocate_mailbox(api, bytes),
+                // SAFETY: the call only writes `device`.
+                _ => unsafe { call!(api.allocate, &mut device, bytes) }.map(|()| device),
+            };
+            match allocated {
+                Err(failure) if failure.status == api.out_of_memory => Ok(None),
+                allocated => allocated.map(|device| Some(Handle(device))),
+            }
+        })
+    }
+
+    unsafe fn free(&self, buffer: Handle) {
+        let host = lock(&self.mailboxes).extract_if(.., |mailbox| mailbox.0 == buffer).next();
+        // Neither vendor promises that a free waits for a non-blocking stream.
+        let _ = self.fence();
+        let _ = self.bound(|api, _| match host {
+            // SAFETY: the work on the mailbox has ended, and the caller gives it up.
+            Some((_, host)) => unsafe { call!(api.free_host, object(host)) },
+            // SAFETY: likewise.
+            None => unsafe { call!(api.free, buffer.0) },
+        });
+    }
+
+    unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()> {
+        if let Some(host) = self.mailbox(to) {
+            self.fence()?;
+            // SAFETY: the range is in the mailbox, and no kernel is running.
+            unsafe { ptr::copy_nonoverlapping(from.as_ptr(), host.add(offset), from.len()) };
+            return Ok(());
+        }
+        // SAFETY: the range is in the buffer, and the source is borrowed until the wait has ended.
+        // Only that wait ends the use of a source that happens to be pinned.
+        self.bound(|api, stream| unsafe {
+            call!(api.upload, address(to, offset), from.as_ptr().cast(), from.len(), stream)?;
+            call!(api.synchronize_stream, stream)
+        })
+    }
+
+    unsafe fn read(&self, to: &mut [MaybeUninit<u8>], from: Handle, offset: usize) -> Result<()> {
+        if let Some(host) = self.mailbox(from) {
+            self.fence()?;
+            // SAFETY: the range is in the mailbox, and no kernel is running.
+            unsafe { ptr::copy_nonoverlapping(host.add(offset), to.as_mut_ptr(), to.len()) };
+            return Ok(());
+        }
+        // SAFETY: the range is in the buffer, and the target is borrowed until the wait has ended.
+        self.bound(|api, stream| unsafe {
+            call!(api.download, to.as_mut_ptr().cast(), address(from, offset), to.len(), stream)?;
+            call!(api.synchronize_stream, stream)
+        })
+    }
+
+    unsafe fn copy(&self, to: (Handle, usize), from: (Handle, usize), bytes: usize) -> Result<()> {
+        let (to, from) = (address(to.0, to.1), address(from.0, from.1));
+        // SAFETY: the ranges are in their buffers, and apart.
+        self.bound(|api, stream| unsafe { call!(api.copy, to, from, bytes, stream) })
+    }
+
+    unsafe fn zero(&self, to: Handle, offset: usize, bytes: usize) -> Result<()> {
+        // SAFETY: the range is in the buffer.
+        self.bound(|api, stream| unsafe { call!(api.fill, address(to, offset), 0, bytes, stream) })
+    }
+
+    unsafe fn launch(
+        &self,
+        kernel: Handle,
+        blocks: u32,
+        threads: u32,
+        buffers: &[Handle],
+        parameters: &[MaybeUninit<u8>],
+    ) -> Result<()> {
+        // The slot after the last buffer keeps its first value, and the vendor reads no further.
+        let mut arguments: [Object; MAX_BUFFERS + 1] = [parameters.as_ptr().cast_mut().cast(); _];
+        for (argument, buffer) in arguments.iter_mut().zip(buffers) {
+            *argument = ptr::from_ref(&buffer.0).cast_mut().cast();
+        }
+        let (kernel, arguments) = (object(kernel), arguments.as_mut_ptr());
+        // SAFETY: the caller matches the arguments to the kernel. They are only read, and before the return.
+        self.bound(|api, stream| unsafe {
+            call!(api.launch, kernel, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, ptr::null_mut())
+        })
+    }
+
+    fn fence(&self) -> Result<()> {
+        // SAFETY: the stream is live.
+        self.bound(|api, stream| unsafe { call!(api.synchronize_stream, stream) })
+    }
+}
