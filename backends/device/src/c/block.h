@@ -1,0 +1,97 @@
+// What the threads of a block do together. The printer fills these in: for each reducer, $R is its
+// number and $V its type, and $PARAMETERS and $ARGUMENTS carry the thread and the reducer's state.
+
+//: ek_vote on cuda hip
+// A barrier, after which all threads have stopped if one had.
+EK_FN bool ek_vote(ek_thread* ek) {
+    if (!__syncthreads_or(ek->fault.site != 0)) return false;
+    ek->fault.site = EK_STOPPED;
+    return true;
+}
+
+//: ek_vote on opencl
+// A barrier, after which all threads have stopped if one had. Two flags take turns, because a quick
+// thread may cast its next vote before a slow one has read this one.
+EK_FN bool ek_vote(ek_thread* ek) {
+    ek->turn ^= 1;
+    if (ek->fault.site) atomic_or(&ek->shared->votes[ek->turn], 1);
+    ek_barrier();
+    if (!ek->shared->votes[ek->turn]) return false;
+    ek->fault.site = EK_STOPPED;
+    return true;
+}
+
+//: ek_join_$R
+EK_FN $V ek_identity_$R($PARAMETERS) { return $IDENTITY; }
+
+EK_FN $V ek_join_$R($PARAMETERS, $V a, $V b) { return $JOIN; }
+
+//: ek_checked_join_$R
+EK_FN $V ek_identity_$R($PARAMETERS) { return $IDENTITY; }
+
+// A stopped thread still takes part in the block's work, and passes on values that are at least valid.
+EK_FN $V ek_join_$R($PARAMETERS, $V a, $V b) {
+    if (ek->fault.site) return a;
+    const $V joined = $JOIN;
+    ek_report(&ek->fault);
+    if (ek->fault.site) return a;
+    return joined;
+}
+
+//: ek_shuffle_$R
+typedef union {
+    u32 words[(sizeof($V) + 3) / 4];
+    $V value;
+} ek_packed_$R;
+
+EK_FN $V ek_shuffle_$R($V value, bool up, u32 distance) {
+    ek_packed_$R packed = {{0}};
+    packed.value = value;
+#pragma unroll
+    for (u32 k = 0; k < sizeof packed.words / 4; k++) {
+        packed.words[k] = up ? ek_shuffle_up(packed.words[k], distance) : ek_shuffle_down(packed.words[k], distance);
+    }
+    return packed.value;
+}
+
+//: ek_wave_reduce_$R
+// Gives every thread the block's total. A barrier must follow before the pool is used again.
+EK_FN $V ek_reduce_$R($PARAMETERS, $V value) {
+#pragma unroll
+    for (u32 distance = EK_WAVE / 2; distance > 0; distance /= 2) {
+        const $V other = ek_shuffle_$R(value, false, distance);
+        if (ek_lane() < distance) value = ek_join_$R($ARGUMENTS, value, other);
+    }
+    $V* totals = ek->shared->pool.values_$R;
+    if (ek_lane() == 0) totals[ek_wave_rank()] = value;
+    ek_barrier();
+    value = totals[0];
+#pragma unroll
+    for (u32 wave = 1; wave < EK_BLOCK / EK_WAVE; wave++) {
+        if (wave < EK_THREADS / EK_WAVE) value = ek_join_$R($ARGUMENTS, value, totals[wave]);
+    }
+    return value;
+}
+
+//: ek_tree_reduce_$R
+// Gives every thread the block's total. A barrier must follow before the pool is used again.
+// The tree is two wide levels, which suits any block size and keeps barriers out of loops.
+EK_FN $V ek_reduce_$R($PARAMETERS, $V value) {
+    EK_LOCAL $V* values = ek->shared->pool.values_$R;
+    const u32 thread = ek_thread_rank(), width = ek_min_u32(EK_THREADS, 16);
+    values[thread] = value;
+    ek_barrier();
+    if (thread < width) {
+        $V total = values[thread];
+        for (u32 k = thread + width; k < EK_THREADS; k += width) total = ek_join_$R($ARGUMENTS, total, values[k]);
+        values[thread] = total;
+    }
+    ek_barrier();
+    if (thread == 0) {
+        $V total = values[0];
+        for (u32 k = 1; k < width; k++) total = ek_join_$R($ARGUMENTS, total, values[k]);
+        values[0] = total;
+    }
+    ek_barrier();
+    return values[0];
+}

@@ -1,0 +1,220 @@
+//! How one launch's indices are cut into tiles, and the tiles shared among blocks.
+
+use bytemuck::{Pod, Zeroable};
+use einkorn_core::internal::{Launch, MAX_RANGE_RANK};
+use einkorn_core::{DeviceInfo, DeviceKind};
+
+use crate::plan::{Pattern, Plan, USUAL_BLOCK, WIDEST_WAVE};
+
+/// The bytes of a [`Header`] that a kernel of each rank declares.
+pub(crate) const HEADER_BYTES: [usize; MAX_RANGE_RANK + 1] = {
+    let mut bytes = [0; MAX_RANGE_RANK + 1];
+    let mut rank = 0;
+    while rank <= MAX_RANGE_RANK {
+        bytes[rank] = size_of::<Grid>() + rank * size_of::<Axis>();
+        rank += 1;
+    }
+    bytes
+};
+
+/// The twin of `ek_divisor`: a divisor as a multiplication and a shift, exact below 2^63.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Divisor {
+    value: u64,
+    multiplier: u64,
+    shift: u64,
+}
+
+impl Divisor {
+    /// `value` is from 1 to 2^63.
+    pub(crate) fn new(value: usize) -> Self {
+        let shift = value.next_power_of_two().ilog2();
+        let multiplier = (1_u128 << (63 + shift)).div_ceil(value as u128);
+        Self { value: value as u64, multiplier: multiplier as u64, shift: shift.into() }
+    }
+}
+
+/// The twin of `ek_grid`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Grid {
+    pub(crate) tiles: usize,
+    pub(crate) chunk: usize,
+    pub(crate) launch: u32,
+    pub(crate) partials: u32,
+    pub(crate) writes: u32,
+    pub(crate) ticket: u32,
+    pub(crate) epoch: u64,
+    unused: u64,
+}
+
+/// The twin of `ek_axis`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Axis {
+    start: usize,
+    extent: usize,
+    inner_start: usize,
+    inner_extent: usize,
+    thread_bits: u64,
+    tiles: Divisor,
+}
+
+/// What every kernel's parameters begin with.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Header {
+    pub(crate) grid: Grid,
+    axes: [Axis; MAX_RANGE_RANK],
+}
+
+/// The size of one launch.
+pub(crate) struct Geometry {
+    pub(crate) header: Header,
+    pub(crate) blocks: usize,
+    pub(crate) threads: usize,
+}
+
+impl Geometry {
+    /// It depends on the range and the device alone, so a float result repeats bit for bit.
+    pub(crate) fn new(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, limits: Limits) -> Self {
+        let mut header = Header::zeroed();
+        let axes = &mut header.axes[..launch.program.rank];
+        for (axis, &index) in axes.iter_mut().zip(&plan.variant.order) {
+            let index = usize::from(index);
+            axis.start = launch.domain.start[index];
+            axis.extent = launch.domain.extent(index);
+            axis.inner_start = launch.interior.start[index] - axis.start;
+            axis.inner_extent = launch.interior.extent(index);
+        }
+        let (tiles, threads) = if launch.program.teams {
+            (launch.points, team_size(launch, plan, info, limits.threads))
+        } else if launch.points == 0 {
+            // A scan needs one tile, all of identities, to post its total from.
+            (usize::from(launch.program.write.is_some()), plan.block)
+        } else {
+            (cut(axes, plan.block, plan.items), plan.block)
+        };
+
+        // Eight blocks fill a multiprocessor. Where there is work for more, they even out the end.
+        let filling = 8 * info.compute_units.max(1);
+        let wanted = match plan.pattern {
+            Pattern::For | Pattern::SinglePassScan => tiles,
+            // A CPU runs a block's threads one after another, so what they stride over must stay in cache.
+            Pattern::Reduce if info.kind == DeviceKind::Cpu => (tiles / 2).clamp(filling, 1 << 16),
+            Pattern::Reduce | Pattern::FixedOrderScan => (tiles / 8).clamp(filling, 4 * filling),
+        };
+        let mut blocks = limits.blocks(wanted.min(tiles), threads);
+        header.grid.tiles = tiles;
+        if plan.pattern == Pattern::FixedOrderScan {
+            header.grid.chunk = tiles.div_ceil(blocks);
+            blocks = tiles.div_ceil(header.grid.chunk);
+        }
+        Self { header, blocks, threads }
+    }
+}
+
+/// What one kernel's launches may not exceed.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) threads: usize,
+    pub(crate) blocks: Option<usize>,
+}
+
+impl Limits {
+    /// As near to `wanted` blocks as a launch can have.
+    pub(crate) fn blocks(self, wanted: usize, threads: usize) -> usize {
+        wanted.min(self.blocks.unwrap_or(usize::MAX)).min(i32::MAX as usize / threads).max(1)
+    }
+}
+
+fn team_size(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, most: usize) -> usize {
+    let automatic = match info.kind {
+        DeviceKind::Gpu if launch.points < 16 * info.compute_units => USUAL_BLOCK,
+        DeviceKind::Gpu => USUAL_BLOCK / 2,
+        _ => 8,
+    };
+    let size = launch.team_size.unwrap_or(automatic);
+    // The hardware runs whole waves in any case, and no kernel can see its team's size.
+    let wave = if plan.waves { info.wave_width.unwrap_or(WIDEST_WAVE) } else { 1 };
+    size.next_multiple_of(wave).min(most / wave * wave)
+}
+
+/// Spreads a block's threads over the axes, and returns the number of tiles.
+fn cut(axes: &mut [Axis], block: usize, items: usize) -> usize {
+    let last = axes.len() - 1;
+    let span = |a: usize| if a == last { items } else { 1 };
+    let mut spare = u64::from(block.ilog2());
+    // At first no axis gets more than 64 threads, since a squarer tile shares more of its loads.
+    for most in [6, u64::MAX] {
+        for (a, axis) in axes.iter_mut().enumerate() {
+            let useful = u64::from(axis.extent.div_ceil(span(a)).next_power_of_two().ilog2());
+            let more = (useful.min(most).saturating_sub(axis.thread_bits)).min(spare);
+            axis.thread_bits += more;
+            spare -= more;
+        }
+    }
+    axes[last].thread_bits += spare;
+
+    let step = if last == 0 { block } else { 1 };
+    axes[last].inner_extent = axes[last].inner_extent.saturating_sub((items - 1) * step);
+    let mut tiles = 1;
+    for (a, axis) in axes.iter_mut().enumerate() {
+        let count = axis.extent.div_ceil(span(a) << axis.thread_bits);
+        if a != last {
+            axis.tiles = Divisor::new(count);
+        }
+        tiles *= count;
+    }
+    tiles
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn axes(extents: &[usize]) -> Vec<Axis> {
+        extents.iter().map(|&extent| Axis { extent, ..Axis::zeroed() }).collect()
+    }
+
+    #[test]
+    fn lopsided_shapes_fill_their_blocks() {
+        for extents in [[2, 2, 1 << 22], [2, 1 << 22, 4], [1 << 22, 2, 4], [1, 1, 1 << 40]] {
+            let points: usize = extents.iter().product();
+            assert_eq!(cut(&mut axes(&extents), 256, 4) * 1024, points, "{extents:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_reciprocal_divides_exactly(bits in 1..=1_usize << 63, scale in 0..64, n in 0..1_usize << 63) {
+            let value = (bits >> scale).max(1);
+            let divisor = Divisor::new(value);
+            let multiple = n - n % value;
+            for n in [n, multiple, multiple.saturating_sub(1), (1 << 63) - 1] {
+                let high = ((n as u128 * 2) * u128::from(divisor.multiplier)) >> 64;
+                prop_assert_eq!((high >> divisor.shift) as usize, n / value);
+            }
+        }
+
+        #[test]
+        fn tiles_cover_the_range_with_every_thread(extents in prop::collection::vec(1..700_usize, 1..=6)) {
+            let mut axes = axes(&extents);
+            let tiles = cut(&mut axes, 256, 4);
+            prop_assert_eq!(axes.iter().map(|axis| axis.thread_bits).sum::<u64>(), 8);
+            let (last, faster) = axes.split_last().unwrap();
+            let mut layers = tiles;
+            for axis in faster {
+                prop_assert!((axis.tiles.value as usize) << axis.thread_bits >= axis.extent);
+                layers /= axis.tiles.value as usize;
+            }
+            prop_assert!((layers * 4) << last.thread_bits >= last.extent);
+        }
+    }
+}

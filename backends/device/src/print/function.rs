@@ -1,0 +1,111 @@
+//! Functions: one instance for each set of address spaces that their references are called with.
+
+use einkorn_core::ir::{Function, FunctionId, Label, LocalId, StmtKind, Type};
+
+use super::Printer;
+use super::text::{Lines, Names};
+use super::types::Space;
+
+/// A loop or a block that a jump can name.
+pub(super) struct Scope {
+    pub(super) label: Label,
+    pub(super) is_loop: bool,
+    /// The C labels after its end and before its next round, once a `goto` needs them.
+    pub(super) exit: Option<String>,
+    pub(super) next: Option<String>,
+}
+
+/// The state of printing one function.
+pub(super) struct Body<'a, 'p> {
+    pub(super) printer: &'a mut Printer<'p>,
+    pub(super) lines: Lines,
+    /// The C name of each local, and where it points if it is a reference.
+    pub(super) names: Vec<String>,
+    pub(super) spaces: Vec<Space>,
+    types: Vec<&'p Type>,
+    pub(super) scopes: Vec<Scope>,
+    labels: usize,
+    /// The statement that a thread stops with.
+    pub(super) stop: String,
+    /// Whether this code runs only where every check with a proof is known to pass.
+    pub(super) proven: bool,
+    /// Whether this is the kernel's own closure, and not something that it calls.
+    pub(super) is_kernel: bool,
+}
+
+impl<'p> Printer<'p> {
+    /// Prints a function on first use, and returns its name. `spaces` has one entry for each parameter.
+    pub(super) fn function(&mut self, id: FunctionId, spaces: Vec<Space>) -> String {
+        let key = (id, spaces);
+        if let Some(name) = self.instances.get(&key) {
+            return name.clone();
+        }
+        let program = self.program;
+        let function = &program.functions[id];
+        let name = self.function_names.fresh(&function.name);
+        let is_entry = id == program.body || Some(id) == program.write;
+        let result = function.result.as_ref().map_or_else(|| "void".to_owned(), |ty| self.type_name(ty));
+        let stop = match &function.result {
+            Some(ty) => format!("return {};", self.zero(ty)),
+            None => "return;".to_owned(),
+        };
+
+        let mut body = Body::new(self, Some(function));
+        body.stop = stop;
+        body.is_kernel = id == program.body;
+        let mut parameters = vec!["ek_thread* ek".to_owned()];
+        parameters.extend(is_entry.then(|| "const bool fast".to_owned()));
+        for (local, &space) in key.1.iter().enumerate() {
+            parameters.push(body.declare(local, space));
+        }
+        body.lines.push(format!("EK_FN {result} {name}({}) {{", parameters.join(", ")));
+        body.outermost_block(&function.body);
+        // C cannot tell that the end is never reached.
+        let returns = matches!(function.body.last().map(|last| &last.kind), Some(StmtKind::Return(_)));
+        if function.result.is_some() && !returns {
+            body.lines.push(body.stop.clone());
+        }
+        body.lines.push("}");
+        let text = body.lines.finish();
+        self.functions.push_str(&text);
+        self.instances.insert(key, name.clone());
+        name
+    }
+
+    /// As `function`, for one whose parameters are all values.
+    pub(super) fn plain_function(&mut self, id: FunctionId) -> String {
+        self.function(id, vec![Space::Private; self.program.functions[id].parameters])
+    }
+}
+
+impl<'a, 'p> Body<'a, 'p> {
+    /// Without a function, it prints only expressions of captures and constants.
+    pub(super) fn new(printer: &'a mut Printer<'p>, function: Option<&'p Function>) -> Self {
+        let locals = function.map_or(&[][..], |function| &function.locals);
+        let mut names = Names::new("_");
+        Self {
+            printer,
+            lines: function.map_or_else(Lines::default, |function| Lines::new(function.file, function.line)),
+            names: locals.iter().map(|(name, _)| names.fresh(name)).collect(),
+            spaces: vec![Space::Private; locals.len()],
+            types: locals.iter().map(|(_, ty)| ty).collect(),
+            scopes: Vec::new(),
+            labels: 0,
+            stop: String::new(),
+            proven: false,
+            is_kernel: false,
+        }
+    }
+
+    /// A local's type and name.
+    pub(super) fn declare(&mut self, local: LocalId, space: Space) -> String {
+        self.spaces[local] = space;
+        format!("{} {}", self.printer.type_in(self.types[local], space), self.names[local])
+    }
+
+    /// A C label that this function has not used.
+    pub(super) fn fresh_label(&mut self, purpose: &str) -> String {
+        self.labels += 1;
+        format!("{purpose}{}", self.labels)
+    }
+}

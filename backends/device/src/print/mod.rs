@@ -1,0 +1,122 @@
+//! Prints a program as CUDA C++, HIP C++ or OpenCL C.
+
+mod collective;
+mod effects;
+mod entry;
+mod expr;
+mod function;
+mod stmt;
+mod support;
+mod text;
+mod types;
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use effects::Analysis;
+pub(crate) use effects::shared_value_sizes;
+use einkorn_core::ir::{FunctionId, Program, Type};
+pub(crate) use support::Support;
+use text::Names;
+use types::Space;
+
+use crate::Dialect;
+use crate::plan::Plan;
+
+/// The kernel, and the one that finishes a reduction where that takes a second launch.
+pub(crate) const ENTRIES: [&str; 2] = ["ek_main", "ek_main_finish"];
+
+/// What printed code asks of a device.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    pub(crate) f64: bool,
+    pub(crate) atomics_64: bool,
+}
+
+/// The state of printing one translation unit. Each thing is printed when it is first used.
+struct Printer<'p> {
+    program: &'p Program,
+    plan: &'p Plan,
+    support: &'static Support,
+    analysis: Analysis<'p>,
+    needs: Needs,
+    /// The declarations of types and constants.
+    types: String,
+    functions: String,
+    type_names: HashMap<Type, String>,
+    constants: HashMap<usize, String>,
+    instances: HashMap<(FunctionId, Vec<Space>), String>,
+    capture_names: Vec<String>,
+    constant_names: Names,
+    function_names: Names,
+    /// The members of the union in shared memory, which collectives use one at a time.
+    pool: Vec<String>,
+    /// The nested reducers so far.
+    reducers: usize,
+    /// Whether any collective ends with a vote.
+    voting: bool,
+    /// The most subscripts that a fault reports.
+    subscripts: usize,
+}
+
+/// The source of one kernel.
+pub(crate) fn print(program: &Program, plan: &Plan) -> (String, Needs) {
+    let mut names = Names::new("_");
+    let mut printer = Printer {
+        program,
+        plan,
+        support: Support::of(plan.dialect),
+        analysis: Analysis::new(program),
+        needs: Needs::default(),
+        types: String::new(),
+        functions: String::new(),
+        type_names: HashMap::new(),
+        constants: HashMap::new(),
+        instances: HashMap::new(),
+        capture_names: program.captures.iter().map(|capture| names.fresh(capture.name)).collect(),
+        constant_names: Names::new("_const"),
+        function_names: Names::new("_fn"),
+        pool: Vec::new(),
+        reducers: 0,
+        voting: false,
+        subscripts: 1,
+    };
+    printer.pattern();
+    let declarations = printer.declarations();
+    let vote = if printer.voting { printer.support.template("ek_vote") } else { "" };
+    let code = [&printer.types, &declarations, vote, &printer.functions].concat();
+    (printer.support.link(&printer.settings(), &code), printer.needs)
+}
+
+impl Printer<'_> {
+    /// Adds functions that come from no line of Rust.
+    fn own_code(&mut self, code: &str) {
+        let _ = write!(self.functions, "#line 1 \"einkorn\"\n{code}");
+    }
+
+    fn settings(&self) -> String {
+        let (program, plan) = (self.program, self.plan);
+        let mut text = String::new();
+        // The other compilers take this as an option.
+        if plan.dialect == Dialect::OpenCl {
+            let _ = writeln!(text, "#pragma OPENCL FP_CONTRACT {}", if program.fuse { "ON" } else { "OFF" });
+            for kind in ["base", "extended"].iter().filter(|_| self.needs.atomics_64) {
+                let _ = writeln!(text, "#pragma OPENCL EXTENSION cl_khr_int64_{kind}_atomics : enable");
+            }
+        }
+        let threads = if program.teams { "ek_block_size()" } else { "EK_BLOCK" };
+        let _ = writeln!(text, "#define EK_THREADS {threads}");
+        let numbers = [
+            ("BLOCK", plan.block),
+            ("ITEMS", plan.items),
+            ("UNROLLED", plan.unrolled.into()),
+            ("RANK", program.rank),
+            ("TEAMS", program.teams.into()),
+            ("SUBSCRIPTS", self.subscripts),
+        ];
+        for (name, value) in numbers {
+            let _ = writeln!(text, "#define EK_{name} {value}");
+        }
+        text
+    }
+}

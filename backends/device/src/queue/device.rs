@@ -1,0 +1,135 @@
+//! All that a queue's lock guards: the driver, the compiled kernels, and the state of work in flight.
+
+use std::collections::HashMap;
+use std::mem::MaybeUninit;
+
+use einkorn_core::{DeviceInfo, Error, Result};
+
+use super::fault::{Log, Report};
+use super::launch::{Kernel, Tickets};
+use super::memory::{Scratch, allocate, as_uninit};
+use super::transfer::Mover;
+use crate::cache::DiskCache;
+use crate::plan::{MAX_VALUE_BYTES, Target, Variant};
+use crate::record::Recorder;
+use crate::{Driver, Handle, Placement, Tuning};
+
+const REPORT_BYTES: usize = size_of::<Report>();
+
+pub(super) struct Device {
+    pub(super) driver: Box<dyn Driver>,
+    /// The driver's, as the tuning has changed it.
+    pub(super) info: DeviceInfo,
+    pub(super) tuning: Tuning,
+    pub(super) target: Target,
+    pub(super) disk: DiskCache,
+    pub(super) recorder: Recorder,
+    pub(super) kernels: HashMap<Variant, std::sync::Arc<Kernel>>,
+    pub(super) movers: HashMap<Mover, (Handle, usize)>,
+
+    /// Holds `ek_state`, which begins with the fault flag.
+    pub(super) state: Scratch,
+    /// Holds a report, and then a result.
+    pub(super) mailbox: Handle,
+    /// The blocks' totals.
+    pub(super) partials: Scratch,
+    /// Captures too large for a parameter.
+    pub(super) spill: Scratch,
+    pub(super) tickets: Tickets,
+    /// Room on the host for a launch's parameters, or the mailbox's contents.
+    pub(super) staging: Vec<MaybeUninit<u8>>,
+
+    pub(super) log: Log,
+    /// A fault that has been read, but not yet returned.
+    fault: Option<Error>,
+}
+
+impl Device {
+    pub(super) fn new(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Self> {
+        let mut info = driver.info().clone();
+        info.default_layout = tuning.layout.unwrap_or(info.default_layout);
+        let target = Target::new(driver.dialect(), info.max_team_size, info.team_memory);
+        let mailbox = allocate(&*driver, "mailbox", REPORT_BYTES + MAX_VALUE_BYTES, Placement::Mailbox)?;
+        let mut device = Self {
+            driver,
+            info,
+            target,
+            disk: DiskCache::new(tuning.cache_dir.clone()),
+            tuning,
+            recorder: Recorder::new(target),
+            kernels: HashMap::new(),
+            movers: HashMap::new(),
+            state: Scratch::default(),
+            mailbox,
+            partials: Scratch::default(),
+            spill: Scratch::default(),
+            tickets: Tickets::default(),
+            staging: Vec::with_capacity(REPORT_BYTES + MAX_VALUE_BYTES),
+            log: Log::new(),
+            fault: None,
+        };
+        device.clear_fault()?;
+        Ok(device)
+    }
+
+    pub(super) fn state(&mut self) -> Result<Handle> {
+        self.state.reserve(&*self.driver, "queue state", 3 * size_of::<u32>())
+    }
+
+    /// Waits for all queued work, and returns its first fault.
+    pub(super) fn wait(&mut self) -> Result<()> {
+        if self.log.is_empty() { self.driver.fence() } else { self.collect(&mut []) }?;
+        self.take_fault()
+    }
+
+    /// Waits, copies out a kernel's result, and empties the log. A fault is kept for `take_fault`.
+    pub(super) fn collect(&mut self, result: &mut [MaybeUninit<u8>]) -> Result<()> {
+        self.staging.resize(REPORT_BYTES + result.len(), MaybeUninit::new(0));
+        // SAFETY: the mailbox has room for the largest result that a plan accepts.
+        unsafe { self.driver.read(&mut self.staging, self.mailbox, 0) }?;
+        result.copy_from_slice(&self.staging[REPORT_BYTES..]);
+        // SAFETY: the report was zeroed, kernels write only integers to it, and any bits are valid.
+        let report = unsafe { self.staging.as_ptr().cast::<Report>().read_unaligned() };
+        if report.site != 0 && self.fault.is_none() {
+            self.fault = Some(self.log.explain(&report).unwrap_or_else(|| {
+                Error::Driver {
+                    backend: self.info.backend.clone(),
+                    message:
+                        "the device reported a fault that fits no launch; its compiler or memory is at fault"
+                            .into(),
+                }
+            }));
+        }
+        self.log.clear();
+        Ok(())
+    }
+
+    /// Only now is the device's flag lowered. Until the caller knows of the fault, later kernels must
+    /// not wait for what the faulted one never did.
+    pub(super) fn take_fault(&mut self) -> Result<()> {
+        if self.fault.is_some() {
+            self.clear_fault()?;
+        }
+        self.fault.take().map_or(Ok(()), Err)
+    }
+
+    fn clear_fault(&mut self) -> Result<()> {
+        let state = self.state()?;
+        // SAFETY: the flag is the state's first word.
+        unsafe { self.driver.zero(state, 0, size_of::<u32>()) }?;
+        // SAFETY: the mailbox begins with a report.
+        unsafe { self.driver.write(self.mailbox, 0, as_uninit(&[0; REPORT_BYTES])) }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // Nobody is left to tell of a failure.
+        let _ = self.driver.fence();
+        for scratch in [&mut self.state, &mut self.partials, &mut self.spill, &mut self.tickets.states] {
+            scratch.release(&*self.driver);
+        }
+        // SAFETY: the mailbox is this driver's, and its last user is going.
+        unsafe { self.driver.free(self.mailbox) };
+    }
+}

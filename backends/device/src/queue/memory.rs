@@ -1,0 +1,63 @@
+//! Allocation, and the buffers that a queue keeps for itself.
+
+use std::mem::MaybeUninit;
+
+use einkorn_core::{Error, Result};
+
+use crate::{Driver, Handle, Placement};
+
+/// Allocates `bytes`, which may be 0.
+pub(super) fn allocate(
+    driver: &dyn Driver,
+    label: &str,
+    bytes: usize,
+    placement: Placement,
+) -> Result<Handle> {
+    let info = driver.info();
+    let refuse = |reason| Error::Allocation { label: label.to_owned(), memory: info.backend.clone(), reason };
+    if let Some(limit) = info.max_allocation.filter(|&limit| bytes as u64 > limit) {
+        return Err(refuse(format!(
+            "it needs {bytes} bytes, and the device's largest allocation is {limit}"
+        )));
+    }
+    let buffer = driver.allocate(bytes.max(1), placement)?;
+    buffer.ok_or_else(|| refuse(format!("it needs {bytes} bytes, and the device has too little free")))
+}
+
+/// A buffer that only grows, so that a warm launch finds it ready.
+#[derive(Default)]
+pub(super) struct Scratch {
+    buffer: Option<Handle>,
+    pub(super) bytes: usize,
+}
+
+impl Scratch {
+    /// A buffer of at least `bytes`. A new one holds zeros.
+    pub(super) fn reserve(&mut self, driver: &dyn Driver, label: &str, bytes: usize) -> Result<Handle> {
+        if let Some(buffer) = self.buffer.filter(|_| bytes <= self.bytes) {
+            return Ok(buffer);
+        }
+        self.release(driver);
+        let bytes = bytes.max(256).next_power_of_two();
+        let buffer = *self.buffer.insert(allocate(driver, label, bytes, Placement::Device)?);
+        // SAFETY: the range is the whole of the new buffer.
+        unsafe { driver.zero(buffer, 0, bytes) }?;
+        self.bytes = bytes;
+        Ok(buffer)
+    }
+
+    /// Always give it the driver that `reserve` had.
+    pub(super) fn release(&mut self, driver: &dyn Driver) {
+        self.bytes = 0;
+        if let Some(buffer) = self.buffer.take() {
+            // SAFETY: this was the only copy of the handle that outlives a call.
+            unsafe { driver.free(buffer) };
+        }
+    }
+}
+
+/// Bytes as a driver takes them.
+pub(super) fn as_uninit(bytes: &[u8]) -> &[MaybeUninit<u8>] {
+    // SAFETY: the layouts are the same, and nothing can be written through the result.
+    unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) }
+}
