@@ -1,0 +1,51 @@
+//! Checks einkorn's CUDA and HIP on a machine with no GPU.
+
+mod record;
+mod target;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::Parser;
+
+use crate::target::Target;
+
+/// Checks einkorn's CUDA and HIP on a machine with no GPU.
+#[derive(Parser)]
+enum Command {
+    /// Compile every kernel that a run with EINKORN_RECORD=FOLDER wrote.
+    Compile {
+        folder: PathBuf,
+        /// sm_NN for NVRTC, or gfxNNN for hipRTC. shim-cuda, shim-hip32 and shim-hip64 fill the
+        /// folder that EINKORN_SHIM_CACHE names.
+        #[arg(required = true)]
+        targets: Vec<Target>,
+    },
+    /// Put the stand-ins for the vendors' libraries in a folder, for LD_LIBRARY_PATH.
+    InstallShim { folder: PathBuf },
+}
+
+fn run(command: Command) -> Result<(), String> {
+    match command {
+        Command::Compile { folder, targets } => targets.iter().try_for_each(|target| {
+            let start = Instant::now();
+            let units = record::read(&folder, target.extension())?;
+            record::compile(&units, target).map_err(|reason| format!("{target}: {reason}"))?;
+            println!("{target}: compiled {} units in {:.0?}", units.len(), start.elapsed());
+            Ok(())
+        }),
+        Command::InstallShim { folder } => einkorn_shim::install(&folder)
+            .map_err(|error| format!("cannot install the shim in {}: {error}", folder.display())),
+    }
+}
+
+fn main() -> ExitCode {
+    run(Command::parse()).map_or_else(
+        |reason| {
+            eprintln!("error: {reason}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,178 @@
+//! Missing, broken, old and mismatched libraries give an error that says what to do.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use einkorn_core::{Error, Result};
+use einkorn_device::Source;
+
+use crate::harness::{Case, assert_says, toolchain};
+use crate::rig::{Backend, CUDA, IMITATED, OPENCL, Rig, kernel_text};
+
+#[track_caller]
+fn assert_unavailable<T>(result: Result<T>, phrases: &[&str]) {
+    let error = result.err().expect("an error");
+    assert!(matches!(error, Error::Unavailable { .. }), "{error}");
+    assert_says(error, phrases);
+}
+
+/// The backend has no devices.
+fn absent(backend: Backend, name: &str, phrases: &'static [&str]) -> Case {
+    Case::new(format!("loading::{}::{name}", backend.name), move || {
+        assert_unavailable((backend.count)(), phrases);
+        assert_unavailable((backend.info)(0), phrases);
+        assert_unavailable((backend.open)(0), phrases);
+    })
+}
+
+/// The shim's device is listed, but cannot be opened.
+fn unusable(backend: Backend, name: &str, phrases: &'static [&str]) -> Case {
+    let body = move || {
+        assert_eq!((backend.info)(0).unwrap().name, "einkorn shim");
+        assert_unavailable((backend.open)(0), phrases);
+    };
+    Case::new(format!("loading::{}::{name}", backend.name), body).on_shim()
+}
+
+/// Builds a library of one function that returns 0.
+fn stub(path: &Path, function: &str) {
+    let source = path.with_extension("cc");
+    fs::write(&source, format!("extern \"C\" int {function}() {{ return 0; }}")).unwrap();
+    let mut gcc = Command::new("g++");
+    assert!(gcc.args(["-shared", "-nostdlib", "-o"]).args([path, &source]).status().unwrap().success());
+}
+
+/// The shim lacks all that the drivers do not call, so every other case shows that this is no obstacle.
+fn with_stub(case: Case, file: &'static str, function: &'static str) -> Case {
+    case.prepare(move |_, folder| stub(&folder.join(file), function))
+}
+
+pub fn cases() -> Vec<Case> {
+    let no_platform = absent(OPENCL, "no_platform", &["no OpenCL platform", "install"]);
+    let no_functions = absent(OPENCL, "a_stub", &["clGetPlatformIDs", "install"]);
+    let mut cases = vec![
+        no_platform.isolated().env("OCL_ICD_VENDORS", "lib").env("OCL_ICD_FILENAMES", ""),
+        with_stub(no_functions, "stub.so", "clFinish").env("OPENCL_DYLIB_PATH", "./stub.so"),
+    ];
+    cases.extend(IMITATED.iter().flat_map(|&backend| either_vendor(backend)));
+    cases.extend(cuda());
+    #[cfg(feature = "hip")]
+    cases.extend(hip());
+    cases
+}
+
+fn either_vendor(backend: Backend) -> Vec<Case> {
+    let (runtime, start, variable, compiler, function) = match backend.name {
+        "cuda" => ("lib/libcuda.so", "cuInit", "EINKORN_NVRTC", "lib/libnvrtc.so.13", "nvrtcVersion"),
+        _ => (
+            "lib/libamdhip64.so.7",
+            "hipInit",
+            "EINKORN_HIPRTC",
+            "lib/libhiprtc.so.7",
+            "hiprtcCompileProgram",
+        ),
+    };
+    // Where the machine has the real runtime, HIP goes on to that.
+    let stubbed = Case::new(format!("loading::{}::a_stub", backend.name), move || match (backend.count)() {
+        Err(error) if backend.name == "cuda" => {
+            assert_says(error, &["lacks the function cuStreamCreate", "update"])
+        }
+        Err(error) => assert!(matches!(error, Error::Unavailable { .. }), "{error}"),
+        Ok(_) => assert_eq!(backend.name, "hip"),
+    });
+    let chosen = |name: &str, path: &'static str| {
+        let body = move || assert_eq!(Rig::new(backend).run([1, 1], "y[0] = 1;").unwrap(), [1]);
+        Case::new(format!("loading::{}::{name}", backend.name), body).on_shim().env(variable, path)
+    };
+    // In each of these the shim's compiler is there to be found, and must not be.
+    let wrong = |name, phrases, path| unusable(backend, name, phrases).env(variable, path);
+
+    vec![
+        with_stub(stubbed.isolated(), runtime, start),
+        absent(backend, "no_device", &["sees no device", "VISIBLE_DEVICES"])
+            .on_shim()
+            .env("EINKORN_SHIM_DEVICES", "0"),
+        absent(backend, "a_status_from_the_future", &["Init failed", "(123456)"])
+            .on_shim()
+            .env("EINKORN_SHIM_START_STATUS", "123456"),
+        chosen("the_variable_names_a_file", compiler),
+        chosen("the_variable_names_a_folder", "lib"),
+        chosen("the_variable_is_empty", ""),
+        wrong("the_variable_names_nothing", &["RTC is set to ./missing.so", "install"], "./missing.so"),
+        wrong("the_variable_names_an_empty_folder", &["RTC is set to ., but", "RTC was not found"], "."),
+        with_stub(
+            wrong("the_variable_names_source", &["RTC is set to ./stub.cc"], "./stub.cc"),
+            "stub.so",
+            function,
+        ),
+        with_stub(
+            wrong("the_variable_names_a_stub", &["lacks the function"], "./stub.so"),
+            "stub.so",
+            "other",
+        ),
+    ]
+}
+
+fn cuda() -> Vec<Case> {
+    let [nvrtc_12, nvrtc_13] = ["nvrtc-12", "nvrtc-13"].map(toolchain);
+    let wheels = std::env::join_paths([&nvrtc_13, &nvrtc_12]).unwrap();
+    // With the shim's own NVRTC out of the way, the real ones are found where pip put them.
+    let picks = |name: &str, expected: &'static [&str]| {
+        let body = move || {
+            let driver = (CUDA.open)(0).unwrap();
+            assert_says(driver.compiler(), expected);
+            let image = driver
+                .compile(&Source::new("k", &kernel_text(driver.dialect(), "u64", "y[0] = 1;")))
+                .unwrap();
+            assert_eq!(image.starts_with(b"\x7fELF"), driver.compiler().contains("=sm_"));
+        };
+        Case::new(format!("loading::cuda::{name}"), body).on_shim().env("PYTHONPATH", &wheels).prepare(
+            |_, folder| {
+                for file in ["libnvrtc.so.13", "libnvrtc-builtins.so.13.0"] {
+                    fs::remove_file(folder.join("lib").join(file)).unwrap();
+                }
+            },
+        )
+    };
+    let newer = Case::new("loading::cuda::a_newer_device_runs_ptx", || {
+        let rig = Rig::new(CUDA);
+        assert_says(rig.0.compiler(), &["compute_120"]);
+        assert_eq!(rig.run([1, 1], "y[0] = 1;").unwrap(), [1]);
+    });
+    let architecture = "EINKORN_SHIM_ARCHITECTURE";
+    let only_shim = |case: Case| case.env("EINKORN_NVRTC", "lib");
+
+    vec![
+        absent(CUDA, "the_toolkits_stub", &["toolkit's stub"])
+            .on_shim()
+            .env("EINKORN_SHIM_START_STATUS", "34"),
+        unusable(CUDA, "an_old_driver", &["CUDA 11", "update"]).env("EINKORN_SHIM_VERSION", "11"),
+        only_shim(unusable(CUDA, "nvrtc_is_too_new", &["too new", "pip install nvidia-cuda-nvrtc-cu12"]))
+            .env("EINKORN_SHIM_VERSION", "12"),
+        only_shim(unusable(CUDA, "an_old_device", &["no longer compiles for sm_70", "nvrtc-cu12"]))
+            .env(architecture, "sm_70"),
+        newer.on_shim().env(architecture, "sm_130"),
+        picks("pip_gives_nvrtc_13", &["NVRTC 13.", "sm_90"]),
+        picks("a_driver_for_12_gets_nvrtc_12", &["NVRTC 12.", "sm_90"]).env("EINKORN_SHIM_VERSION", "12"),
+        picks("volta_gets_nvrtc_12", &["NVRTC 12.", "sm_70"]).env(architecture, "sm_70"),
+        picks("a_newer_device_gets_ptx", &["NVRTC 13.", "compute_12"]).env(architecture, "sm_130"),
+    ]
+}
+
+#[cfg(feature = "hip")]
+fn hip() -> Vec<Case> {
+    use crate::rig::HIP;
+
+    let real = Case::new("loading::hip::the_real_runtime_has_every_function", || {
+        if let Err(error) = (HIP.count)() {
+            assert_says(error, &["sees no device"]);
+        }
+    });
+    vec![
+        real.isolated().env("ROCM_PATH", toolchain("hip")).noisy(),
+        unusable(HIP, "an_old_runtime", &["is HIP 5", "ROCm 6"]).env("EINKORN_SHIM_VERSION", "5"),
+        unusable(HIP, "an_unknown_device", &["does not know gfx999"])
+            .env("EINKORN_SHIM_ARCHITECTURE", "gfx999"),
+    ]
+}

@@ -1,0 +1,16 @@
+//! The three drivers, below the printer: on PoCL, on the shim, and on any GPU that is present.
+//!
+//! A process loads its libraries once, so each case runs in a child with its own environment.
+
+mod compilers;
+mod contract;
+mod harness;
+mod loading;
+mod rig;
+mod shim;
+mod tool;
+
+fn main() -> std::process::ExitCode {
+    let groups = [contract::cases, loading::cases, shim::cases, compilers::cases, tool::cases];
+    harness::run(groups.into_iter().flat_map(|cases| cases()).collect())
+}

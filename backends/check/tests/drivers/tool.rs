@@ -1,0 +1,57 @@
+//! `einkorn-check compile`.
+
+use std::fs;
+use std::process::Command;
+
+use einkorn_device::Dialect;
+
+use crate::compilers::{HIPRTC, NVRTC_13};
+use crate::harness::{Case, assert_says, toolchain};
+use crate::rig::{CUDA, Rig, kernel_text};
+
+pub fn cases() -> Vec<Case> {
+    let each = ["sm_90", "gfx942", "shim-hip64"].map(|target| {
+        Case::new(format!("tool::{target}::names_the_failing_file"), move || names_the_failing_file(target))
+            .env("EINKORN_NVRTC", toolchain(NVRTC_13))
+            .env("EINKORN_HIPRTC", toolchain(HIPRTC))
+            .env("EINKORN_SHIM_CACHE", "cache")
+    });
+    let filled = Case::new("tool::fills_the_shims_cache", fills_the_shims_cache).on_shim();
+    each.into_iter().chain([filled]).collect()
+}
+
+/// What the tool prints, as an error if it fails.
+fn compile(target: &str) -> Result<String, String> {
+    let mut tool = Command::new(env!("CARGO_BIN_EXE_einkorn-check"));
+    let output = tool.args(["compile", ".", target]).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+fn record(name: &str, body: &str) {
+    fs::write(format!("{name}.cu"), kernel_text(Dialect::Cuda, "u64", body)).unwrap();
+    fs::write(format!("{name}.hip"), kernel_text(Dialect::Hip, "u64", body)).unwrap();
+}
+
+/// Units that share every name, and give one macro two meanings.
+const UNITS: [&str; 2] =
+    ["#define VALUE 1\ny[0] = VALUE;", "#ifndef VALUE\n#define VALUE 2\n#endif\ny[0] = VALUE;"];
+
+fn names_the_failing_file(target: &str) {
+    assert_says(compile(target).unwrap_err(), &["holds no", "EINKORN_RECORD"]);
+    record("a", UNITS[0]);
+    record("c", UNITS[1]);
+    assert_says(compile(target).unwrap(), &["compiled 2 units"]);
+    record("b", "y[0] = no_such_name;");
+    assert_says(compile(target).unwrap_err(), &[target, "./b.", "no_such_name"]);
+}
+
+fn fills_the_shims_cache() {
+    record("a", UNITS[0]);
+    record("b", UNITS[1]);
+    compile("shim-cuda").unwrap();
+    // SAFETY: this process has one thread. Without g++, only the cache can answer.
+    unsafe { std::env::set_var("PATH", "/nonexistent") };
+    let rig = Rig::new(CUDA);
+    assert_eq!(UNITS.map(|body| rig.run([1, 1], body).unwrap()), [[1], [2]]);
+}

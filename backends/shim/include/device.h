@@ -1,0 +1,245 @@
+// CUDA's and HIP's device language for g++. It includes nothing, so that it compiles quickly.
+#define EK_SHIM 1
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
+// Each block in flight runs in its own copy of the library.
+#define __shared__ static
+
+typedef __SIZE_TYPE__ size_t;
+
+#define EK_SHIM_HIDDEN __attribute__((visibility("hidden")))
+extern "C" char __bss_start[] EK_SHIM_HIDDEN, _end[] EK_SHIM_HIDDEN;
+
+namespace ek_shim {
+
+typedef unsigned long long u64;
+
+// These four mirror src/run/lane.rs.
+enum class operation : unsigned { pause, barrier, shuffle, ballot, fail };
+
+struct request {
+    operation what;
+    unsigned line, source;
+    u64 mask, value;
+    const char *file, *reason;
+};
+
+struct lane {
+    unsigned thread, block, threads, blocks;
+    void *strand;
+    u64 (*suspend)(void *strand, const request *);
+};
+
+struct entry {
+    void (*run)(const lane *, void *const *arguments);
+    const size_t *sizes;
+    size_t parameters, max_threads;
+    char *shared, *shared_end;
+};
+
+static thread_local const lane *self;
+
+// Hands control to the scheduler, which may run other lanes on this thread.
+__noinline__ static u64 ask(const request &question) {
+    const lane *me = self;
+    u64 answer = me->suspend(me->strand, &question);
+    self = me;
+    return answer;
+}
+
+__noinline__ static void pause() { ask({operation::pause}); }
+
+// Loops give way now and then, so that one which waits for another block cannot hold the thread.
+static int ticks = 1;
+__attribute__((always_inline, no_sanitize("undefined"))) static inline bool tick() {
+    int left = __atomic_load_n(&ticks, __ATOMIC_RELAXED);
+    __atomic_store_n(&ticks, left > 0 ? left - 1 : 997, __ATOMIC_RELAXED);
+    if (left == 0) pause();
+    return false;
+}
+
+struct location {
+    const char *file;
+    unsigned line;
+};
+
+static void fail(const location *at, const char *reason) {
+    ask({operation::fail, at->line, 0, 0, 0, at->file, reason});
+}
+
+template <class To, class From> static inline To bits(From from) {
+    static_assert(sizeof(To) <= 8 && sizeof(From) <= 8);
+    To to{};
+    __builtin_memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return to;
+}
+
+// A mask of 0 stands for whichever lanes are active, as in HIP.
+enum class pattern { index, up, down, butterfly };
+__noinline__ static u64 shuffle(u64 mask, u64 value, pattern how, unsigned by, unsigned width, unsigned line) {
+    unsigned me = self->thread % EK_WAVE, rank = me % width, first = me - rank, source = me;
+    if (how == pattern::index) source = first + by % width;
+    if (how == pattern::up && by <= rank) source = me - by;
+    if (how == pattern::down && by < width - rank) source = me + by;
+    if (how == pattern::butterfly && (me ^ by) < first + width) source = me ^ by;
+    return ask({operation::shuffle, line, source, mask, value});
+}
+
+__noinline__ static u64 ballot(u64 mask, bool vote, unsigned line) {
+    return ask({operation::ballot, line, 0, mask, vote});
+}
+
+// Gives the number of threads that voted true.
+__noinline__ static unsigned barrier(bool vote, unsigned line) {
+    return ask({operation::barrier, line, 0, 0, vote});
+}
+
+struct axes {
+    unsigned x, y, z;
+};
+
+template <auto kernel> struct signature;
+template <class... Parameters, void (*kernel)(Parameters...)> struct signature<kernel> {
+    static constexpr size_t count = sizeof...(Parameters), sizes[] = {sizeof(Parameters)...};
+
+    template <size_t... index> static void call(void *const *arguments) {
+        kernel(*static_cast<Parameters *>(arguments[index])...);
+    }
+
+    static void run(const lane *me, void *const *arguments) {
+        self = me;
+        call<__integer_pack(count)...>(arguments);
+    }
+
+    // Shared variables are the only ones without an initial value, so they make up the .bss section.
+    static constexpr entry describe(size_t max_threads) {
+        return {run, sizes, count, max_threads, __bss_start, _end};
+    }
+};
+
+} // namespace ek_shim
+
+#define EK_SHIM_ENTRY(symbol, kernel, max_threads)                                                   \
+    extern "C" __attribute__((visibility("default"))) const ek_shim::entry symbol =                  \
+        ek_shim::signature<kernel>::describe(max_threads);
+
+// What the undefined-behaviour sanitizer calls. Each record starts with a location.
+#define EK_SHIM_UNDEFINED(check, reason)                                                             \
+    void ek_shim_##check(const ek_shim::location *) asm("__ubsan_handle_" #check);                   \
+    void ek_shim_##check(const ek_shim::location *at) { ek_shim::fail(at, reason); }
+EK_SHIM_UNDEFINED(type_mismatch_v1_abort, "a misaligned access")
+EK_SHIM_UNDEFINED(out_of_bounds_abort, "a subscript past the end of an array")
+EK_SHIM_UNDEFINED(add_overflow_abort, "a signed overflow")
+EK_SHIM_UNDEFINED(sub_overflow_abort, "a signed overflow")
+EK_SHIM_UNDEFINED(mul_overflow_abort, "a signed overflow")
+EK_SHIM_UNDEFINED(negate_overflow_abort, "a signed overflow")
+EK_SHIM_UNDEFINED(divrem_overflow_abort, "an undefined division")
+EK_SHIM_UNDEFINED(shift_out_of_bounds_abort, "a shift past the width")
+EK_SHIM_UNDEFINED(float_cast_overflow_abort, "a cast of a float that is out of range")
+EK_SHIM_UNDEFINED(builtin_unreachable, "code that was marked unreachable")
+EK_SHIM_UNDEFINED(missing_return, "the end of a function that must return a value")
+
+#define threadIdx (ek_shim::axes{ek_shim::self->thread, 0, 0})
+#define blockIdx (ek_shim::axes{ek_shim::self->block, 0, 0})
+#define blockDim (ek_shim::axes{ek_shim::self->threads, 1, 1})
+#define gridDim (ek_shim::axes{ek_shim::self->blocks, 1, 1})
+constexpr int warpSize = EK_WAVE;
+
+#define EK_SHIM_LINE unsigned line = __builtin_LINE()
+static inline void __syncthreads(EK_SHIM_LINE) { ek_shim::barrier(false, line); }
+static inline int __syncthreads_or(int vote, EK_SHIM_LINE) { return ek_shim::barrier(vote, line) != 0; }
+static inline int __syncthreads_and(int vote, EK_SHIM_LINE) { return ek_shim::barrier(!vote, line) == 0; }
+static inline int __syncthreads_count(int vote, EK_SHIM_LINE) { return ek_shim::barrier(vote, line); }
+
+#ifdef EK_SHIM_HIP
+#define EK_SHIM_SHUFFLE(name, how)                                                                   \
+    template <class T> static inline T name(T value, unsigned by, int width = EK_WAVE, EK_SHIM_LINE) { \
+        using namespace ek_shim;                                                                     \
+        return bits<T>(shuffle(0, bits<u64>(value), pattern::how, by, width, line));                 \
+    }
+static inline ek_shim::u64 __ballot(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line); }
+static inline int __any(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line) != 0; }
+static inline int __all(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, !vote, line) == 0; }
+static inline void __syncwarp(EK_SHIM_LINE) { ek_shim::ballot(0, false, line); }
+#else
+#define EK_SHIM_SHUFFLE(name, how)                                                                   \
+    template <class T>                                                                               \
+    static inline T name##_sync(unsigned mask, T value, unsigned by, int width = EK_WAVE, EK_SHIM_LINE) { \
+        using namespace ek_shim;                                                                     \
+        return bits<T>(shuffle(mask, bits<u64>(value), pattern::how, by, width, line));              \
+    }
+static inline unsigned __ballot_sync(unsigned mask, int vote, EK_SHIM_LINE) {
+    return ek_shim::ballot(mask, vote, line);
+}
+static inline int __any_sync(unsigned mask, int vote, EK_SHIM_LINE) {
+    return ek_shim::ballot(mask, vote, line) != 0;
+}
+static inline int __all_sync(unsigned mask, int vote, EK_SHIM_LINE) {
+    return ek_shim::ballot(mask, !vote, line) == 0;
+}
+static inline void __syncwarp(unsigned mask = ~0u, EK_SHIM_LINE) { ek_shim::ballot(mask, false, line); }
+#endif
+EK_SHIM_SHUFFLE(__shfl, index)
+EK_SHIM_SHUFFLE(__shfl_up, up)
+EK_SHIM_SHUFFLE(__shfl_down, down)
+EK_SHIM_SHUFFLE(__shfl_xor, butterfly)
+
+// Whatever blocks talk through is a point where another block may overtake this one.
+static inline void __threadfence() { ek_shim::pause(); }
+static inline void __threadfence_block() { ek_shim::pause(); }
+static inline void __threadfence_system() { ek_shim::pause(); }
+static inline void __nanosleep(unsigned) { ek_shim::pause(); }
+template <class T> static inline T __ldg(const T *from) { return *from; }
+template <class T> static inline T __ldcg(const T *from) { return ek_shim::pause(), *from; }
+
+namespace ek_shim {
+
+template <class T> struct same {
+    typedef T type;
+};
+
+template <class T, class Update> static inline T update(T *at, Update next) {
+    pause();
+    T old;
+    __atomic_load(at, &old, __ATOMIC_RELAXED);
+    for (T value = next(old); !__atomic_compare_exchange(at, &old, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
+        value = next(old);
+    return old;
+}
+
+template <class T> static inline T wrapping_add(T a, T b) { return T(u64(a) + u64(b)); }
+static inline float wrapping_add(float a, float b) { return a + b; }
+static inline double wrapping_add(double a, double b) { return a + b; }
+
+} // namespace ek_shim
+
+#define EK_SHIM_ATOMIC(name, result)                                                                 \
+    template <class T> __noinline__ static T name(T *at, typename ek_shim::same<T>::type value) {    \
+        return ek_shim::update(at, [=](T old) -> T { return result; });                              \
+    }
+EK_SHIM_ATOMIC(atomicAdd, ek_shim::wrapping_add(old, value))
+EK_SHIM_ATOMIC(atomicSub, ek_shim::u64(old) - ek_shim::u64(value))
+EK_SHIM_ATOMIC(atomicExch, value)
+EK_SHIM_ATOMIC(atomicMin, value < old ? value : old)
+EK_SHIM_ATOMIC(atomicMax, value > old ? value : old)
+EK_SHIM_ATOMIC(atomicAnd, old & value)
+EK_SHIM_ATOMIC(atomicOr, old | value)
+EK_SHIM_ATOMIC(atomicXor, old ^ value)
+EK_SHIM_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+template <class T>
+__noinline__ static T atomicCAS(T *at, typename ek_shim::same<T>::type expected, typename ek_shim::same<T>::type value) {
+    return ek_shim::update(at, [=](T old) { return old == expected ? value : old; });
+}
+
+#define __atomic_store_n(...) (ek_shim::pause(), __atomic_store_n(__VA_ARGS__))
+#define for(...) for (__VA_ARGS__) if (ek_shim::tick()) {} else
+#define while(...) while (ek_shim::tick() || (__VA_ARGS__))
+#define goto if (ek_shim::tick()) {} else goto

@@ -1,0 +1,166 @@
+//! The calls that differ between CUDA and HIP only in name.
+
+use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::mem::MaybeUninit;
+
+use crate::context::{Context, Vendor};
+use crate::memory::{self, Kind};
+use crate::module::{KERNELS, Kernel, MODULES, Module};
+use crate::run::{Argument, Launch};
+use crate::settings::SETTINGS;
+use crate::status::{Result, Status};
+use crate::stream::{STREAMS, Stream, Work};
+
+const NON_BLOCKING: c_uint = 1;
+const MAPPED: c_uint = 2;
+const MAX_PARAMETER_BYTES: usize = 4096;
+
+/// Exports each function under CUDA's name and HIP's. The first parameter is the current context.
+macro_rules! export_both {
+    ($(fn $cuda:ident | $hip:ident($context:ident $(, $parameter:ident: $type:ty)* $(,)?) $body:block)*) => {$(
+        export! {
+            fn $cuda($($parameter: $type),*) { let $context = Vendor::Cuda.context()?; $body }
+            fn $hip($($parameter: $type),*) { let $context = Vendor::Hip.context()?; $body }
+        }
+    )*};
+}
+
+export_both! {
+    fn cuStreamCreate | hipStreamCreateWithFlags(context, stream: &mut u64, flags: c_uint) {
+        Status::InvalidValue.unless(flags == NON_BLOCKING, "the shim has only non-blocking streams")?;
+        *stream = STREAMS.insert(context, Stream::default());
+        Ok(())
+    }
+
+    fn cuStreamSynchronize | hipStreamSynchronize(context, stream: u64) {
+        STREAMS.get(context, stream)?.synchronize()
+    }
+
+    fn cuStreamDestroy_v2 | hipStreamDestroy(context, stream: u64) {
+        STREAMS.remove(context, stream)?.synchronize()
+    }
+
+    fn cuMemAlloc_v2 | hipMalloc(context, address: &mut u64, bytes: usize) {
+        memory::allocate(context, Kind::Device, bytes).map(|new| *address = new)
+    }
+
+    fn cuMemFree_v2 | hipFree(context, address: u64) {
+        memory::free(context, Kind::Device, address)
+    }
+
+    fn cuMemHostAlloc | hipHostMalloc(context, address: &mut u64, bytes: usize, flags: c_uint) {
+        Status::InvalidValue.unless(flags & MAPPED != 0, "the shim pins only mapped memory")?;
+        memory::allocate(context, Kind::MappedHost, bytes).map(|new| *address = new)
+    }
+
+    fn cuMemHostGetDevicePointer_v2 | hipHostGetDevicePointer(context, device: &mut u64, host: u64, flags: c_uint) {
+        Status::InvalidValue.unless(flags == 0, "the flags must be 0")?;
+        memory::holder(context, host, 1).map(|_| *device = host)
+    }
+
+    fn cuMemFreeHost | hipHostFree(context, address: u64) {
+        memory::free(context, Kind::MappedHost, address)
+    }
+
+    // Host memory counts as pinned, so it is read or written as late as can be.
+    fn cuMemcpyHtoDAsync_v2 | hipMemcpyHtoDAsync(context, to: u64, from: u64, bytes: usize, stream: u64) {
+        // SAFETY: the caller keeps the host's range valid.
+        unsafe { queue(context, stream, Work::Copy { to, from, bytes }, &[to], bytes) }
+    }
+
+    fn cuMemcpyDtoHAsync_v2 | hipMemcpyDtoHAsync(context, to: u64, from: u64, bytes: usize, stream: u64) {
+        // SAFETY: the caller keeps the host's range valid.
+        unsafe { queue(context, stream, Work::Copy { to, from, bytes }, &[from], bytes) }
+    }
+
+    fn cuMemcpyDtoDAsync_v2 | hipMemcpyDtoDAsync(context, to: u64, from: u64, bytes: usize, stream: u64) {
+        Status::InvalidValue.unless(to.abs_diff(from) >= bytes as u64, "the ranges overlap")?;
+        // SAFETY: there is no range on the host.
+        unsafe { queue(context, stream, Work::Copy { to, from, bytes }, &[to, from], bytes) }
+    }
+
+    fn cuMemsetD8Async | hipMemsetD8Async(context, to: u64, value: u8, bytes: usize, stream: u64) {
+        // SAFETY: there is no range on the host.
+        unsafe { queue(context, stream, Work::Fill { to, value, bytes }, &[to], bytes) }
+    }
+
+    fn cuModuleLoadData | hipModuleLoadData(context, module: &mut u64, image: *const c_char) {
+        Status::InvalidImage.unless(image.cast::<u64>().is_aligned(), "the image is misaligned")?;
+        // SAFETY: the shim's images are C strings.
+        let image = unsafe { CStr::from_ptr(image) }.to_string_lossy();
+        *module = MODULES.insert(context, Module::load(context.vendor, &image)?);
+        Ok(())
+    }
+
+    fn cuModuleUnload | hipModuleUnload(context, module: u64) {
+        MODULES.remove(context, module).map(drop)
+    }
+
+    fn cuModuleGetFunction | hipModuleGetFunction(context, kernel: &mut u64, module: u64, name: *const c_char) {
+        // SAFETY: the caller gives a C string.
+        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+        *kernel = KERNELS.insert(context, Kernel::find(&MODULES.get(context, module)?, &name)?);
+        Ok(())
+    }
+
+    fn cuFuncGetAttribute | hipFuncGetAttribute(context, value: &mut c_int, attribute: c_uint, kernel: u64) {
+        Status::InvalidValue.unless(attribute == 0, "the shim knows only a kernel's largest block")?;
+        KERNELS.get(context, kernel).map(|kernel| *value = kernel.max_threads as c_int)
+    }
+
+    fn cuLaunchKernel | hipModuleLaunchKernel(
+        context, kernel: u64, blocks: u32, blocks_y: u32, blocks_z: u32, threads: u32, threads_y: u32,
+        threads_z: u32, shared: u32, stream: u64, arguments: *const *const u8, extra: usize,
+    ) {
+        let plain = [blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && shared == 0 && extra == 0;
+        Status::InvalidValue.unless(plain, "the shim has one axis, and no dynamic shared memory")?;
+        // SAFETY: the caller matches the arguments to the kernel.
+        unsafe { launch(context, stream, kernel, blocks, threads, arguments) }
+    }
+}
+
+/// # Safety
+/// Any range of the work that does not start at one of `addresses` is valid until the next wait.
+unsafe fn queue(context: Context, stream: u64, work: Work, addresses: &[u64], bytes: usize) -> Result {
+    let memory = addresses.iter().map(|&address| memory::holder(context, address, bytes));
+    // SAFETY: the device's ranges are checked here, and the caller vouches for the rest.
+    unsafe { STREAMS.get(context, stream)?.push(work, memory.collect::<Result<_>>()?) }
+}
+
+/// # Safety
+/// There is a pointer to an argument for each parameter, and the kernel is sound with them.
+unsafe fn launch(
+    context: Context,
+    stream: u64,
+    kernel: u64,
+    blocks: u32,
+    threads: u32,
+    pointers: *const *const u8,
+) -> Result {
+    let kernel = KERNELS.get(context, kernel)?;
+    let most_blocks = match context.vendor {
+        Vendor::Cuda => i32::MAX as u32,
+        Vendor::Hip => u32::MAX / threads.max(1),
+    };
+    if !(1..=most_blocks).contains(&blocks) || !(1..=kernel.max_threads).contains(&(threads as usize)) {
+        let reason = format!("{} cannot run as {blocks} blocks of {threads} threads", kernel.name);
+        return Err(Status::InvalidValue.because(reason));
+    }
+    let fits = kernel.sizes.iter().sum::<usize>() <= MAX_PARAMETER_BYTES;
+    Status::InvalidValue.unless(fits, "the parameters take more than 4 KiB")?;
+
+    let copy = |(index, &size): (usize, &usize)| {
+        let mut copy: Argument = vec![MaybeUninit::zeroed(); size.div_ceil(size_of::<u128>())];
+        // SAFETY: the argument has the parameter's size, and the copy has room for it.
+        unsafe { copy.as_mut_ptr().cast::<u8>().copy_from(*pointers.add(index), size) };
+        copy
+    };
+    let arguments: Vec<Argument> = kernel.sizes.iter().enumerate().map(copy).collect();
+    // SAFETY: all but the last argument are pointers, and the rest of each copy is zeros.
+    let addresses = arguments.iter().rev().skip(1).map(|copy| unsafe { copy[0].assume_init() } as u64);
+    let addresses: Vec<u64> = addresses.filter(|&address| address != 0).collect();
+
+    let launch = Launch { kernel, blocks, threads, wave: SETTINGS.wave(context.vendor), arguments };
+    // SAFETY: the caller vouches for what the kernel reaches through its pointers.
+    unsafe { queue(context, stream, Work::Launch(launch), &addresses, 0) }
+}

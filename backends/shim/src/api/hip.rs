@@ -1,0 +1,51 @@
+//! The devices of libamdhip64.
+
+use std::ffi::{c_char, c_int, c_uint};
+
+use crate::context::Vendor::Hip;
+use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
+use crate::status;
+
+#[unsafe(no_mangle)]
+extern "C" fn hipInit(_flags: c_uint) -> u32 {
+    Hip.start()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetErrorName(status: u32) -> *const c_char {
+    status::name(status).unwrap_or(c"hipErrorUnknown").as_ptr()
+}
+
+export! {
+    fn hipRuntimeGetVersion(version: &mut c_int) {
+        *version = 10_000_000 * SETTINGS.version.unwrap_or(7);
+        Ok(())
+    }
+
+    fn hipGetDeviceCount(count: &mut c_int) {
+        Hip.started().map(|()| *count = SETTINGS.devices as c_int)
+    }
+
+    fn hipGetDevice(device: &mut c_int) {
+        Hip.context().map(|context| *device = context.device as c_int)
+    }
+
+    fn hipSetDevice(device: c_int) {
+        Hip.device(device).map(|device| Hip.select(Some(device)))
+    }
+
+    // The offsets are those of `hipDeviceProp_t` in the headers of HIP 5.
+    fn hipGetDeviceProperties(properties: &mut [u8; 792], device: c_int) {
+        Hip.device(device)?;
+        properties.fill(0);
+        let mut set = |offset: usize, bytes: &[u8]| properties[offset..][..bytes.len()].copy_from_slice(bytes);
+        set(0, b"einkorn shim");
+        set(256, &SETTINGS.memory.to_ne_bytes());
+        set(264, &(64_usize << 10).to_ne_bytes()); // shared memory for a block
+        set(276, &SETTINGS.wave(Hip).to_ne_bytes());
+        set(280, &MAX_THREADS.to_ne_bytes());
+        set(336, &(MULTIPROCESSORS as u32).to_ne_bytes());
+        set(396, format!("{}:sramecc+:xnack-", SETTINGS.architecture(Hip)).as_bytes());
+        Ok(())
+    }
+}

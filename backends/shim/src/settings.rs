@@ -1,0 +1,80 @@
+//! The imagined machine, as the environment describes it.
+
+use std::env;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::Vendor;
+
+/// The most threads in a block.
+pub const MAX_THREADS: u32 = 1024;
+pub const MULTIPROCESSORS: usize = 2;
+
+pub struct Settings {
+    pub devices: usize,
+    /// Bytes on each device.
+    pub memory: usize,
+    hip_wave: u32,
+    architecture: Option<String>,
+    /// The major version of the driver or runtime.
+    pub version: Option<i32>,
+    /// What initialisation returns.
+    pub start_status: u32,
+    /// Whether lanes are threads rather than fibers.
+    pub threads: bool,
+    pub seed: u64,
+    pub timeout: Duration,
+    pub cache: Option<PathBuf>,
+}
+
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    devices: read("EINKORN_SHIM_DEVICES").unwrap_or(1),
+    memory: read("EINKORN_SHIM_MEMORY").unwrap_or(2 << 30),
+    hip_wave: choose("EINKORN_SHIM_WAVE", [("64", 64), ("32", 32)]),
+    architecture: read("EINKORN_SHIM_ARCHITECTURE"),
+    version: read("EINKORN_SHIM_VERSION"),
+    start_status: read("EINKORN_SHIM_START_STATUS").unwrap_or(0),
+    threads: choose("EINKORN_SHIM_LANES", [("fibers", false), ("threads", true)]),
+    seed: read("EINKORN_SHIM_SEED").unwrap_or(0),
+    timeout: Duration::from_secs(read("EINKORN_SHIM_TIMEOUT").unwrap_or(300)),
+    cache: read("EINKORN_SHIM_CACHE"),
+});
+
+impl Settings {
+    pub fn wave(&self, vendor: Vendor) -> u32 {
+        match vendor {
+            Vendor::Cuda => 32,
+            Vendor::Hip => self.hip_wave,
+        }
+    }
+
+    pub fn architecture(&self, vendor: Vendor) -> &str {
+        self.architecture.as_deref().unwrap_or(match (vendor, self.hip_wave) {
+            (Vendor::Cuda, _) => "sm_90",
+            (Vendor::Hip, 64) => "gfx90a",
+            (Vendor::Hip, _) => "gfx1100",
+        })
+    }
+}
+
+fn read<T: FromStr>(name: &str) -> Option<T> {
+    let text = env::var(name).ok()?;
+    Some(text.parse().unwrap_or_else(|_| refuse(name, &text, "a whole number")))
+}
+
+/// The first choice is the default.
+fn choose<T: Copy>(name: &str, [first, second]: [(&str, T); 2]) -> T {
+    match read::<String>(name) {
+        Some(text) if text == second.0 => second.1,
+        Some(text) if text != first.0 => refuse(name, &text, &format!("{} or {}", first.0, second.0)),
+        _ => first.1,
+    }
+}
+
+/// A test that ran on another machine than it asked for would prove nothing.
+fn refuse(name: &str, text: &str, wanted: &str) -> ! {
+    eprintln!("einkorn-shim: {name} is `{text}`, and must be {wanted}");
+    std::process::exit(2)
+}
