@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use einkorn_core::internal::{Launch, MAX_RANGE_RANK};
 use einkorn_core::{DeviceInfo, DeviceKind};
 
-use crate::plan::{Pattern, Plan, USUAL_BLOCK, WIDEST_WAVE};
+use crate::plan::{Pattern, Plan, WIDEST_WAVE};
 
 /// The bytes of a [`Header`] that a kernel of each rank declares.
 pub(crate) const HEADER_BYTES: [usize; MAX_RANGE_RANK + 1] = {
@@ -130,11 +130,11 @@ impl Limits {
 }
 
 fn team_size(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, most: usize) -> usize {
-    let automatic = match info.kind {
-        DeviceKind::Gpu if launch.points < 16 * info.compute_units => USUAL_BLOCK,
-        DeviceKind::Gpu => USUAL_BLOCK / 2,
-        _ => 8,
-    };
+    if !plan.resizable {
+        return plan.block;
+    }
+    // A CPU runs a team's threads one after another, so more of them only add to the cost.
+    let automatic = if info.kind == DeviceKind::Gpu { plan.block } else { 8 };
     let size = launch.team_size.unwrap_or(automatic);
     // The hardware runs whole waves in any case, and no kernel can see its team's size.
     let wave = if plan.waves { info.wave_width.unwrap_or(WIDEST_WAVE) } else { 1 };
@@ -193,8 +193,8 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn a_reciprocal_divides_exactly(bits in 1..=1_usize << 63, scale in 0..64, n in 0..1_usize << 63) {
-            let value = (bits >> scale).max(1);
+        fn a_reciprocal_divides_exactly(bits in 1..=1_usize << 63, scale in 0..64_u32, n in 0..1_usize << 63) {
+            let value = usize::max(bits >> scale, 1);
             let divisor = Divisor::new(value);
             let multiple = n - n % value;
             for n in [n, multiple, multiple.saturating_sub(1), (1 << 63) - 1] {

@@ -37,8 +37,8 @@ pub(crate) struct Variant {
     pub(crate) unit_axes: [u8; MAX_VIEWS],
     /// The policy's axes, fastest first.
     pub(crate) order: [u8; MAX_RANGE_RANK],
-    /// The most threads that a team may have.
-    team_capacity: usize,
+    /// A power of two that covers the team size, if the policy asks for one.
+    team_capacity: Option<usize>,
     single_pass: bool,
 }
 
@@ -49,13 +49,13 @@ impl Variant {
         for (unit, (_, view)) in unit_axes.iter_mut().zip(launch.views()) {
             *unit = unit_axis(&view, layout).map_or(u8::MAX, |axis| axis as u8);
         }
-        let team_size = launch.team_size.unwrap_or(0).clamp(USUAL_BLOCK, MAX_BLOCK);
+        let team_size = launch.team_size.map(|size| size.clamp(USUAL_BLOCK, MAX_BLOCK));
         let scan = launch.program.write.is_some();
         Self {
             program: launch.program.id,
             unit_axes,
             order: axis_order(launch, layout),
-            team_capacity: team_size.next_power_of_two(),
+            team_capacity: team_size.map(usize::next_power_of_two),
             single_pass: scan && !fixed_order_scan && launch.points <= MAX_SINGLE_PASS_POINTS,
         }
     }
@@ -133,8 +133,10 @@ pub(crate) struct Plan {
     pub(crate) dialect: Dialect,
     pub(crate) variant: Variant,
     pub(crate) pattern: Pattern,
-    /// Threads in a block, a power of two. For teams it is only the most.
+    /// Threads in a block, a power of two.
     pub(crate) block: usize,
+    /// Whether a launch may have fewer. A size that is in the source saves registers.
+    pub(crate) resizable: bool,
     /// Indices that a thread takes from each tile.
     pub(crate) items: usize,
     /// Whether the closures are light enough to print once for each item.
@@ -180,9 +182,11 @@ impl Plan {
             (false, false) => 1,
         };
 
-        // Long bodies end at different times, and smaller blocks share them out better.
-        let range_block = if loops && !scan { USUAL_BLOCK / 2 } else { USUAL_BLOCK };
-        let mut block = if program.teams { variant.team_capacity } else { range_block }.min(target.max_block);
+        // Teams and long bodies end at different times, and smaller blocks share them out better.
+        let automatic = if program.teams || (loops && !scan) { USUAL_BLOCK / 2 } else { USUAL_BLOCK };
+        let mut block = variant.team_capacity.unwrap_or(automatic).min(target.max_block);
+        let resizable =
+            variant.team_capacity.is_some() || (program.teams && target.dialect == Dialect::OpenCl);
         while block > WIDEST_WAVE && block.saturating_mul(frame) > MAX_BLOCK_FRAMES {
             block /= 2;
         }
@@ -203,7 +207,17 @@ impl Plan {
             block /= 2;
         }
         let captures = Captures::new(program, target.dialect);
-        Ok(Self { dialect: target.dialect, variant, pattern, block, items, unrolled, waves, captures })
+        Ok(Self {
+            dialect: target.dialect,
+            variant,
+            pattern,
+            block,
+            resizable,
+            items,
+            unrolled,
+            waves,
+            captures,
+        })
     }
 
     /// Whether a reduction's block totals are joined by a second kernel.

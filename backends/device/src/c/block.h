@@ -4,8 +4,8 @@
 //: ek_vote on cuda hip
 // A barrier, after which all threads have stopped if one had.
 EK_FN bool ek_vote(ek_thread* ek) {
-    if (!__syncthreads_or(ek->fault.site != 0)) return false;
-    ek->fault.site = EK_STOPPED;
+    if (!__syncthreads_or(ek->fault.stopped)) return false;
+    ek->fault.stopped = true;
     return true;
 }
 
@@ -14,10 +14,10 @@ EK_FN bool ek_vote(ek_thread* ek) {
 // thread may cast its next vote before a slow one has read this one.
 EK_FN bool ek_vote(ek_thread* ek) {
     ek->turn ^= 1;
-    if (ek->fault.site) atomic_or(&ek->shared->votes[ek->turn], 1);
+    if (ek->fault.stopped) atomic_or(&ek->shared->votes[ek->turn], 1);
     ek_barrier();
     if (!ek->shared->votes[ek->turn]) return false;
-    ek->fault.site = EK_STOPPED;
+    ek->fault.stopped = true;
     return true;
 }
 
@@ -31,10 +31,9 @@ EK_FN $V ek_identity_$R($PARAMETERS) { return $IDENTITY; }
 
 // A stopped thread still takes part in the block's work, and passes on values that are at least valid.
 EK_FN $V ek_join_$R($PARAMETERS, $V a, $V b) {
-    if (ek->fault.site) return a;
+    if (ek->fault.stopped) return a;
     const $V joined = $JOIN;
-    ek_report(&ek->fault);
-    if (ek->fault.site) return a;
+    if (ek->fault.stopped) return a;
     return joined;
 }
 

@@ -61,6 +61,12 @@ typedef u8 bool8;
 // C++ may assume that a loop without effects ends, and drop a check on the way to one that does not.
 #define EK_MAY_NOT_END asm volatile("")
 
+//: EK_UNLIKELY on cuda hip
+#define EK_UNLIKELY(condition) __builtin_expect(condition, 0)
+
+//: EK_UNLIKELY on opencl
+#define EK_UNLIKELY(condition) (condition)
+
 //: ek_thread_rank on cuda hip
 EK_FN u32 ek_thread_rank(void) { return threadIdx.x; }
 

@@ -32,7 +32,7 @@ EK_FN void ek_visit(ek_thread* ek, bool fast, const u64* at) { ek_body(ek, fast,
 #define EK_TOTAL_ARGUMENT , total
 EK_FN void ek_visit(ek_thread* ek, bool fast, const u64* at, ek_value* total) {
     const ek_value value = ek_body(ek, fast, at);
-    if (!ek->fault.site) *total = ek_join_0(ek, *total, value);
+    if (!ek->fault.stopped) *total = ek_join_0(ek, *total, value);
 }
 
 //: ek_walk_range
@@ -63,20 +63,20 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
         }
 #if EK_ITEMS == 1
         if (inside) ek_visit(ek, interior, at EK_TOTAL_ARGUMENT);
-        if (ek->fault.site) return;
+        if (ek->fault.stopped) return;
 #else
         if (interior) {
 #pragma unroll
             for (u32 item = 0; item < EK_ITEMS; item++, at[last] += step) {
                 ek_visit(ek, true, at EK_TOTAL_ARGUMENT);
-                if (ek->fault.site) return;
+                if (ek->fault.stopped) return;
             }
         } else if (inside) {
             const u64 end = ek_min_u64(offset + EK_ITEMS * step, p->axes[last].extent);
 #pragma unroll 1
             for (; offset < end; offset += step, at[last] += step) {
                 ek_visit(ek, false, at EK_TOTAL_ARGUMENT);
-                if (ek->fault.site) return;
+                if (ek->fault.stopped) return;
             }
         }
 #endif
@@ -91,15 +91,12 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
     for (u64 team = ek_block_rank(); team < league.extent; team += ek_grid_size()) {
         const u64 at[2] = {team, league.extent};
         ek_visit(ek, team - league.inner_start < league.inner_extent, at EK_TOTAL_ARGUMENT);
-        if (ek->fault.site) return;
+        if (ek->fault.stopped) return;
     }
 }
 
 //: ek_run_for
-EK_FN void ek_run(ek_thread* ek, const ek_parameters* p) {
-    ek_walk(ek, p);
-    ek_report(&ek->fault);
-}
+EK_FN void ek_run(ek_thread* ek, const ek_parameters* p) { ek_walk(ek, p); }
 
 //: ek_finish
 // Joins the blocks' totals in a fixed order, and posts the result.
@@ -115,7 +112,6 @@ EK_FN void ek_finish(ek_thread* ek, u32 count) {
 EK_FN void ek_store_total(ek_thread* ek, const ek_parameters* p) {
     ek_value total = ek_identity_0(ek);
     ek_walk(ek, p, &total);
-    ek_report(&ek->fault);
 #if !EK_TEAMS
     total = ek_reduce_0(ek, total);
 #endif

@@ -9,13 +9,13 @@
 
 // Whether none of this thread's items needs a check, when the first is at this offset.
 EK_FN bool ek_unchecked(ek_thread* ek, ek_axis axis, u64 offset) {
-    return !ek->fault.site && offset - axis.inner_start < axis.inner_extent;
+    return !ek->fault.stopped && offset - axis.inner_start < axis.inner_extent;
 }
 
 EK_FN ek_value ek_value_at(ek_thread* ek, bool fast, u64 index) {
-    if (ek->fault.site) return ek_identity_0(ek);
+    if (ek->fault.stopped) return ek_identity_0(ek);
     const ek_value value = ek_body(ek, fast, &index);
-    if (ek->fault.site) return ek_identity_0(ek);
+    if (ek->fault.stopped) return ek_identity_0(ek);
     return value;
 }
 
@@ -40,7 +40,6 @@ EK_FN void ek_gather(ek_thread* ek, ek_axis axis, u64 tile) {
             }
         }
     }
-    ek_report(&ek->fault);
 }
 
 // Hands the prefixes to the second closure. The last tile also posts the total.
@@ -51,15 +50,14 @@ EK_FN void ek_scatter(ek_thread* ek, ek_axis axis, u64 tile) {
     if (EK_UNROLLED && fast) {
 #pragma unroll
         for (u32 k = 0; k < EK_TILE; k += EK_BLOCK) {
-            if (!ek->fault.site) ek_write(ek, true, axis.start + offset + k, slots[k], slots[k + 1]);
+            if (!ek->fault.stopped) ek_write(ek, true, axis.start + offset + k, slots[k], slots[k + 1]);
         }
     } else {
 #pragma unroll 1
-        for (u32 k = 0; k < EK_TILE && offset + k < axis.extent && !ek->fault.site; k += EK_BLOCK) {
+        for (u32 k = 0; k < EK_TILE && offset + k < axis.extent && !ek->fault.stopped; k += EK_BLOCK) {
             ek_write(ek, !EK_UNROLLED && fast, axis.start + offset + k, slots[k], slots[k + 1]);
         }
     }
-    ek_report(&ek->fault);
     if (ek_thread_rank() == 0 && axis.extent - offset <= EK_TILE) {
         *(EK_GLOBAL ek_value*)ek->fault.mailbox->result = slots[axis.extent - offset];
     }

@@ -105,9 +105,6 @@ impl Body<'_, '_> {
         self.lines.push(if effects.faults { format!("}} {end}:;") } else { "}".to_owned() });
 
         self.lines.line = line;
-        if effects.faults {
-            self.lines.push("ek_report(&ek->fault);");
-        }
         if polls {
             self.lines.push("if (ek_thread_rank() == 0) ek_poll(&ek->fault);");
         }
@@ -179,7 +176,7 @@ impl Body<'_, '_> {
             let value = self.expr(value);
             self.lines.push(format!("total = ek_join_{number}({arguments}, total, {value});"));
             if self.printer.program.functions[reduction.join].summary.faults {
-                self.lines.push(format!("if (ek->fault.site) {}", self.stop));
+                self.lines.push(format!("if (ek->fault.stopped) {}", self.stop));
             }
         }
     }

@@ -145,8 +145,8 @@ impl<'p> Printer<'p> {
         let (program, plan) = (self.program, self.plan);
         let mut parameters =
             vec!["EK_GLOBAL ek_state* state".to_owned(), "EK_GLOBAL ek_mailbox* mailbox".to_owned()];
-        let mut lines =
-            vec!["ek_thread ek".to_owned(), "ek_begin(&ek.fault, state, mailbox, p.grid.launch)".to_owned()];
+        let start = "ek_thread ek;\n    const ek_fault fault = {state, mailbox, p.grid.launch, false};\n    ek.fault = fault";
+        let mut lines = vec![start.to_owned()];
         if plan.pattern != Pattern::For {
             parameters.push("EK_GLOBAL void* scratch".to_owned());
             lines.push("ek.scratch = scratch".to_owned());

@@ -55,8 +55,6 @@ struct Printer<'p> {
     reducers: usize,
     /// Whether any collective ends with a vote.
     voting: bool,
-    /// The most subscripts that a fault reports.
-    subscripts: usize,
 }
 
 /// The source of one kernel.
@@ -79,7 +77,6 @@ pub(crate) fn print(program: &Program, plan: &Plan) -> (String, Needs) {
         pool: Vec::new(),
         reducers: 0,
         voting: false,
-        subscripts: 1,
     };
     printer.pattern();
     let declarations = printer.declarations();
@@ -104,7 +101,7 @@ impl Printer<'_> {
                 let _ = writeln!(text, "#pragma OPENCL EXTENSION cl_khr_int64_{kind}_atomics : enable");
             }
         }
-        let threads = if program.teams { "ek_block_size()" } else { "EK_BLOCK" };
+        let threads = if plan.resizable { "ek_block_size()" } else { "EK_BLOCK" };
         let _ = writeln!(text, "#define EK_THREADS {threads}");
         let numbers = [
             ("BLOCK", plan.block),
@@ -112,7 +109,6 @@ impl Printer<'_> {
             ("UNROLLED", plan.unrolled.into()),
             ("RANK", program.rank),
             ("TEAMS", program.teams.into()),
-            ("SUBSCRIPTS", self.subscripts),
         ];
         for (name, value) in numbers {
             let _ = writeln!(text, "#define EK_{name} {value}");

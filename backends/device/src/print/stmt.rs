@@ -37,7 +37,7 @@ impl Body<'_, '_> {
                 if !self.printer.program.functions[*function].summary.faults {
                     return;
                 }
-                format!("if (ek->fault.site) {}", self.stop)
+                format!("if (ek->fault.stopped) {}", self.stop)
             }
             StmtKind::Atomic { result, op, arguments } => {
                 let call = self.atomic(*op, arguments);
@@ -134,17 +134,16 @@ impl Body<'_, '_> {
             Proof::Nested | Proof::None => "",
         };
         let holds = self.operand(&check.holds);
-        self.lines.push(format!("if ({unless_fast}!{holds}) {{"));
-        let mut report = format!("ek->fault.site = {};", check.site + 1);
-        if let Some(view) = &check.view {
-            report += &format!(" ek->fault.view = {}.capture + 1;", self.place(view));
+        let view =
+            check.view.as_ref().map_or("0".to_owned(), |view| format!("{}.capture + 1", self.place(view)));
+        let mut report = format!("ek_fail(&ek->fault, {}, {view})", check.site + 1);
+        let subscripts = check.index.iter().map(|index| self.cast(index, Scalar::U64)).enumerate();
+        let stores: Vec<_> =
+            subscripts.map(|(axis, at)| format!("ek->fault.mailbox->index[{axis}] = {at}")).collect();
+        if !stores.is_empty() {
+            report = format!("if ({report}) {}", stores.join(", "));
         }
-        for (axis, index) in check.index.iter().enumerate() {
-            report += &format!(" ek->fault.index[{axis}] = {};", self.cast(index, Scalar::U64));
-        }
-        self.printer.subscripts = self.printer.subscripts.max(check.index.len());
-        self.lines.push(format!("{report} {}", self.stop));
-        self.lines.push("}");
+        self.lines.push(format!("if ({unless_fast}EK_UNLIKELY(!{holds})) {{ {report}; {} }}", self.stop));
     }
 
     fn atomic(&mut self, op: AtomicOp, arguments: &[Expr]) -> String {

@@ -25,7 +25,7 @@ impl Lines {
         let code = code.as_ref();
         if code.starts_with('}') {
             self.depth -= 1;
-        } else if code != "{" && self.line != 0 && self.line != self.presumed {
+        } else if code != "{" && !code.starts_with('#') && self.line != 0 && self.line != self.presumed {
             let _ = writeln!(self.text, "#line {}", self.line);
             self.presumed = self.line;
         }

@@ -194,9 +194,8 @@ impl Device {
                 // SAFETY: this driver has just loaded the kernel.
                 threads = threads.min(unsafe { self.driver.max_block(entry) }?.max(1));
             }
-            // A team can shrink as it is. Other patterns have their block size in the source.
-            let team_fits = program.teams && (!plan.waves || threads >= WIDEST_WAVE);
-            if threads == plan.block || team_fits {
+            let shrinks = plan.resizable && (!plan.waves || threads >= WIDEST_WAVE);
+            if threads == plan.block || shrinks {
                 return Ok(Kernel { plan, entries, threads });
             }
             target = Target::new(target.dialect, threads, target.team_memory);

@@ -1,0 +1,113 @@
+//! What is compiled, and when.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use einkorn_core::internal::{DeviceBuffer, ViewArgument};
+use einkorn_core::ir::{Program, Scalar};
+use tempfile::tempdir;
+
+use crate::Rig;
+use crate::mock::{Mock, launch, program, view};
+
+/// Launches once on a new queue, as a new process would, and counts the compilations.
+fn compilations(mock: Mock, cache: &Path, program: &'static Program) -> usize {
+    let queue = mock.queue(cache);
+    let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
+    launch(&*queue, "k", program, view(&buffer)).unwrap();
+    assert_eq!(mock.books().launches, 1);
+    mock.books().sources.len()
+}
+
+fn usual(cache: &Path) -> usize {
+    compilations(Mock::new(), cache, program(Scalar::U32, false))
+}
+
+fn only_file(directory: &Path) -> PathBuf {
+    let files: Vec<_> = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(files.len(), 1, "{files:?}");
+    files[0].clone()
+}
+
+#[test]
+fn only_a_new_unit_stride_compiles_again() {
+    let rig = Rig::new(Mock::new());
+    for (extent, stride, compiled) in [(8, 1, 1), (3, 1, 1), (4, 2, 2), (2, 3, 2), (8, 1, 2)] {
+        let view = ViewArgument { extents: &[extent], strides: &[stride], ..view(&rig.buffer) };
+        launch(&*rig.queue, "k", rig.program, view).unwrap();
+        assert_eq!(rig.mock.books().sources.len(), compiled);
+    }
+}
+
+#[test]
+fn the_disk_key_is_the_source_the_fusing_and_the_compiler() {
+    let cache = tempdir().unwrap();
+    for expected in [1, 0] {
+        let mut newer = Mock::new();
+        newer.compiler = "mock 2";
+        assert_eq!(usual(cache.path()), expected);
+        assert_eq!(compilations(Mock::new(), cache.path(), program(Scalar::F32, false)), expected);
+        assert_eq!(compilations(Mock::new(), cache.path(), program(Scalar::U32, true)), expected);
+        assert_eq!(compilations(newer, cache.path(), program(Scalar::U32, false)), expected);
+    }
+}
+
+#[test]
+fn a_damaged_entry_is_rebuilt() {
+    let cache = tempdir().unwrap();
+    usual(cache.path());
+    let path = only_file(cache.path());
+    let sound = fs::read(&path).unwrap();
+    let mut flipped = sound.clone();
+    flipped[sound.len() - 10] ^= 1;
+    let other_key = include_bytes!("../format-1.kernel");
+    for damaged in [&[][..], &sound[..sound.len() / 2], &sound[..sound.len() - 1], &flipped, other_key] {
+        fs::write(&path, damaged).unwrap();
+        assert_eq!(usual(cache.path()), 1);
+        assert_eq!(fs::read(&path).unwrap(), sound);
+    }
+}
+
+#[test]
+fn an_entry_that_the_driver_refuses_is_rebuilt() {
+    let cache = tempdir().unwrap();
+    usual(cache.path());
+    let mock = Mock::new();
+    mock.books().refusals = 1;
+    assert_eq!(compilations(mock, cache.path(), program(Scalar::U32, false)), 1);
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_only_costs_time() {
+    let cache = tempdir().unwrap();
+    usual(cache.path());
+    let path = only_file(cache.path());
+    // Permissions would not stop root, but a file in place of the directory does, and the reverse.
+    assert_eq!([usual(&path.join("below")), usual(&path.join("below"))], [1, 1]);
+    fs::remove_file(&path).unwrap();
+    fs::create_dir(&path).unwrap();
+    assert_eq!([usual(cache.path()), usual(cache.path())], [1, 1]);
+    assert_eq!(only_file(cache.path()), path);
+}
+
+#[test]
+fn writers_share_a_directory() {
+    let cache = tempdir().unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| usual(cache.path()));
+        }
+    });
+    only_file(cache.path());
+    assert_eq!(usual(cache.path()), 0);
+}
+
+#[test]
+fn a_failed_compilation_is_not_kept() {
+    let rig = Rig::new(Mock::new());
+    rig.mock.books().broken_compiler = true;
+    assert_eq!(rig.launch("first").unwrap_err().to_string(), "mock could not compile kernel `first`: no");
+    rig.mock.books().broken_compiler = false;
+    rig.launch("second").unwrap();
+    assert_eq!(rig.mock.books().launches, 1);
+}

@@ -1,0 +1,100 @@
+//! Devices that lack something, and the resources that a queue holds.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use einkorn_core::Error;
+use einkorn_core::internal::{DeviceBuffer, ViewArgument};
+use einkorn_core::ir::Scalar;
+
+use crate::Rig;
+use crate::mock::{Mock, launch, program, view};
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn a_warm_launch_allocates_nothing() {
+    let rig = Rig::new(Mock::new());
+    let start = ALLOCATIONS.get();
+    rig.launch("cold").unwrap();
+    let cold = (ALLOCATIONS.get(), rig.mock.books().buffers.len());
+    assert!(cold.0 > start);
+    (0..5000).for_each(|_| rig.launch("warm").unwrap());
+    rig.queue.fence().unwrap();
+    assert_eq!((ALLOCATIONS.get(), rig.mock.books().buffers.len()), cold);
+}
+
+#[test]
+fn a_dropped_queue_frees_all_that_it_allocated() {
+    let mock = Mock::new();
+    Rig::new(mock.clone()).launch("k").unwrap();
+    assert!(mock.books().buffers.is_empty());
+}
+
+#[test]
+fn a_missing_capability_is_named_before_compiling() {
+    let mut mock = Mock::new();
+    (mock.info.f64, mock.info.atomics_64) = (false, false);
+    let rig = Rig::new(mock);
+    for (scalar, cause) in [(Scalar::F64, "it uses f64"), (Scalar::I64, "it uses 64-bit atomics")] {
+        let error = launch(&*rig.queue, "k", program(scalar, false), view(&rig.buffer)).unwrap_err();
+        assert!(matches!(&error, Error::Launch { reason, .. } if reason.starts_with(cause)), "{error}");
+    }
+    launch(&*rig.queue, "k", program(Scalar::F32, false), view(&rig.buffer)).unwrap();
+    let sources = &rig.mock.books().sources;
+    assert!(sources.len() == 1 && !sources[0].contains("double") && !sources[0].contains("cl_khr"));
+}
+
+#[test]
+fn a_kernel_is_rebuilt_for_the_block_that_its_registers_allow() {
+    let rig = Rig::new(Mock::new());
+    rig.mock.books().max_block = Some(96);
+    rig.launch("k").unwrap();
+    let books = rig.mock.books();
+    assert_eq!(books.threads, 64);
+    assert!(books.sources.last().unwrap().contains("#define EK_BLOCK 64\n"));
+}
+
+#[test]
+fn an_impossible_allocation_names_the_view() {
+    let mut mock = Mock::new();
+    mock.info.max_allocation = Some(1 << 16);
+    let rig = Rig::new(mock);
+    let allocate =
+        |bytes| DeviceBuffer::new(&rig.queue, "big", bytes).map(drop).map_err(|error| error.to_string());
+    assert_eq!((allocate(0), allocate(1 << 16)), (Ok(()), Ok(())));
+    assert!(allocate(65537).unwrap_err().starts_with("cannot allocate `big` in mock memory: it needs 65537"));
+    rig.mock.books().out_of_memory = true;
+    assert!(allocate(8).unwrap_err().contains("too little free"));
+}
+
+#[test]
+fn a_view_on_the_host_or_in_another_context_is_refused() {
+    let mut elsewhere = Mock::new();
+    elsewhere.context = 2;
+    let (rig, other) = (Rig::new(Mock::new()), Rig::new(elsewhere));
+    for buffer in [None, Some(&other.buffer)] {
+        let error = launch(&*rig.queue, "k", rig.program, ViewArgument { buffer, ..view(&rig.buffer) });
+        assert!(matches!(error, Err(Error::Unreachable { .. })));
+    }
+    assert_eq!(rig.mock.books().launches, 0);
+}

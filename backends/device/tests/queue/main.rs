@@ -1,0 +1,36 @@
+//! The queue on a mock driver. What kernels compute is tested through the `einkorn` crate.
+
+mod cache;
+mod faults;
+mod limits;
+mod mock;
+
+use std::sync::Arc;
+
+use einkorn_core::Result;
+use einkorn_core::internal::{DeviceBuffer, Queue};
+use einkorn_core::ir::{Program, Scalar};
+use mock::Mock;
+use tempfile::TempDir;
+
+/// A queue with an empty cache, and something to launch on it.
+struct Rig {
+    mock: Mock,
+    queue: Arc<dyn Queue>,
+    buffer: DeviceBuffer,
+    program: &'static Program,
+    _cache: TempDir,
+}
+
+impl Rig {
+    fn new(mock: Mock) -> Self {
+        let cache = tempfile::tempdir().unwrap();
+        let queue = mock.queue(cache.path());
+        let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
+        Self { mock, queue, buffer, program: mock::program(Scalar::U32, false), _cache: cache }
+    }
+
+    fn launch(&self, label: &str) -> Result<()> {
+        mock::launch(&*self.queue, label, self.program, mock::view(&self.buffer))
+    }
+}

@@ -1,0 +1,229 @@
+//! A driver that keeps books and runs nothing, and a hand-built program to launch on it.
+
+use std::collections::HashMap;
+use std::mem::MaybeUninit;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use einkorn_core::internal::{Argument, Arguments, DeviceBuffer, Domain, Launch, Queue, ViewArgument};
+use einkorn_core::ir::{
+    Access, AtomicOp, Capture, Expr, ExprKind, FaultSite, Function, Place, Program, Root, Scalar, Step, Stmt,
+    StmtKind, Summary, Type,
+};
+use einkorn_core::{DeviceInfo, DeviceKind, Error, FaultKind, Result};
+use einkorn_device::{Dialect, Driver, Handle, Placement, Source, Tuning};
+
+/// What the driver has been asked, and how it is to answer.
+#[derive(Default)]
+pub struct Books {
+    pub sources: Vec<String>,
+    pub launches: usize,
+    pub waits: usize,
+    pub threads: u32,
+    pub buffers: HashMap<u64, Vec<u8>>,
+    next_buffer: u64,
+    /// Images that `load` refuses before it takes one.
+    pub refusals: usize,
+    pub broken_compiler: bool,
+    pub out_of_memory: bool,
+    pub max_block: Option<usize>,
+    /// Makes the next launch report this subscript as out of bounds.
+    pub bad_index: Option<u64>,
+}
+
+#[derive(Clone)]
+pub struct Mock {
+    pub info: DeviceInfo,
+    pub compiler: &'static str,
+    pub context: usize,
+    books: Arc<Mutex<Books>>,
+}
+
+impl Mock {
+    pub fn new() -> Self {
+        let mut info = DeviceInfo::new("mock", "Mock", DeviceKind::Gpu);
+        (info.max_team_size, info.team_memory) = (1024, 48 << 10);
+        Self { info, compiler: "mock 1", context: 1, books: Arc::default() }
+    }
+
+    pub fn books(&self) -> MutexGuard<'_, Books> {
+        self.books.lock().unwrap()
+    }
+
+    pub fn queue(&self, cache: &Path) -> Arc<dyn Queue> {
+        let tuning = Tuning { cache_dir: Some(cache.to_owned()), ..Tuning::default() };
+        einkorn_device::queue(Box::new(self.clone()), tuning).unwrap()
+    }
+}
+
+// SAFETY: it touches no memory but its own, and the tests read no results from it.
+unsafe impl Driver for Mock {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn dialect(&self) -> Dialect {
+        Dialect::OpenCl
+    }
+
+    fn context(&self) -> usize {
+        self.context
+    }
+
+    fn compiler(&self) -> &str {
+        self.compiler
+    }
+
+    fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
+        if self.books().broken_compiler {
+            return Err(Error::Compile {
+                backend: "mock".into(),
+                kernel: source.label.into(),
+                log: "no".into(),
+            });
+        }
+        self.books().sources.push(source.text.to_owned());
+        Ok(b"image".to_vec())
+    }
+
+    unsafe fn load(&self, image: &[u8], kernels: &[&str]) -> Result<Vec<Handle>> {
+        assert_eq!(image, b"image", "a damaged image reached the driver");
+        let mut books = self.books();
+        if books.refusals > 0 {
+            books.refusals -= 1;
+            return Err(Error::Driver { backend: "mock".into(), message: "stale image".into() });
+        }
+        Ok(vec![Handle(0); kernels.len()])
+    }
+
+    unsafe fn max_block(&self, _: Handle) -> Result<usize> {
+        Ok(self.books().max_block.unwrap_or(1024))
+    }
+
+    fn allocate(&self, bytes: usize, _: Placement) -> Result<Option<Handle>> {
+        assert!(bytes > 0);
+        let books = &mut *self.books();
+        if books.out_of_memory {
+            return Ok(None);
+        }
+        books.next_buffer += 1;
+        books.buffers.insert(books.next_buffer, vec![0xa5; bytes]);
+        Ok(Some(Handle(books.next_buffer)))
+    }
+
+    unsafe fn free(&self, buffer: Handle) {
+        self.books().buffers.remove(&buffer.0).unwrap();
+    }
+
+    unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()> {
+        // SAFETY: these tests write no padding.
+        let from = unsafe { from.assume_init_ref() };
+        self.books().buffers.get_mut(&to.0).unwrap()[offset..][..from.len()].copy_from_slice(from);
+        Ok(())
+    }
+
+    unsafe fn read(&self, to: &mut [MaybeUninit<u8>], from: Handle, offset: usize) -> Result<()> {
+        let length = to.len();
+        to.write_copy_of_slice(&self.books().buffers[&from.0][offset..][..length]);
+        self.fence()
+    }
+
+    unsafe fn copy(&self, _: (Handle, usize), _: (Handle, usize), _: usize) -> Result<()> {
+        unreachable!("these tests copy nothing")
+    }
+
+    unsafe fn zero(&self, to: Handle, offset: usize, bytes: usize) -> Result<()> {
+        self.books().buffers.get_mut(&to.0).unwrap()[offset..][..bytes].fill(0);
+        Ok(())
+    }
+
+    unsafe fn launch(
+        &self,
+        _: Handle,
+        _: u32,
+        threads: u32,
+        buffers: &[Handle],
+        parameters: &[MaybeUninit<u8>],
+    ) -> Result<()> {
+        let mut books = self.books();
+        books.launches += 1;
+        books.threads = threads;
+        // As `ek_fail` does: claim the flag, and post the site, the launch, the view and the subscript.
+        if let Some(index) = books.bad_index.take()
+            && std::mem::replace(&mut books.buffers.get_mut(&buffers[0].0).unwrap()[0], 1) == 0
+        {
+            // SAFETY: the launch's number follows two counts in `ek_grid`.
+            let launch = unsafe { parameters[16..20].as_ptr().cast::<u32>().read_unaligned() };
+            let report = [1, launch.into(), 1, index];
+            books.buffers.get_mut(&buffers[1].0).unwrap()[..32].copy_from_slice(bytemuck::bytes_of(&report));
+        }
+        Ok(())
+    }
+
+    fn fence(&self) -> Result<()> {
+        self.books().waits += 1;
+        Ok(())
+    }
+}
+
+/// `|i| x.store(i, 0)` on a view of this type, with one fault site.
+pub fn program(scalar: Scalar, fuse: bool) -> &'static Program {
+    let element = Type::Scalar(scalar);
+    let view = Type::View { element: Box::new(element.clone()), rank: 1 };
+    let index = Place::new(Root::Local(0), Type::USIZE).read();
+    let place = Place::new(Root::Capture(0), view.clone()).then(Step::Element(vec![index]), element.clone());
+    let target = Expr { ty: Type::Ref(Box::new(element)), kind: ExprKind::Borrow(place) };
+    let arguments = vec![target, Expr::literal(scalar, 0)];
+    let body = Function {
+        name: "kernel".into(),
+        file: "user.rs",
+        line: 3,
+        parameters: 1,
+        locals: vec![("i".into(), Type::USIZE)],
+        result: None,
+        body: vec![Stmt { line: 4, kind: StmtKind::Atomic { result: None, op: AtomicOp::Store, arguments } }],
+        summary: Summary { atomics: true, ..Summary::default() },
+    };
+    let kind = FaultKind::OutOfBounds { view: String::new(), index: Vec::new(), extents: Vec::new() };
+    Box::leak(Box::new(Program {
+        id: 2 * scalar as usize + usize::from(fuse),
+        teams: false,
+        rank: 1,
+        body: 0,
+        reduction: None,
+        write: None,
+        functions: vec![body],
+        captures: vec![Capture { name: "x", ty: view, access: Access::Atomic }],
+        constants: Vec::new(),
+        guards: Vec::new(),
+        sites: vec![FaultSite { kind, file: "user.rs", line: 4 }],
+        fuse,
+    }))
+}
+
+struct OneView<'a>(ViewArgument<'a>);
+
+impl Arguments for OneView<'_> {
+    fn get(&self, _: usize) -> Argument<'_> {
+        Argument::View(self.0)
+    }
+}
+
+/// A view of eight elements.
+pub fn view(buffer: &DeviceBuffer) -> ViewArgument<'_> {
+    ViewArgument { label: "x", buffer: Some(buffer), offset: 0, extents: &[8], strides: &[1] }
+}
+
+pub fn launch(
+    queue: &dyn Queue,
+    label: &str,
+    program: &'static Program,
+    view: ViewArgument<'_>,
+) -> Result<()> {
+    let points = view.extents[0];
+    let domain = Domain { rank: 1, start: [0; 6], end: [points, 1, 1, 1, 1, 1] };
+    let arguments = &OneView(view);
+    let launch = Launch { label, program, arguments, domain, points, interior: domain, team_size: None };
+    // SAFETY: the view is the program's one capture, and there is no result.
+    unsafe { queue.launch(&launch, std::ptr::null_mut()) }
+}
