@@ -97,15 +97,7 @@ impl Geometry {
             (cut(axes, plan.block, plan.items), plan.block)
         };
 
-        // Eight blocks fill a multiprocessor. Where there is work for more, they even out the end.
-        let filling = 8 * info.compute_units.max(1);
-        let wanted = match plan.pattern {
-            Pattern::For | Pattern::SinglePassScan => tiles,
-            // A CPU runs a block's threads one after another, so what they stride over must stay in cache.
-            Pattern::Reduce if info.kind == DeviceKind::Cpu => (tiles / 2).clamp(filling, 1 << 16),
-            Pattern::Reduce | Pattern::FixedOrderScan => (tiles / 8).clamp(filling, 4 * filling),
-        };
-        let mut blocks = limits.blocks(wanted.min(tiles), threads);
+        let mut blocks = limits.blocks(wanted_blocks(launch, plan, info, tiles).min(tiles), threads);
         header.grid.tiles = tiles;
         if plan.pattern == Pattern::FixedOrderScan {
             header.grid.chunk = tiles.div_ceil(blocks);
@@ -126,6 +118,19 @@ impl Limits {
     /// As near to `wanted` blocks as a launch can have.
     pub(crate) fn blocks(self, wanted: usize, threads: usize) -> usize {
         wanted.min(self.blocks.unwrap_or(usize::MAX)).min(i32::MAX as usize / threads).max(1)
+    }
+}
+
+fn wanted_blocks(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, tiles: usize) -> usize {
+    // Each block stores a total, so one with small tiles takes several.
+    let most = if launch.program.teams { tiles } else { launch.points.div_ceil(128) };
+    // Eight blocks fill a multiprocessor. Where there is work for more, they even out the end.
+    let filling = 8 * info.compute_units.max(1);
+    match plan.pattern {
+        Pattern::For | Pattern::SinglePassScan => tiles,
+        // A CPU runs a block's threads one after another, so what they stride over must stay in cache.
+        Pattern::Reduce if info.kind == DeviceKind::Cpu => (most / 16).min(1 << 16).max(filling).min(most),
+        Pattern::Reduce | Pattern::FixedOrderScan => (tiles / 8).clamp(filling, 4 * filling).min(most),
     }
 }
 

@@ -187,7 +187,8 @@ impl Plan {
         let mut block = variant.team_capacity.unwrap_or(automatic).min(target.max_block);
         let resizable =
             variant.team_capacity.is_some() || (program.teams && target.dialect == Dialect::OpenCl);
-        while block > WIDEST_WAVE && block.saturating_mul(frame) > MAX_BLOCK_FRAMES {
+        let least = if waves { WIDEST_WAVE } else { 1 };
+        while block > least && block.saturating_mul(frame) > MAX_BLOCK_FRAMES {
             block /= 2;
         }
         let shared_bytes = |block: usize| {
@@ -197,7 +198,7 @@ impl Plan {
             (pool + tile) * value + 256
         };
         while value > 0 && shared_bytes(block) > target.team_memory {
-            if block <= if waves { WIDEST_WAVE } else { 1 } {
+            if block <= least {
                 return Err(format!(
                     "its values of {value} bytes do not fit in this device's {} bytes of team memory; \
                      use a smaller type or another backend",

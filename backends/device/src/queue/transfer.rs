@@ -158,6 +158,16 @@ impl Device {
             // SAFETY: the region is one range, in bounds.
             return unsafe { self.driver.zero(buffer, to.offset, dense.run) };
         }
+        // Dense small elements are filled several to a word.
+        let word = dense.word([to.offset, 0]);
+        if let Some(value) = value.filter(|_| dense.axes().is_empty() && word.is_multiple_of(size)) {
+            let words = Strides::new(word, axes(&[dense.run / word], &[1], None, word));
+            let repeated: [_; 16] = std::array::from_fn(|byte| value[byte % size]);
+            // SAFETY: the words are the region's one range.
+            return unsafe {
+                self.run(Mover { job: Job::Fill, word }, &words, &[buffer], [to.offset, 0], &repeated)
+            };
+        }
         for start in (0..size).step_by(VALUE_BYTES) {
             let part = start..size.min(start + VALUE_BYTES);
             let strides = Strides::new(part.len(), axes(extents, to.strides, None, size));
