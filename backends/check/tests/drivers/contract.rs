@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::{hint, thread};
 
-use einkorn_core::Error;
+use einkorn_core::{DeviceKind, Error};
 use einkorn_device::{Dialect, MAX_BUFFERS, Placement, Source};
 
 use crate::harness::{Case, assert_says, is_child, named};
@@ -214,7 +214,11 @@ fn too_much_memory_is_none(backend: Backend) {
     for bytes in [1 << 50, isize::MAX as usize, usize::MAX] {
         assert_eq!(rig.0.allocate(bytes, Placement::Device).unwrap(), None);
     }
-    // Untouched memory costs a CPU driver nothing, so the device can be filled twice over.
+    assert_eq!(rig.read::<u8>(rig.upload(&[3_u8]), 0, 1).unwrap(), [3]);
+    // Other tests are using a real GPU. Elsewhere, memory that is full can be freed and filled again.
+    if rig.0.info().kind == DeviceKind::Gpu && rig.0.info().name != "einkorn shim" {
+        return;
+    }
     let (memory, most) = (rig.0.info().memory.unwrap(), rig.0.info().max_allocation.unwrap());
     let piece = most.min(memory / 8) as usize;
     let fill = || {
@@ -225,7 +229,6 @@ fn too_much_memory_is_none(backend: Backend) {
     for pieces in [fill(), fill()] {
         assert!((1..=memory as usize / piece).contains(&pieces), "{pieces}");
     }
-    assert_eq!(rig.read::<u8>(rig.upload(&[3_u8]), 0, 1).unwrap(), [3]);
 }
 
 fn arithmetic_is_ieee(backend: Backend) {

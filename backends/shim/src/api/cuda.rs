@@ -22,6 +22,12 @@ extern "C" fn cuGetErrorName(status: u32, name: &mut *const c_char) -> u32 {
     if name.is_null() { Status::InvalidValue as u32 } else { 0 }
 }
 
+/// The real NVRTC 13 calls this, unchecked, in whichever libcuda it finds.
+#[unsafe(no_mangle)]
+extern "C" fn cuGetExportTable(_table: usize, _id: usize) -> u32 {
+    Status::NotFound as u32
+}
+
 export! {
     fn cuDriverGetVersion(version: &mut c_int) {
         *version = 1000 * SETTINGS.version.unwrap_or(13);

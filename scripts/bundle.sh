@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Packs the programs, the tests and the peers for a GPU host that has no cargo.
+set -euo pipefail
+
+if (($# == 0)) || [[ $1 != *.tar.gz ]]; then
+    echo "usage: scripts/bundle.sh FILE.tar.gz [CARGO_OPTION...], such as --features einkorn/hip,einkorn-check/hip" >&2
+    exit 2
+fi
+archive=$(realpath -m "$1")
+shift
+cd "$(dirname "$0")/.."
+
+work=$(mktemp -d)
+trap 'rm -rf "$work" "$archive.partial"' EXIT
+bundle=$work/einkorn-bundle
+mkdir -p "$bundle"
+
+# One build for everything, so that the libraries are compiled once.
+cargo build --release -p einkorn -p einkorn-bench -p einkorn-check -p einkorn-conformance \
+    --bin einkorn-bench --bin einkorn-conformance --test suite --test drivers "$@" \
+    --message-format json-render-diagnostics >"$work/build.json"
+for name in einkorn-bench einkorn-conformance suite drivers; do
+    built=$(jq -r --arg name $name 'select(.target.name == $name) | .executable // empty' "$work/build.json")
+    install --strip "$built" "$bundle/$name"
+done
+cp -r benches/peers LICENSE-* "$bundle"
+install scripts/bundle-run.sh "$bundle/run.sh"
+
+tar -C "$work" -czf "$archive.partial" einkorn-bundle
+mv "$archive.partial" "$archive"
+echo "wrote $archive; on the GPU host, unpack it and run einkorn-bundle/run.sh cuda"

@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Checks CUDA and HIP with no GPU: compiles recorded kernels with the vendors' compilers, and runs the
+# suite through the real drivers on the shim.
+set -euo pipefail
+
+if (($# != 2)) || [[ ! -d $1 || ! -f $2 ]]; then
+    echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE
+  RECORD_DIR  what a run of the suite on OpenCL wrote, with EINKORN_RECORD=RECORD_DIR
+  SUITE       the program that 'cargo test -p einkorn --test suite --features hip --no-run' names" >&2
+    exit 2
+fi
+record=$(realpath "$1")
+suite=$(realpath "$2")
+cd "$(dirname "$0")/.."
+# shellcheck source-path=SCRIPTDIR source=env.sh
+. scripts/env.sh
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export record suite work EINKORN_SHIM_CACHE=$work/shim-cache
+unset EINKORN_RECORD
+
+# build PIN FEATURE_OPTION... keeps the tool, since the next pin's build takes its place.
+build() {
+    cargo build --quiet -p einkorn-check "${@:2}" --message-format json-render-diagnostics |
+        jq -r '.executable // empty' | xargs -I {} cp {} "$work/check-$1"
+}
+
+# The drivers' own tests, where `cargo test --workspace` does not reach: another pin, and HIP.
+older_pin=(--no-default-features --features cudarc/cuda-12060)
+cargo test --quiet -p einkorn-check "${older_pin[@]}" --test drivers -- --quiet contract::shim::cuda
+build 12 "${older_pin[@]}"
+cargo test --quiet -p einkorn-check --features hip --test drivers -- --quiet ::hip
+build 13 --features hip
+tool=$(cargo metadata --no-deps --format-version 1 | jq -r .target_directory)/debug/einkorn-check
+"$tool" install-shim "$work/shim"
+
+nvrtc() {
+    local library=nvrtc-13/nvidia/cu13/lib
+    [[ $1 == 12 ]] && library=nvrtc-12/nvidia/cuda_nvrtc/lib
+    EINKORN_NVRTC=$EINKORN_TOOLCHAINS/$library "$work/check-$1" compile "$record" "$2"
+}
+
+hiprtc() {
+    "$work/check-13" compile "$record" "$1"
+}
+
+shim() {
+    local space=$1 wave=$2 log=$work/suite-$1-$2.log
+    "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
+    LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
+        EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave EINKORN_TEST_SPACES=$space \
+        "$suite" >"$log" 2>&1 || { grep -v '\.\.\. ok$' "$log"; return 1; }
+    # A driver cannot return the refusal of a free, so the shim prints each one as well.
+    ! grep '^einkorn-shim: ' "$log" && grep '^test result: ok\. [1-9]' "$log"
+}
+
+# Prints a job's output in one piece.
+job() {
+    local output verdict=ok
+    output=$("$@" 2>&1) || verdict=FAILED
+    printf '== %s: %s after %s s\n%s\n' "$*" $verdict $SECONDS "$output"
+    [[ $verdict == ok ]]
+}
+
+# Processes rather than threads, because hipRTC compiles one program at a time.
+export -f nvrtc hiprtc shim job
+xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' - <<'JOBS'
+shim cuda 32
+shim hip 64
+shim hip 32
+hiprtc gfx90a
+hiprtc gfx942
+hiprtc gfx1100
+nvrtc 13 sm_90
+nvrtc 13 sm_80
+nvrtc 12 sm_90
+JOBS
