@@ -28,7 +28,12 @@ typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
 typedef float f32;
+// Inlining leaves LLVM intrinsics that Oclgrind cannot run, so its users define this.
+#ifdef EK_NO_INLINE
+#define EK_FN static
+#else
 #define EK_FN static inline __attribute__((always_inline))
+#endif
 #define EK_KERNEL __kernel void
 #define EK_GLOBAL __global
 #define EK_LOCAL __local
