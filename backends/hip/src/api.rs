@@ -11,7 +11,8 @@ use crate::compiler::{HIPRTC, INSTALL};
 
 const RUNTIME: Search<'_> = Search {
     title: "libamdhip64",
-    files: &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"],
+    // Not the unversioned name, which may be HIP 5: hipRTC would then be handed that one's old compiler.
+    files: &["libamdhip64.so.7", "libamdhip64.so.6"],
     symbol: "hipInit",
     variable: None,
     ..HIPRTC
@@ -21,7 +22,6 @@ pub struct Hip {
     pub path: PathBuf,
     pub shared: Api,
     pub initialize: function!(c_uint),
-    pub version: function!(*mut c_int),
     pub device_count: function!(*mut c_int),
     /// The symbol without a suffix keeps the layout of HIP 5, which hip-sys has.
     pub device_properties: function!(*mut hipDeviceProp_t, c_int),
@@ -70,7 +70,6 @@ impl Hip {
                 out_of_memory: hipError_t::hipErrorOutOfMemory as u32,
             },
             initialize: get!(hipInit),
-            version: get!(hipRuntimeGetVersion),
             device_count: get!(hipGetDeviceCount),
             device_properties: get!(hipGetDeviceProperties),
             get_device: get!(hipGetDevice),

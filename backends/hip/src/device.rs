@@ -11,15 +11,11 @@ use hip_sys::hiprt::{hipDeviceProp_t, hipError_t};
 use once_cell::sync::Lazy;
 
 use crate::api::Hip;
-use crate::compiler::{self, INSTALL, Target};
-
-const OLDEST_HIP: c_int = 6;
+use crate::compiler::{self, Target};
 
 /// The initialised runtime.
 pub struct Machine {
     hip: Hip,
-    /// The runtime's major version.
-    version: c_int,
     /// HIP's number for each device. An entry's address stands for the device's context.
     pub ordinals: Vec<c_int>,
 }
@@ -34,21 +30,14 @@ pub fn machine(backend: &str) -> Result<&'static Machine> {
 
 fn start() -> Result<Machine, String> {
     const NO_DEVICE: u32 = hipError_t::hipErrorNoDevice as u32;
-    // What HIP 5 says when there is none.
+    // What some versions say when there is none.
     const INVALID_DEVICE: u32 = hipError_t::hipErrorInvalidDevice as u32;
 
     let hip = Hip::load()?;
-    let (mut version, mut count) = (0, 0);
-    // SAFETY: the calls only write the two numbers.
-    let started = unsafe {
-        call!(hip.initialize, 0)
-            .and_then(|()| call!(hip.version, &mut version))
-            .and_then(|()| call!(hip.device_count, &mut count))
-    };
-    match started {
-        Ok(()) if count > 0 => {
-            Ok(Machine { hip, version: version / 10_000_000, ordinals: (0..count).collect() })
-        }
+    let mut count = 0;
+    // SAFETY: the calls only write `count`.
+    match unsafe { call!(hip.initialize, 0).and_then(|()| call!(hip.device_count, &mut count)) } {
+        Ok(()) if count > 0 => Ok(Machine { hip, ordinals: (0..count).collect() }),
         Ok(()) | Err(Failure { status: NO_DEVICE | INVALID_DEVICE, .. }) => Err(
             "AMD's runtime sees no device; check rocminfo, HIP_VISIBLE_DEVICES and your access to /dev/kfd"
                 .to_owned(),
@@ -107,14 +96,9 @@ impl Device {
     }
 
     pub fn compiler(&self, info: &DeviceInfo) -> Result<Compiler> {
-        let Machine { hip, version, .. } = self.machine;
-        if *version < OLDEST_HIP {
-            let reason = format!("{} is HIP {version}; {INSTALL}", hip.path.display());
-            return Err(Error::Unavailable { backend: info.backend.clone(), reason });
-        }
         let mut target = Target::new(&info.architecture);
         target.wave_width = info.wave_width.unwrap_or(target.wave_width);
-        compiler::find(&info.backend, target, Some(&hip.path))
+        compiler::find(&info.backend, target, Some(&self.machine.hip.path))
     }
 }
 

@@ -49,8 +49,7 @@ impl Search<'_> {
                     Ok(accepted) => return Ok(accepted),
                     Err(reason) => refusals.push(reason),
                 },
-                // A bare name that the loader does not know is not worth a mention.
-                Err(_) if chosen.is_none() && candidate.components().count() == 1 => {}
+                Err(reason) if chosen.is_none() && is_unknown_name(&candidate, &reason) => {}
                 Err(reason) => refusals.push(reason),
             }
         }
@@ -94,6 +93,12 @@ impl Search<'_> {
         let files = |folder: PathBuf| self.files.iter().map(move |file| folder.join(file));
         folders.into_iter().flat_map(files).filter(|file| file.is_file())
     }
+}
+
+/// Whether the loader found no file for a bare name. Had it found a bad one, or missed one of its
+/// dependencies, its message would start with that file.
+fn is_unknown_name(candidate: &Path, message: &str) -> bool {
+    candidate.components().count() == 1 && message.split(':').next() == candidate.to_str()
 }
 
 /// The package folders of every Python under a prefix.

@@ -18,8 +18,8 @@ pub struct Settings {
     pub memory: usize,
     hip_wave: u32,
     architecture: Option<String>,
-    /// The major version of the driver or runtime.
-    pub version: Option<i32>,
+    /// The major version of the CUDA driver.
+    pub version: i32,
     /// What initialisation returns.
     pub start_status: u32,
     /// Whether lanes are threads rather than fibers.
@@ -34,7 +34,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     memory: read("EINKORN_SHIM_MEMORY").unwrap_or(2 << 30),
     hip_wave: choose("EINKORN_SHIM_WAVE", [("64", 64), ("32", 32)]),
     architecture: read("EINKORN_SHIM_ARCHITECTURE"),
-    version: read("EINKORN_SHIM_VERSION"),
+    version: read("EINKORN_SHIM_VERSION").unwrap_or(13),
     start_status: read("EINKORN_SHIM_START_STATUS").unwrap_or(0),
     threads: choose("EINKORN_SHIM_LANES", [("fibers", false), ("threads", true)]),
     seed: read("EINKORN_SHIM_SEED").unwrap_or(0),

@@ -7,7 +7,7 @@ use std::process::Command;
 use einkorn_core::{Error, Result};
 use einkorn_device::Source;
 
-use crate::harness::{Case, assert_says, toolchain};
+use crate::harness::{Case, assert_says, is_child, toolchain};
 use crate::rig::{Backend, CUDA, IMITATED, OPENCL, Rig, kernel_text};
 
 #[track_caller]
@@ -48,6 +48,22 @@ fn with_stub(case: Case, file: &'static str, function: &'static str) -> Case {
     case.prepare(move |_, folder| stub(&folder.join(file), function))
 }
 
+/// Cases that need the machine to lack a library are left out where it has one.
+fn unless_installed(paths: &[&str], cases: Vec<Case>) -> Vec<Case> {
+    if is_child() {
+        return cases;
+    }
+    let known =
+        Command::new("/sbin/ldconfig").arg("-p").output().map(|output| output.stdout).unwrap_or_default();
+    let installed = |path: &&str| Path::new(path).exists() || String::from_utf8_lossy(&known).contains(path);
+    if paths.iter().any(installed) { Vec::new() } else { cases }
+}
+
+fn without_nvrtc(case: Case) -> Case {
+    let files = ["lib/libnvrtc.so.13", "lib/libnvrtc-builtins.so.13.0"];
+    case.prepare(move |_, folder| files.iter().for_each(|file| fs::remove_file(folder.join(file)).unwrap()))
+}
+
 pub fn cases() -> Vec<Case> {
     let no_platform = absent(OPENCL, "no_platform", &["no OpenCL platform", "install"]);
     let no_functions = absent(OPENCL, "a_stub", &["clGetPlatformIDs", "install"]);
@@ -63,24 +79,10 @@ pub fn cases() -> Vec<Case> {
 }
 
 fn either_vendor(backend: Backend) -> Vec<Case> {
-    let (runtime, start, variable, compiler, function) = match backend.name {
-        "cuda" => ("lib/libcuda.so", "cuInit", "EINKORN_NVRTC", "lib/libnvrtc.so.13", "nvrtcVersion"),
-        _ => (
-            "lib/libamdhip64.so.7",
-            "hipInit",
-            "EINKORN_HIPRTC",
-            "lib/libhiprtc.so.7",
-            "hiprtcCompileProgram",
-        ),
+    let (variable, compiler, function) = match backend.name {
+        "cuda" => ("EINKORN_NVRTC", "lib/libnvrtc.so.13", "nvrtcVersion"),
+        _ => ("EINKORN_HIPRTC", "lib/libhiprtc.so.7", "hiprtcCompileProgram"),
     };
-    // Where the machine has the real runtime, HIP goes on to that.
-    let stubbed = Case::new(format!("loading::{}::a_stub", backend.name), move || match (backend.count)() {
-        Err(error) if backend.name == "cuda" => {
-            assert_says(error, &["lacks the function cuStreamCreate", "update"])
-        }
-        Err(error) => assert!(matches!(error, Error::Unavailable { .. }), "{error}"),
-        Ok(_) => assert_eq!(backend.name, "hip"),
-    });
     let chosen = |name: &str, path: &'static str| {
         let body = move || assert_eq!(Rig::new(backend).run([1, 1], "y[0] = 1;").unwrap(), [1]);
         Case::new(format!("loading::{}::{name}", backend.name), body).on_shim().env(variable, path)
@@ -89,7 +91,6 @@ fn either_vendor(backend: Backend) -> Vec<Case> {
     let wrong = |name, phrases, path| unusable(backend, name, phrases).env(variable, path);
 
     vec![
-        with_stub(stubbed.isolated(), runtime, start),
         absent(backend, "no_device", &["sees no device", "VISIBLE_DEVICES"])
             .on_shim()
             .env("EINKORN_SHIM_DEVICES", "0"),
@@ -115,9 +116,7 @@ fn either_vendor(backend: Backend) -> Vec<Case> {
 }
 
 fn cuda() -> Vec<Case> {
-    let [nvrtc_12, nvrtc_13] = ["nvrtc-12", "nvrtc-13"].map(toolchain);
-    let wheels = std::env::join_paths([&nvrtc_13, &nvrtc_12]).unwrap();
-    // With the shim's own NVRTC out of the way, the real ones are found where pip put them.
+    // With the shim's own NVRTC out of the way, the real ones are found.
     let picks = |name: &str, expected: &'static [&str]| {
         let body = move || {
             let driver = (CUDA.open)(0).unwrap();
@@ -127,13 +126,12 @@ fn cuda() -> Vec<Case> {
                 .unwrap();
             assert_eq!(image.starts_with(b"\x7fELF"), driver.compiler().contains("=sm_"));
         };
-        Case::new(format!("loading::cuda::{name}"), body).on_shim().env("PYTHONPATH", &wheels).prepare(
-            |_, folder| {
-                for file in ["libnvrtc.so.13", "libnvrtc-builtins.so.13.0"] {
-                    fs::remove_file(folder.join("lib").join(file)).unwrap();
-                }
-            },
-        )
+        without_nvrtc(Case::new(format!("loading::cuda::{name}"), body).on_shim())
+    };
+    let of_both = |name, expected| {
+        picks(name, expected)
+            .env("CUDA_HOME", toolchain("nvrtc-13/nvidia/cu13"))
+            .env("CUDA_PATH", toolchain("nvrtc-12/nvidia/cuda_nvrtc"))
     };
     let newer = Case::new("loading::cuda::a_newer_device_runs_ptx", || {
         let rig = Rig::new(CUDA);
@@ -143,7 +141,12 @@ fn cuda() -> Vec<Case> {
     let architecture = "EINKORN_SHIM_ARCHITECTURE";
     let only_shim = |case: Case| case.env("EINKORN_NVRTC", "lib");
 
-    vec![
+    let mut cases = vec![
+        with_stub(
+            absent(CUDA, "a_stub", &["lacks the function", "update"]).isolated(),
+            "lib/libcuda.so",
+            "cuInit",
+        ),
         absent(CUDA, "the_toolkits_stub", &["toolkit's stub"])
             .on_shim()
             .env("EINKORN_SHIM_START_STATUS", "34"),
@@ -153,11 +156,20 @@ fn cuda() -> Vec<Case> {
         only_shim(unusable(CUDA, "an_old_device", &["no longer compiles for sm_70", "nvrtc-cu12"]))
             .env(architecture, "sm_70"),
         newer.on_shim().env(architecture, "sm_130"),
-        picks("pip_gives_nvrtc_13", &["NVRTC 13.", "sm_90"]),
-        picks("a_driver_for_12_gets_nvrtc_12", &["NVRTC 12.", "sm_90"]).env("EINKORN_SHIM_VERSION", "12"),
-        picks("volta_gets_nvrtc_12", &["NVRTC 12.", "sm_70"]).env(architecture, "sm_70"),
-        picks("a_newer_device_gets_ptx", &["NVRTC 13.", "compute_12"]).env(architecture, "sm_130"),
-    ]
+        of_both("the_first_that_suits", &["NVRTC 13.", "sm_90"]),
+        of_both("a_driver_for_12_gets_nvrtc_12", &["NVRTC 12.", "sm_90"]).env("EINKORN_SHIM_VERSION", "12"),
+        of_both("volta_gets_nvrtc_12", &["NVRTC 12.", "sm_70"]).env(architecture, "sm_70"),
+        of_both("a_newer_device_gets_ptx", &["NVRTC 13.", "compute_12"]).env(architecture, "sm_130"),
+    ];
+    let no_driver = absent(CUDA, "no_library", &["libcuda was not found", "install"]).isolated();
+    cases.extend(unless_installed(&["libcuda.so"], vec![no_driver]));
+    let no_toolkit = vec![
+        without_nvrtc(unusable(CUDA, "no_nvrtc", &["NVRTC was not found", "pip install 'nvidia-cuda-nvrtc"])),
+        picks("pip_gives_nvrtc_13", &["NVRTC 13."]).env("PYTHONPATH", toolchain("nvrtc-13")),
+        picks("pip_gives_nvrtc_12", &["NVRTC 12."]).env("PYTHONPATH", toolchain("nvrtc-12")),
+    ];
+    cases.extend(unless_installed(&["libnvrtc.so", "/usr/local/cuda"], no_toolkit));
+    cases
 }
 
 #[cfg(feature = "hip")]
@@ -169,10 +181,20 @@ fn hip() -> Vec<Case> {
             assert_says(error, &["sees no device"]);
         }
     });
-    vec![
-        real.isolated().env("ROCM_PATH", toolchain("hip")).noisy(),
-        unusable(HIP, "an_old_runtime", &["is HIP 5", "ROCm 6"]).env("EINKORN_SHIM_VERSION", "5"),
-        unusable(HIP, "an_unknown_device", &["does not know gfx999"])
-            .env("EINKORN_SHIM_ARCHITECTURE", "gfx999"),
-    ]
+    let no_rocm = vec![
+        absent(HIP, "no_library", &["libamdhip64 was not found", "install ROCm"]).isolated(),
+        with_stub(
+            absent(HIP, "a_stub", &["lacks the function"]).isolated(),
+            "lib/libamdhip64.so.7",
+            "hipInit",
+        ),
+        absent(HIP, "a_damaged_library", &["lib/libamdhip64.so.6: "])
+            .isolated()
+            .prepare(|_, folder| fs::write(folder.join("lib/libamdhip64.so.6"), "damaged").unwrap()),
+    ];
+    let mut cases = unless_installed(&["libamdhip64.so.6", "libamdhip64.so.7", "/opt/rocm"], no_rocm);
+    cases.push(real.isolated().env("ROCM_PATH", toolchain("hip")).noisy());
+    let unknown = unusable(HIP, "an_unknown_device", &["does not know gfx999"]);
+    cases.push(unknown.env("EINKORN_SHIM_ARCHITECTURE", "gfx999"));
+    cases
 }

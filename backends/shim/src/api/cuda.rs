@@ -30,7 +30,7 @@ extern "C" fn cuGetExportTable(_table: usize, _id: usize) -> u32 {
 
 export! {
     fn cuDriverGetVersion(version: &mut c_int) {
-        *version = 1000 * SETTINGS.version.unwrap_or(13);
+        *version = 1000 * SETTINGS.version;
         Ok(())
     }
 

@@ -17,11 +17,6 @@ extern "C" fn hipGetErrorName(status: u32) -> *const c_char {
 }
 
 export! {
-    fn hipRuntimeGetVersion(version: &mut c_int) {
-        *version = 10_000_000 * SETTINGS.version.unwrap_or(7);
-        Ok(())
-    }
-
     fn hipGetDeviceCount(count: &mut c_int) {
         Hip.started().map(|()| *count = SETTINGS.devices as c_int)
     }
