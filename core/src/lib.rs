@@ -4,28 +4,70 @@
 compile_error!("einkorn needs a 64-bit little-endian host, whose data has the same layout as a device's");
 
 mod error;
+mod host;
 mod info;
 #[doc(hidden)]
 pub mod ir;
-#[allow(dead_code)]
+mod kernel;
 mod launch;
+mod lower;
+mod macros;
 mod memory;
+mod methods;
+mod num;
+mod policy;
+mod reducer;
 mod space;
-#[allow(unused)]
+mod team;
 mod value;
 
+pub use einkorn_macros::device;
 pub use error::{Error, Fault, FaultKind, Result};
 pub use info::{DeviceInfo, DeviceKind};
+pub use kernel::{Kernel, ScanKernel};
 pub use memory::{AnyMemory, HostMemory, Layout, MemorySpace};
+pub use methods::AtomicNum;
+pub use num::{Int, Num, Real};
+pub use policy::{Policy, Teams};
+pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};
+pub use reducer::{Loc, MaxLoc, MinLoc, MinMaxLoc};
 pub use space::ExecutionSpace;
+pub use team::Team;
 pub use value::Element;
 
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::host::{Atomics, Cx, Faults, Flow, Shaped, Stop, Subscript, SubscriptMut};
+    pub use crate::kernel::{Body, Claim, Lend, Readable, ScanBody, Writable};
     pub use crate::launch::{Argument, Arguments, Domain, Launch, MAX_RANGE_RANK, ViewArgument};
     pub use crate::memory::{
         DeviceBuffer, Handle, Location, MAX_VIEW_RANK, Queue, RawView, Region, SealedMemory,
     };
+    pub use crate::policy::Index;
+    pub use crate::reducer::fold;
     pub use crate::space::Backend;
+    pub use crate::value::{Data, Referent, Value};
+}
+
+/// What the macros' output names. None of it is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use einkorn_macros::{kernel as expand_kernel, reducer as expand_reducer};
+
+    pub use crate::host::*;
+    pub use crate::kernel::syntax::Syntax;
+    pub use crate::kernel::*;
+    pub use crate::policy::{RangeIndex, TeamIndex};
+    pub use crate::reducer::operator;
+    pub use crate::team::Team;
+    pub use crate::value::Value;
+    pub use std::marker::PhantomData;
+    pub use std::option::Option::{None, Some};
+    pub use std::result::Result::{Err, Ok};
+    pub use std::vec::Vec;
+
+    pub mod methods {
+        pub use crate::methods::*;
+    }
 }

@@ -119,6 +119,19 @@ macro_rules! unsafe_data {
         // SAFETY: as above.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> $crate::value::Data for $name {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::kernel::Readable for $name {
+            type Handle<'a>
+                = &'a Self
+            where
+                Self: 'a;
+
+            #[inline(always)]
+            fn handle(&self) -> &Self {
+                self
+            }
+        }
     };
 }
 pub(crate) use unsafe_data;

@@ -129,6 +129,7 @@ pub enum Intrinsic {
     /// Halves go away from zero.
     Round,
     RoundTiesEven,
+    // From here on the result is within some ulp, and not exact.
     Cbrt,
     Exp,
     Exp2,
@@ -152,6 +153,13 @@ pub enum Intrinsic {
     Asinh,
     Acosh,
     Atanh,
+}
+
+impl Intrinsic {
+    /// Whether it is a call into a math library, and not an instruction or two.
+    pub fn is_transcendental(self) -> bool {
+        self as u8 >= Self::Cbrt as u8
+    }
 }
 
 impl Expr {

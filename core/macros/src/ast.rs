@@ -1,0 +1,358 @@
+//! The kernel language, with its names resolved and its sugar removed.
+
+use proc_macro2::{Span, TokenStream};
+use syn::Ident;
+
+/// A kernel, a device function or a reducer's operator.
+pub struct Unit {
+    /// The path of the einkorn crate.
+    pub root: TokenStream,
+    pub kind: UnitKind,
+    pub fuse: bool,
+    pub closures: Vec<Closure>,
+    pub variables: Vec<Variable>,
+    pub captures: Vec<Capture>,
+    /// What lowering needs to learn from rustc. Nodes name these by position.
+    pub facts: Vec<(Span, Fact)>,
+    /// The path of each device function that is called, and its number of arguments.
+    pub callees: Vec<(syn::Path, usize)>,
+    pub guards: Vec<LaunchGuard>,
+    /// The parallel indices that a write must name, with their spellings.
+    pub indices: Vec<(Parallel, String)>,
+    /// What the checks judge, in source order.
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnitKind {
+    Kernel,
+    Function,
+    Operator,
+}
+
+pub struct Closure {
+    pub span: Span,
+    /// Each parameter, and its type if the host needs one spelled out.
+    pub parameters: Vec<(Pattern, Option<TokenStream>)>,
+    pub result: Option<syn::Type>,
+    pub body: Expr,
+}
+
+pub struct Variable {
+    /// The name in generated source and in errors.
+    pub name: String,
+    /// The macro's own name for it, so that the host resolves each use just as the parser did.
+    pub ident: Ident,
+    pub mutable: bool,
+    /// The parallel index that it always equals.
+    pub parallel: Option<Parallel>,
+    pub is_team: bool,
+}
+
+/// An index that differs between the threads that run some code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Parallel {
+    /// One axis of the policy, or the league rank.
+    Axis(usize),
+    /// All axes of the policy, as one array.
+    Whole,
+    /// The index of the nested pattern with this number.
+    Nested(usize),
+}
+
+/// A name from outside, perhaps with fields, such as `self.x`.
+pub struct Capture {
+    pub path: syn::Expr,
+    pub name: String,
+    /// Equal for equal paths.
+    pub key: String,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Copied,
+    Borrowed,
+    Written,
+}
+
+pub enum Fact {
+    Type,
+    /// A constant whose type is inferred.
+    Literal(TokenStream),
+    /// A constant whose type is its own.
+    Constant(TokenStream),
+    Call,
+    Reducer,
+}
+
+#[derive(PartialEq)]
+pub enum LaunchGuard {
+    Axis { capture: usize, axis: usize, index: usize, distance: Distance, subtracted: bool },
+    Whole { capture: usize },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Distance {
+    Literal(usize),
+    Capture(usize),
+}
+
+pub struct NestedGuard {
+    pub base: Expr,
+    pub axis: usize,
+    /// The distance from the index, and whether it is subtracted.
+    pub offset: Option<(Expr, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Proof {
+    None,
+    Launch,
+    Nested,
+}
+
+/// Which rules apply to the code at some point.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    /// One thread runs it, once.
+    Plain,
+    /// A scan's first closure, which may run more than once.
+    ScanValue,
+    /// A team's body, which each of its threads runs.
+    Team,
+    /// A nested closure. Variables below `outer` were declared outside it.
+    Nested { pattern: usize, outer: usize },
+}
+
+pub struct Event {
+    pub span: Span,
+    pub level: Level,
+    pub kind: EventKind,
+}
+
+pub enum EventKind {
+    /// A capture's element is used. Each subscript is a parallel index or something else.
+    Access {
+        capture: usize,
+        subscripts: Vec<Option<Parallel>>,
+        write: bool,
+    },
+    /// A capture is used whole, so its elements may be read anywhere.
+    Whole {
+        capture: usize,
+    },
+    /// A variable is assigned or borrowed mutably.
+    Mutation {
+        variable: usize,
+    },
+    Atomic,
+    Call {
+        callee: usize,
+    },
+}
+
+#[derive(Clone)]
+pub struct Expr {
+    pub span: Span,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    Constant {
+        fact: usize,
+        name: String,
+    },
+    Variable(usize),
+    Capture(usize),
+    Neg(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(Op, Box<[Expr; 2]>),
+    Cast {
+        fact: usize,
+        value: Box<Expr>,
+        ty: Box<syn::Type>,
+    },
+    Call {
+        fact: usize,
+        callee: Callee,
+        arguments: Vec<Expr>,
+    },
+    /// The value, which rustc must find to have this type.
+    Typed(Box<Expr>, TokenStream),
+    Aggregate {
+        fact: usize,
+        parts: Vec<Expr>,
+        array: bool,
+    },
+    Repeat {
+        fact: usize,
+        element: Box<Expr>,
+        length: Box<syn::Expr>,
+    },
+    Field(Box<Expr>, usize),
+    Deref(Box<Expr>),
+    Borrow {
+        place: Box<Expr>,
+        mutable: bool,
+    },
+    Subscript(Box<Subscript>),
+    /// The element of an atomic handle.
+    Cell(Box<Subscript>),
+    Extents(Box<Expr>),
+    Len(Box<Expr>),
+    /// A team's league rank, or else its league size.
+    League {
+        team: usize,
+        rank: bool,
+    },
+    Assign {
+        op: Option<Op>,
+        place: Box<Expr>,
+        value: Box<Expr>,
+    },
+    /// `fact` is the type of a variable that has no value yet.
+    Let {
+        pattern: Pattern,
+        ty: Option<TokenStream>,
+        value: Option<Box<Expr>>,
+        fact: usize,
+    },
+    Block {
+        label: Option<usize>,
+        statements: Vec<Expr>,
+        tail: bool,
+    },
+    If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
+    Match(Box<Expr>, Vec<Arm>),
+    Loop {
+        label: usize,
+        body: Box<Expr>,
+    },
+    For {
+        label: usize,
+        pattern: Pattern,
+        range: Box<[Expr; 2]>,
+        body: Box<Expr>,
+    },
+    Break(usize, Option<Box<Expr>>),
+    Continue(usize),
+    Return(Option<Box<Expr>>),
+    Panic(String),
+    Collective(std::rc::Rc<Collective>),
+}
+
+/// Named as in the IR.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    And,
+    Or,
+}
+
+#[derive(Clone)]
+pub enum Callee {
+    /// One of the library's methods.
+    Method(&'static str),
+    /// An index into [`Unit::callees`], and any turbofish.
+    Function(usize, syn::PathArguments),
+}
+
+#[derive(Clone)]
+pub struct Subscript {
+    pub base: Expr,
+    /// The base's spelling.
+    pub name: String,
+    pub index: Vec<Expr>,
+    /// Whether the index was written as `[i, j]`. If not, it is one expression for all axes.
+    pub listed: bool,
+    pub proofs: Vec<Proof>,
+}
+
+#[derive(Clone)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
+pub struct Collective {
+    pub team: usize,
+    /// The number that its [`Level::Nested`] has.
+    pub pattern: usize,
+    /// Nothing for `single`; else the range's two bounds, and then any reducer.
+    pub operands: Vec<Expr>,
+    pub reducer: Option<usize>,
+    pub guards: Vec<NestedGuard>,
+    pub closure: Closure,
+}
+
+#[derive(Clone)]
+pub enum Pattern {
+    Any,
+    Bind(usize, Option<Box<Pattern>>),
+    Parts {
+        span: Span,
+        parts: Vec<Pattern>,
+        array: bool,
+    },
+    Or(Vec<Pattern>),
+    /// A literal, a constant or a range: its tokens, and the comparisons that it stands for.
+    Compare(TokenStream, Vec<(Op, Bound)>),
+}
+
+#[derive(Clone)]
+pub enum Bound {
+    Literal(u128),
+    Constant(usize),
+}
+
+impl Kind {
+    pub fn at(self, span: Span) -> Expr {
+        Expr { span, kind: self }
+    }
+}
+
+impl Expr {
+    /// Statements, of which the last is the value if `tail`.
+    pub fn block(span: Span, statements: Vec<Self>, tail: bool) -> Self {
+        Kind::Block { label: None, statements, tail }.at(span)
+    }
+
+    pub fn binary(op: Op, span: Span, left: Self, right: Self) -> Self {
+        Kind::Binary(op, Box::new([left, right])).at(span)
+    }
+
+    /// `if !condition { then }`.
+    pub fn unless(condition: Self, then: Self) -> Self {
+        let span = then.span;
+        let negated = Kind::Not(Box::new(condition.typed(quote::quote!(::core::primitive::bool)))).at(span);
+        Kind::If(Box::new(negated), Box::new(then), None).at(span)
+    }
+
+    pub fn typed(self, ty: TokenStream) -> Self {
+        let span = self.span;
+        Kind::Typed(Box::new(self), ty).at(span)
+    }
+}
+
+/// The macro's own hygiene, at the user's token. Errors point there, and lints leave it alone.
+pub fn ours(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}

@@ -1,0 +1,298 @@
+//! The Rust that the host runs, with a slot wherever lowering needs a type.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident};
+
+use super::{emit, here, line, numbered};
+use crate::ast::{
+    Callee, Closure, Collective, EventKind, Expr, Fact, Kind, Level, Mode, Op, Pattern, Unit, ours,
+};
+
+/// The value of a `Flow`, or else a return with its fault.
+pub(super) fn attempt(span: Span, flow: &TokenStream) -> TokenStream {
+    emit!(span => (match #flow {
+        __einkorn::Ok(__value) => __value,
+        __einkorn::Err(__stop) => return __einkorn::Err(__stop),
+    }))
+}
+
+pub(super) fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStream) -> TokenStream {
+    let (name, line) = (format_ident!("{}", format!("{op:?}").to_lowercase(), span = ours(span)), line(span));
+    match op {
+        Op::And => emit!(span => (#left && #right)),
+        Op::Or => emit!(span => (#left || #right)),
+        Op::Div | Op::Rem => attempt(span, &emit!(span => __einkorn::ops::#name(#left, #right, __cx, #line))),
+        _ => emit!(span => __einkorn::ops::#name(#left, #right)),
+    }
+}
+
+fn label(number: usize) -> syn::Lifetime {
+    syn::Lifetime::new(&format!("'__label{number}"), ours(here()))
+}
+
+impl Unit {
+    pub(super) fn value(&self, expr: &Expr) -> TokenStream {
+        self.host(expr, true)
+    }
+
+    /// An expression that can stand as an operand. `used` says whether anything takes its value.
+    pub(super) fn host(&self, expr: &Expr, used: bool) -> TokenStream {
+        let span = expr.span;
+        let slot = |fact: &usize| numbered("slot", *fact, span);
+        let values = |exprs: &[Expr]| exprs.iter().map(|expr| self.value(expr)).collect::<Vec<_>>();
+        // Where branches meet, a device can only choose among plain data.
+        let merged = |tokens: TokenStream| {
+            if used { emit!(span => __einkorn::ops::data(#tokens)) } else { emit!(span => (#tokens)) }
+        };
+        match &expr.kind {
+            Kind::Constant { fact, .. } => match (&self.facts[*fact].1, slot(fact)) {
+                (Fact::Literal(value), slot) => emit!(span => #slot.of(#value)),
+                (Fact::Constant(value), _) => emit!(span => (#value)),
+                _ => unreachable!("a constant has a value"),
+            },
+            Kind::Variable(variable) => self.variable(*variable, span).into_token_stream(),
+            Kind::Capture(capture) => self.capture(*capture, span),
+            Kind::Field(..) | Kind::Deref(_) | Kind::Subscript(_) | Kind::Borrow { .. } | Kind::Cell(_) => {
+                self.access(expr)
+            }
+            Kind::Extents(_) | Kind::Len(_) | Kind::Assign { .. } => self.access(expr),
+            Kind::Neg(operand) | Kind::Not(operand) => {
+                let name =
+                    if matches!(expr.kind, Kind::Neg(_)) { emit!(span => neg) } else { emit!(span => not) };
+                let operand = self.value(operand);
+                emit!(span => __einkorn::ops::#name(#operand))
+            }
+            Kind::Binary(op, operands) => {
+                operator(*op, span, &self.value(&operands[0]), &self.value(&operands[1]))
+            }
+            Kind::Cast { fact, value, ty } => {
+                let (slot, value) = (slot(fact), self.value(value));
+                emit!(span => #slot.of(#value as #ty))
+            }
+            Kind::Call { fact, callee, arguments } => {
+                let (slot, arguments) = (slot(fact), values(arguments));
+                let twin = match callee {
+                    Callee::Method(name) => {
+                        let name = format_ident!("{name}", span = ours(span));
+                        emit!(span => __einkorn::methods::#name::__call)
+                    }
+                    Callee::Function(callee, turbofish) => {
+                        let alias = numbered("callee", *callee, span);
+                        emit!(span => #alias::__call #turbofish)
+                    }
+                };
+                attempt(span, &emit!(span => #slot.call(#twin(__cx, #(#arguments),*))))
+            }
+            Kind::Typed(value, ty) => {
+                let value = self.value(value);
+                emit!(span => ::core::convert::identity::<#ty>(#value))
+            }
+            Kind::Aggregate { fact, parts, array } => {
+                let (slot, parts) = (slot(fact), values(parts));
+                if *array {
+                    emit!(span => #slot.of([#(#parts),*]))
+                } else {
+                    emit!(span => #slot.of((#(#parts,)*)))
+                }
+            }
+            Kind::Repeat { fact, element, length } => {
+                let (slot, element) = (slot(fact), self.value(element));
+                emit!(span => #slot.of([#element; #length]))
+            }
+            Kind::League { team, rank } => {
+                let method = if *rank { emit!(span => league_rank) } else { emit!(span => league_size) };
+                let team = self.variable(*team, span);
+                emit!(span => __einkorn::Team::#method(&#team))
+            }
+            Kind::Let { .. } => unreachable!("a `let` stands only in a block"),
+            Kind::Block { label: name, statements, tail } => {
+                let (last, rest) = statements
+                    .split_last()
+                    .filter(|_| *tail)
+                    .map_or((None, &statements[..]), |(last, rest)| (Some(last), rest));
+                let (last, rest) = (
+                    last.map(|last| self.host(last, used)),
+                    rest.iter().map(|statement| self.statement(statement)),
+                );
+                let block = emit!(span => { #(#rest)* #last });
+                name.map(label).map_or(emit!(span => (#block)), |name| merged(emit!(span => #name: #block)))
+            }
+            Kind::If(condition, then, otherwise) => {
+                let used = used && otherwise.is_some();
+                let (condition, then) = (self.value(condition), self.host(then, used));
+                match otherwise.as_ref().map(|otherwise| self.host(otherwise, used)) {
+                    Some(otherwise) => merged(emit!(span => if #condition { #then } else { #otherwise })),
+                    None => emit!(span => (if #condition { #then })),
+                }
+            }
+            Kind::Match(value, arms) => {
+                let value = self.plain(value);
+                let arms = arms.iter().map(|arm| {
+                    let (pattern, body) = (self.pattern(&arm.pattern), self.host(&arm.body, used));
+                    let guard = arm.guard.iter().map(|guard| self.value(guard));
+                    emit!(arm.body.span => #pattern #(if #guard)* => #body,)
+                });
+                merged(emit!(span => match #value { #(#arms)* }))
+            }
+            Kind::Loop { label: name, body } => {
+                let (name, body) = (label(*name), self.host(body, false));
+                merged(emit!(span => #name: loop { #body }))
+            }
+            Kind::For { label: name, pattern, range, body } => {
+                let (name, pattern, range, body) =
+                    (label(*name), self.pattern(pattern), values(&**range), self.host(body, false));
+                emit!(span => (#name: for #pattern in __einkorn::ops::count(#(#range),*) { #body }))
+            }
+            Kind::Break(name, value) => {
+                let (name, value) = (label(*name), value.as_ref().map(|value| self.value(value)));
+                emit!(span => (break #name #value))
+            }
+            Kind::Continue(name) => {
+                let name = label(*name);
+                emit!(span => (continue #name))
+            }
+            Kind::Return(value) => {
+                let value = value.as_ref().map_or(emit!(span => ()), |value| self.value(value));
+                emit!(span => (return __einkorn::Ok(#value)))
+            }
+            Kind::Panic(message) => {
+                let line = line(span);
+                emit!(span => (return __einkorn::Err(__cx.panic(#message, #line))))
+            }
+            Kind::Collective(collective) => self.collective(collective, span),
+        }
+    }
+
+    /// A value that must be plain data.
+    pub(super) fn plain(&self, expr: &Expr) -> TokenStream {
+        let value = self.value(expr);
+        emit!(expr.span => __einkorn::ops::data(#value))
+    }
+
+    fn statement(&self, statement: &Expr) -> TokenStream {
+        let span = statement.span;
+        match &statement.kind {
+            Kind::Let { pattern, ty, value: Some(value), .. } => self.binding(
+                pattern,
+                ty.as_ref(),
+                &self.value(value),
+                !matches!(pattern, Pattern::Bind(_, None) | Pattern::Any),
+            ),
+            &Kind::Let { pattern: ref pattern @ Pattern::Bind(variable, _), ref ty, fact, .. } => {
+                let (pattern, ty) = (self.pattern(pattern), ty.iter());
+                let (variable, slot) = (self.variable(variable, span), numbered("slot", fact, span));
+                emit!(span => let #pattern #(: #ty)*; if false { #variable = #slot.of(return __einkorn::Err(__einkorn::Stop)); })
+            }
+            _ => {
+                let value = self.host(statement, false);
+                emit!(span => #value;)
+            }
+        }
+    }
+
+    /// A `let`. Taking a reference apart would bind references to its parts, so `parts` refuses one.
+    pub(super) fn binding(
+        &self,
+        pattern: &Pattern,
+        ty: Option<&TokenStream>,
+        value: &TokenStream,
+        parts: bool,
+    ) -> TokenStream {
+        let span = syn::spanned::Spanned::span(value);
+        let value = if parts { emit!(span => __einkorn::ops::data(#value)) } else { value.clone() };
+        let (pattern, ty) = (self.pattern(pattern), ty.into_iter());
+        emit!(span => let #pattern #(: #ty)* = #value;)
+    }
+
+    pub(super) fn variable(&self, variable: usize, span: Span) -> syn::Ident {
+        let mut ident = self.variables[variable].ident.clone();
+        ident.set_span(ours(span));
+        ident
+    }
+
+    fn pattern(&self, pattern: &Pattern) -> TokenStream {
+        let each =
+            |patterns: &[Pattern]| patterns.iter().map(|pattern| self.pattern(pattern)).collect::<Vec<_>>();
+        match pattern {
+            Pattern::Any => emit!(here() => _),
+            Pattern::Bind(variable, inner) => {
+                let variable = &self.variables[*variable];
+                let (name, inner) = (&variable.ident, inner.iter().map(|inner| self.pattern(inner)));
+                let mutable = variable.mutable.then(|| emit!(name.span() => mut));
+                emit!(name.span() => #mutable #name #(@ #inner)*)
+            }
+            Pattern::Parts { span, parts, array } => {
+                let parts = each(parts);
+                if *array { emit!(*span => [#(#parts),*]) } else { emit!(*span => (#(#parts,)*)) }
+            }
+            Pattern::Or(choices) => {
+                let choices = each(choices);
+                emit!(here() => (#(#choices)|*))
+            }
+            Pattern::Compare(tokens, _) => tokens.clone(),
+        }
+    }
+
+    /// A closure that takes the context first. Each has its own claim on the written views.
+    pub(super) fn closure(&self, closure: &Closure, prologue: &TokenStream) -> TokenStream {
+        let parameters = closure.parameters.iter().map(|(pattern, ty)| {
+            let (pattern, ty) = (self.pattern(pattern), ty.iter());
+            emit!(closure.span => #pattern #(: #ty)*)
+        });
+        let written =
+            (0..self.captures.len()).filter(|&capture| self.captures[capture].mode == Mode::Written);
+        let claims = written.map(|capture| {
+            let (handle, local) = (numbered("handle", capture, here()), numbered("capture", capture, here()));
+            // The checks have shown that no two threads name one element.
+            emit!(here() => let mut #local = unsafe { __einkorn::Claim::claim(#handle, __cx) };)
+        });
+        let result = closure.result.as_ref().map_or(emit!(closure.span => _), ToTokens::to_token_stream);
+        let body = self.value(&closure.body);
+        let body = emit!(closure.body.span => __einkorn::Ok(#body));
+        emit!(closure.span => |__cx: __einkorn::Cx<'_>, #(#parameters),*| -> __einkorn::Flow<#result> { #prologue #(#claims)* #body })
+    }
+
+    fn collective(&self, collective: &Collective, span: Span) -> TokenStream {
+        let team = self.variable(collective.team, span);
+        let closure = self.closure(&collective.closure, &TokenStream::new());
+        // The closure's claim must not overlap an element that the body still borrows.
+        let released = self.events.iter().filter_map(|event| match (&event.kind, event.level) {
+            (&EventKind::Access { capture, write: true, .. }, Level::Nested { pattern, .. })
+                if pattern == collective.pattern =>
+            {
+                Some(numbered("capture", capture, event.span))
+            }
+            _ => None,
+        });
+        let guards: Vec<_> = (collective.guards.iter())
+            .map(|guard| {
+                let (base, axis) = (self.value(&guard.base), guard.axis);
+                let (distance, subtracted) = guard
+                    .offset
+                    .as_ref()
+                    .map_or((emit!(span => 0), false), |(by, subtracted)| (self.value(by), *subtracted));
+                emit!(guard.base.span => __einkorn::fits(&__range, &#base, #axis, #distance, #subtracted))
+            })
+            .collect();
+        let fits = if guards.is_empty() {
+            emit!(span => __einkorn::None)
+        } else {
+            emit!(span => __einkorn::Some(#(#guards)&*))
+        };
+        let operands: Vec<_> = collective.operands.iter().map(|operand| self.value(operand)).collect();
+        let (setup, call) = match (&operands[..], collective.reducer.map(|fact| numbered("slot", fact, span)))
+        {
+            ([start, end, reducer], Some(slot)) => (
+                emit!(span => let (__range, __reducer) = (#start..#end, #reducer);),
+                emit!(span => __einkorn::nested_reduce(__cx, #fits, __range, __reducer, #slot, #[inline(always)] #closure)),
+            ),
+            ([start, end], _) => (
+                emit!(span => let __range = #start..#end;),
+                emit!(span => __einkorn::nested_for(__cx, #fits, __range, #[inline(always)] #closure)),
+            ),
+            _ => (TokenStream::new(), emit!(span => __einkorn::single(__cx, #[inline(always)] #closure))),
+        };
+        let call = attempt(span, &call);
+        emit!(span => ({ let _: &__einkorn::Team = &#team; #setup #(let _ = &mut #released;)* #call }))
+    }
+}

@@ -1,0 +1,134 @@
+//! Places on the host. All of a place's subscripts are evaluated first, and then checked in order.
+
+use proc_macro2::{Span, TokenStream};
+
+use super::host::{attempt, operator};
+use super::{emit, line, numbered};
+use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind};
+
+/// The statements that evaluate a place's subscripts, each to a numbered variable.
+type Prelude = Vec<TokenStream>;
+
+impl Unit {
+    pub(super) fn capture(&self, position: usize, span: Span) -> TokenStream {
+        let (capture, local) = (&self.captures[position], numbered("capture", position, span));
+        match (capture.mode, &capture.path) {
+            (Mode::Borrowed, _) => emit!(span => (*#local)),
+            // The closure copies a variable by itself, and a `const` then stays one.
+            (Mode::Copied, syn::Expr::Path(name)) if self.kind == UnitKind::Kernel => {
+                let mut name = name.clone();
+                let ident = &mut name.path.segments[0].ident;
+                ident.set_span(ident.span().located_at(span));
+                emit!(span => #name)
+            }
+            _ => emit!(span => #local),
+        }
+    }
+
+    /// An expression that reads, borrows or assigns a place.
+    pub(super) fn access(&self, expr: &Expr) -> TokenStream {
+        let (span, mut prelude) = (expr.span, Prelude::new());
+        let value = match &expr.kind {
+            Kind::Borrow { place, mutable } => {
+                let place = self.place(place, *mutable, &mut prelude, false);
+                if *mutable { emit!(span => &mut #place) } else { emit!(span => &#place) }
+            }
+            Kind::Extents(base) | Kind::Len(base) => {
+                let name = if matches!(expr.kind, Kind::Len(_)) {
+                    emit!(span => len)
+                } else {
+                    emit!(span => extents)
+                };
+                let base = self.place(base, false, &mut prelude, false);
+                emit!(span => __einkorn::#name(&#base))
+            }
+            Kind::Cell(subscript) => self.element(subscript, span, emit!(span => cell), false, &mut prelude),
+            Kind::Assign { op: None, place, value } => {
+                let (value, place) = (self.plain(value), self.place(place, true, &mut prelude, false));
+                return emit!(span => ({ let __new = #value; #(#prelude)* #place = __new; }));
+            }
+            Kind::Assign { op: Some(op), place, value } => {
+                let (operand, place) = (self.value(value), self.place(place, true, &mut prelude, false));
+                let new = operator(*op, span, &emit!(span => *__place), &emit!(value.span => __operand));
+                return emit!(span => ({ let __operand = #operand; #(#prelude)* let __place = &mut #place; *__place = #new; }));
+            }
+            _ => self.place(expr, false, &mut prelude, false),
+        };
+        if prelude.is_empty() { emit!(span => (#value)) } else { emit!(span => ({ #(#prelude)* #value })) }
+    }
+
+    /// `subscripted` says that subscripts follow, so a computed root must be evaluated before them.
+    fn place(&self, expr: &Expr, mutable: bool, prelude: &mut Prelude, subscripted: bool) -> TokenStream {
+        let span = expr.span;
+        match &expr.kind {
+            Kind::Field(base, position) => {
+                let base = self.place(base, mutable, prelude, subscripted);
+                let position = syn::Index { index: *position as u32, span: crate::ast::ours(span) };
+                emit!(span => (#base).#position)
+            }
+            Kind::Deref(base) => {
+                let base = self.place(base, mutable, prelude, subscripted);
+                emit!(span => (*#base))
+            }
+            Kind::Subscript(subscript) => {
+                let function = if mutable { emit!(span => at_mut) } else { emit!(span => at) };
+                let element = self.element(subscript, span, function, mutable, prelude);
+                emit!(span => (*#element))
+            }
+            Kind::Variable(_) | Kind::Capture(_) | Kind::Constant { .. } => self.value(expr),
+            _ if !subscripted => self.value(expr),
+            _ => {
+                let value = self.value(expr);
+                prelude.push(emit!(span => let mut __root = #value;));
+                emit!(span => __root)
+            }
+        }
+    }
+
+    /// A checked call of `function` on the base and the index.
+    fn element(
+        &self,
+        subscript: &Subscript,
+        span: Span,
+        function: TokenStream,
+        mutable: bool,
+        prelude: &mut Prelude,
+    ) -> TokenStream {
+        let Subscript { base: source, name, index, listed, proofs } = subscript;
+        let base = self.place(source, mutable, prelude, true);
+        let base =
+            if mutable { emit!(source.span => #base.__reborrow()) } else { emit!(source.span => &#base) };
+
+        let parts = index.iter().map(|part| {
+            let value = self.value(part);
+            if *listed {
+                emit!(part.span => __einkorn::Sub(#value).__one())
+            } else {
+                emit!(part.span => __einkorn::Sub(#value).__all())
+            }
+        });
+        let variable = numbered("index", prelude.len(), span);
+        prelude.push(if *listed {
+            emit!(span => let #variable = [#(#parts),*];)
+        } else {
+            emit!(span => let #variable = #(#parts)*;)
+        });
+
+        let mask = |wanted| match (listed, &proofs[..]) {
+            (false, [only]) if *only == wanted => u8::MAX,
+            _ => proofs
+                .iter()
+                .enumerate()
+                .filter(|(_, proof)| **proof == wanted)
+                .map(|(axis, _)| 1 << axis)
+                .sum(),
+        };
+        let proofs = match (mask(Proof::Launch), mask(Proof::Nested)) {
+            (0, 0) => emit!(span => __einkorn::Proofs::NONE),
+            // The parser recorded a guard for each of these axes.
+            (launch, nested) => emit!(span => const { unsafe { __einkorn::Proofs::new(#launch, #nested) } }),
+        };
+        let line = line(span);
+        attempt(span, &emit!(span => __einkorn::#function(__cx, #base, #variable, (#proofs, #name, #line))))
+    }
+}

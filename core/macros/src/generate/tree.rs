@@ -1,0 +1,181 @@
+//! The constant syntax tree, from which the library lowers device code.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+
+use super::{file, line};
+use crate::ast::{
+    Bound, Closure, Collective, Distance, Expr, Kind, LaunchGuard, Op, Pattern, Proof, Subscript, Unit,
+};
+
+pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
+    let (file, fuse) = (file(unit), unit.fuse);
+    let variables = unit.variables.iter().map(|variable| {
+        let (name, mutable) = (&variable.name, variable.mutable);
+        quote!((#name, #mutable))
+    });
+    let captures = unit.captures.iter().map(|capture| &capture.name);
+    let (closures, guards) = (&unit.closures, &unit.guards);
+    quote!({
+        use __einkorn::syntax::*;
+        Syntax {
+            name: #name,
+            file: #file,
+            variables: &[#(#variables),*],
+            captures: &[#(#captures),*],
+            closures: &[#(#closures),*],
+            guards: &[#(#guards),*],
+            fuse: #fuse,
+        }
+    })
+}
+
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}
+
+fn child(node: &Option<Box<Expr>>) -> TokenStream {
+    optional(node.as_ref().map(|node| quote!(&#node)))
+}
+
+/// Implements `ToTokens` as the constant that describes the value.
+macro_rules! describe {
+    ($($ty:ty => |$value:ident| $tokens:expr;)*) => {$(
+        impl ToTokens for $ty {
+            fn to_tokens(&self, stream: &mut TokenStream) {
+                let $value = self;
+                stream.extend($tokens);
+            }
+        }
+    )*};
+}
+
+describe! {
+    Expr => |expr| node(expr);
+    Pattern => |pattern| match pattern {
+        Pattern::Any => quote!(Pattern::Any),
+        Pattern::Bind(variable, inner) => {
+            let inner = inner.as_deref().unwrap_or(&Pattern::Any);
+            quote!(Pattern::Bind(#variable, &#inner))
+        }
+        Pattern::Parts { parts, .. } => quote!(Pattern::Parts(&[#(#parts),*])),
+        Pattern::Or(choices) => quote!(Pattern::Or(&[#(#choices),*])),
+        Pattern::Compare(_, bounds) => {
+            let bounds = bounds.iter().map(|(op, bound)| match bound {
+                Bound::Literal(bits) => quote!((#op, Bound::Literal(#bits))),
+                Bound::Constant(fact) => quote!((#op, Bound::Constant(#fact))),
+            });
+            quote!(Pattern::Compare(&[#(#bounds),*]))
+        }
+    };
+    Op => |op| {
+        let name = format_ident!("{}", format!("{op:?}"));
+        quote!(BinaryOp::#name)
+    };
+    Proof => |proof| match proof {
+        Proof::None => quote!(Proof::None),
+        Proof::Launch => quote!(Proof::Launch),
+        Proof::Nested => quote!(Proof::Nested),
+    };
+    LaunchGuard => |guard| match guard {
+        LaunchGuard::Whole { capture } => quote!(LaunchGuard::Whole { capture: #capture }),
+        LaunchGuard::Axis { capture, axis, index, distance, subtracted } => {
+            let offset = match distance {
+                Distance::Literal(distance) => quote!(Offset::Literal(#distance)),
+                Distance::Capture(capture) => quote!(Offset::Capture(#capture)),
+            };
+            quote!(LaunchGuard::Axis { capture: #capture, axis: #axis, index: #index, offset: #offset, subtracted: #subtracted })
+        }
+    };
+    Closure => |closure| {
+        let (line, body) = (line(closure.span), &closure.body);
+        let parameters = closure.parameters.iter().map(|(pattern, _)| pattern);
+        quote!(Closure { line: #line, parameters: &[#(#parameters),*], body: #body })
+    };
+    Collective => |collective| {
+        let Collective { operands, closure, .. } = collective;
+        let reducer = optional(collective.reducer);
+        let guards = collective.guards.iter().map(|guard| {
+            let (base, axis) = (&guard.base, guard.axis);
+            let offset = optional(guard.offset.as_ref().map(|(distance, subtracted)| quote!((#distance, #subtracted))));
+            quote!(NestedGuard { base: #base, axis: #axis, offset: #offset })
+        });
+        quote!(Collective { operands: &[#(#operands),*], reducer: #reducer, guards: &[#(#guards),*], closure: #closure })
+    };
+}
+
+fn node(expr: &Expr) -> TokenStream {
+    let at = line(expr.span);
+    let subscript = |Subscript { base, name, index, proofs, .. }: &Subscript| quote!(Node::Subscript { base: &#base, name: #name, index: &[#(#index),*], proofs: &[#(#proofs),*], line: #at });
+    match &expr.kind {
+        Kind::Constant { fact, name } => quote!(Node::Constant { fact: #fact, name: #name }),
+        Kind::Variable(variable) => quote!(Node::Variable(#variable)),
+        Kind::Capture(capture) => quote!(Node::Capture(#capture)),
+        Kind::Neg(operand) => quote!(Node::Neg(&#operand)),
+        Kind::Not(operand) => quote!(Node::Not(&#operand)),
+        Kind::Binary(op, operands) => {
+            let [left, right] = &**operands;
+            quote!(Node::Binary { op: #op, operands: &[#left, #right], line: #at })
+        }
+        Kind::Cast { fact, value, .. } => quote!(Node::Call { fact: #fact, arguments: &[#value] }),
+        Kind::Call { fact, arguments, .. } => {
+            quote!(Node::Call { fact: #fact, arguments: &[#(#arguments),*] })
+        }
+        Kind::Typed(value, _) => node(value),
+        Kind::Aggregate { fact, parts, .. } => quote!(Node::Aggregate { fact: #fact, parts: &[#(#parts),*] }),
+        Kind::Repeat { fact, element, .. } => quote!(Node::Repeat { fact: #fact, element: &#element }),
+        Kind::Field(base, position) => quote!(Node::Field(&#base, #position)),
+        Kind::Deref(base) => quote!(Node::Deref(&#base)),
+        Kind::Borrow { place, .. } => quote!(Node::Borrow(&#place)),
+        Kind::Subscript(element) => subscript(element),
+        Kind::Cell(element) => {
+            let element = subscript(element);
+            quote!(Node::Borrow(&#element))
+        }
+        Kind::Extents(base) => quote!(Node::Extents(&#base)),
+        Kind::Len(base) => quote!(Node::Len(&#base)),
+        Kind::League { team, rank } => {
+            let field = usize::from(!rank);
+            quote!(Node::Field(&Node::Variable(#team), #field))
+        }
+        Kind::Assign { op, place, value } => {
+            let op = optional(*op);
+            quote!(Node::Assign { op: #op, place: &#place, value: &#value, line: #at })
+        }
+        Kind::Let { pattern, value, fact, .. } => {
+            let value = child(value);
+            quote!(Node::Let { pattern: &#pattern, value: #value, fact: #fact })
+        }
+        Kind::Block { label, statements, tail } => {
+            let (label, lines) = (optional(*label), statements.iter().map(|statement| line(statement.span)));
+            quote!(Node::Block { label: #label, statements: &[#((#lines, #statements)),*], tail: #tail })
+        }
+        Kind::If(condition, then, otherwise) => {
+            let otherwise = child(otherwise);
+            quote!(Node::If(&#condition, &#then, #otherwise))
+        }
+        Kind::Match(value, arms) => {
+            let arms = arms.iter().map(|arm| {
+                let (pattern, guard, body) = (&arm.pattern, optional(arm.guard.as_ref()), &arm.body);
+                quote!(Arm { pattern: #pattern, guard: #guard, body: #body })
+            });
+            quote!(Node::Match(&#value, &[#(#arms),*]))
+        }
+        Kind::Loop { label, body } => quote!(Node::Loop { label: #label, body: &#body }),
+        Kind::For { label, pattern, range, body } => {
+            let [start, end] = &**range;
+            quote!(Node::For { label: #label, pattern: &#pattern, range: &[#start, #end], body: &#body })
+        }
+        Kind::Break(label, value) => {
+            let value = child(value);
+            quote!(Node::Break(#label, #value))
+        }
+        Kind::Continue(label) => quote!(Node::Continue(#label)),
+        Kind::Return(value) => {
+            let value = child(value);
+            quote!(Node::Return(#value))
+        }
+        Kind::Panic(message) => quote!(Node::Panic { message: #message, line: #at }),
+        Kind::Collective(collective) => quote!(Node::Collective(&#collective)),
+    }
+}

@@ -1,0 +1,255 @@
+//! Blocks, branches and loops. `while`, and `for` over anything but `a..b`, become `loop`.
+
+use proc_macro2::Span;
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Error, Result};
+
+use super::{Parser, Target, bare, binding, key, refuse};
+use crate::ast::{Arm, Expr, Fact, Kind, Op, Pattern, Proof, Subscript};
+
+const ITERATORS: &str = "a kernel's `for` runs over `a..b` or `a..=b`, perhaps with `.rev()` and one `.step_by(n)`, or \
+                         over a fixed array: loop over `0..x.len()` and subscript";
+
+impl Parser {
+    pub(super) fn block(&mut self, block: &syn::Block, label: Option<&syn::Label>) -> Result<Expr> {
+        let statements = |parser: &mut Self| {
+            parser.scoped(|parser| block.stmts.iter().map(|statement| parser.statement(statement)).collect())
+        };
+        let (label, statements) = match label {
+            Some(_) => self
+                .enclosing(label, false, |parser, _| statements(parser))
+                .map(|(label, all)| (Some(label), all))?,
+            None => (None, statements(self)?),
+        };
+        let tail = matches!(
+            block.stmts.last(),
+            Some(syn::Stmt::Expr(_, None) | syn::Stmt::Macro(syn::StmtMacro { semi_token: None, .. }))
+        );
+        Ok(Kind::Block { label, statements, tail }.at(block.brace_token.span.open()))
+    }
+
+    fn statement(&mut self, statement: &syn::Stmt) -> Result<Expr> {
+        match statement {
+            syn::Stmt::Local(local) => self.local(local),
+            syn::Stmt::Expr(syn::Expr::Verbatim(tokens), Some(semicolon)) if tokens.is_empty() => {
+                Ok(Expr::block(semicolon.span, Vec::new(), false))
+            }
+            syn::Stmt::Expr(expr, _) => self.expr(expr),
+            syn::Stmt::Macro(call) => self.macro_call(&call.mac),
+            syn::Stmt::Item(item) => refuse(
+                item.to_token_stream().into_iter().next(),
+                "an item cannot be declared in a kernel: move it outside, with `#[device]` if it is a function",
+            ),
+        }
+    }
+
+    fn local(&mut self, local: &syn::Local) -> Result<Expr> {
+        if let Some((token, _)) = local.init.as_ref().and_then(|init| init.diverge.as_ref()) {
+            return refuse(token, "a kernel has no `let … else`: write `match` or `if`");
+        }
+        let value = local.init.as_ref().map(|init| self.boxed(&init.expr)).transpose()?;
+        let (pattern, ty) = self.annotated(&local.pat)?;
+        let mut fact = 0;
+        match (&pattern, &value) {
+            (&Pattern::Bind(variable, None), Some(value)) if !self.unit.variables[variable].mutable => {
+                self.unit.variables[variable].parallel = self.parallel(value);
+            }
+            (Pattern::Bind(_, None), None) => fact = self.fact(local.pat.span(), Fact::Type),
+            (_, None) => {
+                return refuse(
+                    &local.pat,
+                    "declare each variable in its own `let`, or give them their values here",
+                );
+            }
+            _ => {}
+        }
+        Ok(Kind::Let { pattern, ty: ty.map(ToTokens::into_token_stream), value, fact }
+            .at(local.let_token.span))
+    }
+
+    pub(super) fn branch(&mut self, branch: &syn::ExprIf) -> Result<Expr> {
+        let (condition, then) = (self.boxed(&branch.cond)?, Box::new(self.block(&branch.then_branch, None)?));
+        let otherwise =
+            branch.else_branch.as_ref().map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
+        Ok(Kind::If(condition, then, otherwise).at(branch.if_token.span))
+    }
+
+    pub(super) fn choice(&mut self, choice: &syn::ExprMatch) -> Result<Expr> {
+        let value = self.boxed(&choice.expr)?;
+        let arms = choice.arms.iter().map(|arm| {
+            self.arm(&arm.pat, arm.guard.as_ref().map(|(_, guard)| &**guard), |parser| parser.expr(&arm.body))
+        });
+        Ok(Kind::Match(value, arms.collect::<Result<_>>()?).at(choice.match_token.span))
+    }
+
+    pub(super) fn arm(
+        &mut self,
+        pattern: &syn::Pat,
+        guard: Option<&syn::Expr>,
+        body: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Arm> {
+        self.scoped(|parser| {
+            let pattern = parser.pattern(pattern, true)?;
+            Ok(Arm {
+                pattern,
+                guard: guard.map(|guard| parser.expr(guard)).transpose()?,
+                body: body(parser)?,
+            })
+        })
+    }
+
+    /// Parses the inside of a loop or a labelled block.
+    fn enclosing<T>(
+        &mut self,
+        name: Option<&syn::Label>,
+        is_loop: bool,
+        parse: impl FnOnce(&mut Self, usize) -> Result<T>,
+    ) -> Result<(usize, T)> {
+        let label = self.labels;
+        self.labels += 1;
+        self.targets.push(Target { name: name.map(|name| key(&name.name.ident)), label, is_loop });
+        let parsed = self.scoped(|parser| parse(parser, label));
+        self.targets.pop();
+        Ok((label, parsed?))
+    }
+
+    /// The label that a `break` or a `continue` means.
+    pub(super) fn target(&self, name: Option<&syn::Lifetime>, span: Span, continues: bool) -> Result<usize> {
+        let name = name.map(|name| key(&name.ident));
+        let target = self.targets.iter().rfind(|target| name.is_none() || target.name == name);
+        match target {
+            Some(target) if target.is_loop || (name.is_some() && !continues) => Ok(target.label),
+            Some(_) => Err(Error::new(
+                span,
+                "this is inside a labelled block: name a loop's label, or `break` to the block's",
+            )),
+            None => Err(Error::new(
+                span,
+                "no such loop encloses this within its closure: write `return` to end an index's work",
+            )),
+        }
+    }
+
+    /// `loop`, or with a condition `while`.
+    pub(super) fn repetition(
+        &mut self,
+        name: Option<&syn::Label>,
+        span: Span,
+        condition: Option<&syn::Expr>,
+        body: &syn::Block,
+    ) -> Result<Expr> {
+        let (label, statements) = self.enclosing(name, true, |parser, label| {
+            let condition = condition.map(|condition| parser.expr(condition)).transpose()?;
+            let test = condition.map(|condition| Expr::unless(condition, Kind::Break(label, None).at(span)));
+            Ok(test.into_iter().chain([parser.block(body, None)?]).collect())
+        })?;
+        Ok(Kind::Loop { label, body: Box::new(Expr::block(span, statements, true)) }.at(span))
+    }
+
+    pub(super) fn iteration(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
+        let span = repeat.for_token.span;
+        let (mut source, mut adaptors) = (bare(&repeat.expr), Vec::new());
+        while let syn::Expr::MethodCall(call) = source
+            && !super::methods::gives_array(&call.method)
+        {
+            adaptors.insert(0, call);
+            source = bare(&call.receiver);
+        }
+        let syn::Expr::Range(range) = source else {
+            return match (adaptors.first(), source) {
+                (Some(call), _) => refuse(&call.method, ITERATORS),
+                (None, syn::Expr::Reference(_)) => refuse(source, ITERATORS),
+                (None, _) => self.over_array(repeat),
+            };
+        };
+        let (bounds, closed) = self.bounds(range)?;
+        if closed || !adaptors.is_empty() {
+            return self.walk(repeat, bounds, closed, &adaptors);
+        }
+        let (label, (pattern, body)) = self.loop_body(repeat)?;
+        Ok(Kind::For { label, pattern, range: Box::new(bounds), body: Box::new(body) }.at(span))
+    }
+
+    /// A range's two bounds, and whether it includes the second.
+    pub(super) fn bounds(&mut self, range: &syn::ExprRange) -> Result<([Expr; 2], bool)> {
+        let (Some(start), Some(end)) = (&range.start, &range.end) else {
+            return refuse(range, "a kernel's range needs both bounds: write `a..b`, or use `loop`");
+        };
+        Ok(([self.expr(start)?, self.expr(end)?], matches!(range.limits, syn::RangeLimits::Closed(_))))
+    }
+
+    fn loop_body(&mut self, repeat: &syn::ExprForLoop) -> Result<(usize, (Pattern, Expr))> {
+        self.enclosing(repeat.label.as_ref(), true, |parser, _| {
+            Ok((parser.irrefutable(&repeat.pat)?, parser.block(&repeat.body, None)?))
+        })
+    }
+
+    /// `let items = …; for k in 0..items.len() { let pattern = items[k]; … }`.
+    fn over_array(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
+        let (span, mut statements) = (repeat.expr.span(), Vec::new());
+        let items = self.expr(&repeat.expr)?.typed(quote::quote_spanned!(crate::ast::ours(span)=> [_; _]));
+        let items = self.save(&mut statements, "items", items);
+        let counter = self.hidden("k", span, false);
+        let range = Box::new([self.literal(span, quote!(0)), Kind::Len(Box::new(items.clone())).at(span)]);
+        let index = vec![Kind::Variable(counter).at(span)];
+        let item =
+            Subscript { base: items, name: String::new(), index, listed: false, proofs: vec![Proof::None] };
+        let (label, (pattern, body)) = self.loop_body(repeat)?;
+        let body =
+            Expr::block(span, vec![binding(pattern, Kind::Subscript(Box::new(item)).at(span)), body], true);
+        statements.push(
+            Kind::For { label, pattern: Pattern::Bind(counter, None), range, body: Box::new(body) }.at(span),
+        );
+        Ok(Expr::block(span, statements, false))
+    }
+
+    /// A loop over the library's `(next, last, more)`, which advances before the body runs.
+    fn walk(
+        &mut self,
+        repeat: &syn::ExprForLoop,
+        bounds: [Expr; 2],
+        closed: bool,
+        adaptors: &[&syn::ExprMethodCall],
+    ) -> Result<Expr> {
+        let (span, mut statements) = (repeat.for_token.span, Vec::new());
+        let mut walk = self.method(span, if closed { "walk_through" } else { "walk_to" }, bounds.into());
+        let (mut step, mut backward) = (None, false);
+        for call in adaptors {
+            walk = if call.method == "rev" && call.args.is_empty() {
+                backward = !backward;
+                self.method(span, "walk_back", vec![walk])
+            } else if call.method == "step_by" && call.args.len() == 1 && step.is_none() {
+                let (walk, size) = (self.save(&mut statements, "walk", walk), self.expr(&call.args[0])?);
+                let size = self.save(&mut statements, "step", size);
+                step = Some(size.clone());
+                self.method(call.method.span(), "walk_by", vec![walk, size])
+            } else {
+                return refuse(&call.method, ITERATORS);
+            };
+        }
+        let variables = [("next", true), ("last", false), ("more", true)]
+            .map(|(name, mutable)| self.hidden(name, span, mutable));
+        let parts = variables.iter().map(|&variable| Pattern::Bind(variable, None)).collect();
+        statements.push(binding(Pattern::Parts { span, parts, array: false }, walk));
+
+        let [next, last, more] = variables.map(|variable| Kind::Variable(variable).at(span));
+        let step = match step {
+            Some(step) => self.method(span, "cast", vec![step]),
+            None => self.method(span, "one", Vec::new()),
+        };
+        let assign = |op, place: &Expr, value| {
+            Kind::Assign { op, place: Box::new(place.clone()), value: Box::new(value) }.at(span)
+        };
+        let (label, (pattern, body)) = self.loop_body(repeat)?;
+        let round = vec![
+            Expr::unless(more.clone(), Kind::Break(label, None).at(span)),
+            binding(pattern, next.clone()),
+            assign(None, &more, Expr::binary(Op::Ne, span, next.clone(), last)),
+            assign(Some(if backward { Op::Sub } else { Op::Add }), &next, step),
+            body,
+        ];
+        statements.push(Kind::Loop { label, body: Box::new(Expr::block(span, round, true)) }.at(span));
+        Ok(Expr::block(span, statements, false))
+    }
+}

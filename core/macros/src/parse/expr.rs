@@ -1,0 +1,194 @@
+//! Expressions, and the message for each kind that the language lacks.
+
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{BinOp, Result, UnOp};
+
+use super::place::Use;
+use super::{Parser, bare, refuse};
+use crate::ast::{Expr, Fact, Kind, Op};
+
+impl Parser {
+    pub(super) fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a syn::Expr>) -> Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    pub(super) fn boxed(&mut self, expr: &syn::Expr) -> Result<Box<Expr>> {
+        self.expr(expr).map(Box::new)
+    }
+
+    pub(super) fn expr(&mut self, expr: &syn::Expr) -> Result<Expr> {
+        use syn::Expr as Rust;
+        let expr = bare(expr);
+        match expr {
+            _ if is_literal(expr, false) => Ok(self.literal(expr.span(), expr)),
+            Rust::Const(block) => Ok(self.literal(block.const_token.span, block)),
+            // rustc types a literal by the cast that follows it, so the two stay together.
+            Rust::Cast(cast) if is_literal(&cast.expr, true) => Ok(self.literal(expr.span(), expr)),
+            Rust::Cast(cast) => {
+                let (value, fact) = (self.boxed(&cast.expr)?, self.fact(cast.ty.span(), Fact::Type));
+                Ok(Kind::Cast { fact, value, ty: cast.ty.clone() }.at(cast.as_token.span))
+            }
+            Rust::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(bytes), .. }) => {
+                Ok(self.constant(bytes.span(), "bytes", quote!(*#bytes)))
+            }
+            Rust::Path(_) | Rust::Field(_) | Rust::Index(_) => self.place(expr, Use::Value),
+            Rust::Unary(unary) => match unary.op {
+                UnOp::Neg(token) => Ok(Kind::Neg(self.boxed(&unary.expr)?).at(token.span)),
+                UnOp::Not(token) => Ok(Kind::Not(self.boxed(&unary.expr)?).at(token.span)),
+                _ => self.place(expr, Use::Value),
+            },
+            Rust::Reference(reference) => {
+                let mutable = reference.mutability.is_some();
+                let place =
+                    Box::new(self.place(&reference.expr, if mutable { Use::Write } else { Use::Borrow })?);
+                Ok(Kind::Borrow { place, mutable }.at(reference.and_token.span))
+            }
+            Rust::Binary(binary) => match operator(binary.op) {
+                Some((op, true)) => self.assignment(Some(op), binary.op.span(), &binary.left, &binary.right),
+                Some((op, false)) => Ok(Expr::binary(
+                    op,
+                    binary.op.span(),
+                    self.expr(&binary.left)?,
+                    self.expr(&binary.right)?,
+                )),
+                None => refuse(
+                    binary.op,
+                    "a kernel lacks this operator: use arithmetic, bit or comparison operators",
+                ),
+            },
+            Rust::Assign(assign) => self.assignment(None, assign.eq_token.span, &assign.left, &assign.right),
+            Rust::Tuple(tuple) => self.aggregate(tuple.paren_token.span.join(), &tuple.elems, false),
+            Rust::Array(array) => self.aggregate(array.bracket_token.span.join(), &array.elems, true),
+            Rust::Repeat(repeat) => {
+                let span = repeat.bracket_token.span.join();
+                let (element, fact) = (self.boxed(&repeat.expr)?, self.fact(span, Fact::Type));
+                Ok(Kind::Repeat { fact, element, length: repeat.len.clone() }.at(span))
+            }
+            Rust::Call(call) => self.call(call),
+            Rust::MethodCall(call) => self.method_call(call),
+            Rust::Macro(call) => self.macro_call(&call.mac),
+            Rust::Block(block) => self.block(&block.block, block.label.as_ref()),
+            Rust::If(branch) => self.branch(branch),
+            Rust::Match(choice) => self.choice(choice),
+            Rust::Loop(repeat) => {
+                self.repetition(repeat.label.as_ref(), repeat.loop_token.span, None, &repeat.body)
+            }
+            Rust::While(repeat) => self.repetition(
+                repeat.label.as_ref(),
+                repeat.while_token.span,
+                Some(&repeat.cond),
+                &repeat.body,
+            ),
+            Rust::ForLoop(repeat) => self.iteration(repeat),
+            Rust::Break(leave) => {
+                let label = self.target(leave.label.as_ref(), leave.break_token.span, false)?;
+                let value = leave.expr.as_deref().map(|value| self.boxed(value)).transpose()?;
+                Ok(Kind::Break(label, value).at(leave.break_token.span))
+            }
+            Rust::Continue(next) => {
+                let span = next.continue_token.span;
+                Ok(Kind::Continue(self.target(next.label.as_ref(), span, true)?).at(span))
+            }
+            Rust::Return(leave) => {
+                let value = leave.expr.as_deref().map(|value| self.boxed(value)).transpose()?;
+                Ok(Kind::Return(value).at(leave.return_token.span))
+            }
+            _ => unsupported(expr),
+        }
+    }
+
+    fn aggregate<'a>(
+        &mut self,
+        span: proc_macro2::Span,
+        parts: impl IntoIterator<Item = &'a syn::Expr>,
+        array: bool,
+    ) -> Result<Expr> {
+        let (parts, fact) = (self.exprs(parts)?, self.fact(span, Fact::Type));
+        Ok(Kind::Aggregate { fact, parts, array }.at(span))
+    }
+
+    pub(super) fn constant(&mut self, span: proc_macro2::Span, name: &str, tokens: impl ToTokens) -> Expr {
+        let fact = self.fact(span, Fact::Constant(tokens.into_token_stream()));
+        Kind::Constant { fact, name: name.to_owned() }.at(span)
+    }
+}
+
+/// Whether it is a literal under any signs. A `char` is one only when it is about to be cast.
+fn is_literal(expr: &syn::Expr, cast: bool) -> bool {
+    use syn::Lit::{Bool, Byte, Char, Float, Int};
+    match bare(expr) {
+        syn::Expr::Lit(literal) => {
+            matches!(literal.lit, Int(_) | Float(_) | Bool(_) | Byte(_))
+                || (cast && matches!(literal.lit, Char(_)))
+        }
+        syn::Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr, cast),
+        _ => false,
+    }
+}
+
+/// The operator, and whether it assigns.
+fn operator(op: BinOp) -> Option<(Op, bool)> {
+    macro_rules! operators {
+        ($($name:ident $(/ $assign:ident)?),*) => {
+            match op {
+                $(BinOp::$name(_) => Some((Op::$name, false)), $(BinOp::$assign(_) => Some((Op::$name, true)),)?)*
+                _ => None,
+            }
+        };
+    }
+    operators!(
+        Add / AddAssign,
+        Sub / SubAssign,
+        Mul / MulAssign,
+        Div / DivAssign,
+        Rem / RemAssign,
+        BitAnd / BitAndAssign,
+        BitOr / BitOrAssign,
+        BitXor / BitXorAssign,
+        Shl / ShlAssign,
+        Shr / ShrAssign,
+        Eq,
+        Ne,
+        Lt,
+        Le,
+        Gt,
+        Ge,
+        And,
+        Or
+    )
+}
+
+fn unsupported<T>(expr: &syn::Expr) -> Result<T> {
+    use syn::Expr as Rust;
+    match expr {
+        Rust::Lit(syn::ExprLit { lit: syn::Lit::Char(_), .. }) => {
+            refuse(expr, "a kernel has no `char`: write a byte, as in `b'a'`")
+        }
+        Rust::Lit(_) => refuse(expr, "a kernel has no strings: use a byte string, or a view of `u8`"),
+        Rust::Closure(syn::ExprClosure { or1_token, inputs, or2_token, .. }) => refuse(
+            quote!(#or1_token #inputs #or2_token),
+            "a closure can only be the last argument of a team's method: write a `#[device]` function",
+        ),
+        Rust::Struct(value) => refuse(&value.path, "a kernel cannot build a struct: use a tuple or an array"),
+        Rust::Range(range) => refuse(
+            range,
+            "a range can only stand in `for` or in a team's method: keep its bounds in two variables, and take a subview before the kernel",
+        ),
+        Rust::Let(test) => {
+            refuse(test.let_token, "a kernel has no `if let` or `while let`: write `match` or `matches!`")
+        }
+        Rust::Try(attempt) => {
+            refuse(attempt.question_token, "a kernel has no `?`: write `if` and `return`, or `assert!`")
+        }
+        Rust::Unsafe(block) => refuse(block.unsafe_token, "a kernel is safe code: remove `unsafe`"),
+        Rust::RawAddr(_) => refuse(expr, "a kernel has no raw pointers: use `&` or `&mut`"),
+        Rust::Async(_) | Rust::Await(_) => {
+            refuse(expr, "a kernel cannot be asynchronous: do this before or after the launch")
+        }
+        _ => refuse(
+            expr,
+            "a kernel cannot hold this expression: compute it before the launch, and capture the value",
+        ),
+    }
+}

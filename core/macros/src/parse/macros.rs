@@ -1,0 +1,94 @@
+//! The few macros of std that a kernel has. The parser gives them their meaning, on the host too.
+
+use quote::quote;
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Result, Token};
+
+use super::{Parser, bare, refuse, spelling};
+use crate::ast::{Arm, Expr, Kind, Op, Pattern};
+
+impl Parser {
+    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Result<Expr> {
+        let spelled = spelling(&call.path);
+        let name = ["std::", "core::"]
+            .iter()
+            .fold(spelled.trim_start_matches(':'), |name, root| name.trim_start_matches(root));
+        let span = syn::spanned::Spanned::span(&call.path);
+        let arguments = || call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated);
+        match name {
+            "cfg" => Ok(self.constant(span, "cfg", call)),
+            "matches" => self.matches(call),
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                Ok(Kind::Panic(message(arguments()?.iter())?.unwrap_or_else(|| format!("reached `{name}!`")))
+                    .at(span))
+            }
+            "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let op =
+                    [("_eq", Op::Eq), ("_ne", Op::Ne)].into_iter().find(|(suffix, _)| name.ends_with(suffix));
+                let (arguments, count) = (arguments()?, 1 + usize::from(op.is_some()));
+                if arguments.len() < count {
+                    return refuse(
+                        &call.path,
+                        format!("`{name}!` takes {count} argument(s), and then any message"),
+                    );
+                }
+                let mut operands = self.exprs(arguments.iter().take(count))?;
+                let holds = match (op, operands.remove(0)) {
+                    (Some((_, op)), left) => Expr::binary(op, span, left, operands.remove(0)),
+                    (None, holds) => holds,
+                };
+                let written = || format!("`{name}!({})` failed", call.tokens);
+                let failure = Kind::Panic(message(arguments.iter().skip(count))?.unwrap_or_else(written));
+                let check = Expr::unless(holds, failure.at(span));
+                if !name.starts_with("debug") {
+                    return Ok(check);
+                }
+                let enabled = self.constant(span, "cfg", quote!(::core::cfg!(debug_assertions)));
+                Ok(Kind::If(Box::new(enabled), Box::new(check), None).at(span))
+            }
+            _ => {
+                let advice = match name {
+                    "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" | "write" | "writeln" => {
+                        "write the value to a view, and print it after the launch"
+                    }
+                    "vec" => "use a fixed array, as in `[0.0; 8]`",
+                    "kernel" => "nest work with `Teams` and `team.parallel_for`",
+                    "reducer" => "make the reducer before the kernel, and name it here",
+                    _ => "write out what it expands to, or a `#[device]` function",
+                };
+                refuse(&call.path, format!("a kernel cannot use `{name}!`: {advice}"))
+            }
+        }
+    }
+
+    fn matches(&mut self, call: &syn::Macro) -> Result<Expr> {
+        let (value, pattern, guard) = call.parse_body_with(|input: ParseStream<'_>| {
+            let value: syn::Expr = input.parse()?;
+            input.parse::<Token![,]>()?;
+            let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+            let guard =
+                input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<syn::Expr>()).transpose()?;
+            input.parse::<Option<Token![,]>>()?;
+            Ok((value, pattern, guard))
+        })?;
+        let (span, value) = (syn::spanned::Spanned::span(&call.path), self.boxed(&value)?);
+        let yes = self.arm(&pattern, guard.as_ref(), |parser| Ok(parser.literal(span, quote!(true))))?;
+        let no = Arm { pattern: Pattern::Any, guard: None, body: self.literal(span, quote!(false)) };
+        Ok(Kind::Match(value, vec![yes, no]).at(span))
+    }
+}
+
+/// The message among these arguments, which must be plain text.
+fn message<'a>(mut arguments: impl Iterator<Item = &'a syn::Expr>) -> Result<Option<String>> {
+    const PLAIN: &str = "a kernel's message is plain text: remove the values that it formats";
+    let Some(first) = arguments.next() else { return Ok(None) };
+    let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) = bare(first) else {
+        return refuse(first, PLAIN);
+    };
+    let text = text.value();
+    if arguments.next().is_some() || text.replace("{{", "").contains('{') {
+        return refuse(first, PLAIN);
+    }
+    Ok(Some(text.replace("{{", "{").replace("}}", "}")))
+}

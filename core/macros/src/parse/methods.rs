@@ -1,0 +1,81 @@
+//! The methods that a kernel has, and what to say of those that it lacks.
+
+use syn::Ident;
+
+/// The methods of numbers, by the number of arguments after the receiver.
+const NUMBERS: [&str; 3] = [
+    "abs acos acosh asin asinh atan atanh cast cast_signed cast_unsigned cbrt ceil cos cosh count_ones count_zeros exp \
+     exp2 exp_m1 floor fract ilog2 is_finite is_infinite is_nan is_negative is_normal is_positive is_power_of_two \
+     is_sign_negative is_sign_positive isqrt leading_ones leading_zeros ln ln_1p log10 log2 next_power_of_two recip \
+     reverse_bits round round_ties_even signum sin sin_cos sinh sqrt swap_bytes tan tanh to_bits to_degrees to_radians \
+     trailing_ones trailing_zeros trunc unsigned_abs wrapping_abs wrapping_neg",
+    "abs_diff atan2 copysign div_ceil div_euclid hypot is_multiple_of log max min next_multiple_of overflowing_add \
+     overflowing_mul overflowing_sub pow powf powi rem_euclid rotate_left rotate_right saturating_add saturating_mul \
+     saturating_sub wrapping_add wrapping_add_signed wrapping_div wrapping_mul wrapping_pow wrapping_rem wrapping_shl \
+     wrapping_shr wrapping_sub",
+    "clamp mul_add",
+];
+
+/// The functions that make a number of the type before them, by their number of arguments.
+const CONSTRUCTORS: [&str; 2] = ["epsilon infinity nan neg_infinity one zero", "from from_bits from_f64"];
+
+/// The methods of an atomic handle, by the number of arguments after the index.
+const ATOMICS: [&str; 3] = [
+    "load",
+    "add_fetch and_fetch div_fetch fetch_add fetch_and fetch_dec_mod fetch_div fetch_inc_mod fetch_max fetch_min \
+     fetch_mul fetch_nand fetch_or fetch_rem fetch_shl fetch_shr fetch_sub fetch_xor max_fetch min_fetch mul_fetch \
+     nand_fetch or_fetch rem_fetch shl_fetch shr_fetch store sub_fetch swap xor_fetch",
+    "compare_exchange",
+];
+
+/// The name and its number of arguments.
+fn find(table: &[&'static str], name: &Ident) -> Option<(&'static str, usize)> {
+    table
+        .iter()
+        .enumerate()
+        .find_map(|(count, names)| Some((names.split_whitespace().find(|known| name == known)?, count)))
+}
+
+pub fn of_number(name: &Ident) -> Option<(&'static str, usize)> {
+    if name == "into" { Some(("from", 0)) } else { find(&NUMBERS, name) }
+}
+
+pub fn constructor(name: &Ident) -> Option<(&'static str, usize)> {
+    find(&CONSTRUCTORS, name)
+}
+
+pub fn of_atomic(name: &Ident) -> Option<(&'static str, usize)> {
+    find(&ATOMICS, name)
+}
+
+pub fn gives_array(name: &Ident) -> bool {
+    name == "extents"
+}
+
+/// Why a kernel cannot call this, and what to write instead.
+pub fn unknown(name: &Ident) -> String {
+    let name = name.to_string();
+    let advice = match name.as_str() {
+        "iter" | "iter_mut" | "into_iter" | "map" | "sum" | "fold" | "for_each" | "zip" | "enumerate"
+        | "contains" | "fill" | "copy_from_slice" | "any" | "all" | "product" => {
+            "write a `for` loop over indices"
+        }
+        "get" | "get_mut" | "get_unchecked" | "first" | "last" => "use a subscript, as in `x[i]`",
+        "clone" | "to_owned" => "values are copied by naming them",
+        "atomic" => "take the handle before the kernel, with `let shared = view.atomic();`",
+        "subview" | "subview_mut" | "view" | "view_mut" => "take the subview before the kernel",
+        "try_into" | "try_from" => "convert with `as`",
+        "unwrap" | "expect" => "a kernel has no `Option` or `Result`; use `assert!`",
+        "cmp" | "partial_cmp" | "total_cmp" | "eq" | "ne" | "lt" | "le" | "gt" | "ge" => {
+            "compare with `<` and `==`"
+        }
+        "league_rank" | "league_size" | "parallel_for" | "parallel_reduce" | "single" => {
+            "it is a method of a team, so declare the parameter as `|team: Team|` or `team: &Team`"
+        }
+        _ if name.starts_with("checked_") => {
+            "use the `overflowing_` or `saturating_` form, or test the operands"
+        }
+        _ => "write a `#[device]` function and call that, or compute the value before the kernel",
+    };
+    format!("a kernel cannot call `{name}` here: {advice}")
+}

@@ -1,0 +1,169 @@
+//! From Rust syntax to the kernel language. Whatever is not understood is an error at its token.
+
+mod bounds;
+mod call;
+mod control;
+mod entry;
+mod expr;
+mod macros;
+mod methods;
+mod pattern;
+mod place;
+mod team;
+
+pub use entry::{crate_argument, function, kernel, reducer, signature};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident};
+use syn::ext::IdentExt;
+use syn::{Error, Ident, Result};
+
+use crate::ast::{
+    Event, EventKind, Expr, Fact, Kind, Level, NestedGuard, Pattern, Unit, UnitKind, Variable, ours,
+};
+
+struct Parser {
+    unit: Unit,
+    /// The variables in scope, innermost last, each under its [`key`].
+    scope: Vec<(String, usize)>,
+    /// The enclosing loops and labelled blocks.
+    targets: Vec<Target>,
+    labels: usize,
+    patterns: usize,
+    level: Level,
+    /// The guards of the nested pattern that is being parsed.
+    nested_guards: Vec<NestedGuard>,
+}
+
+struct Target {
+    name: Option<String>,
+    label: usize,
+    is_loop: bool,
+}
+
+fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> Result<T> {
+    Err(Error::new_spanned(tokens, message))
+}
+
+/// A name together with its hygiene, so that a `macro_rules!` macro's `i` is not its caller's.
+///
+/// Stable Rust shows hygiene only in a span's debug text. Should that change, names compare by text
+/// alone, and host and device still agree, since both follow the parser's resolution.
+fn key(ident: &Ident) -> String {
+    let debug = format!("{:?}", ident.span());
+    let context = debug.split(' ').next().filter(|word| word.starts_with('#')).unwrap_or_default();
+    format!("{}{context}", ident.unraw())
+}
+
+/// The expression within any parentheses, or the invisible ones around a macro's fragment.
+fn bare(mut expr: &syn::Expr) -> &syn::Expr {
+    while let syn::Expr::Paren(syn::ExprParen { expr: inner, .. })
+    | syn::Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
+    {
+        expr = inner;
+    }
+    expr
+}
+
+/// The name, if the expression is nothing more.
+fn plain_name(expr: &syn::Expr) -> Option<&Ident> {
+    match bare(expr) {
+        syn::Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
+        _ => None,
+    }
+}
+
+fn spelling(tokens: impl ToTokens) -> String {
+    tokens.to_token_stream().to_string().replace(char::is_whitespace, "")
+}
+
+impl Parser {
+    fn new(root: TokenStream, kind: UnitKind) -> Self {
+        let unit = Unit {
+            root,
+            kind,
+            fuse: false,
+            closures: Vec::new(),
+            variables: Vec::new(),
+            captures: Vec::new(),
+            facts: Vec::new(),
+            callees: Vec::new(),
+            guards: Vec::new(),
+            indices: Vec::new(),
+            events: Vec::new(),
+        };
+        let (scope, targets, nested_guards) = Default::default();
+        Self { unit, scope, targets, labels: 0, patterns: 0, level: Level::Plain, nested_guards }
+    }
+
+    fn fact(&mut self, span: Span, fact: Fact) -> usize {
+        self.unit.facts.push((span, fact));
+        self.unit.facts.len() - 1
+    }
+
+    fn event(&mut self, span: Span, kind: EventKind) {
+        self.unit.events.push(Event { span, level: self.level, kind });
+    }
+
+    /// Parses with bindings that end afterwards.
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.scope.len();
+        let parsed = parse(self);
+        self.scope.truncate(outer);
+        parsed
+    }
+
+    fn resolve(&self, ident: &Ident) -> Option<usize> {
+        let key = key(ident);
+        self.scope.iter().rfind(|(bound, _)| *bound == key).map(|&(_, variable)| variable)
+    }
+
+    /// Brings a user's name into scope.
+    fn declare(&mut self, ident: &Ident, mutable: bool) -> usize {
+        let (name, key) = (ident.unraw().to_string(), key(ident));
+        // The spelling is kept for rustc's messages, unless it would hide a name of other hygiene.
+        let hides = |&(ref other, variable): &(String, usize)| {
+            *other != key && self.unit.variables[variable].name == name
+        };
+        let keep = !name.starts_with("__") && !self.scope.iter().any(hides);
+        let variable = self.hidden(&name, ident.span(), mutable);
+        if keep {
+            self.unit.variables[variable].ident = ident.clone();
+            self.unit.variables[variable].ident.set_span(ours(ident.span()));
+        }
+        self.scope.push((key, variable));
+        variable
+    }
+
+    /// A variable that the user cannot name.
+    fn hidden(&mut self, name: &str, span: Span, mutable: bool) -> usize {
+        let variable = self.unit.variables.len();
+        let ident = format_ident!("__variable{variable}", span = ours(span));
+        self.unit.variables.push(Variable {
+            name: name.to_owned(),
+            ident,
+            mutable,
+            parallel: None,
+            is_team: false,
+        });
+        variable
+    }
+
+    /// Adds `let name = value` to the statements, and gives a use of it.
+    fn save(&mut self, statements: &mut Vec<Expr>, name: &str, value: Expr) -> Expr {
+        let span = value.span;
+        let variable = self.hidden(name, span, false);
+        statements.push(binding(Pattern::Bind(variable, None), value));
+        Kind::Variable(variable).at(span)
+    }
+
+    fn literal(&mut self, span: Span, tokens: impl ToTokens) -> Expr {
+        let fact = self.fact(span, Fact::Literal(tokens.into_token_stream()));
+        Kind::Constant { fact, name: "constant".to_owned() }.at(span)
+    }
+}
+
+/// `let pattern = value`.
+fn binding(pattern: Pattern, value: Expr) -> Expr {
+    let span = value.span;
+    Kind::Let { pattern, ty: None, value: Some(Box::new(value)), fact: 0 }.at(span)
+}

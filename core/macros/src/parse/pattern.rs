@@ -1,0 +1,116 @@
+//! Patterns.
+
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Pat, Result};
+
+use super::{Parser, bare, refuse};
+use crate::ast::{Bound, Fact, Op, Pattern};
+
+impl Parser {
+    /// The pattern of a `let` or a parameter, and its type if it has one.
+    pub(super) fn annotated(&mut self, pattern: &Pat) -> Result<(Pattern, Option<syn::Type>)> {
+        match pattern {
+            Pat::Type(typed) => Ok((self.irrefutable(&typed.pat)?, Some((*typed.ty).clone()))),
+            _ => Ok((self.irrefutable(pattern)?, None)),
+        }
+    }
+
+    pub(super) fn irrefutable(&mut self, pattern: &Pat) -> Result<Pattern> {
+        self.pattern(pattern, false)
+    }
+
+    /// Declares the pattern's names. In a `match`, one that begins with a capital is a constant and
+    /// any other is a variable; the generated code makes rustc refuse a name that is not.
+    pub(super) fn pattern(&mut self, pattern: &Pat, refutable: bool) -> Result<Pattern> {
+        let mut parts = |parts: &syn::punctuated::Punctuated<Pat, _>, array| {
+            let parts = parts.iter().map(|part| self.pattern(part, refutable)).collect::<Result<_>>()?;
+            Ok(Pattern::Parts { span: pattern.span(), parts, array })
+        };
+        match pattern {
+            Pat::Wild(_) => Ok(Pattern::Any),
+            Pat::Tuple(tuple) => parts(&tuple.elems, false),
+            Pat::Slice(array) => parts(&array.elems, true),
+            Pat::Paren(inner) => self.pattern(&inner.pat, refutable),
+            Pat::Ident(name) if name.by_ref.is_some() => {
+                refuse(name.by_ref, "a kernel's patterns bind by value: remove `ref`")
+            }
+            Pat::Ident(name) if name.ident == "None" => refuse(name, super::call::NO_ENUMS),
+            Pat::Ident(name)
+                if refutable
+                    && name.subpat.is_none()
+                    && name.ident.to_string().starts_with(char::is_uppercase) =>
+            {
+                Ok(Pattern::Compare(
+                    name.ident.to_token_stream(),
+                    vec![(Op::Eq, self.named_bound(&name.ident))],
+                ))
+            }
+            Pat::Ident(name) => {
+                let inner = match &name.subpat {
+                    Some((_, inner)) => Some(Box::new(self.pattern(inner, refutable)?)),
+                    None => refutable.then(|| Box::new(Pattern::Any)),
+                };
+                Ok(Pattern::Bind(self.declare(&name.ident, name.mutability.is_some()), inner))
+            }
+            Pat::Or(choices) => {
+                let declared = self.scope.len();
+                let parsed =
+                    choices.cases.iter().map(|case| self.pattern(case, refutable)).collect::<Result<_>>()?;
+                if self.scope.len() > declared {
+                    return refuse(
+                        choices,
+                        "a kernel cannot bind a name inside `|`: write `name @ (a | b)`, or one arm for each",
+                    );
+                }
+                Ok(Pattern::Or(parsed))
+            }
+            Pat::Lit(literal) => {
+                let bound = self.bound(&syn::Expr::Lit(literal.clone()))?;
+                Ok(Pattern::Compare(literal.to_token_stream(), vec![(Op::Eq, bound)]))
+            }
+            Pat::Path(path) => {
+                Ok(Pattern::Compare(path.to_token_stream(), vec![(Op::Eq, self.named_bound(path))]))
+            }
+            Pat::Range(range) => {
+                let upper = if matches!(range.limits, syn::RangeLimits::Closed(_)) { Op::Le } else { Op::Lt };
+                let ends = [(Op::Ge, &range.start), (upper, &range.end)];
+                let ends = ends.into_iter().filter_map(|(op, end)| Some((op, end.as_deref()?)));
+                let bounds = ends.map(|(op, end)| Ok((op, self.bound(end)?))).collect::<Result<_>>()?;
+                Ok(Pattern::Compare(quote!((#range)), bounds))
+            }
+            Pat::Rest(_) => refuse(pattern, "a kernel's patterns have no `..`: write `_` for each part"),
+            Pat::Reference(_) => refuse(pattern, "a kernel's patterns have no `&`: write `*` on the value"),
+            Pat::TupleStruct(_) | Pat::Struct(_) => refuse(pattern, super::call::NO_ENUMS),
+            _ => refuse(
+                pattern,
+                "a kernel cannot match this: use names, integers, ranges, constants, tuples or arrays",
+            ),
+        }
+    }
+
+    fn named_bound(&mut self, path: impl ToTokens) -> Bound {
+        Bound::Constant(self.fact(path.span(), Fact::Constant(quote!(const { #path }))))
+    }
+
+    fn bound(&mut self, expr: &syn::Expr) -> Result<Bound> {
+        const EXPECTED: &str = "a kernel matches integers, bytes and `bool`: compare other values with `if`";
+        match bare(expr) {
+            syn::Expr::Path(path) => Ok(self.named_bound(path)),
+            syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => match self.bound(expr)? {
+                Bound::Literal(bits) => Ok(Bound::Literal(bits.wrapping_neg())),
+                Bound::Constant(_) => refuse(expr, EXPECTED),
+            },
+            syn::Expr::Lit(literal) => match &literal.lit {
+                syn::Lit::Bool(flag) => Ok(Bound::Literal(flag.value.into())),
+                syn::Lit::Byte(byte) => Ok(Bound::Literal(byte.value().into())),
+                syn::Lit::Int(integer) if !integer.suffix().starts_with('f') => {
+                    let negative = || integer.base10_parse::<i128>().map(i128::cast_unsigned);
+                    integer.base10_parse().or_else(|_| negative()).map(Bound::Literal)
+                }
+                _ => refuse(expr, EXPECTED),
+            },
+            _ => refuse(expr, EXPECTED),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Names, captures, subscripts and assignment.
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Result, UnOp};
+
+use super::{Parser, bare, binding, key, plain_name, refuse, spelling};
+use crate::ast::{Capture, EventKind, Expr, Kind, Mode, Op, Pattern, Subscript, UnitKind};
+
+/// What is done with a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    Value,
+    Borrow,
+    /// It is assigned or borrowed mutably.
+    Write,
+    /// An element of it is read or used atomically, or its extents are.
+    Base,
+    /// An element of it is written.
+    WrittenBase,
+}
+
+impl Use {
+    fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::WrittenBase)
+    }
+}
+
+impl Parser {
+    pub(super) fn place(&mut self, expr: &syn::Expr, usage: Use) -> Result<Expr> {
+        let expr = bare(expr);
+        if let Some(root) = self.free_root(expr) {
+            return self.free(expr, root, usage);
+        }
+        let inner = if usage.writes() { Use::Write } else { Use::Value };
+        match expr {
+            syn::Expr::Path(path) => {
+                let variable = plain_name(expr).and_then(|name| self.resolve(name)).unwrap_or_default();
+                if self.unit.variables[variable].is_team {
+                    return refuse(
+                        path,
+                        "a team can only call its methods, or be passed to a device function as `&team`",
+                    );
+                }
+                if usage.writes() {
+                    self.event(path.span(), EventKind::Mutation { variable });
+                }
+                Ok(Kind::Variable(variable).at(path.span()))
+            }
+            syn::Expr::Field(field) => match &field.member {
+                syn::Member::Unnamed(index) => {
+                    Ok(Kind::Field(Box::new(self.place(&field.base, inner)?), index.index as usize)
+                        .at(index.span))
+                }
+                syn::Member::Named(name) => {
+                    refuse(name, "a kernel's values have no named fields: use a tuple, as in `pair.0`")
+                }
+            },
+            syn::Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
+                Ok(Kind::Deref(Box::new(self.place(expr, inner)?)).at(star.span))
+            }
+            syn::Expr::Index(index) => {
+                let subscript = self.subscript(&index.expr, &index.index, usage.writes())?;
+                Ok(Kind::Subscript(Box::new(subscript)).at(index.bracket_token.span.join()))
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    pub(super) fn subscript(
+        &mut self,
+        base: &syn::Expr,
+        index: &syn::Expr,
+        write: bool,
+    ) -> Result<Subscript> {
+        let span = index.span();
+        let name = match bare(base) {
+            syn::Expr::Path(_) | syn::Expr::Field(_) | syn::Expr::Index(_) => spelling(bare(base)),
+            _ => "an array".to_owned(),
+        };
+        let base = self.place(base, if write { Use::WrittenBase } else { Use::Base })?;
+        let (index, listed) = match bare(index) {
+            syn::Expr::Array(list) if list.elems.len() > 8 => {
+                return refuse(list, "a view has at most 8 axes");
+            }
+            syn::Expr::Array(list) => (self.exprs(&list.elems)?, true),
+            index => (vec![self.expr(index)?], false),
+        };
+        if let Kind::Capture(capture) = base.kind {
+            let subscripts = index.iter().map(|subscript| self.parallel(subscript)).collect();
+            self.event(span, EventKind::Access { capture, subscripts, write });
+        }
+        let proofs = index
+            .iter()
+            .enumerate()
+            .map(|(axis, subscript)| self.prove(&base, axis, listed, subscript))
+            .collect();
+        Ok(Subscript { base, name, index, listed, proofs })
+    }
+
+    /// The path that begins a chain of fields and dereferences, if it names nothing in the kernel.
+    fn free_root<'a>(&self, expr: &'a syn::Expr) -> Option<&'a syn::Expr> {
+        match bare(expr) {
+            syn::Expr::Field(field) => self.free_root(&field.base),
+            syn::Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr, .. }) => self.free_root(expr),
+            path @ syn::Expr::Path(_) => {
+                plain_name(path).is_none_or(|name| self.resolve(name).is_none()).then_some(path)
+            }
+            _ => None,
+        }
+    }
+
+    fn free(&mut self, path: &syn::Expr, root: &syn::Expr, usage: Use) -> Result<Expr> {
+        let (span, name) = (path.span(), spelling(path));
+        if name == "None" {
+            return refuse(path, super::call::NO_ENUMS);
+        }
+        // Only a closure has surroundings, and only a single name can be a variable there.
+        let variable = plain_name(root).filter(|_| self.unit.kind != UnitKind::Function);
+        let Some(variable) = variable else {
+            if usage.writes() {
+                return refuse(path, format!("`{name}` is a constant here: copy it into a `let mut` first"));
+            }
+            return Ok(self.constant(span, name.rsplit([':', '.']).next().unwrap_or_default(), path));
+        };
+        let mode = match (usage, self.unit.kind) {
+            (Use::Write, _) | (Use::WrittenBase, UnitKind::Operator) => {
+                return refuse(
+                    path,
+                    format!(
+                        "`{name}` is captured, and captures are read-only but for a view's elements: write `{name}[i]` \
+                         if it is a view, declare a `let mut` in the kernel, or use `parallel_reduce`"
+                    ),
+                );
+            }
+            (Use::Value, _) | (_, UnitKind::Operator) => Mode::Copied,
+            (Use::Borrow | Use::Base, _) => Mode::Borrowed,
+            (Use::WrittenBase, _) => Mode::Written,
+        };
+
+        let key = format!("{} {name}", key(variable));
+        let captures = &mut self.unit.captures;
+        let known = captures
+            .iter()
+            .position(|known| known.key == key && (known.mode == Mode::Copied) == (mode == Mode::Copied));
+        let capture = known.unwrap_or_else(|| {
+            captures.push(Capture { path: path.clone(), name, key, mode });
+            captures.len() - 1
+        });
+        if mode == Mode::Written {
+            // Errors about the borrow should point at a write.
+            (captures[capture].mode, captures[capture].path) = (mode, path.clone());
+        }
+        if matches!(usage, Use::Value | Use::Borrow) {
+            self.event(span, EventKind::Whole { capture });
+        }
+        Ok(Kind::Capture(capture).at(span))
+    }
+
+    pub(super) fn assignment(
+        &mut self,
+        op: Option<Op>,
+        span: Span,
+        place: &syn::Expr,
+        value: &syn::Expr,
+    ) -> Result<Expr> {
+        let value = self.expr(value)?;
+        if op.is_some()
+            || !matches!(bare(place), syn::Expr::Tuple(_) | syn::Expr::Array(_) | syn::Expr::Infer(_))
+        {
+            return self.store(op, span, place, value);
+        }
+        let mut stores = Vec::new();
+        let pattern = self.destructure(span, place, &mut stores)?;
+        stores.insert(0, binding(pattern, value));
+        Ok(Expr::block(span, stores, false))
+    }
+
+    fn store(&mut self, op: Option<Op>, span: Span, target: &syn::Expr, value: Expr) -> Result<Expr> {
+        let place = Box::new(self.place(target, Use::Write)?);
+        if !matches!(place.kind, Kind::Variable(_) | Kind::Field(..) | Kind::Deref(_) | Kind::Subscript(_)) {
+            return refuse(
+                target.to_token_stream(),
+                "this cannot be assigned: name a variable or an element",
+            );
+        }
+        Ok(Kind::Assign { op, place, value: Box::new(value) }.at(span))
+    }
+
+    /// Turns the left side of `(a, b) = …` into a pattern of new variables, and a store from each.
+    fn destructure(&mut self, span: Span, target: &syn::Expr, stores: &mut Vec<Expr>) -> Result<Pattern> {
+        let (parts, array) = match bare(target) {
+            syn::Expr::Tuple(tuple) => (&tuple.elems, false),
+            syn::Expr::Array(array) => (&array.elems, true),
+            syn::Expr::Infer(_) => return Ok(Pattern::Any),
+            _ => {
+                let variable = self.hidden("part", span, false);
+                stores.push(self.store(None, span, target, Kind::Variable(variable).at(span))?);
+                return Ok(Pattern::Bind(variable, None));
+            }
+        };
+        let parts = parts.iter().map(|part| self.destructure(span, part, stores)).collect::<Result<_>>()?;
+        Ok(Pattern::Parts { span, parts, array })
+    }
+}

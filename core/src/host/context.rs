@@ -1,0 +1,125 @@
+//! The context that runs through every host closure and device function.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::launch::Argument;
+use crate::{FaultKind, Result};
+
+/// Says that the running index has faulted, or that another has.
+pub struct Stop;
+
+/// The result of kernel code on the host.
+pub type Flow<T> = std::result::Result<T, Stop>;
+
+/// The first fault of one launch.
+#[derive(Default)]
+pub struct Faults {
+    raised: AtomicBool,
+    first: OnceLock<(FaultKind, &'static str, u32)>,
+}
+
+impl Faults {
+    /// Whether any index has faulted.
+    #[inline(always)]
+    pub fn raised(&self) -> bool {
+        self.raised.load(Relaxed)
+    }
+
+    /// The launch's value, or its fault.
+    #[inline]
+    pub fn finish<T>(self, label: &str, value: Flow<T>) -> Result<T> {
+        match (self.first.into_inner(), value) {
+            (Some((kind, file, line)), _) => Err(kind.into_error(label, file, line)),
+            (None, Ok(value)) => Ok(value),
+            (None, Err(Stop)) => unreachable!("a kernel stops only after a fault is recorded"),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn raise(&self, kind: FaultKind, file: &'static str, line: u32) -> Stop {
+        self.first.get_or_init(|| (kind, file, line));
+        self.raised.store(true, Relaxed);
+        Stop
+    }
+}
+
+/// Where faults go, and what is known of the running index. The flags are constants once a closure
+/// is inlined into its loop, so one body serves as both the checked and the fast version.
+#[derive(Clone, Copy)]
+pub struct Cx<'a> {
+    pub(super) faults: &'a Faults,
+    pub(super) file: &'static str,
+    pub(super) fast: bool,
+    pub(super) nested: bool,
+}
+
+impl<'a> Cx<'a> {
+    /// A context in which every access is checked.
+    ///
+    /// # Safety
+    /// It is only used with views in host memory.
+    #[inline(always)]
+    pub unsafe fn checked(faults: &'a Faults) -> Self {
+        Self { faults, file: "", fast: false, nested: false }
+    }
+
+    /// # Safety
+    /// As [`Body::call`](crate::kernel::Body::call) says of a fast context.
+    #[inline(always)]
+    pub unsafe fn fast(faults: &'a Faults) -> Self {
+        Self { faults, file: "", fast: true, nested: false }
+    }
+
+    /// Whether the last axis of each captured view is known to have stride 1.
+    #[inline(always)]
+    pub fn unit_stride(self) -> bool {
+        self.fast
+    }
+
+    /// The context for code in another source file.
+    #[inline(always)]
+    pub fn in_file(self, file: &'static str) -> Self {
+        Self { file, ..self }
+    }
+
+    /// Records a failed assertion.
+    #[inline(always)]
+    pub fn panic(self, message: &'static str, line: u32) -> Stop {
+        self.raise(FaultKind::Assertion { message }, line)
+    }
+
+    #[inline(always)]
+    pub(super) fn raise(self, kind: FaultKind, line: u32) -> Stop {
+        self.faults.raise(kind, self.file, line)
+    }
+}
+
+/// Runs a device function that plain Rust has called. There a fault is a panic, as it would be in plain Rust.
+///
+/// # Safety
+/// Each argument of the call has passed [`on_host`].
+#[inline(always)]
+#[track_caller]
+pub unsafe fn outside_kernel<T>(call: impl FnOnce(Cx<'_>) -> Flow<T>) -> T {
+    let faults = Faults::default();
+    // SAFETY: the views are in host memory.
+    let result = call(unsafe { Cx::checked(&faults) });
+    match (result, faults.first.into_inner()) {
+        (Ok(value), _) => value,
+        (_, Some((kind, file, line))) => panic!("{kind}, at {file}:{line}"),
+        (_, None) => unreachable!("a function stops only after a fault is recorded"),
+    }
+}
+
+/// Refuses a device's view as an argument from plain Rust.
+#[inline(always)]
+#[track_caller]
+pub fn on_host(argument: Argument<'_>) {
+    if let Argument::View(view) = argument
+        && view.buffer.is_some()
+    {
+        panic!("{}", view.unreachable("a call outside a kernel"));
+    }
+}

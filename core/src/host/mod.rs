@@ -1,0 +1,14 @@
+//! What a kernel's host closure calls.
+//!
+//! Nothing here panics or unwinds: a fault is recorded, and [`Stop`] returns through the closure.
+
+mod context;
+mod nested;
+pub mod ops;
+mod subscript;
+
+pub use context::{Cx, Faults, Flow, Stop, on_host, outside_kernel};
+pub use nested::{fits, nested_for, nested_reduce, single};
+pub use subscript::{
+    Atomics, Cell, Position, Proofs, Shaped, Sub, Subscript, SubscriptMut, at, at_mut, cell, extents, len,
+};

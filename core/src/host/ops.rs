@@ -1,0 +1,108 @@
+//! The operators. Each is named as in `std::ops`, and takes operands of one type, shifts aside.
+#![allow(missing_docs)]
+
+use std::ops::Neg;
+
+use super::{Cx, Flow};
+use crate::num::Bits;
+use crate::value::Data;
+use crate::{FaultKind, Int, Num};
+
+macro_rules! operators {
+    ($($name:ident[$($bound:tt)*]($left:ident, $right:ident) -> $result:ty = $value:expr;)*) => {$(
+        #[inline(always)]
+        pub fn $name<T: $($bound)*>($left: T, $right: T) -> $result {
+            $value
+        }
+    )*};
+}
+
+operators! {
+    add[Num](a, b) -> T = a.__add(b);
+    sub[Num](a, b) -> T = a.__sub(b);
+    mul[Num](a, b) -> T = a.__mul(b);
+    bitand[Bits](a, b) -> T = a & b;
+    bitor[Bits](a, b) -> T = a | b;
+    bitxor[Bits](a, b) -> T = a ^ b;
+    eq[Data + PartialEq](a, b) -> bool = a == b;
+    ne[Data + PartialEq](a, b) -> bool = a != b;
+    lt[Data + PartialOrd](a, b) -> bool = a < b;
+    le[Data + PartialOrd](a, b) -> bool = a <= b;
+    gt[Data + PartialOrd](a, b) -> bool = a > b;
+    ge[Data + PartialOrd](a, b) -> bool = a >= b;
+}
+
+#[inline(always)]
+pub fn neg<T: Num + Neg<Output = T>>(a: T) -> T {
+    a.__neg()
+}
+
+#[inline(always)]
+pub fn not<T: Bits>(a: T) -> T {
+    !a
+}
+
+#[inline(always)]
+pub fn shl<T: Int, S: Int>(a: T, distance: S) -> T {
+    a.__shl(distance.cast())
+}
+
+#[inline(always)]
+pub fn shr<T: Int, S: Int>(a: T, distance: S) -> T {
+    a.__shr(distance.cast())
+}
+
+#[inline(always)]
+pub fn div<T: Num>(a: T, b: T, cx: Cx<'_>, line: u32) -> Flow<T> {
+    divisible(a, b, cx, line)?;
+    Ok(a / b)
+}
+
+#[inline(always)]
+pub fn rem<T: Num>(a: T, b: T, cx: Cx<'_>, line: u32) -> Flow<T> {
+    divisible(a, b, cx, line)?;
+    Ok(a % b)
+}
+
+#[inline(always)]
+fn divisible<T: Num>(a: T, b: T, cx: Cx<'_>, line: u32) -> Flow<()> {
+    if T::__FLOAT {
+        Ok(())
+    } else if b == T::ZERO {
+        Err(cx.raise(FaultKind::DivisionByZero, line))
+    } else if T::__SIGNED && a == T::MIN && b == T::ONE.__neg() {
+        Err(cx.raise(FaultKind::DivisionOverflow, line))
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses a reference or a view where a device would have to choose one at run time.
+#[inline(always)]
+pub fn data<T: Data>(value: T) -> T {
+    value
+}
+
+/// Requires both bounds of a `for` loop to be integers of one type.
+#[inline(always)]
+pub fn count<T: Int>(start: T, end: T) -> Count<T> {
+    Count(start, end)
+}
+
+/// A half-open range that is an iterator for every `T: Int`, which std's is not in generic code.
+pub struct Count<T>(T, T);
+
+impl<T: Int> Iterator for Count<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        let index = self.0;
+        if index < self.1 {
+            self.0 = index.__add(T::ONE);
+            Some(index)
+        } else {
+            None
+        }
+    }
+}

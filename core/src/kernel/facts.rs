@@ -1,0 +1,187 @@
+//! Reading back what rustc inferred.
+//!
+//! A macro cannot see types. So it threads a [`Slot`] through the host closure wherever lowering needs
+//! one, and a second closure turns the slots into [`Fact`]s.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use super::syntax::Syntax;
+use crate::Reducer;
+use crate::host::{Cx, Flow, Stop};
+use crate::ir::{AtomicOp, Constant, Intrinsic, Type};
+use crate::reducer::ReducerDescription;
+use crate::value::Data;
+
+/// What rustc knows of one node of a syntax tree.
+pub enum Fact {
+    /// Its type. For a call, the target of a cast.
+    Type(Type),
+    /// Its type and value.
+    Constant(Type, Constant),
+    /// It calls a device function.
+    Function(Callee),
+    /// It calls a built-in function with this result.
+    Intrinsic(Intrinsic, Type),
+    /// It calls an atomic operation.
+    Atomic(AtomicOp),
+    /// It is a nested reduction.
+    Reducer(ReducerDescription),
+}
+
+impl Fact {
+    /// The fact of a literal or a `const`.
+    pub fn constant<T: Data>(value: &T) -> Self {
+        let ty = T::ty();
+        // SAFETY: the value has that type.
+        let value = unsafe { Constant::read(&ty, std::ptr::from_ref(value).cast()) };
+        Self::Constant(ty, value)
+    }
+}
+
+/// One instance of a device function.
+#[derive(Clone, Copy)]
+pub struct Callee {
+    /// Equal for equal instances.
+    pub id: TypeId,
+    /// Its syntax and types.
+    pub describe: fn() -> Description,
+}
+
+impl Callee {
+    /// The instance that the token `T` stands for.
+    pub fn new<T>(describe: fn() -> Description) -> Self {
+        Self { id: typeid::of::<T>(), describe }
+    }
+}
+
+/// All that lowering needs of a function.
+pub struct Description {
+    /// Its syntax.
+    pub syntax: &'static Syntax,
+    /// The types of its parameters.
+    pub parameters: Vec<Type>,
+    /// The facts that its syntax refers to.
+    pub facts: Vec<Fact>,
+}
+
+/// Why a device function's one body is entered.
+pub enum Mode<'a, A> {
+    /// To run with these arguments.
+    Run(Cx<'a>, A),
+    /// To give its facts, and return [`Stop`].
+    Describe(&'a mut Vec<Fact>),
+}
+
+/// The type that a call returns beside its value, which says what was called.
+///
+/// # Safety
+/// The fact describes the function that returns the token.
+pub unsafe trait Token {
+    /// The callee.
+    fn fact() -> Fact;
+}
+
+/// Holds a type for inference. It is covariant, so it can hold a reference to a closure's local.
+pub struct Slot<T>(PhantomData<fn() -> T>);
+
+impl<T> Clone for Slot<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slot<T> {}
+
+impl<T> Slot<T> {
+    /// A slot whose type is still open.
+    pub const NEW: Self = Self(PhantomData);
+
+    /// Gives the slot the type of a value.
+    #[inline(always)]
+    pub fn of(self, value: T) -> T {
+        value
+    }
+
+    /// Gives the slot the type of a call's token.
+    #[inline(always)]
+    pub fn call<R>(self, (result, _): (Flow<R>, T)) -> Flow<R> {
+        result
+    }
+
+    /// The slot's type.
+    pub fn ty(self) -> Fact
+    where
+        T: Data,
+    {
+        Fact::Type(T::ty())
+    }
+
+    /// The function that the slot's token stands for.
+    pub fn callee(self) -> Fact
+    where
+        T: Token,
+    {
+        T::fact()
+    }
+}
+
+impl<R, T> Slot<(R, T)> {
+    /// The slot's reducer, over values of type `T`.
+    pub fn reducer(self) -> Fact
+    where
+        R: Reducer<T>,
+    {
+        Fact::Reducer(R::describe())
+    }
+}
+
+/// Stands in for the twin of a function of `N` parameters that has none, so that the error is ours.
+pub struct NotDevice<const N: usize>;
+
+/// Never implemented.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can only call a device function, and this is not one",
+    label = "not marked `#[device]`",
+    note = "put `#[device]` on the function, or compute the value before the kernel"
+)]
+pub trait DeviceFunction {}
+
+/// The token of a call that is refused.
+pub struct PlainFunction<T>(PhantomData<T>);
+
+// SAFETY: the bound never holds.
+unsafe impl<T: DeviceFunction> Token for PlainFunction<T> {
+    fn fact() -> Fact {
+        unreachable!("nothing implements the bound")
+    }
+}
+
+impl<const N: usize> NotDevice<N> {
+    /// As a twin's.
+    pub const HAS_SIDE_EFFECTS: bool = false;
+    /// As a twin's.
+    pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
+}
+
+macro_rules! arities {
+    ($count:expr;) => {
+        arities!(@one $count;);
+    };
+    ($count:expr; $first:ident $($rest:ident)*) => {
+        arities!(@one $count; $first $($rest)*);
+        arities!($count - 1; $($rest)*);
+    };
+    (@one $count:expr; $($name:ident)*) => {
+        impl NotDevice<{ $count }> {
+            /// As a twin's.
+            #[allow(clippy::too_many_arguments)]
+            pub fn __call<Output, $($name),*>(_: Cx<'_>, $(_: $name),*) -> (Flow<Output>, PlainFunction<()>) {
+                (Err(Stop), PlainFunction(PhantomData))
+            }
+        }
+    };
+}
+
+arities!(12; A B C D E F G H I J K L);

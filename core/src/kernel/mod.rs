@@ -1,0 +1,121 @@
+//! What `kernel!` makes: a host closure, its syntax, and the types that rustc inferred for it.
+
+mod capture;
+mod closure;
+mod facts;
+mod site;
+pub mod syntax;
+
+pub use capture::{
+    Capture, CaptureType, Claim, Lend, Readable, Reborrow, WithReducer, Writable, capture, copy, is_constant,
+    read, write,
+};
+pub use closure::{closure, scan};
+pub use facts::{Callee, Description, Fact, Mode, NotDevice, Slot, Token};
+pub use site::{Site, Vouched};
+
+use crate::host::{Cx, Flow};
+use crate::ir::Program;
+use crate::launch::Arguments;
+use crate::policy::Index;
+use crate::reducer::ReducerDescription;
+use crate::value::Data;
+
+/// A kernel of one closure whose views are in the memory space `M`, made by `kernel!`.
+///
+/// It borrows the views that it reads, and borrows mutably those that it writes. To launch it more
+/// than once, pass `&mut kernel`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel for this pattern",
+    note = "wrap one closure in `kernel!(…)`; to launch a kernel again, pass `&mut` to it"
+)]
+pub trait Kernel<M>: Sealed {
+    /// The closure's parameter: `usize`, `[usize; N]` or [`Team`](crate::Team).
+    type Index;
+    /// The closure's value.
+    type Output;
+
+    #[doc(hidden)]
+    type Body: Body<Index = Self::Index, Output = Self::Output>;
+    #[doc(hidden)]
+    fn body(&self) -> &Self::Body;
+}
+
+/// A kernel of two closures, for [`parallel_scan`](crate::ExecutionSpace::parallel_scan).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel for a scan",
+    note = "a scan takes two closures: `kernel!(|i| x[i], |i, before| y[i] = before)`"
+)]
+pub trait ScanKernel<M>: Sealed {
+    /// The first closure's value.
+    type Item;
+
+    #[doc(hidden)]
+    type Body: ScanBody<Output = Self::Item>;
+    #[doc(hidden)]
+    fn body(&self) -> &Self::Body;
+}
+
+/// Keeps the kernel traits to what `kernel!` makes.
+///
+/// # Safety
+/// Whoever owns the value has the only use of its body.
+pub unsafe trait Sealed {}
+
+// SAFETY: the borrow is exclusive. A shared one would let two launches write at once.
+unsafe impl<K: Sealed> Sealed for &mut K {}
+
+impl<M, K: Kernel<M>> Kernel<M> for &mut K {
+    type Index = K::Index;
+    type Output = K::Output;
+    type Body = K::Body;
+
+    #[inline(always)]
+    fn body(&self) -> &K::Body {
+        K::body(self)
+    }
+}
+
+impl<M, K: ScanKernel<M>> ScanKernel<M> for &mut K {
+    type Item = K::Item;
+    type Body = K::Body;
+
+    #[inline(always)]
+    fn body(&self) -> &K::Body {
+        K::body(self)
+    }
+}
+
+/// A kernel, as a backend runs it.
+pub trait Body: Arguments + Sync {
+    /// The closure's parameter.
+    type Index: Index;
+    /// The closure's value.
+    type Output: Data;
+
+    /// The number of captures.
+    const CAPTURES: usize;
+
+    /// The IR under the reducer `R`, which `reducer` describes; or why no space can run it.
+    fn program<R>(
+        &self,
+        reducer: fn() -> Option<ReducerDescription>,
+    ) -> Result<&'static Program, &'static str>;
+
+    /// Runs the closure on the host.
+    ///
+    /// # Safety
+    /// The views are in host memory, and no other call is running at this index. A fast `cx` needs
+    /// the index to be in the launch's interior, and each view's last axis to have stride 1.
+    unsafe fn call(&self, cx: Cx<'_>, index: Self::Index) -> Flow<Self::Output>;
+}
+
+/// A scan's kernel, as a backend runs it.
+pub trait ScanBody: Body<Index = usize> {
+    /// Runs the second closure on the host.
+    ///
+    /// # Safety
+    /// As for [`Body::call`].
+    unsafe fn write(&self, cx: Cx<'_>, index: usize, before: Self::Output, through: Self::Output)
+    -> Flow<()>;
+}

@@ -1,0 +1,161 @@
+//! The untyped tree that the macros store as a constant.
+//!
+//! A tree is far cheaper to compile than code that builds one, and generic instances share it.
+//! Each `fact` is an index into the list of [`Fact`](super::Fact)s.
+#![allow(missing_docs)]
+
+pub use std::option::Option::{None, Some};
+
+pub use crate::ir::{BinaryOp, Offset, Proof};
+
+pub type Tree = &'static Node;
+pub type Trees = &'static [Node];
+
+/// A kernel, a device function or a reducer's operator.
+pub struct Syntax {
+    pub name: &'static str,
+    pub file: &'static str,
+    /// The name of each variable, and whether it can be assigned.
+    pub variables: &'static [(&'static str, bool)],
+    /// The spelling of each capture.
+    pub captures: &'static [&'static str],
+    /// Two for a scan, and otherwise one.
+    pub closures: &'static [Closure],
+    pub guards: &'static [LaunchGuard],
+    pub fuse: bool,
+}
+
+pub struct Closure {
+    pub line: u32,
+    pub parameters: &'static [Pattern],
+    pub body: Node,
+}
+
+/// A subscript that is checked once for each launch.
+pub enum LaunchGuard {
+    /// As [`Guard`](crate::ir::Guard).
+    Axis { capture: usize, axis: usize, index: usize, offset: Offset, subtracted: bool },
+    /// The policy's whole index is the subscript of this capture.
+    Whole { capture: usize },
+}
+
+/// A subscript of a nested index that is checked once for each nested range.
+pub struct NestedGuard {
+    pub base: Node,
+    pub axis: usize,
+    /// The distance from the index, and whether it is subtracted.
+    pub offset: Option<(Node, bool)>,
+}
+
+pub enum Node {
+    Constant {
+        fact: usize,
+        name: &'static str,
+    },
+    Variable(usize),
+    Capture(usize),
+    Neg(Tree),
+    Not(Tree),
+    Binary {
+        op: BinaryOp,
+        operands: &'static [Node; 2],
+        line: u32,
+    },
+    /// Also a cast.
+    Call {
+        fact: usize,
+        arguments: Trees,
+    },
+    /// A tuple or an array.
+    Aggregate {
+        fact: usize,
+        parts: Trees,
+    },
+    Repeat {
+        fact: usize,
+        element: Tree,
+    },
+    Field(Tree, usize),
+    Deref(Tree),
+    Borrow(Tree),
+    Subscript {
+        base: Tree,
+        name: &'static str,
+        /// One subscript for each axis, or a single array of them.
+        index: Trees,
+        proofs: &'static [Proof],
+        line: u32,
+    },
+    Extents(Tree),
+    Len(Tree),
+    Assign {
+        op: Option<BinaryOp>,
+        place: Tree,
+        value: Tree,
+        line: u32,
+    },
+    /// Without a value, `fact` is the type.
+    Let {
+        pattern: &'static Pattern,
+        value: Option<Tree>,
+        fact: usize,
+    },
+    /// Statements with their lines. With `tail`, the last one is the block's value.
+    Block {
+        label: Option<usize>,
+        statements: &'static [(u32, Node)],
+        tail: bool,
+    },
+    If(Tree, Tree, Option<Tree>),
+    Match(Tree, &'static [Arm]),
+    Loop {
+        label: usize,
+        body: Tree,
+    },
+    For {
+        label: usize,
+        pattern: &'static Pattern,
+        range: &'static [Node; 2],
+        body: Tree,
+    },
+    Break(usize, Option<Tree>),
+    Continue(usize),
+    Return(Option<Tree>),
+    Panic {
+        message: &'static str,
+        line: u32,
+    },
+    Collective(&'static Collective),
+}
+
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Node>,
+    pub body: Node,
+}
+
+pub struct Collective {
+    /// Nothing for `single`; else the range's two bounds, and then any reducer.
+    pub operands: Trees,
+    /// The fact of the reducer.
+    pub reducer: Option<usize>,
+    pub guards: &'static [NestedGuard],
+    pub closure: Closure,
+}
+
+pub enum Pattern {
+    Any,
+    Bind(usize, &'static Pattern),
+    /// A tuple or an array.
+    Parts(&'static [Pattern]),
+    Or(&'static [Pattern]),
+    /// All of these comparisons hold, with the value on the left.
+    Compare(&'static [(BinaryOp, Bound)]),
+}
+
+pub enum Bound {
+    /// Two's complement bits, in the type of the matched value.
+    Literal(u128),
+    /// The fact of a `const`.
+    Constant(usize),
+}

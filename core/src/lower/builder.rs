@@ -1,0 +1,307 @@
+//! The state of one function while it is lowered, and the order of evaluation.
+
+use super::Module;
+use crate::FaultKind;
+use crate::ir::{
+    Block, Check, Expr, ExprKind, FaultSite, Function, FunctionId, Label, LocalId, Place, Proof,
+};
+use crate::ir::{Root, Step, Stmt, StmtKind, Summary, Type};
+use crate::kernel::Fact;
+use crate::kernel::syntax::{Node, Syntax};
+use crate::reducer::ReducerDescription;
+
+/// Says that control never comes out of what was just lowered, so what follows is left out.
+pub(super) struct Diverged;
+
+pub(super) type Live<T> = Result<T, Diverged>;
+
+/// Where the branches of an expression leave its value. The first to arrive decides the type.
+#[derive(Default)]
+pub(super) struct Sink(Option<Place>);
+
+/// A loop or a block that can be left.
+pub(super) struct Target {
+    /// Its number in the syntax; `None` for a nested closure, which `return` leaves.
+    pub source: Option<usize>,
+    pub label: Label,
+    pub sink: Sink,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storage {
+    /// An unnamed value that is used once, so a variable may take it over.
+    Temporary,
+    Immutable,
+    Mutable,
+}
+
+pub(super) struct Builder<'a> {
+    pub module: &'a mut Module,
+    pub syntax: &'static Syntax,
+    pub facts: &'a [Fact],
+    /// The value of each capture.
+    pub captures: Vec<Expr>,
+    /// The place of each variable that has been bound.
+    pub variables: Vec<Option<Place>>,
+    /// The reducer that takes the function's result.
+    pub lift: Option<&'a ReducerDescription>,
+    /// The type that has been returned.
+    pub result: Option<Type>,
+    pub locals: Vec<(String, Type)>,
+    pub storage: Vec<Storage>,
+    pub targets: Vec<Target>,
+    pub summary: Summary,
+    pub line: u32,
+    /// How many statements so far may have changed a variable or a view.
+    pub writes: usize,
+    labels: Label,
+    first_line: u32,
+    block: Block,
+}
+
+/// The place of a value of size 0, which is never emitted.
+pub(super) fn nothing(ty: Type) -> Place {
+    Place::new(Root::Local(LocalId::MAX), ty)
+}
+
+pub(super) fn unit() -> Expr {
+    nothing(Type::record::<()>(Vec::new())).read()
+}
+
+/// The value, unless it has size 0.
+pub(super) fn stored(value: Expr) -> Option<Expr> {
+    (value.ty.size() > 0).then_some(value)
+}
+
+/// The local that is this whole place, unless it has size 0.
+pub(super) fn local_of(place: &Place) -> Option<LocalId> {
+    match place.root {
+        Root::Local(id) if place.path.is_empty() && place.ty.size() > 0 => Some(id),
+        _ => None,
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(module: &'a mut Module, syntax: &'static Syntax, facts: &'a [Fact], line: u32) -> Self {
+        Self {
+            module,
+            syntax,
+            facts,
+            captures: Vec::new(),
+            variables: vec![None; syntax.variables.len()],
+            lift: None,
+            result: None,
+            locals: Vec::new(),
+            storage: Vec::new(),
+            targets: Vec::new(),
+            summary: Summary::default(),
+            line,
+            writes: 0,
+            labels: 0,
+            first_line: line,
+            block: Vec::new(),
+        }
+    }
+
+    /// Adds the function to the module. Its first `parameters` locals are its parameters.
+    pub fn finish(self, name: &str, parameters: usize) -> FunctionId {
+        let own = self.locals.iter().fold(0, |bytes, (_, ty)| ty.size().saturating_add(bytes));
+        self.module.functions.push(Function {
+            name: name.to_owned(),
+            file: self.syntax.file,
+            line: self.first_line,
+            parameters,
+            locals: self.locals,
+            result: self.result.filter(|ty| ty.size() > 0),
+            body: self.block,
+            summary: Summary { frame: self.summary.frame.saturating_add(own), ..self.summary },
+        });
+        self.module.functions.len() - 1
+    }
+
+    pub fn emit(&mut self, kind: StmtKind) {
+        self.block.push(Stmt { line: self.line, kind });
+    }
+
+    pub fn spend(&mut self, cost: usize) {
+        self.summary.cost = self.summary.cost.saturating_add(cost);
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels += 1;
+        self.labels - 1
+    }
+
+    /// Lowers into a block of its own.
+    pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (Block, T) {
+        let (outer, line) = (std::mem::take(&mut self.block), self.line);
+        let value = lower(self);
+        self.line = line;
+        (std::mem::replace(&mut self.block, outer), value)
+    }
+
+    /// A new local, not yet declared.
+    pub fn local(&mut self, name: &str, ty: Type, storage: Storage) -> Place {
+        if ty.size() == 0 {
+            return nothing(ty);
+        }
+        self.locals.push((name.to_owned(), ty.clone()));
+        self.storage.push(storage);
+        Place::new(Root::Local(self.locals.len() - 1), ty)
+    }
+
+    pub fn declare(&mut self, place: &Place, value: Option<Expr>) {
+        if let Some(id) = local_of(place) {
+            self.emit(StmtKind::Let(id, value));
+        }
+    }
+
+    pub fn assign(&mut self, place: Place, value: Expr) {
+        if let Some(value) = stored(value) {
+            self.emit(StmtKind::Assign(place, value));
+        }
+    }
+
+    /// A declared temporary with no value yet.
+    pub fn blank(&mut self, ty: Type) -> Place {
+        let place = self.local("t", ty, Storage::Temporary);
+        self.declare(&place, None);
+        place
+    }
+
+    /// The temporary that is this whole value.
+    pub fn temporary_of(&self, value: &Expr) -> Option<LocalId> {
+        let ExprKind::Read(place) = &value.kind else { return None };
+        local_of(place).filter(|&id| self.storage[id] == Storage::Temporary)
+    }
+
+    /// A temporary that holds the value as it is now.
+    pub fn temporary(&mut self, value: Expr) -> Place {
+        if let Some(id) = self.temporary_of(&value) {
+            return Place::new(Root::Local(id), value.ty);
+        }
+        let place = self.local("t", value.ty.clone(), Storage::Temporary);
+        self.declare(&place, Some(value));
+        place
+    }
+
+    /// Whether the value costs nothing to repeat, and no later statement can change it.
+    fn is_fixed(&self, value: &Expr) -> bool {
+        let direct = |place: &Place| place.path.iter().all(|step| matches!(step, Step::Field(_)));
+        match &value.kind {
+            _ if value.ty.size() == 0 => true,
+            ExprKind::Literal(_) | ExprKind::Extent(..) => true,
+            ExprKind::Borrow(place) => direct(place),
+            ExprKind::Read(place) => {
+                direct(place)
+                    && !matches!(place.root, Root::Local(id) if self.storage[id] == Storage::Mutable)
+            }
+            _ => false,
+        }
+    }
+
+    /// The value as it is now, in a form that can be repeated later.
+    pub fn fixed(&mut self, value: Expr) -> Expr {
+        if self.is_fixed(&value) { value } else { self.temporary(value).read() }
+    }
+
+    /// Evaluates from left to right. Expressions are lazy, so one that a later operand might change
+    /// is saved at the point where it was evaluated.
+    pub fn operands<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>) -> Live<Vec<Expr>> {
+        let mut evaluated = Vec::new();
+        for node in nodes {
+            evaluated.push((self.expr(node)?, self.block.len(), self.writes));
+        }
+        for (value, position, writes) in evaluated.iter_mut().rev() {
+            if *writes != self.writes && !self.is_fixed(value) {
+                let later = self.block.split_off(*position);
+                *value = self.temporary(value.clone()).read();
+                self.block.extend(later);
+            }
+        }
+        Ok(evaluated.into_iter().map(|(value, ..)| value).collect())
+    }
+
+    pub fn store(&mut self, sink: &mut Sink, value: Expr) {
+        // The macro lets branches end in a reference or a view only where nothing takes it.
+        let value = if matches!(value.ty, Type::Ref(_) | Type::View { .. }) { unit() } else { value };
+        let place = match &sink.0 {
+            Some(place) => place.clone(),
+            None => sink.0.insert(self.local("t", value.ty.clone(), Storage::Temporary)).clone(),
+        };
+        self.assign(place, value);
+    }
+
+    /// Emits a statement whose branches store into the sink, and gives their value.
+    pub fn join(&mut self, sink: Sink, statement: StmtKind) -> Live<Expr> {
+        if let Some(place) = &sink.0 {
+            self.declare(place, None);
+        }
+        self.emit(statement);
+        sink.0.map(Place::read).ok_or(Diverged)
+    }
+
+    /// Faults with `kind` unless `holds`.
+    pub fn check(&mut self, holds: Expr, kind: FaultKind, line: u32) -> Live<()> {
+        self.check_with(
+            Check { holds, proof: Proof::None, site: 0, view: None, index: Vec::new() },
+            kind,
+            line,
+        )
+    }
+
+    pub fn check_with(&mut self, check: Check, kind: FaultKind, line: u32) -> Live<()> {
+        let known = check.holds.bits();
+        if known != Some(1) {
+            self.module.sites.push(FaultSite { kind, file: self.syntax.file, line });
+            self.summary.faults = true;
+            self.emit(StmtKind::Check(Check { site: self.module.sites.len() - 1, ..check }));
+        }
+        if known == Some(0) { Err(Diverged) } else { Ok(()) }
+    }
+
+    pub fn expr(&mut self, node: &Node) -> Live<Expr> {
+        match *node {
+            Node::Constant { fact, name } => Ok(self.constant(fact, name)),
+            Node::Variable(id) => self.variables[id].clone().map(Place::read).ok_or(Diverged),
+            Node::Capture(id) => Ok(self.captures[id].clone()),
+            Node::Field(..) | Node::Deref(_) | Node::Subscript { .. } => self.read(node),
+            Node::Borrow(place) => Ok(super::place::borrow(self.place(place)?)),
+            Node::Extents(base) => self.extents(base),
+            Node::Len(base) => self.len(base),
+            Node::Assign { op, place, value, line } => self.assignment(op, place, value, line),
+            Node::Neg(operand) => self.expr(operand).map(super::operator::neg),
+            Node::Not(operand) => self.expr(operand).map(super::operator::not),
+            Node::Binary { op, operands, line } => self.binary(op, operands, line),
+            Node::Call { fact, arguments } => self.call(fact, arguments),
+            Node::Aggregate { fact, parts } => {
+                let parts = self.operands(parts)?;
+                Ok(self.aggregate(self.ty(fact), parts))
+            }
+            Node::Repeat { fact, element } => self.repeat(fact, element),
+            Node::Let { pattern, value, fact } => self.binding(pattern, value, fact),
+            Node::Block { label, statements, tail } => self.sequence(label, statements, tail),
+            Node::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
+            Node::Match(value, arms) => self.choice(value, arms),
+            Node::Loop { label, body } => self.repetition(label, body),
+            Node::For { label, pattern, range, body } => self.counted(label, pattern, range, body),
+            Node::Break(label, value) => self.leave(Some(label), value),
+            Node::Continue(label) => self.next_round(label),
+            Node::Return(value) => self.leave(None, value),
+            Node::Panic { message, line } => self
+                .check(super::operator::boolean(false), FaultKind::Assertion { message }, line)
+                .map(|()| unit()),
+            Node::Collective(collective) => self.collective(collective),
+        }
+    }
+
+    pub fn constant(&mut self, fact: usize, name: &str) -> Expr {
+        let Fact::Constant(ty, value) = &self.facts[fact] else { unreachable!("a constant has its value") };
+        self.module.constant(name, ty, value)
+    }
+
+    pub fn ty(&self, fact: usize) -> Type {
+        let Fact::Type(ty) = &self.facts[fact] else { unreachable!("the node has its type") };
+        ty.clone()
+    }
+}

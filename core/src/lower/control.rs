@@ -1,0 +1,144 @@
+//! Blocks, branches, loops and the ways out of them.
+
+use super::builder::{Builder, Diverged, Live, Sink, Storage, Target, local_of, stored, unit};
+use crate::ir::{Block, Collective, Expr, Label, StmtKind};
+use crate::kernel::syntax::{Node, Pattern};
+
+impl Builder<'_> {
+    /// Lowers a body that `break`, or for `None` `return`, can leave with a value.
+    pub fn enclosed(
+        &mut self,
+        source: Option<usize>,
+        body: impl FnOnce(&mut Self) -> Live<Option<Expr>>,
+    ) -> (Label, Block, Sink) {
+        let label = self.label();
+        self.targets.push(Target { source, label, sink: Sink::default() });
+        let (block, sink) = self.scoped(|builder| {
+            let value = body(builder);
+            let mut sink = builder.targets.pop().map(|target| target.sink).unwrap_or_default();
+            if let Ok(Some(value)) = value {
+                builder.store(&mut sink, value);
+            }
+            sink
+        });
+        (label, block, sink)
+    }
+
+    /// A block. Locals have names of their own, so only a labelled one needs a scope.
+    pub fn sequence(&mut self, source: Option<usize>, statements: &[(u32, Node)], tail: bool) -> Live<Expr> {
+        if source.is_some() {
+            let (label, block, sink) =
+                self.enclosed(source, |builder| builder.sequence(None, statements, tail).map(Some));
+            return self.join(sink, StmtKind::Block(label, block));
+        }
+        let mut value = unit();
+        for (line, statement) in statements {
+            self.line = *line;
+            value = self.expr(statement)?;
+        }
+        Ok(if tail { value } else { unit() })
+    }
+
+    pub fn branch(&mut self, condition: &Node, then: &Node, otherwise: Option<&Node>) -> Live<Expr> {
+        let condition = self.expr(condition)?;
+        let arm =
+            |builder: &mut Self, node: Option<&Node>| node.map_or(Ok(unit()), |node| builder.expr(node));
+        if let Some(known) = condition.bits() {
+            return arm(self, if known == 1 { Some(then) } else { otherwise });
+        }
+        let mut sink = Sink::default();
+        let [then, otherwise] = [Some(then), otherwise].map(|node| {
+            self.scoped(|builder| arm(builder, node).map(|value| builder.store(&mut sink, value))).0
+        });
+        self.spend(1);
+        self.join(sink, StmtKind::If(condition, then, otherwise))
+    }
+
+    /// `loop`.
+    pub fn repetition(&mut self, source: usize, body: &Node) -> Live<Expr> {
+        let outer = self.summary;
+        (self.summary.atomics, self.summary.collectives) = (false, false);
+        let (label, mut body, sink) = self.enclosed(Some(source), |builder| builder.expr(body).map(|_| None));
+        let (waits, shared) = (self.summary.atomics, self.summary.collectives);
+        if waits && shared {
+            body.splice(0..0, self.team_poll());
+        }
+        self.summary.atomics |= outer.atomics;
+        self.summary.collectives |= outer.collectives;
+        self.summary.faults |= waits;
+        self.summary.loops = true;
+        self.join(sink, StmtKind::Loop { label, polls: waits && !shared, body })
+    }
+
+    /// One thread looks for another team's fault, so that the whole team leaves its loop together.
+    fn team_poll(&mut self) -> Block {
+        let label = self.label();
+        let once = self.scoped(|builder| builder.emit(StmtKind::Break(label))).0;
+        let body = self.scoped(|builder| builder.emit(StmtKind::Loop { label, polls: true, body: once })).0;
+        let single = Collective { range: None, body, value: None, reduction: None, result: None };
+        self.scoped(|builder| builder.emit(StmtKind::Collective(Box::new(single)))).0
+    }
+
+    /// `for` over `a..b`.
+    pub fn counted(
+        &mut self,
+        source: usize,
+        pattern: &Pattern,
+        range: &[Node; 2],
+        body: &Node,
+    ) -> Live<Expr> {
+        let mut bounds = self.operands(range)?;
+        let (end, start) = (bounds.remove(1), bounds.remove(0));
+        let end = self.fixed(end);
+        let counter = self.local(self.name_of(pattern, "k"), start.ty.clone(), Storage::Immutable);
+        let index = local_of(&counter).unwrap_or_default();
+
+        let outer = std::mem::take(&mut self.summary.cost);
+        let (label, body, _) = self.enclosed(Some(source), |builder| {
+            builder.adopt(pattern, counter);
+            builder.expr(body).map(|_| None)
+        });
+        let rounds = match (start.bits(), end.bits(), start.ty.scalar()) {
+            (Some(start), Some(end), Some(ty)) => usize::try_from(end.wrapping_sub(start) & ty.mask()).ok(),
+            _ => None,
+        };
+        self.summary.loops |= rounds.is_none();
+        self.summary.cost = self.summary.cost.saturating_add(1).saturating_mul(rounds.unwrap_or(1));
+        self.spend(outer);
+        self.emit(StmtKind::For { label, index, start, end, body });
+        Ok(unit())
+    }
+
+    /// `break`, or for `None` `return`.
+    pub fn leave(&mut self, source: Option<usize>, value: Option<&Node>) -> Live<Expr> {
+        let value = value.map_or(Ok(unit()), |value| self.expr(value))?;
+        match self.targets.iter().rposition(|target| target.source == source) {
+            Some(depth) => {
+                let mut sink = std::mem::take(&mut self.targets[depth].sink);
+                self.store(&mut sink, value);
+                self.targets[depth].sink = sink;
+                self.emit(StmtKind::Break(self.targets[depth].label));
+            }
+            None => self.give(value)?,
+        }
+        Err(Diverged)
+    }
+
+    /// Returns from the function.
+    pub fn give(&mut self, mut value: Expr) -> Live<()> {
+        if let Some(reducer) = self.lift {
+            value = self.lifted(reducer, value)?;
+        }
+        self.result = Some(value.ty.clone());
+        self.emit(StmtKind::Return(stored(value)));
+        Ok(())
+    }
+
+    /// `continue`.
+    pub fn next_round(&mut self, source: usize) -> Live<Expr> {
+        if let Some(target) = self.targets.iter().rfind(|target| target.source == Some(source)) {
+            self.emit(StmtKind::Continue(target.label));
+        }
+        Err(Diverged)
+    }
+}

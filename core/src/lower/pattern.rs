@@ -1,0 +1,151 @@
+//! Patterns: `let`, parameters and `match`.
+
+use super::builder::{Builder, Diverged, Live, Sink, Storage, unit};
+use super::operator::{boolean, fold};
+use super::place::part;
+use crate::ir::{BinaryOp, Expr, Label, Place, StmtKind, Type};
+use crate::kernel::syntax::{Arm, Bound, Node, Pattern};
+
+impl Builder<'_> {
+    /// The name of the variable that is the whole pattern, or else `other`.
+    pub fn name_of(&self, pattern: &Pattern, other: &'static str) -> &'static str {
+        if let Pattern::Bind(id, _) = *pattern { self.syntax.variables[id].0 } else { other }
+    }
+
+    fn declaration(&self, id: usize) -> (&'static str, Storage) {
+        let (name, mutable) = self.syntax.variables[id];
+        (name, if mutable { Storage::Mutable } else { Storage::Immutable })
+    }
+
+    fn variable(&mut self, id: usize, ty: Type, value: Option<Expr>) {
+        let (name, storage) = self.declaration(id);
+        let place = self.local(name, ty, storage);
+        self.declare(&place, value);
+        self.variables[id] = Some(place);
+    }
+
+    /// Binds each of the pattern's names to a copy of its part of the place.
+    fn bind(&mut self, pattern: &Pattern, place: &Place) {
+        match *pattern {
+            Pattern::Bind(id, inner) => {
+                self.variable(id, place.ty.clone(), Some(place.clone().read()));
+                self.bind(inner, place);
+            }
+            Pattern::Parts(parts) => {
+                for (position, pattern) in parts.iter().enumerate() {
+                    self.bind(pattern, &part(place, position));
+                }
+            }
+            Pattern::Any | Pattern::Or(_) | Pattern::Compare(_) => {}
+        }
+    }
+
+    /// Binds a pattern to a local that never changes. An immutable name needs no copy of it.
+    pub fn adopt(&mut self, pattern: &Pattern, place: Place) {
+        match *pattern {
+            Pattern::Bind(id, Pattern::Any) if !self.syntax.variables[id].1 => {
+                self.variables[id] = Some(place)
+            }
+            _ => self.bind(pattern, &place),
+        }
+    }
+
+    /// `let`.
+    pub fn binding(&mut self, pattern: &Pattern, value: Option<&Node>, fact: usize) -> Live<Expr> {
+        match (pattern, value) {
+            (_, Some(value)) => {
+                let value = self.expr(value)?;
+                self.bind_value(pattern, value);
+            }
+            (&Pattern::Bind(id, _), None) => self.variable(id, self.ty(fact), None),
+            (_, None) => {}
+        }
+        Ok(unit())
+    }
+
+    /// Binds a pattern to a value. A name takes over a temporary, which saves a copy of an array.
+    pub fn bind_value(&mut self, pattern: &Pattern, value: Expr) {
+        match (pattern, self.temporary_of(&value)) {
+            (Pattern::Any, _) => {}
+            (&Pattern::Bind(id, Pattern::Any), None) => self.variable(id, value.ty.clone(), Some(value)),
+            (&Pattern::Bind(id, Pattern::Any), Some(local)) => {
+                let (name, storage) = self.declaration(id);
+                name.clone_into(&mut self.locals[local].0);
+                self.storage[local] = storage;
+                self.variables[id] = Some(self.located(value));
+            }
+            _ => {
+                let place = self.located(value);
+                self.bind(pattern, &place);
+            }
+        }
+    }
+
+    /// Whether the place matches.
+    fn test(&mut self, pattern: &Pattern, place: &Place) -> Live<Expr> {
+        let (op, tests): (_, Live<Vec<Expr>>) = match *pattern {
+            Pattern::Any => return Ok(boolean(true)),
+            Pattern::Bind(_, inner) => return self.test(inner, place),
+            Pattern::Or(choices) => {
+                (BinaryOp::Or, choices.iter().map(|choice| self.test(choice, place)).collect())
+            }
+            Pattern::Parts(parts) => (
+                BinaryOp::And,
+                parts.iter().enumerate().map(|(k, inner)| self.test(inner, &part(place, k))).collect(),
+            ),
+            Pattern::Compare(bounds) => {
+                let compared = bounds.iter().map(|(op, bound)| {
+                    let bound = match (bound, place.ty.scalar()) {
+                        (&Bound::Constant(fact), _) => self.constant(fact, "pattern"),
+                        (&Bound::Literal(bits), Some(scalar)) => Expr::literal(scalar, bits),
+                        (Bound::Literal(_), None) => unreachable!("a literal matches only a primitive"),
+                    };
+                    self.arithmetic(*op, place.clone().read(), bound, self.line)
+                });
+                (BinaryOp::And, compared.collect())
+            }
+        };
+        Ok(tests?
+            .into_iter()
+            .fold(boolean(op == BinaryOp::And), |all, test| self.shallow(fold(op, all, test))))
+    }
+
+    /// `match`: a block in which each arm that matches leaves.
+    pub fn choice(&mut self, value: &Node, arms: &[Arm]) -> Live<Expr> {
+        let value = self.expr(value)?;
+        let value = self.fixed(value);
+        let place = self.located(value);
+        let (label, mut sink) = (self.label(), Sink::default());
+        let (block, _) = self.scoped(|builder| {
+            for (position, arm) in arms.iter().enumerate() {
+                // rustc has proved that the arms cover every value.
+                let last = position + 1 == arms.len() && arm.guard.is_none();
+                let matches = if last { boolean(true) } else { builder.test(&arm.pattern, &place)? };
+                if matches.bits() == Some(1) {
+                    builder.arm(arm, &place, label, &mut sink)?;
+                } else {
+                    let (taken, _) = builder.scoped(|builder| builder.arm(arm, &place, label, &mut sink));
+                    builder.emit(StmtKind::If(matches, taken, Vec::new()));
+                }
+            }
+            Live::Ok(())
+        });
+        self.join(sink, StmtKind::Block(label, block))
+    }
+
+    /// An arm whose pattern has matched. Control comes out only if its guard fails.
+    fn arm(&mut self, arm: &Arm, place: &Place, label: Label, sink: &mut Sink) -> Live<()> {
+        self.bind(&arm.pattern, place);
+        let mut body = |builder: &mut Self| {
+            let value = builder.expr(&arm.body)?;
+            builder.store(sink, value);
+            builder.emit(StmtKind::Break(label));
+            Err(Diverged)
+        };
+        let Some(guard) = &arm.guard else { return body(self) };
+        let holds = self.expr(guard)?;
+        let (taken, _) = self.scoped(body);
+        self.emit(StmtKind::If(holds, taken, Vec::new()));
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! Reducers, as an identity and a join.
+
+use super::Module;
+use super::builder::{Builder, Live, Storage, stored};
+use super::place::part;
+use crate::ir::{Expr, FunctionId, Place, Reduction};
+use crate::kernel::syntax::Syntax;
+use crate::reducer::{Form, ReducerDescription};
+
+/// The syntax of a function that is built here.
+static BUILT: Syntax = Syntax {
+    name: "",
+    file: file!(),
+    variables: &[],
+    captures: &[],
+    closures: &[],
+    guards: &[],
+    fuse: false,
+};
+
+/// The reducer, whose own value is `state`.
+pub(super) fn reduction(module: &mut Module, reducer: &ReducerDescription, state: Expr) -> Reduction {
+    let identity =
+        function(module, reducer, "identity", &[], |builder, state, _| Ok(builder.identity(reducer, state)));
+    let join = match reducer.form {
+        Form::Builtin { join, .. } => module.callee(join).id,
+        _ => function(module, reducer, "join", &["earlier", "later"], |builder, state, values| {
+            builder.joined(reducer, state, &values[0], &values[1])
+        }),
+    };
+    Reduction { ty: reducer.ty.clone(), state: stored(state), identity, join, exact: reducer.exact }
+}
+
+/// A function of the reducer's state and of values with these names.
+fn function(
+    module: &mut Module,
+    reducer: &ReducerDescription,
+    name: &str,
+    values: &[&str],
+    body: impl FnOnce(&mut Builder<'_>, &Place, &[Place]) -> Live<Expr>,
+) -> FunctionId {
+    let mut builder = Builder::new(module, &BUILT, &[], line!());
+    let state = builder.local("reducer", reducer.state.clone(), Storage::Immutable);
+    let values: Vec<_> =
+        values.iter().map(|name| builder.local(name, reducer.ty.clone(), Storage::Immutable)).collect();
+    let count = builder.locals.len();
+    // A join that diverges has already faulted.
+    let _ = body(&mut builder, &state, &values).and_then(|value| builder.give(value));
+    builder.result = Some(reducer.ty.clone());
+    builder.finish(name, count)
+}
+
+impl Builder<'_> {
+    fn identity(&mut self, reducer: &ReducerDescription, state: &Place) -> Expr {
+        match &reducer.form {
+            Form::Builtin { identity, .. } => self.module.constant("identity", &reducer.ty, identity),
+            Form::Operator(_) => part(state, 0).read(),
+            Form::Tuple(parts) => {
+                let parts = parts
+                    .iter()
+                    .enumerate()
+                    .map(|(k, inner)| self.identity(inner, &part(state, k)))
+                    .collect();
+                self.aggregate(reducer.ty.clone(), parts)
+            }
+        }
+    }
+
+    fn joined(
+        &mut self,
+        reducer: &ReducerDescription,
+        state: &Place,
+        earlier: &Place,
+        later: &Place,
+    ) -> Live<Expr> {
+        let mut arguments = vec![earlier.clone().read(), later.clone().read()];
+        let signature = match &reducer.form {
+            Form::Builtin { join, .. } => self.module.callee(*join),
+            Form::Operator(description) => {
+                arguments.insert(0, part(state, 1).read());
+                self.module.function(description)
+            }
+            Form::Tuple(parts) => {
+                let joined =
+                    |(k, inner)| self.joined(inner, &part(state, k), &part(earlier, k), &part(later, k));
+                let parts = parts.iter().enumerate().map(joined).collect::<Live<_>>()?;
+                return Ok(self.aggregate(reducer.ty.clone(), parts));
+            }
+        };
+        self.invoke(&signature, arguments)
+    }
+
+    /// A kernel's value as the reducer's type.
+    pub fn lifted(&mut self, reducer: &ReducerDescription, value: Expr) -> Live<Expr> {
+        match &reducer.form {
+            Form::Builtin { lift: Some(lift), .. } => {
+                let signature = self.module.callee(*lift);
+                self.invoke(&signature, vec![value])
+            }
+            Form::Builtin { .. } | Form::Operator(_) => Ok(value),
+            Form::Tuple(parts) => {
+                let whole = self.located(value);
+                let lifted = |(k, inner)| self.lifted(inner, part(&whole, k).read());
+                let parts = parts.iter().enumerate().map(lifted).collect::<Live<_>>()?;
+                Ok(self.aggregate(reducer.ty.clone(), parts))
+            }
+        }
+    }
+}

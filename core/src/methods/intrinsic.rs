@@ -1,0 +1,90 @@
+//! The functions that each device supplies, and their host versions.
+
+use std::marker::PhantomData;
+
+use num_traits::Float;
+
+use crate::host::{Cx, Flow};
+use crate::ir::Intrinsic;
+use crate::kernel::{Fact, Token};
+use crate::value::Data;
+use crate::{Int, Num, Real};
+
+/// The token of the built-in function `F` with result `T`.
+pub struct Builtin<F, T>(pub(super) PhantomData<fn() -> (F, T)>);
+
+/// Declares a twin from its fact and its host body.
+macro_rules! builtin {
+    (
+        $name:ident[$($generics:tt)*]($($parameter:ident: $ty:ty),*) -> $result:ty,
+        effects: $effects:expr, $output:ident => $fact:expr, $body:expr
+    ) => {
+        pub struct $name {}
+
+        impl $name {
+            pub const HAS_SIDE_EFFECTS: bool = $effects;
+            pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
+
+            #[inline(always)]
+            pub fn __call<$($generics)*>(_: Cx<'_>, $($parameter: $ty),*) -> (Flow<$result>, Builtin<Self, $result>) {
+                (Ok($body), Builtin(PhantomData))
+            }
+        }
+
+        // SAFETY: the fact is what the host body computes.
+        unsafe impl<$output: Data> Token for Builtin<$name, $output> {
+            fn fact() -> Fact {
+                $fact
+            }
+        }
+    };
+}
+pub(super) use builtin;
+
+macro_rules! intrinsics {
+    ($generics:tt $($op:ident: fn $name:ident $parameters:tt -> $result:ty = $body:expr;)*) => {$(
+        builtin!($name $generics $parameters -> $result, effects: false, R => Fact::Intrinsic(Intrinsic::$op, R::ty()), $body);
+    )*};
+}
+
+macro_rules! real {
+    ($($op:ident $name:ident $parameters:tt)*) => {$(real!(@one $op $name $parameters);)*};
+    (@one $op:ident $name:ident ($($parameter:ident),*)) => {
+        intrinsics!([T: Real] $op: fn $name($($parameter: T),*) -> T = Float::$name($($parameter),*););
+    };
+}
+
+intrinsics! {
+    [T: Num]
+    Min: fn min(a: T, b: T) -> T = a.__min(b);
+    Max: fn max(a: T, b: T) -> T = a.__max(b);
+    Neg: fn negate(a: T) -> T = a.__neg();
+    Abs: fn abs(a: T) -> T = a.__abs();
+}
+
+intrinsics! {
+    [T: Int]
+    CountOnes: fn count_ones(a: T) -> u32 = a.count_ones();
+    LeadingZeros: fn leading_zeros(a: T) -> u32 = a.leading_zeros();
+    TrailingZeros: fn trailing_zeros(a: T) -> u32 = a.trailing_zeros();
+}
+
+intrinsics! {
+    [T: Real]
+    RoundTiesEven: fn round_ties_even(a: T) -> T = a.__round_ties_even();
+    Bitcast: fn to_bits(a: T) -> T::Bits = a.__to_bits().cast();
+    Bitcast: fn from_bits(bits: T::Bits) -> T = T::__from_bits(bits.cast());
+}
+
+real! {
+    Copysign copysign(a, sign) MulAdd mul_add(a, b, c) Sqrt sqrt(a) Cbrt cbrt(a) Hypot hypot(a, b)
+    Floor floor(a) Ceil ceil(a) Trunc trunc(a) Round round(a)
+    Exp exp(a) Exp2 exp2(a) ExpM1 exp_m1(a) Powf powf(a, b)
+    Ln ln(a) Ln1p ln_1p(a) Log2 log2(a) Log10 log10(a)
+    Sin sin(a) Cos cos(a) Tan tan(a) Asin asin(a) Acos acos(a) Atan atan(a) Atan2 atan2(y, x)
+    Sinh sinh(a) Cosh cosh(a) Tanh tanh(a)
+}
+
+builtin!(cast[T: Num, U: Num](a: T) -> U, effects: false, R => Fact::Type(R::ty()), a.cast());
+// Only std can implement `From` between primitives, and each of its conversions is a cast.
+builtin!(from[T: Data, U: Num + From<T>](a: T) -> U, effects: false, R => Fact::Type(R::ty()), U::from(a));

@@ -1,0 +1,31 @@
+//! The methods that a kernel can call, each as the twin of a device function of that name.
+//!
+//! The few that a device must supply are intrinsics. The rest are written here in the kernel
+//! language, so the host and every device run the same steps.
+#![allow(missing_docs, non_camel_case_types)]
+
+mod atomic;
+mod float;
+mod integer;
+mod intrinsic;
+mod number;
+mod walk;
+
+pub use atomic::*;
+pub use float::*;
+pub use integer::*;
+pub use intrinsic::*;
+pub use number::*;
+pub use walk::*;
+
+/// Declares device functions with one set of generic parameters.
+macro_rules! functions {
+    ($generics:tt $(fn $name:ident $parameters:tt -> $result:ty $body:block)*) => {
+        $($crate::methods::functions!(@one $generics $name $parameters $result $body);)*
+    };
+    (@one [$($generics:tt)*] $name:ident $parameters:tt $result:ty $body:block) => {
+        #[einkorn_macros::device(crate = crate)]
+        pub fn $name<$($generics)*> $parameters -> $result $body
+    };
+}
+use functions;

@@ -1,0 +1,54 @@
+//! The methods of every number.
+
+use super::{functions, negate};
+use crate::Num;
+
+functions! {
+    [T: Num]
+
+    fn zero() -> T { T::ZERO }
+    fn one() -> T { T::ONE }
+    fn from_f64(value: f64) -> T { value.cast() }
+
+    fn clamp(x: T, low: T, high: T) -> T {
+        assert!(low <= high, "`clamp` needs bounds in order, and neither NaN");
+        if x < low { low } else if x > high { high } else { x }
+    }
+
+    fn rem_euclid(a: T, b: T) -> T {
+        let rest = a % b;
+        if rest < T::ZERO { rest + b.abs() } else { rest }
+    }
+}
+
+#[einkorn_macros::device(crate = crate)]
+pub fn signum<T: Num>(x: T) -> T {
+    if T::__FLOAT {
+        let wide: f64 = x.cast();
+        if wide.is_nan() { x } else { 1.0_f64.copysign(wide).cast() }
+    } else if x > T::ZERO {
+        T::ONE
+    } else if x < T::ZERO {
+        negate(T::ONE)
+    } else {
+        T::ZERO
+    }
+}
+
+#[einkorn_macros::device(crate = crate)]
+pub fn div_euclid<T: Num>(a: T, b: T) -> T {
+    let mut quotient = a / b;
+    if T::__FLOAT {
+        quotient = quotient.cast::<f64>().trunc().cast();
+    }
+    if a % b < T::ZERO {
+        return if b > T::ZERO { quotient - T::ONE } else { quotient + T::ONE };
+    }
+    quotient
+}
+
+/// `std::mem::swap`.
+#[einkorn_macros::device(crate = crate)]
+pub fn exchange<T: crate::Element>(a: &mut T, b: &mut T) {
+    (*a, *b) = (*b, *a);
+}

@@ -1,0 +1,163 @@
+//! The reducers of plain numbers. Their operators are device functions, so host and device share them.
+
+use einkorn_macros::device;
+
+use super::{Form, Reducer, ReducerDescription};
+use crate::host::{Cx, Flow};
+use crate::ir::Type;
+use crate::kernel::{Callee, Fact, Token};
+use crate::value::{Data, unsafe_data};
+use crate::{Int, Num};
+
+/// Declares a reducer that holds no data.
+macro_rules! reducer_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct $name;
+
+        unsafe_data!([] $name => Type::record::<Self>(Vec::new()));
+    };
+}
+pub(super) use reducer_type;
+
+/// Implements [`Reducer`] from device functions.
+macro_rules! builtin {
+    (
+        $name:ident[$($generics:tt)*]: $item:ty => $output:ty,
+        identity: $identity:expr, $(lift: $lift:ident,)? join: $join:ident, lanes: $lanes:expr, exact: $exact:expr
+    ) => {
+        // SAFETY: the description names the functions that the host calls.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($generics)*> Reducer<$item> for $name {
+            type Output = $output;
+
+            const LANES: usize = $lanes;
+            const ORDER_FREE: bool = $exact;
+
+            #[inline(always)]
+            fn identity(&self) -> $output {
+                $identity
+            }
+
+            #[inline(always)]
+            fn lift(&self, _cx: Cx<'_>, value: $item) -> Flow<$output> {
+                $(let value = $lift::__call(_cx, value).0?;)?
+                Ok(value)
+            }
+
+            #[inline(always)]
+            fn join(&self, cx: Cx<'_>, earlier: $output, later: $output) -> Flow<$output> {
+                $join::__call(cx, earlier, later).0
+            }
+
+            fn describe() -> ReducerDescription {
+                let lift = None$(.or(Some(callee(|cx, value: $item| $lift::__call(cx, value).1))))?;
+                let join = callee(|cx, value: $output| $join::__call(cx, value, value).1);
+                description::<$output>($identity, lift, join, $exact)
+            }
+        }
+    };
+}
+pub(super) use builtin;
+
+/// The device function that a closure calls.
+pub(super) fn callee<A, T: Token>(_: fn(Cx<'_>, A) -> T) -> Callee {
+    let Fact::Function(callee) = T::fact() else { unreachable!("reducers are device functions") };
+    callee
+}
+
+pub(super) fn description<T: Data>(
+    identity: T,
+    lift: Option<Callee>,
+    join: Callee,
+    exact: bool,
+) -> ReducerDescription {
+    let Fact::Constant(ty, identity) = Fact::constant(&identity) else { unreachable!("it is a constant") };
+    let state = Type::record::<()>(Vec::new());
+    ReducerDescription { state, ty, exact, form: Form::Builtin { identity, lift, join } }
+}
+
+/// The compiler vectorises an integer reduction by itself, but may not regroup floats.
+const fn lanes<T: Num>() -> usize {
+    if T::__FLOAT { 32 } else { 1 }
+}
+
+macro_rules! simple {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident: $bound:ident, $identity:expr, $join:ident = |$a:ident, $b:ident| $value:expr, exact: $exact:expr;
+    )*) => {$(
+        reducer_type!($(#[$doc])* $name);
+
+        #[device(crate = crate)]
+        fn $join<T: $bound>($a: T, $b: T) -> T {
+            $value
+        }
+
+        builtin!($name[T: $bound]: T => T, identity: $identity, join: $join, lanes: lanes::<T>(), exact: $exact);
+    )*};
+}
+
+simple! {
+    /// Adds. Integers wrap. The identity is 0.
+    Sum: Num, T::ZERO, sum = |a, b| a + b, exact: !T::__FLOAT;
+    /// Multiplies. Integers wrap. The identity is 1.
+    Product: Num, T::ONE, product = |a, b| a * b, exact: !T::__FLOAT;
+    /// The least value. NaN is passed over, and -0 is below +0. The identity is the type's highest
+    /// value, which for a float is infinity.
+    Min: Num, T::__TOP, least = |a, b| a.min(b), exact: true;
+    /// The greatest value. NaN is passed over, and -0 is below +0. The identity is the type's lowest
+    /// value, which for a float is negative infinity.
+    Max: Num, T::__BOTTOM, greatest = |a, b| a.max(b), exact: true;
+    /// Bitwise and. The identity is all ones.
+    BitAnd: Int, !T::ZERO, bit_and = |a, b| a & b, exact: true;
+    /// Bitwise or. The identity is 0.
+    BitOr: Int, T::ZERO, bit_or = |a, b| a | b, exact: true;
+    /// Bitwise exclusive or. The identity is 0.
+    BitXor: Int, T::ZERO, bit_xor = |a, b| a ^ b, exact: true;
+}
+
+reducer_type! {
+    /// Whether every value is true. Every index runs. The identity is true.
+    All
+}
+
+#[device(crate = crate)]
+fn all(a: bool, b: bool) -> bool {
+    a & b
+}
+
+builtin!(All[]: bool => bool, identity: true, join: all, lanes: 1, exact: true);
+
+reducer_type! {
+    /// Whether some value is true. Every index runs. The identity is false.
+    Any
+}
+
+#[device(crate = crate)]
+fn any(a: bool, b: bool) -> bool {
+    a | b
+}
+
+builtin!(Any[]: bool => bool, identity: false, join: any, lanes: 1, exact: true);
+
+reducer_type! {
+    /// [`Min`] and [`Max`] of one value, as `(min, max)`.
+    MinMax
+}
+
+#[device(crate = crate)]
+fn twice<T: Num>(value: T) -> (T, T) {
+    (value, value)
+}
+
+#[device(crate = crate)]
+fn extremes<T: Num>(a: (T, T), b: (T, T)) -> (T, T) {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
+builtin!(
+    MinMax[T: Num]: T => (T, T),
+    identity: (T::__TOP, T::__BOTTOM), lift: twice, join: extremes, lanes: if T::__FLOAT { 8 } else { 1 }, exact: true
+);

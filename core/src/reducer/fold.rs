@@ -1,0 +1,56 @@
+//! The host's reduction over one run of indices.
+
+use std::ops::Range;
+
+use super::Reducer;
+use crate::host::{Cx, Flow};
+
+/// Joins the values of a range. The grouping depends only on the reducer and the range's length.
+#[inline(always)]
+pub fn fold<T, R: Reducer<T>>(
+    cx: Cx<'_>,
+    reducer: &R,
+    range: Range<usize>,
+    value: impl Fn(usize) -> Flow<T>,
+) -> Flow<R::Output> {
+    let (mut total, rest) = if const { R::LANES == 32 } {
+        lanes::<32, T, R>(cx, reducer, range.clone(), &value)?
+    } else if const { R::LANES == 8 } {
+        lanes::<8, T, R>(cx, reducer, range.clone(), &value)?
+    } else {
+        (reducer.identity(), range.start)
+    };
+    for index in rest..range.end {
+        total = reducer.join(cx, total, reducer.lift(cx, value(index)?)?)?;
+    }
+    Ok(total)
+}
+
+/// Joins whole rounds of `N` values in `N` independent chains, and returns the first index left over.
+#[inline(always)]
+fn lanes<const N: usize, T, R: Reducer<T>>(
+    cx: Cx<'_>,
+    reducer: &R,
+    range: Range<usize>,
+    value: &impl Fn(usize) -> Flow<T>,
+) -> Flow<(R::Output, usize)> {
+    let rounds = range.end.saturating_sub(range.start) / N;
+    if rounds == 0 {
+        return Ok((reducer.identity(), range.start));
+    }
+    let mut totals = [reducer.identity(); N];
+    for round in 0..rounds {
+        let first = range.start + round * N;
+        for (lane, total) in totals.iter_mut().enumerate() {
+            *total = reducer.join(cx, *total, reducer.lift(cx, (*value)(first + lane)?)?)?;
+        }
+    }
+    let mut width = N;
+    while width > 1 {
+        width /= 2;
+        for lane in 0..width {
+            totals[lane] = reducer.join(cx, totals[lane], totals[lane + width])?;
+        }
+    }
+    Ok((totals[0], range.start + rounds * N))
+}

@@ -1,0 +1,89 @@
+//! The reducers that also say where the extreme is.
+
+use einkorn_macros::device;
+
+use super::builtin::{builtin, callee, description, reducer_type};
+use super::{Reducer, ReducerDescription};
+use crate::host::{Cx, Flow};
+use crate::ir::Type;
+use crate::value::unsafe_data;
+use crate::{Element, Int, Num};
+
+/// A location for [`MinLoc`] and its kin: an integer, or an array of them in dictionary order.
+pub trait Loc: Element + PartialOrd {
+    /// The highest location, which the identity has.
+    const NONE: Self;
+}
+
+impl<T: Int> Loc for T {
+    const NONE: Self = T::MAX;
+}
+
+impl<T: Int, const N: usize> Loc for [T; N] {
+    const NONE: Self = [T::MAX; N];
+}
+
+reducer_type! {
+    /// The least `(value, location)`. Ties go to the lowest location, and NaN is passed over. With no
+    /// number at all, the result is the identity of [`Min`](super::Min) at [`Loc::NONE`].
+    MinLoc
+}
+
+reducer_type! {
+    /// The greatest value and its location, with the rules of [`MinLoc`].
+    MaxLoc
+}
+
+reducer_type! {
+    /// [`MinLoc`] and [`MaxLoc`] of one `(value, location)`, as a pair.
+    MinMaxLoc
+}
+
+type Extremes<T, L> = ((T, L), (T, L));
+
+// A NaN becomes the identity, which leaves the joins a total order.
+#[device(crate = crate)]
+fn low<T: Num, L: Loc>(item: (T, L)) -> (T, L) {
+    if item.0 <= T::__TOP { item } else { (T::__TOP, L::NONE) }
+}
+
+#[device(crate = crate)]
+fn high<T: Num, L: Loc>(item: (T, L)) -> (T, L) {
+    if item.0 >= T::__BOTTOM { item } else { (T::__BOTTOM, L::NONE) }
+}
+
+#[device(crate = crate)]
+fn low_and_high<T: Num, L: Loc>(item: (T, L)) -> Extremes<T, L> {
+    (low(item), high(item))
+}
+
+#[device(crate = crate)]
+fn lower<T: Num, L: Loc>(a: (T, L), b: (T, L)) -> (T, L) {
+    if b.0 < a.0 || (b.0 == a.0 && b.1 < a.1) { b } else { a }
+}
+
+#[device(crate = crate)]
+fn higher<T: Num, L: Loc>(a: (T, L), b: (T, L)) -> (T, L) {
+    if b.0 > a.0 || (b.0 == a.0 && b.1 < a.1) { b } else { a }
+}
+
+#[device(crate = crate)]
+fn lower_and_higher<T: Num, L: Loc>(a: Extremes<T, L>, b: Extremes<T, L>) -> Extremes<T, L> {
+    (lower(a.0, b.0), higher(a.1, b.1))
+}
+
+builtin!(
+    MinLoc[T: Num, L: Loc]: (T, L) => (T, L),
+    identity: (T::__TOP, L::NONE), lift: low, join: lower, lanes: 1, exact: true
+);
+
+builtin!(
+    MaxLoc[T: Num, L: Loc]: (T, L) => (T, L),
+    identity: (T::__BOTTOM, L::NONE), lift: high, join: higher, lanes: 1, exact: true
+);
+
+builtin!(
+    MinMaxLoc[T: Num, L: Loc]: (T, L) => Extremes<T, L>,
+    identity: ((T::__TOP, L::NONE), (T::__BOTTOM, L::NONE)),
+    lift: low_and_high, join: lower_and_higher, lanes: 1, exact: true
+);

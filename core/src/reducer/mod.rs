@@ -1,0 +1,81 @@
+//! Reducers: how the values of a reduction or a scan are joined.
+
+mod builtin;
+mod fold;
+mod located;
+mod operator;
+mod tuple;
+
+pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Sum};
+pub use fold::fold;
+pub use located::{Loc, MaxLoc, MinLoc, MinMaxLoc};
+pub use operator::operator;
+
+use crate::host::{Cx, Flow};
+use crate::ir::{Constant, Type};
+use crate::kernel::{Callee, Description};
+use crate::value::Data;
+
+/// An identity and an associative operator over a kernel's values of type `T`.
+///
+/// | Reducer | The kernel gives | The result |
+/// |---|---|---|
+/// | [`Sum`], [`Product`], [`Min`], [`Max`] | a number | the same type |
+/// | [`BitAnd`], [`BitOr`], [`BitXor`] | an integer | the same type |
+/// | [`All`], [`Any`] | `bool` | `bool` |
+/// | [`MinMax`] | a number | `(min, max)` |
+/// | [`MinLoc`], [`MaxLoc`] | `(value, location)` | `(value, location)` |
+/// | [`MinMaxLoc`] | `(value, location)` | `((min, location), (max, location))` |
+/// | a tuple of up to 8 reducers | a tuple | a tuple |
+/// | [`reducer!`](crate::reducer!) | any element | the same type |
+///
+/// # Safety
+/// Only einkorn implements this trait.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot reduce values of type `{T}`",
+    note = "`Sum`, `Product`, `Min` and `Max` take numbers, `All` and `Any` take `bool`, and `MinLoc` and `MaxLoc` take `(value, location)`",
+    note = "a tuple of reducers takes a tuple of values; for anything else, write `reducer!(identity, |a, b| …)`"
+)]
+pub unsafe trait Reducer<T>: Data {
+    /// The type of the result.
+    type Output: Data;
+
+    /// The accumulators that a host loop keeps: 1, 8 or 32. It decides the grouping, so it is the
+    /// same for every instruction set.
+    #[doc(hidden)]
+    const LANES: usize;
+    /// Whether the result is known to be the same in any order and grouping.
+    #[doc(hidden)]
+    const ORDER_FREE: bool;
+
+    #[doc(hidden)]
+    fn identity(&self) -> Self::Output;
+    #[doc(hidden)]
+    fn lift(&self, cx: Cx<'_>, value: T) -> Flow<Self::Output>;
+    #[doc(hidden)]
+    fn join(&self, cx: Cx<'_>, earlier: Self::Output, later: Self::Output) -> Flow<Self::Output>;
+    #[doc(hidden)]
+    fn describe() -> ReducerDescription;
+}
+
+/// All that lowering needs of a reducer.
+pub struct ReducerDescription {
+    /// The type of the reducer itself.
+    pub(crate) state: Type,
+    /// The type of its result.
+    pub(crate) ty: Type,
+    /// Whether the result is the same under any grouping.
+    pub(crate) exact: bool,
+    pub(crate) form: Form,
+}
+
+pub(crate) enum Form {
+    Builtin {
+        identity: Constant,
+        lift: Option<Callee>,
+        join: Callee,
+    },
+    /// The state's fields are the identity and a list of captures.
+    Operator(Description),
+    Tuple(Vec<ReducerDescription>),
+}

@@ -1,0 +1,48 @@
+//! Several reducers in one pass.
+
+use super::{Form, Reducer, ReducerDescription};
+use crate::host::{Cx, Flow};
+use crate::value::Value;
+
+macro_rules! tuples {
+    ($(($($reducer:ident $item:ident $field:tt),*))*) => {$(
+        // SAFETY: each part describes itself.
+        unsafe impl<$($item, $reducer: Reducer<$item>),*> Reducer<($($item,)*)> for ($($reducer,)*) {
+            type Output = ($($reducer::Output,)*);
+
+            const LANES: usize = if $($reducer::LANES > 1)||* { 8 } else { 1 };
+            const ORDER_FREE: bool = $($reducer::ORDER_FREE)&&*;
+
+            #[inline(always)]
+            fn identity(&self) -> Self::Output {
+                ($(self.$field.identity(),)*)
+            }
+
+            #[inline(always)]
+            fn lift(&self, cx: Cx<'_>, value: ($($item,)*)) -> Flow<Self::Output> {
+                Ok(($(self.$field.lift(cx, value.$field)?,)*))
+            }
+
+            #[inline(always)]
+            fn join(&self, cx: Cx<'_>, earlier: Self::Output, later: Self::Output) -> Flow<Self::Output> {
+                Ok(($(self.$field.join(cx, earlier.$field, later.$field)?,)*))
+            }
+
+            fn describe() -> ReducerDescription {
+                let parts = vec![$($reducer::describe()),*];
+                let exact = parts.iter().all(|part| part.exact);
+                ReducerDescription { state: Self::ty(), ty: Self::Output::ty(), exact, form: Form::Tuple(parts) }
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A S 0, B T 1)
+    (A S 0, B T 1, C U 2)
+    (A S 0, B T 1, C U 2, D V 3)
+    (A S 0, B T 1, C U 2, D V 3, E W 4)
+    (A S 0, B T 1, C U 2, D V 3, E W 4, F X 5)
+    (A S 0, B T 1, C U 2, D V 3, E W 4, F X 5, G Y 6)
+    (A S 0, B T 1, C U 2, D V 3, E W 4, F X 5, G Y 6, H Z 7)
+}
