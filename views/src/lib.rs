@@ -16,11 +16,13 @@ macro_rules! writing_methods {
 }
 
 mod any;
+mod atomic;
 mod borrowed;
 mod copy;
 mod create;
 mod geometry;
 mod host;
+mod kernel;
 mod mirror;
 mod shape;
 mod storage;
@@ -29,6 +31,7 @@ mod subview;
 mod transfer;
 mod view;
 
+pub use atomic::Atomic;
 pub use borrowed::{ViewMut, ViewRef};
 pub use mirror::Mirror;
 pub use shape::Shape;

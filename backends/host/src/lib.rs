@@ -1,1 +1,15 @@
-//! The Serial and Rayon backends of einkorn.
+//! The Serial and Rayon backends of einkorn. Programs use them through the `einkorn` crate.
+//!
+//! Both run the user's own closure, compiled for each instruction set. They cut a launch into the
+//! same blocks and join them in the same order, so they give the same bits.
+
+mod blocks;
+mod crew;
+mod host;
+mod isa;
+mod patch;
+mod scan;
+mod sweep;
+
+pub use host::{Host, Tuning};
+pub use isa::Isa;

@@ -1,0 +1,55 @@
+//! A scan on several threads, in one pass over memory.
+//!
+//! Threads take blocks in order. Each totals its block, waits for the prefix before it, passes the
+//! next prefix on, and only then runs the block again, from its cache, to write.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use einkorn_core::internal::{Faults, Flow, Stop};
+
+use crate::blocks::Blocks;
+use crate::crew::{Crew, wait_until};
+
+type Pass<'a, T> = &'a (dyn Fn(Range<usize>, &mut T) -> Flow<()> + Sync);
+
+/// The steps of one scan.
+pub struct Chain<'a, T> {
+    pub identity: T,
+    /// Joins a run of points to a total.
+    pub total: Pass<'a, T>,
+    /// Writes a run of points, from the prefix before it.
+    pub write: Pass<'a, T>,
+    pub join: &'a (dyn Fn(T, T) -> Flow<T> + Sync),
+}
+
+impl<T: Copy + Send + Sync> Chain<'_, T> {
+    /// The total, which means nothing after a fault.
+    pub fn run(&self, crew: &Arc<Crew>, blocks: &Blocks, faults: &Faults) -> T {
+        let (ticket, turn, carry) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(self.identity));
+        let block = |block: usize| {
+            let (points, mut total) = (blocks.points(block..block + 1), self.identity);
+            (self.total)(points.clone(), &mut total)?;
+            // The block before belongs to a thread that is running, so this wait ends.
+            wait_until(|| turn.load(Acquire) == block || faults.raised());
+            if faults.raised() {
+                return Err(Stop);
+            }
+            let mut carry = carry.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut prefix = *carry;
+            *carry = (self.join)(prefix, total)?;
+            drop(carry);
+            turn.store(block + 1, Release);
+            (self.write)(points, &mut prefix)
+        };
+        let count = blocks.count();
+        crew.together(count, &|| {
+            let tickets = std::iter::repeat_with(|| ticket.fetch_add(1, Relaxed));
+            // A fault is in `faults`.
+            let _ = tickets.take_while(|&next| next < count).try_for_each(block);
+        });
+        carry.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,170 @@
+//! Views as a kernel holds them.
+
+use std::marker::PhantomData;
+
+use einkorn_core::internal::{Argument, Claim, Cx, Lend, RawView, Readable, Referent, Shaped, Subscript};
+use einkorn_core::internal::{SubscriptMut, Value, Writable};
+use einkorn_core::ir::{Access, Type};
+use einkorn_core::{Element, MemorySpace};
+
+use crate::{View, ViewMut, ViewRef};
+
+/// Describes to a kernel a type that has a field `raw`, which it keeps alive.
+macro_rules! view_value {
+    ($name:ty, $access:ident) => {
+        // SAFETY: the argument is the view, and `M` is its memory space.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Element, const R: usize, M: MemorySpace> Value for $name {
+            type Memory = M;
+            const ACCESS: Access = Access::$access;
+
+            fn ty() -> Type {
+                Type::View { element: Box::new(T::ty()), rank: R }
+            }
+
+            #[inline]
+            fn argument(&self) -> Argument<'_> {
+                // SAFETY: the label and the buffer live as long as the view.
+                Argument::View(unsafe { self.raw.argument() })
+            }
+        }
+
+        // SAFETY: these are the view's extents.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Element, const R: usize, M: MemorySpace> Shaped<R> for $name {
+            #[inline(always)]
+            fn shape(&self) -> [usize; R] {
+                self.raw.extents
+            }
+
+            #[inline(always)]
+            fn name(&self) -> Option<&str> {
+                // SAFETY: the label lives as long as the view.
+                Some(unsafe { self.raw.label.as_ref() })
+            }
+        }
+    };
+}
+pub(crate) use view_value;
+
+/// # Safety
+/// The view is in host memory, and the index is in bounds.
+#[inline(always)]
+pub(crate) unsafe fn address<T, const R: usize>(raw: &RawView<T, R>, index: [usize; R]) -> *mut T {
+    let (mut element, mut axis) = (raw.origin, 0);
+    while axis < R {
+        // SAFETY: each partial sum is itself an element, so nothing overflows or leaves the allocation.
+        element = unsafe { element.add(index[axis].unchecked_mul(raw.strides[axis])) };
+        axis += 1;
+    }
+    element
+}
+
+/// Makes the last stride a constant where the context proves it, so that the loop is vectorised.
+#[inline(always)]
+fn specialised<T, const R: usize>(mut raw: RawView<T, R>, cx: Cx<'_>) -> RawView<T, R> {
+    if R > 0 && cx.unit_stride() {
+        raw.strides[R - 1] = 1;
+    }
+    raw
+}
+
+/// A kernel's mutable borrow of a view. All of its indices share it, so it gives no access by itself.
+#[derive(Clone, Copy)]
+pub struct Written<'a, T: Element, const R: usize, M: MemorySpace> {
+    raw: RawView<T, R>,
+    borrow: PhantomData<(&'a T, M)>,
+}
+
+/// A written view in one run of a closure.
+pub struct WrittenView<'a, T: Element, const R: usize, M: MemorySpace> {
+    raw: RawView<T, R>,
+    borrow: PhantomData<(&'a mut T, M)>,
+}
+
+view_value!(View<T, R, M>, Read);
+view_value!(ViewRef<'_, T, R, M>, Read);
+view_value!(Written<'_, T, R, M>, Write);
+view_value!(WrittenView<'_, T, R, M>, Write);
+
+#[diagnostic::do_not_recommend]
+impl<T: Element, const R: usize, M: MemorySpace> Referent for View<T, R, M> {}
+#[diagnostic::do_not_recommend]
+impl<T: Element, const R: usize, M: MemorySpace> Referent for ViewRef<'_, T, R, M> {}
+
+macro_rules! subscript {
+    ($($name:ty),*) => {$(
+        // SAFETY: a running kernel's views are on the host, and the borrow or the macro's checks keep writers away.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Element, const R: usize, M: MemorySpace> Subscript<R> for $name {
+            type Item = T;
+
+            #[inline(always)]
+            unsafe fn element(&self, index: [usize; R]) -> *const T {
+                // SAFETY: the index is in bounds.
+                unsafe { address(&self.raw, index) }
+            }
+        }
+    )*};
+}
+
+subscript!(View<T, R, M>, ViewRef<'_, T, R, M>, WrittenView<'_, T, R, M>);
+
+// SAFETY: the view is injective, and whoever claimed it names only its own elements.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Element, const R: usize, M: MemorySpace> SubscriptMut<R> for WrittenView<'_, T, R, M> {
+    #[inline(always)]
+    unsafe fn element_mut(&mut self, index: [usize; R]) -> *mut T {
+        // SAFETY: the index is in bounds.
+        unsafe { address(&self.raw, index) }
+    }
+}
+
+macro_rules! readable {
+    ($($name:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Element, const R: usize, M: MemorySpace> Readable for $name {
+            type Handle<'a> = ViewRef<'a, T, R, M> where Self: 'a;
+
+            #[inline(always)]
+            fn handle(&self) -> ViewRef<'_, T, R, M> {
+                self.view()
+            }
+        }
+    )*};
+}
+
+readable!(View<T, R, M>, ViewRef<'_, T, R, M>, ViewMut<'_, T, R, M>);
+
+impl<T: Element, const R: usize, M: MemorySpace> Lend for ViewRef<'_, T, R, M> {
+    #[inline(always)]
+    fn lend(self, cx: Cx<'_>) -> Self {
+        // SAFETY: it is the same view. The stride changes only on an axis of at most one element.
+        unsafe { Self::from_raw(specialised(self.raw, cx)) }
+    }
+}
+
+macro_rules! writable {
+    ($($name:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Element, const R: usize, M: MemorySpace> Writable for $name {
+            type Handle<'a> = Written<'a, T, R, M> where Self: 'a;
+
+            #[inline(always)]
+            fn handle(&mut self) -> Written<'_, T, R, M> {
+                Written { raw: self.raw, borrow: PhantomData }
+            }
+        }
+    )*};
+}
+
+writable!(View<T, R, M>, ViewMut<'_, T, R, M>);
+
+impl<'a, T: Element, const R: usize, M: MemorySpace> Claim for Written<'a, T, R, M> {
+    type Claimed = WrittenView<'a, T, R, M>;
+
+    #[inline(always)]
+    unsafe fn claim(self, cx: Cx<'_>) -> Self::Claimed {
+        WrittenView { raw: specialised(self.raw, cx), borrow: PhantomData }
+    }
+}
