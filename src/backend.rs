@@ -1,0 +1,133 @@
+//! Finding, naming and choosing backends.
+
+use einkorn_core::{DeviceInfo, DeviceKind, Error, ExecutionSpace, Result};
+use einkorn_device::{Driver, Tuning};
+use einkorn_host::Host;
+
+use crate::device::Device;
+use crate::{AnySpace, Rayon, Serial};
+
+/// The entry points of one driver crate.
+struct Drivers {
+    count: fn() -> Result<usize>,
+    info: fn(usize) -> Result<DeviceInfo>,
+    open: fn(usize) -> Result<Box<dyn Driver>>,
+}
+
+/// A device backend. Its name is also that of its feature.
+struct Vendor {
+    name: &'static str,
+    drivers: Option<Drivers>,
+}
+
+macro_rules! vendors {
+    ($($name:literal $drivers:ident),*) => {
+        [$(Vendor {
+            name: $name,
+            #[cfg(feature = $name)]
+            drivers: Some(Drivers { count: $drivers::count, info: $drivers::info, open: $drivers::open }),
+            #[cfg(not(feature = $name))]
+            drivers: None,
+        }),*]
+    };
+}
+
+/// In the order of preference.
+static VENDORS: [Vendor; 3] = vendors!("cuda" einkorn_cuda, "hip" einkorn_hip, "opencl" einkorn_opencl);
+
+impl Vendor {
+    fn drivers(&self) -> Result<&Drivers> {
+        self.drivers.as_ref().ok_or_else(|| Error::Unavailable {
+            backend: self.name.to_owned(),
+            reason: format!("this program was built without it: turn on einkorn's `{}` feature", self.name),
+        })
+    }
+
+    fn devices(&self) -> Vec<Result<DeviceInfo>> {
+        match self.drivers().and_then(|drivers| Ok((drivers, (drivers.count)()?))) {
+            Ok((drivers, count)) => (0..count).map(drivers.info).collect(),
+            Err(absent) => vec![Err(absent)],
+        }
+    }
+}
+
+/// Each device of this machine, and for each backend that has none, the reason.
+///
+/// ```
+/// for device in einkorn::devices() {
+///     match device {
+///         Ok(info) => println!("{}: {}", info.backend, info.name),
+///         Err(absent) => println!("{absent}"),
+///     }
+/// }
+/// ```
+pub fn devices() -> Vec<Result<DeviceInfo>> {
+    let host = [Serial::new().info().clone(), Rayon::new().info().clone()];
+    host.into_iter().map(Ok).chain(VENDORS.iter().flat_map(Vendor::devices)).collect()
+}
+
+/// Opens `serial`, `rayon`, `cuda[:N]`, `hip[:N]` or `opencl[:N]`, in any case. `N` is 0 if left out.
+///
+/// Each call on a device makes a queue of its own; clone the space to share one.
+pub fn open(name: &str) -> Result<AnySpace> {
+    open_tuned(name, Tuning::default())
+}
+
+/// [`open`], with a device on forced paths.
+pub fn open_tuned(name: &str, tuning: Tuning) -> Result<AnySpace> {
+    let spelled = name.trim().to_ascii_lowercase();
+    let (backend, number) = spelled.split_once(':').unwrap_or((&spelled, "0"));
+    let number = number.parse().ok().filter(|_| !number.starts_with('+'));
+    match (spelled.as_str(), VENDORS.iter().find(|vendor| vendor.name == backend), number) {
+        ("serial", ..) => Ok(Serial::new().into()),
+        ("rayon", ..) => Ok(Rayon::new().into()),
+        (_, Some(vendor), Some(number)) => {
+            let queue = einkorn_device::queue((vendor.drivers()?.open)(number)?, tuning)?;
+            Ok(AnySpace(Device(queue).into()))
+        }
+        _ => Err(Error::UnknownBackend { name: name.to_owned() }),
+    }
+}
+
+/// A pool of its own, on forced paths.
+pub fn rayon_tuned(threads: usize, tuning: einkorn_host::Tuning) -> Result<AnySpace> {
+    Ok(AnySpace(Host::with_threads(threads)?.tuned(tuning)?.into()))
+}
+
+/// The space that `EINKORN_BACKEND` names; else the first GPU that can compile and has `f64`; else Rayon.
+///
+/// A backend that is named and cannot be opened is an error. [`auto_explained`] also says why each
+/// device was passed over.
+pub fn auto() -> Result<AnySpace> {
+    auto_explained().map(|(space, _)| space)
+}
+
+/// [`auto`], and an [`Error::Unavailable`] for each backend or device that it passed over.
+pub fn auto_explained() -> Result<(AnySpace, Vec<Error>)> {
+    if let Some(name) = std::env::var_os("EINKORN_BACKEND").filter(|name| !name.is_empty()) {
+        return Ok((open(&name.to_string_lossy())?, Vec::new()));
+    }
+    let mut passed_over = Vec::new();
+    for device in VENDORS.iter().flat_map(Vendor::devices) {
+        let opened = device.and_then(|info| match objection(&info) {
+            Some(reason) => Err(Error::Unavailable { backend: info.backend, reason: reason.to_owned() }),
+            None => open(&info.backend),
+        });
+        match opened {
+            Ok(space) => return Ok((space, passed_over)),
+            Err(reason) => passed_over.push(reason),
+        }
+    }
+    Ok((Rayon::new().into(), passed_over))
+}
+
+/// Why a device is not chosen unless it is named.
+fn objection(info: &DeviceInfo) -> Option<&'static str> {
+    if info.kind != DeviceKind::Gpu {
+        Some("it is not a GPU, so it is used only when EINKORN_BACKEND or `open` names it")
+    } else if !info.f64 {
+        Some("it has no f64, so it is used only when EINKORN_BACKEND or `open` names it")
+    } else {
+        None
+    }
+}
