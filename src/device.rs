@@ -42,7 +42,12 @@ unsafe impl Backend for Device {
     }
 
     #[inline]
-    unsafe fn run_reduce<B: Body, R: Reducer<B::Output>>(&self, launch: &Launch<'_>, _: &B, _: &R) -> Result<R::Output> {
+    unsafe fn run_reduce<B: Body, R: Reducer<B::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        _: &B,
+        _: &R,
+    ) -> Result<R::Output> {
         // SAFETY: the launch was made with this reducer.
         unsafe { self.launch(launch) }
     }

@@ -1,10 +1,27 @@
 //! Every case, written once and run on each space.
 //!
-//! `EINKORN_TEST_SPACES` is a comma-separated list of the spaces to use; see [`spaces`].
+//! `EINKORN_TEST_SPACES` is a comma-separated list of the spaces to use; see [`spaces`]. The topic
+//! `huge` takes minutes, and runs with `--include-ignored`.
 
 #![forbid(unsafe_code)]
 
+mod arithmetic;
+mod atomics;
+mod copies;
+mod faults;
+mod functions;
+mod huge;
+mod language;
+mod large;
+mod math;
+mod ordering;
+mod ranges;
+mod reductions;
+mod scans;
 mod spaces;
+mod support;
+mod teams;
+mod views;
 
 use einkorn::{AnySpace, Result};
 use libtest_mimic::{Arguments, Trial};
@@ -25,18 +42,19 @@ macro_rules! topics {
     };
 }
 
-mod copies;
-mod views;
-
 fn main() {
-    let topics = topics!(copies, views);
+    let topics = topics!(
+        ranges, views, copies, language, functions, arithmetic, math, reductions, scans, atomics, teams, faults, ordering,
+        large, huge
+    );
     let mut trials = Vec::new();
     for space in spaces::chosen() {
         for (topic, cases) in topics {
             for &(name, case) in cases {
                 let space = space.clone();
                 // A queue reports a fault to whoever waits next, so each case has its own.
-                trials.push(Trial::test(format!("{space}::{topic}::{name}"), move || Ok(case(&spaces::open(&space)?)?)));
+                let trial = Trial::test(format!("{space}::{topic}::{name}"), move || Ok(case(&spaces::open(&space)?)?));
+                trials.push(trial.with_ignored_flag(topic == "huge"));
             }
         }
     }

@@ -30,10 +30,13 @@ pub fn chosen() -> Vec<String> {
 pub fn open(name: &str) -> Result<AnySpace> {
     let isas = [Isa::Baseline, Isa::Avx2, Isa::Avx512];
     match name.split_once('-') {
-        Some((device, "left")) => open_tuned(device, DeviceTuning { layout: Some(Layout::Left), ..Default::default() }),
-        Some((device, "narrow")) => {
-            open_tuned(device, DeviceTuning { max_blocks: Some(3), fixed_order_scan: true, ..Default::default() })
+        Some((device, "left")) => {
+            open_tuned(device, DeviceTuning { layout: Some(Layout::Left), ..Default::default() })
         }
+        Some((device, "narrow")) => open_tuned(
+            device,
+            DeviceTuning { max_blocks: Some(3), fixed_order_scan: true, ..Default::default() },
+        ),
         Some(("rayon", set)) if let Some(isa) = isas.into_iter().find(|isa| isa.name() == set) => {
             rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true })
         }
