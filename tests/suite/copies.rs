@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use einkorn::prelude::*;
-use einkorn::{Element, MemorySpace, Serial, Shape, ViewMut, ViewRef};
+use einkorn::{Error, Result};
 
 const EXTENTS: [usize; 3] = [3, 4, 5];
 
@@ -183,6 +183,53 @@ fn another_space_gets_its_own_layout<E: ExecutionSpace>(space: &E) -> Result<()>
     Ok(())
 }
 
+fn a_copy_can_convert_its_elements<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let values = [-1.5, 2.9, 1e9, f32::NAN, f32::NEG_INFINITY, 300.0];
+    let source = ViewRef::new("source", [2, 3], &values)?;
+    for shape in [Shape::left([2, 4]), Shape::right([2, 4])] {
+        let mut target = View::from_elem(space, "target", shape, 7_i16)?;
+        target.subview_mut((.., 1..))?.cast_from(space, &source)?;
+        assert_eq!(target.to_vec()?, [7, -1, 2, i16::MAX, 7, 0, i16::MIN, 300]);
+        assert!(matches!(target.cast_from(space, &source), Err(Error::Shape { .. })));
+        target.subview_mut((..0, 1..))?.cast_from(space, &source.subview((2.., ..))?)?;
+
+        let mut byte = View::<u8, 0, _>::zeros(space, "byte", [])?;
+        byte.cast_from(space, &target.subview((1, 3))?)?;
+        assert_eq!(byte.to_scalar()?, 44);
+    }
+    Ok(())
+}
+
+fn every_read_reports_a_pending_fault<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = View::<u32, 2, _>::zeros(space, "x", [3, 3])?;
+    let mut y = View::<u32, 1, _>::zeros(space, "y", [4])?;
+    let reads: [&dyn Fn() -> Result<()>; 5] = [
+        &|| x.to_vec().map(drop),
+        &|| x.read([1, 1]).map(drop),
+        &|| x.mirror().map(drop),
+        &|| x.subview((..2, ..2))?.to_vec().map(drop),
+        &|| x.subview((..0, ..))?.to_vec().map(drop),
+    ];
+    for read in reads {
+        let outcome =
+            space.parallel_for("overrun", 0..4, kernel!(|i| y[i] = x[[i, 0]])).and_then(|()| read());
+        assert!(matches!(outcome, Err(Error::Fault(_))), "{outcome:?}");
+        read()?;
+    }
+    Ok(())
+}
+
+fn kernels_see_subviews_and_transposes<E: ExecutionSpace>(space: &E) -> Result<()> {
+    for shape in [Shape::left([3, 4]), Shape::right([3, 4]), Shape::strided([3, 4], [2, 7])] {
+        let mut view = View::from_slice(space, "v", shape, &ramp(12))?;
+        let (from, mut to) = view.split_at_mut(1, 2)?;
+        let (from, mut to) = (from.subview((1.., ..))?.transposed(), to.subview_mut((..2, ..))?);
+        space.parallel_for("transpose", [0..2, 0..2], kernel!(|[i, j]| to[[i, j]] = 10 * from[[i, j]]))?;
+        assert_eq!(view.to_vec()?, [1, 2, 50, 90, 5, 6, 60, 100, 9, 10, 11, 12]);
+    }
+    Ok(())
+}
+
 crate::cases![
     layouts_convert_within_a_space,
     layouts_convert_from_the_host,
@@ -198,4 +245,7 @@ crate::cases![
     a_mirror_is_a_copy_with_the_same_layout,
     a_mirror_view_aliases_host_memory,
     another_space_gets_its_own_layout,
+    a_copy_can_convert_its_elements,
+    every_read_reports_a_pending_fault,
+    kernels_see_subviews_and_transposes,
 ];

@@ -1,7 +1,7 @@
 //! Making views, their shapes, and their subviews.
 
 use einkorn::prelude::*;
-use einkorn::{Error, Layout, Shape};
+use einkorn::{Error, Result};
 
 /// Spells its index in decimal digits, so that a misplaced element shows where it came from.
 fn digits<const R: usize>(index: [usize; R]) -> u32 {

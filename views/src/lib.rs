@@ -18,6 +18,7 @@ macro_rules! writing_methods {
 mod any;
 mod atomic;
 mod borrowed;
+mod cast;
 mod copy;
 mod create;
 mod geometry;
