@@ -12,7 +12,8 @@ struct Run {
 impl Run {
     /// The case and verdict of each of a backend's rows.
     fn verdicts(&self, backend: &str) -> Vec<(&str, &str)> {
-        let rows = self.text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let table = self.text.lines().skip_while(|line| !line.starts_with("backend "));
+        let rows = table.map(|line| line.split_whitespace().collect::<Vec<_>>());
         rows.filter(|row| row.len() > 2 && row[0] == backend).map(|row| (row[1], row[2])).collect()
     }
 }
