@@ -7,7 +7,9 @@ mod plan;
 mod print;
 mod queue;
 mod record;
+mod survey;
 mod tuning;
+mod variant;
 
 #[doc(hidden)]
 pub use cache::fingerprint;

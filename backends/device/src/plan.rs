@@ -1,101 +1,28 @@
 //! The choices that shape a kernel's source: pattern, block size, items for each thread, and the
 //! layout of its captures.
 
-use std::cmp::Reverse;
-
-use einkorn_core::Layout;
-use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, ViewArgument};
 use einkorn_core::ir::{Access, Program, Type};
+use einkorn_core::{DeviceInfo, DeviceKind};
 
 use crate::Dialect;
 use crate::grid::HEADER_BYTES;
-use crate::print::shared_value_sizes;
+use crate::survey::Survey;
+use crate::variant::Variant;
 
-/// The most views that one kernel can capture.
-pub(crate) const MAX_VIEWS: usize = 64;
 /// The largest value that threads can reduce, scan or broadcast.
 pub(crate) const MAX_VALUE_BYTES: usize = 4096;
 /// Threads in a block, unless something calls for another number.
 pub(crate) const USUAL_BLOCK: usize = 256;
 /// A multiple of every wave width.
 pub(crate) const WIDEST_WAVE: usize = 64;
+/// The most threads in a block.
+pub(crate) const MAX_BLOCK: usize = 1024;
 
-const MAX_BLOCK: usize = 1024;
 const TEAM_MEMORY: usize = 32 << 10;
 /// Larger values cross a block through shared memory, as shuffling them word by word costs more.
 const MAX_SHUFFLED_BYTES: usize = 32;
-/// A CPU device keeps the frames of a whole block on one thread's stack.
+/// A CPU device keeps the frames of a whole block on one thread's stack, which may have only 2 MB.
 const MAX_BLOCK_FRAMES: usize = 1 << 20;
-/// A single-pass scan keeps a state for each tile, which a range without data could make enormous.
-const MAX_SINGLE_PASS_POINTS: usize = 1 << 34;
-
-/// All that a kernel's source takes from one launch. It is the key of the memory cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Variant {
-    program: usize,
-    /// For each view in turn, an axis of stride 1, or `u8::MAX`.
-    pub(crate) unit_axes: [u8; MAX_VIEWS],
-    /// The policy's axes, fastest first.
-    pub(crate) order: [u8; MAX_RANGE_RANK],
-    /// A power of two that covers the team size, if the policy asks for one.
-    team_capacity: Option<usize>,
-    single_pass: bool,
-}
-
-impl Variant {
-    /// The launch has at most [`MAX_VIEWS`] views. `layout` settles what their strides leave open.
-    pub(crate) fn of(launch: &Launch<'_>, layout: Layout, fixed_order_scan: bool) -> Self {
-        let mut unit_axes = [u8::MAX; MAX_VIEWS];
-        for (unit, (_, view)) in unit_axes.iter_mut().zip(launch.views()) {
-            *unit = unit_axis(&view, layout).map_or(u8::MAX, |axis| axis as u8);
-        }
-        let team_size = launch.team_size.map(|size| size.clamp(USUAL_BLOCK, MAX_BLOCK));
-        let scan = launch.program.write.is_some();
-        Self {
-            program: launch.program.id,
-            unit_axes,
-            order: axis_order(launch, layout),
-            team_capacity: team_size.map(usize::next_power_of_two),
-            single_pass: scan && !fixed_order_scan && launch.points <= MAX_SINGLE_PASS_POINTS,
-        }
-    }
-}
-
-/// Sorts axes into the order of a new view's strides.
-fn layout_rank(axis: usize, layout: Layout) -> isize {
-    if layout == Layout::Left { axis as isize } else { -(axis as isize) }
-}
-
-fn unit_axis(view: &ViewArgument<'_>, layout: Layout) -> Option<usize> {
-    (0..view.strides.len())
-        .filter(|&axis| view.strides[axis] == 1)
-        .min_by_key(|&axis| (view.extents[axis] <= 1, layout_rank(axis, layout)))
-}
-
-/// Orders the policy's axes by the strides that they step through, so that neighbouring threads meet
-/// neighbouring elements. A written view counts first, since scattered stores cost the most.
-fn axis_order(launch: &Launch<'_>, layout: Layout) -> [u8; MAX_RANGE_RANK] {
-    let mut order = [0, 1, 2, 3, 4, 5];
-    let program = launch.program;
-    if program.rank == 1 {
-        return order;
-    }
-    let stride = |index: usize| {
-        let guards = program.guards.iter().filter(|guard| guard.index == index);
-        let strides = guards.filter_map(|guard| {
-            let Argument::View(view) = launch.arguments.get(guard.capture) else { return None };
-            let written = program.captures[guard.capture].access == Access::Write;
-            Some((Reverse(written), Reverse(view.strides.len()), view.strides[guard.axis]))
-        });
-        strides.min().map_or(usize::MAX, |(_, _, stride)| stride)
-    };
-    let mut keys = [(0, 0); MAX_RANGE_RANK];
-    for (axis, key) in keys[..program.rank].iter_mut().enumerate() {
-        *key = (stride(axis), layout_rank(axis, layout));
-    }
-    order[..program.rank].sort_unstable_by_key(|&axis| keys[usize::from(axis)]);
-    order
-}
 
 /// What source may assume of a device. Limits above the usual ones are ignored, so that ordinary
 /// devices all get the same text.
@@ -105,16 +32,24 @@ pub(crate) struct Target {
     /// A power of two.
     pub(crate) max_block: usize,
     pub(crate) team_memory: usize,
+    /// Whether OpenCL runs a block's threads one after another on a host core.
+    cpu: bool,
 }
 
 impl Target {
-    pub(crate) fn new(dialect: Dialect, max_block: usize, team_memory: usize) -> Self {
-        let max_block = 1 << max_block.clamp(1, MAX_BLOCK).ilog2();
-        Self { dialect, max_block, team_memory: team_memory.min(TEAM_MEMORY) }
+    pub(crate) fn new(dialect: Dialect, info: &DeviceInfo) -> Self {
+        let team_memory = info.team_memory.min(TEAM_MEMORY);
+        let cpu = dialect == Dialect::OpenCl && info.kind == DeviceKind::Cpu;
+        Self { team_memory, cpu, ..Self::usual(dialect).within(info.max_team_size) }
     }
 
     pub(crate) fn usual(dialect: Dialect) -> Self {
-        Self::new(dialect, MAX_BLOCK, TEAM_MEMORY)
+        Self { dialect, max_block: MAX_BLOCK, team_memory: TEAM_MEMORY, cpu: false }
+    }
+
+    /// The same, with blocks of at most this many threads.
+    pub(crate) fn within(self, threads: usize) -> Self {
+        Self { max_block: 1 << threads.clamp(1, self.max_block).ilog2(), ..self }
     }
 }
 
@@ -149,82 +84,113 @@ pub(crate) struct Plan {
 impl Plan {
     /// Fails with the reason when the program is past a limit.
     pub(crate) fn new(program: &Program, variant: Variant, target: Target) -> Result<Self, String> {
-        let value = shared_value_sizes(program).max().unwrap_or(0);
-        if value > MAX_VALUE_BYTES {
+        let load = Load::of(program);
+        if load.value > MAX_VALUE_BYTES {
             return Err(format!(
-                "it reduces, scans or broadcasts a value of {value} bytes, and a device takes at most \
-                 {MAX_VALUE_BYTES}; keep the value in a view, or handle its parts one by one"
+                "it reduces, scans or broadcasts a value of {} bytes, and a device takes at most \
+                 {MAX_VALUE_BYTES}; keep the value in a view, or handle its parts one by one",
+                load.value
             ));
         }
-        let entries = [program.body].into_iter().chain(program.write);
-        let entries = entries.chain(program.reduction.as_ref().map(|reduction| reduction.join));
-        let summaries = entries.map(|function| program.functions[function].summary);
-        let cost: usize = summaries.clone().map(|summary| summary.cost).fold(0, usize::saturating_add);
-        let frame = summaries.clone().map(|summary| summary.frame).max().unwrap_or(0);
-        let loops = summaries.clone().any(|summary| summary.loops);
-        let unrolled = !loops && cost <= 160 && frame <= 1024 && value <= MAX_SHUFFLED_BYTES;
-
-        let waves = target.dialect != Dialect::OpenCl
-            && value <= MAX_SHUFFLED_BYTES
-            && target.max_block >= WIDEST_WAVE;
-        let pattern = match (&program.reduction, program.write) {
-            (None, _) => Pattern::For,
-            (Some(_), None) => Pattern::Reduce,
-            (Some(reduction), Some(_)) if reduction.exact && waves && variant.single_pass => {
-                Pattern::SinglePassScan
+        let (opencl, small) = (target.dialect == Dialect::OpenCl, load.value <= MAX_SHUFFLED_BYTES);
+        let unrolled = load.is_light() && small;
+        let waves = !opencl && small && target.max_block >= WIDEST_WAVE;
+        let (pattern, items) = match (&program.reduction, program.write) {
+            (Some(reduction), Some(_)) => {
+                let single_pass = reduction.exact && waves && variant.single_pass;
+                let pattern = if single_pass { Pattern::SinglePassScan } else { Pattern::FixedOrderScan };
+                (pattern, scan_items(load.value, waves))
             }
-            (Some(_), Some(_)) => Pattern::FixedOrderScan,
-        };
-        let scan = program.write.is_some();
-        let items = match (scan, unrolled && !program.teams) {
-            (true, _) => scan_items(value, waves),
-            (false, true) => range_items(program),
-            (false, false) => 1,
-        };
-
-        // Teams and long bodies end at different times, and smaller blocks share them out better.
-        let automatic = if program.teams || (loops && !scan) { USUAL_BLOCK / 2 } else { USUAL_BLOCK };
-        let mut block = variant.team_capacity.unwrap_or(automatic).min(target.max_block);
-        let resizable =
-            variant.team_capacity.is_some() || (program.teams && target.dialect == Dialect::OpenCl);
-        let least = if waves { WIDEST_WAVE } else { 1 };
-        while block > least && block.saturating_mul(frame) > MAX_BLOCK_FRAMES {
-            block /= 2;
-        }
-        let shared_bytes = |block: usize| {
-            let pool = if waves { block / 32 } else { block };
-            let tile = if scan { block * items + 1 } else { 0 };
-            // The rest is for flags, and for what the vendor keeps.
-            (pool + tile) * value + 256
-        };
-        while value > 0 && shared_bytes(block) > target.team_memory {
-            if block <= least {
-                return Err(format!(
-                    "its values of {value} bytes do not fit in this device's {} bytes of team memory; \
-                     use a smaller type or another backend",
-                    target.team_memory
-                ));
+            (reduction, _) => {
+                let pattern = if reduction.is_some() { Pattern::Reduce } else { Pattern::For };
+                (pattern, if unrolled && !program.teams { range_items(program) } else { 1 })
             }
-            block /= 2;
-        }
-        let captures = Captures::new(program, target.dialect);
-        Ok(Self {
+        };
+        let mut plan = Self {
             dialect: target.dialect,
             variant,
             pattern,
-            block,
-            resizable,
+            block: block_size(program, &load, variant.team_capacity, target),
+            resizable: variant.team_capacity.is_some() || (program.teams && opencl),
             items,
             unrolled,
             waves,
-            captures,
-        })
+            captures: Captures::new(program, target.dialect),
+        };
+        while load.value > 0 && plan.shared_bytes(load.value) > target.team_memory {
+            if plan.block <= if waves { WIDEST_WAVE } else { 1 } {
+                return Err(format!(
+                    "its values of {} bytes do not fit in this device's {} bytes of team memory; \
+                     use a smaller type or another backend",
+                    load.value, target.team_memory
+                ));
+            }
+            plan.block /= 2;
+        }
+        Ok(plan)
+    }
+
+    /// The size of `ek_shared` for values of this size, with room for what the vendor keeps.
+    fn shared_bytes(&self, value: usize) -> usize {
+        let pool = if self.waves { self.block / 32 } else { self.block };
+        let scans = matches!(self.pattern, Pattern::FixedOrderScan | Pattern::SinglePassScan);
+        let tile = if scans { self.block * self.items + 1 } else { 0 };
+        (pool + tile) * value + 256
     }
 
     /// Whether a reduction's block totals are joined by a second kernel.
     pub(crate) fn finishes_apart(&self) -> bool {
         self.pattern == Pattern::Reduce && self.dialect == Dialect::OpenCl
     }
+}
+
+/// What a program's closures and reducer ask of a thread.
+struct Load {
+    cost: usize,
+    frame: usize,
+    loops: bool,
+    /// The most bytes in a value that passes between threads.
+    value: usize,
+    collectives: Survey,
+}
+
+impl Load {
+    fn of(program: &Program) -> Self {
+        let (reduction, collectives) = (program.reduction.as_ref(), Survey::of(program));
+        let value = collectives.value.max(reduction.map_or(0, |reduction| reduction.ty.size()));
+        let mut load = Self { cost: 0, frame: 0, loops: false, value, collectives };
+        let entries = [Some(program.body), program.write, reduction.map(|reduction| reduction.join)];
+        for summary in entries.into_iter().flatten().map(|function| program.functions[function].summary) {
+            load.cost = load.cost.saturating_add(summary.cost);
+            load.frame = load.frame.max(summary.frame);
+            load.loops |= summary.loops;
+        }
+        load
+    }
+
+    /// Whether memory bounds the speed, so that more loads in flight are worth the registers.
+    fn is_light(&self) -> bool {
+        !self.loops && self.cost <= 160 && self.frame <= 1024
+    }
+}
+
+/// The block size, unless team memory is too small for it.
+fn block_size(program: &Program, load: &Load, team_capacity: Option<usize>, target: Target) -> usize {
+    // Teams and long bodies end at different times, and smaller blocks share them out better.
+    let uneven = program.teams || (load.loops && program.write.is_none());
+    let automatic = if uneven { USUAL_BLOCK / 2 } else { USUAL_BLOCK };
+    let block = team_capacity.unwrap_or(automatic);
+    if !target.cpu {
+        return block.min(target.max_block);
+    }
+    // PoCL copies the rest of a kernel for each branch around a barrier, and a few take it minutes to
+    // compile. A team of one needs no barriers, and on a CPU is no slower.
+    if load.collectives.branches > if team_capacity.is_some() { 4 } else { 2 } {
+        return 1;
+    }
+    // Each inlined copy of a function may get a frame of its own.
+    let copies = load.collectives.count.saturating_mul(2).saturating_add(4);
+    target.within(block.min(MAX_BLOCK_FRAMES / load.frame.max(1) / copies)).max_block
 }
 
 /// Enough items to keep about 16 bytes of each view in flight for each thread, or more.

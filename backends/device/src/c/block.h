@@ -73,7 +73,7 @@ EK_FN $V ek_reduce_$R($PARAMETERS, $V value) {
 }
 
 //: ek_tree_reduce_$R
-// Gives every thread the block's total. A barrier must follow before the pool is used again.
+// As above, but the kernel's own total, under reducer 0, goes to the first thread alone.
 // The tree is two wide levels, which suits any block size and keeps barriers out of loops.
 EK_FN $V ek_reduce_$R($PARAMETERS, $V value) {
     EK_LOCAL $V* values = ek->shared->pool.values_$R;
@@ -81,16 +81,13 @@ EK_FN $V ek_reduce_$R($PARAMETERS, $V value) {
     values[thread] = value;
     ek_barrier();
     if (thread < width) {
-        $V total = values[thread];
-        for (u32 k = thread + width; k < EK_THREADS; k += width) total = ek_join_$R($ARGUMENTS, total, values[k]);
-        values[thread] = total;
+        for (u32 k = thread + width; k < EK_THREADS; k += width) value = ek_join_$R($ARGUMENTS, value, values[k]);
+        values[thread] = value;
     }
     ek_barrier();
-    if (thread == 0) {
-        $V total = values[0];
-        for (u32 k = 1; k < width; k++) total = ek_join_$R($ARGUMENTS, total, values[k]);
-        values[0] = total;
+    value = values[0];
+    if ($R != 0 || thread == 0) {
+        for (u32 k = 1; k < width; k++) value = ek_join_$R($ARGUMENTS, value, values[k]);
     }
-    ek_barrier();
-    return values[0];
+    return value;
 }

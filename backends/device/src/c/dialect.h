@@ -100,7 +100,11 @@ EK_FN u32 ek_grid_size(void) { return (u32)get_num_groups(0); }
 EK_FN void ek_barrier(void) { __syncthreads(); }
 
 //: ek_barrier on opencl
-EK_FN void ek_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+EK_FN void ek_barrier(void) {
+#if EK_BLOCK > 1
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
+}
 
 //: ek_mul_high on cuda hip
 EK_FN u64 ek_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }

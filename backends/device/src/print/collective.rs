@@ -61,10 +61,6 @@ impl Body<'_, '_> {
     pub(super) fn collective(&mut self, collective: &Collective, ends_kernel: bool) {
         let line = self.lines.line;
         let effects = self.printer.analysis.within(collective);
-        // A team that loops around an atomic may be waiting for another, which may have faulted.
-        let repeats = !self.is_kernel || self.scopes.iter().any(|scope| scope.is_loop);
-        let polls = effects.atomics && repeats;
-        let votes = effects.faults || polls;
 
         let result = collective.result.filter(|_| collective.value.is_some());
         if let Some(result) = result {
@@ -105,13 +101,10 @@ impl Body<'_, '_> {
         self.lines.push(if effects.faults { format!("}} {end}:;") } else { "}".to_owned() });
 
         self.lines.line = line;
-        if polls {
-            self.lines.push("if (ek_thread_rank() == 0) ek_poll(&ek->fault);");
-        }
         if let (Some(result), Some(Reducer { number, arguments })) = (result, &reducer) {
             self.lines.push(format!("{} = ek_reduce_{number}({arguments}, total);", self.names[result]));
         }
-        if votes {
+        if effects.faults {
             self.printer.voting = true;
             self.lines.push(format!("if (ek_vote(ek)) {}", self.stop));
         } else if result.is_some() || (effects.touches && !ends_kernel) {

@@ -1,8 +1,6 @@
 //! What code does to memory that a team can change, from which idle barriers are known.
 
-use einkorn_core::ir::{
-    Access, Block, Collective, Expr, ExprKind, Place, Program, Root, Step, StmtKind, Type,
-};
+use einkorn_core::ir::{Access, Block, Collective, Expr, ExprKind, Place, Program, Root, Step, StmtKind};
 
 /// What some code and its callees may do, outside any collective's body.
 #[derive(Clone, Copy, Default)]
@@ -10,7 +8,6 @@ pub(super) struct Effects {
     /// It reads or writes memory that may change during the launch.
     pub(super) touches: bool,
     pub(super) writes: bool,
-    pub(super) atomics: bool,
     pub(super) faults: bool,
     pub(super) loops: bool,
     pub(super) calls: usize,
@@ -53,7 +50,6 @@ impl<'p> Analysis<'p> {
         let callee = self.functions[function];
         effects.touches |= callee.touches;
         effects.writes |= callee.writes;
-        effects.atomics |= callee.atomics;
         effects.faults |= callee.faults;
         effects.loops |= callee.loops;
         effects.calls = effects.calls.saturating_add(callee.calls).saturating_add(1);
@@ -73,9 +69,7 @@ impl<'p> Analysis<'p> {
                     arguments.iter().for_each(|argument| self.expr(argument, effects));
                     self.call(*function, effects);
                 }
-                StmtKind::Atomic { .. } => {
-                    (effects.touches, effects.writes, effects.atomics) = (true, true, true);
-                }
+                StmtKind::Atomic { .. } => (effects.touches, effects.writes) = (true, true),
                 StmtKind::Check(check) => {
                     effects.faults = true;
                     check.index.iter().chain([&check.holds]).for_each(|value| self.expr(value, effects));
@@ -141,28 +135,4 @@ impl<'p> Analysis<'p> {
         effects.touches |= changes;
         changes
     }
-}
-
-/// The size of each value that passes between the threads of a block.
-pub(crate) fn shared_value_sizes(program: &Program) -> impl Iterator<Item = usize> {
-    fn collect<'p>(block: &'p Block, types: &mut Vec<&'p Type>) {
-        for stmt in block {
-            match &stmt.kind {
-                StmtKind::If(_, then, otherwise) => {
-                    collect(then, types);
-                    collect(otherwise, types);
-                }
-                StmtKind::For { body, .. } | StmtKind::Loop { body, .. } | StmtKind::Block(_, body) => {
-                    collect(body, types);
-                }
-                StmtKind::Collective(collective) => {
-                    types.extend(collective.value.iter().map(|value| &value.ty))
-                }
-                _ => {}
-            }
-        }
-    }
-    let mut types: Vec<&Type> = program.reduction.iter().map(|reduction| &reduction.ty).collect();
-    program.functions.iter().for_each(|function| collect(&function.body, &mut types));
-    types.into_iter().map(Type::size)
 }

@@ -14,7 +14,6 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use effects::Analysis;
-pub(crate) use effects::shared_value_sizes;
 use einkorn_core::ir::{FunctionId, Program, Type};
 pub(crate) use support::Support;
 use text::Names;

@@ -10,8 +10,9 @@ use super::launch::{Kernel, Tickets};
 use super::memory::{Scratch, allocate, as_uninit};
 use super::transfer::Mover;
 use crate::cache::DiskCache;
-use crate::plan::{MAX_VALUE_BYTES, Target, Variant};
+use crate::plan::{MAX_VALUE_BYTES, Target};
 use crate::record::Recorder;
+use crate::variant::Variant;
 use crate::{Driver, Handle, Placement, Tuning};
 
 const REPORT_BYTES: usize = size_of::<Report>();
@@ -48,7 +49,7 @@ impl Device {
     pub(super) fn new(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Self> {
         let mut info = driver.info().clone();
         info.default_layout = tuning.layout.unwrap_or(info.default_layout);
-        let target = Target::new(driver.dialect(), info.max_team_size, info.team_memory);
+        let target = Target::new(driver.dialect(), &info);
         let mailbox = allocate(&*driver, "mailbox", REPORT_BYTES + MAX_VALUE_BYTES, Placement::Mailbox)?;
         let mut device = Self {
             driver,

@@ -9,8 +9,9 @@ use einkorn_core::{DeviceInfo, Error, Result};
 use super::device::Device;
 use super::memory::{Scratch, as_uninit};
 use crate::grid::{Geometry, Grid, HEADER_BYTES, Limits};
-use crate::plan::{Pattern, Plan, Target, Variant, WIDEST_WAVE};
+use crate::plan::{Pattern, Plan, WIDEST_WAVE};
 use crate::print::{ENTRIES, Needs, print};
+use crate::variant::Variant;
 use crate::{Handle, MAX_BUFFERS, Source};
 
 /// One compiled variant of a program.
@@ -198,7 +199,7 @@ impl Device {
             if threads == plan.block || shrinks {
                 return Ok(Kernel { plan, entries, threads });
             }
-            target = Target::new(target.dialect, threads, target.team_memory);
+            target = target.within(threads);
         }
     }
 

@@ -14,7 +14,7 @@ use device::Device;
 use einkorn_core::internal::{DeviceBuffer, Launch, Queue, Region};
 use einkorn_core::{DeviceInfo, Error, Result};
 
-use crate::plan::MAX_VIEWS;
+use crate::variant::MAX_VIEWS;
 use crate::{Driver, Handle, Placement, Tuning};
 
 /// Builds the queue that runs kernels through a driver.

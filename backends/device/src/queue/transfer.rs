@@ -221,7 +221,7 @@ impl Device {
             if threads <= most {
                 return Ok(*self.movers.entry(mover).or_insert((kernel, threads)));
             }
-            target = Target::new(target.dialect, most, target.team_memory);
+            target = target.within(most);
         }
     }
 }

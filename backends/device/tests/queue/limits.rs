@@ -3,12 +3,12 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use einkorn_core::Error;
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
-use einkorn_core::ir::Scalar;
+use einkorn_core::ir::{Collective, Expr, Program, Scalar, Stmt, StmtKind, Type};
+use einkorn_core::{DeviceKind, Error};
 
 use crate::Rig;
-use crate::mock::{Mock, launch, program, view};
+use crate::mock::{Mock, launch, owned_program, program, view};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
@@ -97,4 +97,41 @@ fn a_view_on_the_host_or_in_another_context_is_refused() {
         assert!(matches!(error, Err(Error::Unreachable { .. })));
     }
     assert_eq!(rig.mock.books().launches, 0);
+}
+
+/// The threads in a block when the program runs on this kind of device.
+fn threads(kind: DeviceKind, program: Program) -> u32 {
+    let mut mock = Mock::new();
+    mock.info.kind = kind;
+    let rig = Rig::new(mock);
+    launch(&*rig.queue, "k", Box::leak(Box::new(program)), view(&rig.buffer)).unwrap();
+    rig.mock.books().threads
+}
+
+#[test]
+fn a_cpu_gets_teams_of_one_where_barriers_would_take_minutes_to_compile() {
+    let branching = |branches| {
+        let mut program = owned_program(Scalar::U32, false);
+        let kernel = &mut program.functions[0];
+        let body = kernel.body.clone();
+        let single = Collective { range: None, body, value: None, reduction: None, result: None };
+        let then = vec![Stmt { line: 4, kind: StmtKind::Collective(Box::new(single)) }];
+        let branch = StmtKind::If(Expr::literal(Scalar::Bool, 1), then, Vec::new());
+        kernel.body = vec![Stmt { line: 4, kind: branch }; branches];
+        kernel.locals.push(("league_size".into(), Type::USIZE));
+        kernel.parameters = 2;
+        Program { teams: true, ..program }
+    };
+    assert_eq!(threads(DeviceKind::Cpu, branching(2)), 8);
+    assert_eq!(threads(DeviceKind::Cpu, branching(3)), 1);
+    assert_eq!(threads(DeviceKind::Gpu, branching(30)), 128);
+}
+
+#[test]
+fn a_cpu_gets_blocks_whose_frames_fit_on_a_stack() {
+    for (kind, expected) in [(DeviceKind::Cpu, 8), (DeviceKind::Gpu, 256)] {
+        let mut program = owned_program(Scalar::U32, false);
+        program.functions[0].summary.frame = 32 << 10;
+        assert_eq!(threads(kind, program), expected);
+    }
 }

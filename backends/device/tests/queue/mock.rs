@@ -168,6 +168,10 @@ unsafe impl Driver for Mock {
 
 /// `|i| x.store(i, 0)` on a view of this type, with one fault site.
 pub fn program(scalar: Scalar, fuse: bool) -> &'static Program {
+    Box::leak(Box::new(owned_program(scalar, fuse)))
+}
+
+pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
     let element = Type::Scalar(scalar);
     let view = Type::View { element: Box::new(element.clone()), rank: 1 };
     let index = Place::new(Root::Local(0), Type::USIZE).read();
@@ -185,7 +189,7 @@ pub fn program(scalar: Scalar, fuse: bool) -> &'static Program {
         summary: Summary { atomics: true, ..Summary::default() },
     };
     let kind = FaultKind::OutOfBounds { view: String::new(), index: Vec::new(), extents: Vec::new() };
-    Box::leak(Box::new(Program {
+    Program {
         id: 2 * scalar as usize + usize::from(fuse),
         teams: false,
         rank: 1,
@@ -198,7 +202,7 @@ pub fn program(scalar: Scalar, fuse: bool) -> &'static Program {
         guards: Vec::new(),
         sites: vec![FaultSite { kind, file: "user.rs", line: 4 }],
         fuse,
-    }))
+    }
 }
 
 struct OneView<'a>(ViewArgument<'a>);

@@ -1,0 +1,82 @@
+//! What a launch's views and policy decide about its kernel's source.
+
+use std::cmp::Reverse;
+
+use einkorn_core::Layout;
+use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, ViewArgument};
+use einkorn_core::ir::Access;
+
+use crate::plan::{MAX_BLOCK, USUAL_BLOCK};
+
+/// The most views that one kernel can capture.
+pub(crate) const MAX_VIEWS: usize = 64;
+/// A single-pass scan keeps a state for each tile, which a range without data could make enormous.
+const MAX_SINGLE_PASS_POINTS: usize = 1 << 34;
+
+/// All that a kernel's source takes from one launch. It is the key of the memory cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    program: usize,
+    /// For each view in turn, an axis of stride 1, or `u8::MAX`.
+    pub(crate) unit_axes: [u8; MAX_VIEWS],
+    /// The policy's axes, fastest first.
+    pub(crate) order: [u8; MAX_RANGE_RANK],
+    /// A power of two that covers the team size, if the policy asks for one.
+    pub(crate) team_capacity: Option<usize>,
+    pub(crate) single_pass: bool,
+}
+
+impl Variant {
+    /// The launch has at most [`MAX_VIEWS`] views. `layout` settles what their strides leave open.
+    pub(crate) fn of(launch: &Launch<'_>, layout: Layout, fixed_order_scan: bool) -> Self {
+        let mut unit_axes = [u8::MAX; MAX_VIEWS];
+        for (unit, (_, view)) in unit_axes.iter_mut().zip(launch.views()) {
+            *unit = unit_axis(&view, layout).map_or(u8::MAX, |axis| axis as u8);
+        }
+        let team_size = launch.team_size.map(|size| size.clamp(USUAL_BLOCK, MAX_BLOCK));
+        let scan = launch.program.write.is_some();
+        Self {
+            program: launch.program.id,
+            unit_axes,
+            order: axis_order(launch, layout),
+            team_capacity: team_size.map(usize::next_power_of_two),
+            single_pass: scan && !fixed_order_scan && launch.points <= MAX_SINGLE_PASS_POINTS,
+        }
+    }
+}
+
+/// Sorts axes into the order of a new view's strides.
+fn layout_rank(axis: usize, layout: Layout) -> isize {
+    if layout == Layout::Left { axis as isize } else { -(axis as isize) }
+}
+
+fn unit_axis(view: &ViewArgument<'_>, layout: Layout) -> Option<usize> {
+    (0..view.strides.len())
+        .filter(|&axis| view.strides[axis] == 1)
+        .min_by_key(|&axis| (view.extents[axis] <= 1, layout_rank(axis, layout)))
+}
+
+/// Orders the policy's axes by the strides that they step through, so that neighbouring threads meet
+/// neighbouring elements. A written view counts first, since scattered stores cost the most.
+fn axis_order(launch: &Launch<'_>, layout: Layout) -> [u8; MAX_RANGE_RANK] {
+    let mut order = [0, 1, 2, 3, 4, 5];
+    let program = launch.program;
+    if program.rank == 1 {
+        return order;
+    }
+    let stride = |index: usize| {
+        let guards = program.guards.iter().filter(|guard| guard.index == index);
+        let strides = guards.filter_map(|guard| {
+            let Argument::View(view) = launch.arguments.get(guard.capture) else { return None };
+            let written = program.captures[guard.capture].access == Access::Write;
+            Some((Reverse(written), Reverse(view.strides.len()), view.strides[guard.axis]))
+        });
+        strides.min().map_or(usize::MAX, |(_, _, stride)| stride)
+    };
+    let mut keys = [(0, 0); MAX_RANGE_RANK];
+    for (axis, key) in keys[..program.rank].iter_mut().enumerate() {
+        *key = (stride(axis), layout_rank(axis, layout));
+    }
+    order[..program.rank].sort_unstable_by_key(|&axis| keys[usize::from(axis)]);
+    order
+}
