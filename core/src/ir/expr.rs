@@ -150,9 +150,6 @@ pub enum Intrinsic {
     Sinh,
     Cosh,
     Tanh,
-    Asinh,
-    Acosh,
-    Atanh,
 }
 
 impl Intrinsic {
