@@ -5,7 +5,7 @@ set -euo pipefail
 
 if (($# != 2)) || [[ ! -d $1 || ! -f $2 ]]; then
     echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE
-  RECORD_DIR  what a run of the suite on OpenCL wrote, with EINKORN_RECORD=RECORD_DIR
+  RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
   SUITE       the program that 'cargo test -p einkorn --test suite --features hip --no-run' names" >&2
     exit 2
 fi
@@ -48,9 +48,11 @@ hiprtc() {
 shim() {
     local space=$1 wave=$2 log=$work/suite-$1-$2.log
     "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
+    # Billions of indices are too slow on the shim.
     LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
-        EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave EINKORN_TEST_SPACES=$space \
-        "$suite" >"$log" 2>&1 || { grep -v '\.\.\. ok$' "$log"; return 1; }
+        EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave \
+        EINKORN_TEST_SPACES=$space,$space-narrow "$suite" --skip large:: --skip huge:: >"$log" 2>&1 ||
+        { grep -v '\.\.\. ok$' "$log"; return 1; }
     # A driver cannot return the refusal of a free, so the shim prints each one as well.
     ! grep '^einkorn-shim: ' "$log" && grep '^test result: ok\. [1-9]' "$log"
 }
