@@ -66,11 +66,11 @@ build() {
 }
 
 measure() {
-    local name=$1 TIMEFORMAT='%8.1R %8.1U'
+    local name=$1 times TIMEFORMAT='%1R %1U'
     shift
     "$@" >"$crate/src/main.rs"
-    printf '%-12s' "$name"
-    { time build 2>&3; } 3>&2 2>&1
+    times=$({ time build 2>&3; } 3>&2 2>&1)
+    printf '%-12s%8s %8s\n' "$name" "${times% *}" "${times#* }"
     EINKORN_BACKEND=rayon "$CARGO_TARGET_DIR/release/user"
 }
 
