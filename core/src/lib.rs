@@ -55,6 +55,8 @@ pub mod internal {
 pub mod __private {
     pub use einkorn_macros::{kernel as expand_kernel, reducer as expand_reducer};
 
+    pub use num_traits::FloatConst;
+
     pub use crate::host::*;
     pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;

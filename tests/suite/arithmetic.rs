@@ -87,6 +87,7 @@ macro_rules! integer {
                 $a.overflowing_add($b).1, $a.overflowing_sub($b).1, $a.overflowing_mul($b).1,
                 $a.count_ones(), $a.count_zeros(), $a.leading_zeros(), $a.trailing_zeros(), $a.leading_ones(), $a.trailing_ones(),
                 $a.rotate_left(k), $a.rotate_right(k), $a.swap_bytes(), $a.reverse_bits(), $a.max(1).ilog2(), $a.max(0).isqrt(),
+                $a.max(1).ilog10(), $a.max(1).ilog($b.max(2)), $a.midpoint($b),
                 $($own)*
             ] as $t);
             casts!(space, edges);
@@ -96,7 +97,7 @@ macro_rules! integer {
     ($($signed:ident $s:ident, $unsigned:ident $u:ident;)*) => {$(
         integer!($signed, $s, |a, b| [
             -a => a.wrapping_neg(), a.abs() => a.wrapping_abs(), a.wrapping_abs(), a.unsigned_abs() / 2, a.signum(),
-            a.is_positive(), a.is_negative(), a.cast_unsigned() / 2,
+            a.is_positive(), a.is_negative(), a.cast_unsigned() / 2, a.saturating_neg(), a.saturating_abs(),
         ]);
         integer!($unsigned, $u, |a, b| [
             a.div_ceil(b | 1), a.is_multiple_of(b), (a / 2).next_multiple_of(b / 2 | 1), a.is_power_of_two(),
@@ -135,6 +136,7 @@ macro_rules! float {
                 a.powi(3) => a * (a * a), a.powi(-2) => 1.0 / (a * a), a.powi(0) => 1.0,
                 $t::from_bits(a.to_bits() | 1), u8::from(a == b), u8::from(a != b), u8::from(a < b), u8::from(a <= b),
                 u8::from(a > b), u8::from(a >= b), u8::from(a.is_nan()), u8::from(a.is_finite()), u8::from(a.is_infinite()),
+                a.midpoint(b), u8::from(a.is_subnormal()),
                 u8::from(a.is_normal()), u8::from(a.is_nan() || a.is_sign_negative()), u8::from(a.is_nan() || a.is_sign_positive()),
             ] as $t);
             casts!(space, edges);
@@ -158,6 +160,7 @@ fn integers_round_once_on_the_way_to_a_float<E: ExecutionSpace>(space: &E) -> Re
     Ok(())
 }
 
+#[allow(clippy::nonminimal_bool)]
 fn booleans<E: ExecutionSpace>(space: &E) -> Result<()> {
     table!(space, pairs(&[false, true]), |(p, q)| [
         !p,
@@ -173,6 +176,7 @@ fn booleans<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
+#[allow(clippy::unnecessary_cast)]
 fn literals_take_the_types_that_rustc_gives_them<E: ExecutionSpace>(space: &E) -> Result<()> {
     agrees!(space, [(1.0_f32, 3_u8)], |(x, k)| {
         let late = 0.1;

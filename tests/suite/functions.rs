@@ -89,7 +89,7 @@ mod nested {
 
     #[device]
     pub(crate) fn horner<T: Real, const N: usize>(coefficients: &[T; N], x: T) -> T {
-        let mut sum = T::from_f64(0.0);
+        let mut sum = T::TAU() - T::from_f64(2.0) * T::PI();
         for k in (0..N).rev() {
             sum = sum * x + coefficients[k];
         }

@@ -299,7 +299,7 @@ fn return_ends_one_index<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
-#[allow(non_snake_case, clippy::disallowed_names)]
+#[allow(non_snake_case, clippy::let_and_return, clippy::needless_late_init)]
 fn names_shadow_and_never_clash_with_c<E: ExecutionSpace>(space: &E) -> Result<()> {
     agrees!(space, [1], |x| {
         let inner = {
@@ -351,6 +351,7 @@ type Record = (u8, u64, u16);
 const RECORDS: [Record; 2] = [(1, 1 << 40, 300), (2, 3, 4)];
 static BASES: [u8; 4] = *b"ACGT";
 
+#[allow(clippy::zero_repeat_side_effects)]
 fn records_have_one_layout_everywhere<E: ExecutionSpace>(space: &E) -> Result<()> {
     let captured: Record = (5, u64::MAX - 9, 7);
     let table = [captured, (8, 9, 10)];

@@ -44,8 +44,8 @@ macro_rules! topics {
 
 fn main() {
     let topics = topics!(
-        ranges, views, copies, language, functions, arithmetic, math, reductions, scans, atomics, teams, faults, ordering,
-        large, huge
+        ranges, views, copies, language, functions, arithmetic, math, reductions, scans, atomics, teams,
+        faults, ordering, large, huge
     );
     let mut trials = Vec::new();
     for space in spaces::chosen() {
@@ -53,7 +53,9 @@ fn main() {
             for &(name, case) in cases {
                 let space = space.clone();
                 // A queue reports a fault to whoever waits next, so each case has its own.
-                let trial = Trial::test(format!("{space}::{topic}::{name}"), move || Ok(case(&spaces::open(&space)?)?));
+                let trial = Trial::test(format!("{space}::{topic}::{name}"), move || {
+                    Ok(case(&spaces::open(&space)?)?)
+                });
                 trials.push(trial.with_ignored_flag(topic == "huge"));
             }
         }

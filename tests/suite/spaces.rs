@@ -28,8 +28,11 @@ pub fn chosen() -> Vec<String> {
 }
 
 pub fn open(name: &str) -> Result<AnySpace> {
-    let isas = [Isa::Baseline, Isa::Avx2, Isa::Avx512];
+    let forced = [Isa::Baseline, Isa::Avx2, Isa::Avx512]
+        .into_iter()
+        .find(|isa| name == format!("rayon-{}", isa.name()));
     match name.split_once('-') {
+        _ if forced.is_some() => rayon_tuned(3, HostTuning { isa: forced, always_share: true }),
         Some((device, "left")) => {
             open_tuned(device, DeviceTuning { layout: Some(Layout::Left), ..Default::default() })
         }
@@ -37,9 +40,6 @@ pub fn open(name: &str) -> Result<AnySpace> {
             device,
             DeviceTuning { max_blocks: Some(3), fixed_order_scan: true, ..Default::default() },
         ),
-        Some(("rayon", set)) if let Some(isa) = isas.into_iter().find(|isa| isa.name() == set) => {
-            rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true })
-        }
         _ => einkorn::open(name),
     }
 }

@@ -154,7 +154,7 @@ struct Closing<'a>(&'a Crew);
 impl Drop for Closing<'_> {
     fn drop(&mut self) {
         let state = &self.0.post.state;
-        if (state.fetch_sub(OPEN, AcqRel) - OPEN) % ONE_JOB != 0 {
+        if state.fetch_sub(OPEN, AcqRel) % ONE_JOB != OPEN {
             wait_until(|| state.load(Acquire).is_multiple_of(ONE_JOB));
         }
         self.0.in_use.store(false, Release);

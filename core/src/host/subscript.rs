@@ -207,8 +207,8 @@ fn out_of_bounds(
 #[inline(always)]
 pub fn at<'a, B: Subscript<R>, const R: usize>(
     cx: Cx<'_>,
-    base: &'a B,
     index: [usize; R],
+    base: &'a B,
     site: Use,
 ) -> Flow<&'a B::Item> {
     check(cx, base, index, site)?;
@@ -220,8 +220,8 @@ pub fn at<'a, B: Subscript<R>, const R: usize>(
 #[inline(always)]
 pub fn at_mut<'a, B: SubscriptMut<R>, const R: usize>(
     cx: Cx<'_>,
-    base: &'a mut B,
     index: [usize; R],
+    base: &'a mut B,
     site: Use,
 ) -> Flow<&'a mut B::Item> {
     check(cx, base, index, site)?;
@@ -255,8 +255,8 @@ unsafe impl<T: Data> Value for Cell<'_, T> {
 #[inline(always)]
 pub fn cell<'a, B: Atomics<R>, const R: usize>(
     cx: Cx<'_>,
-    base: &'a B,
     index: [usize; R],
+    base: &'a B,
     site: Use,
 ) -> Flow<Cell<'a, B::Item>> {
     check(cx, base, index, site)?;

@@ -17,28 +17,10 @@ use crate::value::{Data, Value, Within};
     note = "it can capture numbers, `bool`, arrays and tuples of them, and atomic handles; copy what it needs into a variable first",
     note = "subscript a view, as in `x[i]`, or pass `&x` to a device function; in generic code, add the bound `Real`, `Int`, `Num` or `Element`"
 )]
-pub trait Capture: Copy + Sync {
-    /// As [`Value::Memory`].
-    type Memory;
-    /// Its type on a device, and what the kernel does with it.
-    fn describe() -> (Type, Access);
-    /// As [`Value::argument`].
-    fn argument(&self) -> Argument<'_>;
-}
+pub trait Capture: Value + Copy + Sync {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Value + Copy + Sync> Capture for T {
-    type Memory = T::Memory;
-
-    fn describe() -> (Type, Access) {
-        (T::ty(), T::ACCESS)
-    }
-
-    #[inline]
-    fn argument(&self) -> Argument<'_> {
-        Value::argument(self)
-    }
-}
+impl<T: Value + Copy + Sync> Capture for T {}
 
 /// Something that a kernel can subscript or borrow, and does not write.
 #[diagnostic::on_unimplemented(
@@ -152,25 +134,31 @@ pub fn is_constant<F: Fn()>(_: &F) -> bool {
 }
 
 /// One capture and the list of those after it.
+///
+/// It keeps its type's functions, and so needs no bound. A type that cannot be captured is then one
+/// error, where it is named, and not another at the launch.
 pub struct Held<T, M, Rest> {
     value: T,
+    describe: fn() -> (Type, Access),
+    argument: fn(&T) -> Argument<'_>,
     constant: bool,
     rest: Rest,
     memory: PhantomData<fn() -> M>,
 }
 
-impl<T: Copy, M, Rest> Held<T, M, Rest> {
+impl<T, M, Rest> Held<T, M, Rest> {
     /// The capture at the front.
     #[inline(always)]
-    pub fn first(&self) -> T {
-        self.value
+    pub fn first(&self) -> &T {
+        &self.value
     }
 }
 
 /// Puts a capture in front of a list, which ends in `()`.
 #[inline(always)]
 pub fn capture<T: Capture, Rest>(value: &T, constant: bool, rest: Rest) -> Held<T, T::Memory, Rest> {
-    Held { value: *value, constant, rest, memory: PhantomData }
+    let describe = || (T::ty(), T::ACCESS);
+    Held { value: *value, describe, argument: T::argument, constant, rest, memory: PhantomData }
 }
 
 /// What lowering needs to know of a capture.
@@ -203,18 +191,18 @@ impl Captures for () {
     }
 }
 
-impl<T: Capture, M, Rest: Captures> Captures for Held<T, M, Rest> {
+impl<T: Sync, M, Rest: Captures> Captures for Held<T, M, Rest> {
     const LENGTH: usize = Rest::LENGTH + 1;
 
     fn describe(&self, types: &mut Vec<CaptureType>) {
-        let (ty, access) = T::describe();
+        let (ty, access) = (self.describe)();
         types.push(CaptureType { ty, access, constant: self.constant });
         self.rest.describe(types);
     }
 
     #[inline]
     fn get(&self, capture: usize) -> Argument<'_> {
-        if capture == 0 { self.value.argument() } else { self.rest.get(capture - 1) }
+        if capture == 0 { (self.argument)(&self.value) } else { self.rest.get(capture - 1) }
     }
 }
 

@@ -104,6 +104,11 @@ impl<T> Slot<T> {
         value
     }
 
+    /// Gives the slot the type of a variable that has no value yet, in code that does not run.
+    pub fn never(self) -> T {
+        unreachable!("only type inference sees this call")
+    }
+
     /// Gives the slot the type of a call's token.
     #[inline(always)]
     pub fn call<R>(self, (result, _): (Flow<R>, T)) -> Flow<R> {

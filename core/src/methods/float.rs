@@ -17,6 +17,7 @@ functions! {
     fn is_finite(x: T) -> bool { x.abs() < T::INFINITY }
     fn is_infinite(x: T) -> bool { x.abs() == T::INFINITY }
     fn is_normal(x: T) -> bool { x.is_finite() && x.abs() >= T::MIN_POSITIVE }
+    fn is_subnormal(x: T) -> bool { x != T::ZERO && x.abs() < T::MIN_POSITIVE }
     fn is_sign_negative(x: T) -> bool { x.to_bits() >> (T::Bits::BITS - 1) != T::Bits::zero() }
     fn is_sign_positive(x: T) -> bool { !x.is_sign_negative() }
 

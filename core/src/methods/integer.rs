@@ -77,6 +77,9 @@ functions! {
         if !overflows { product } else if (a < T::ZERO) != (b < T::ZERO) { T::MIN } else { T::MAX }
     }
 
+    fn saturating_neg(a: T) -> T { T::ZERO.saturating_sub(a) }
+    fn saturating_abs(a: T) -> T { if a < T::ZERO { a.saturating_neg() } else { a } }
+
     fn cast_signed(a: T) -> T::Signed { a.cast() }
     fn cast_unsigned(a: T) -> T::Unsigned { a.cast() }
     fn unsigned_abs(a: T) -> T::Unsigned { a.abs().cast() }
@@ -100,6 +103,18 @@ functions! {
     fn ilog2(a: T) -> u32 {
         assert!(a > T::ZERO, "`ilog2` needs a positive number");
         T::BITS - 1 - a.leading_zeros()
+    }
+
+    fn ilog10(a: T) -> u32 { a.ilog(10.cast()) }
+
+    fn ilog(mut a: T, base: T) -> u32 {
+        assert!(a > T::ZERO && base > T::ONE, "`ilog` needs a positive number and a base above 1");
+        let mut log = 0;
+        while a >= base {
+            a /= base;
+            log += 1;
+        }
+        log
     }
 
     fn isqrt(a: T) -> T {

@@ -52,3 +52,19 @@ pub fn div_euclid<T: Num>(a: T, b: T) -> T {
 pub fn exchange<T: crate::Element>(a: &mut T, b: &mut T) {
     (*a, *b) = (*b, *a);
 }
+
+#[einkorn_macros::device(crate = crate)]
+pub fn midpoint<T: Num>(a: T, b: T) -> T {
+    let two = T::ONE + T::ONE;
+    if T::__FLOAT {
+        return if a.abs().max(b.abs()) <= T::MAX / two { (a + b) / two } else { a / two + b / two };
+    }
+    // With mixed signs the sum cannot overflow. Otherwise halve the distance from the end nearer zero.
+    if (a < T::ZERO) != (b < T::ZERO) {
+        (a + b) / two
+    } else if (a < b) == (a < T::ZERO) {
+        b + (a - b) / two
+    } else {
+        a + (b - a) / two
+    }
+}

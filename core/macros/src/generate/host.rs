@@ -181,7 +181,7 @@ impl Unit {
             &Kind::Let { pattern: ref pattern @ Pattern::Bind(variable, _), ref ty, fact, .. } => {
                 let (pattern, ty) = (self.pattern(pattern), ty.iter());
                 let (variable, slot) = (self.variable(variable, span), numbered("slot", fact, span));
-                emit!(span => let #pattern #(: #ty)*; if false { #variable = #slot.of(return __einkorn::Err(__einkorn::Stop)); })
+                emit!(span => let #pattern #(: #ty)*; if false { #variable = #slot.never(); return __einkorn::Err(__einkorn::Stop); })
             }
             _ => {
                 let value = self.host(statement, false);

@@ -20,7 +20,7 @@ pub fn kernel(unit: &Unit) -> TokenStream {
         captures.extend(match capture.mode {
             Mode::Copied => emit!(span =>
                 let __captures = __einkorn::capture(&#path, #constant, __captures);
-                let #local = __captures.first();
+                let #local = *__captures.first();
             ),
             Mode::Borrowed | Mode::Written => {
                 let borrow = if capture.mode == Mode::Borrowed {

@@ -94,10 +94,10 @@ impl Unit {
         mutable: bool,
         prelude: &mut Prelude,
     ) -> TokenStream {
-        let Subscript { base: source, name, index, listed, proofs } = subscript;
-        let base = self.place(source, mutable, prelude, true);
-        let base =
-            if mutable { emit!(source.span => #base.__reborrow()) } else { emit!(source.span => &#base) };
+        let Subscript { base, name, index, listed, proofs } = subscript;
+        let base = self.place(base, mutable, prelude, true);
+        // With one span for the call and its argument, rustc reports a wrong base once.
+        let base = if mutable { emit!(span => (#base).__reborrow()) } else { emit!(span => &(#base)) };
 
         let parts = index.iter().map(|part| {
             let value = self.value(part);
@@ -129,6 +129,6 @@ impl Unit {
             (launch, nested) => emit!(span => const { unsafe { __einkorn::Proofs::new(#launch, #nested) } }),
         };
         let line = line(span);
-        attempt(span, &emit!(span => __einkorn::#function(__cx, #base, #variable, (#proofs, #name, #line))))
+        attempt(span, &emit!(span => __einkorn::#function(__cx, #variable, #base, (#proofs, #name, #line))))
     }
 }

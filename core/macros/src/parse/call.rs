@@ -7,7 +7,7 @@ use syn::{Ident, Result};
 
 use super::place::Use;
 use super::{Parser, bare, methods, refuse, spelling};
-use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Proof, Subscript};
+use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Op, Proof, Subscript, ours};
 
 pub const NO_ENUMS: &str =
     "a kernel has no `Option`, enums or structs: use a tuple, such as a `bool` and a value";
@@ -39,11 +39,11 @@ impl Parser {
         };
         if let Some(qself) = qself {
             return self.associated(qself.ty.to_token_stream(), &name, call);
-        } else if is_type(&name) && !PRIMITIVES.iter().any(|known| name == known) {
-            return refuse(callee, NO_ENUMS);
         } else if path.segments.last().is_some_and(|owner| is_type(&owner.ident)) {
             path.segments.pop_punct();
             return self.associated(path.into_token_stream(), &name, call);
+        } else if name.to_string().starts_with(char::is_uppercase) {
+            return refuse(callee, NO_ENUMS);
         }
         path.segments.push(name.clone().into());
 
@@ -82,6 +82,10 @@ impl Parser {
         name: &Ident,
         call: &syn::ExprCall,
     ) -> Result<Expr> {
+        if methods::is_float_constant(name) && call.args.is_empty() {
+            let value = quote::quote_spanned!(ours(name.span())=> <#ty as __einkorn::FloatConst>::#name());
+            return Ok(self.constant(name.span(), "constant", value));
+        }
         if let Some((method, count)) = methods::constructor(name) {
             arity(name, count, call.args.len())?;
             let arguments = self.exprs(&call.args)?;
@@ -136,12 +140,7 @@ impl Parser {
         let base = Box::new(self.place(&call.receiver, Use::Base)?);
         Ok(match shape.as_str() {
             "len" => Kind::Len(base).at(span),
-            "is_empty" => Expr::binary(
-                crate::ast::Op::Eq,
-                span,
-                Kind::Len(base).at(span),
-                self.literal(span, quote!(0)),
-            ),
+            "is_empty" => Expr::binary(Op::Eq, span, Kind::Len(base).at(span), self.literal(span, quote!(0))),
             "extents" => Kind::Extents(base).at(span),
             _ => {
                 let (name, index) =

@@ -1,0 +1,41 @@
+//! What a child process can be asked to do.
+
+use einkorn::Result;
+use einkorn::prelude::*;
+
+/// One kernel at one place in the source, before and after an edit to the function that it calls.
+macro_rules! editions {
+    ($($edition:ident: $factor:literal),*) => {$(
+        mod $edition {
+            use einkorn::prelude::*;
+
+            #[device]
+            fn helper(x: usize) -> usize {
+                x * $factor
+            }
+
+            pub fn run(space: &AnySpace, scale: usize) -> einkorn::Result<usize> {
+                space.parallel_reduce("edited", 0..4, Sum, kernel!(|i| helper(i) * scale))
+            }
+        }
+    )*};
+}
+
+editions!(double: 2, triple: 3);
+
+pub fn play(role: &str) -> Result<()> {
+    let (role, scale) =
+        role.split_once(' ').map_or((role, 0), |(role, scale)| (role, scale.parse().expect("a number")));
+    let (space, passed_over) = einkorn::auto_explained()?;
+    match role {
+        "tour" => crate::tour::main()?,
+        "double" => println!("{}", double::run(&space, scale)?),
+        "triple" => println!("{}", triple::run(&space, scale)?),
+        "allocations" => println!("{}", crate::allocations::of_warm_launches(&space)?),
+        _ => {
+            println!("{}", space.info().backend);
+            passed_over.iter().for_each(|reason| println!("{reason}"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+#![allow(unused)]
+use einkorn::prelude::*;
+
+fn expressions(x: &View<f64, 1, HostMemory>, n: usize) {
+    kernel!(|i| {
+        let mut sum = 0.0;
+        for k in 0..n {
+            if k % 2 == 0 {
+                sum += x[k].sqrt().gamma(); // refused
+            }
+        }
+        sum
+    });
+    kernel!(|i| println!("{i}")); // refused
+    kernel!(|i| vec![i]); // refused
+    kernel!(|i| Vec::new()); // refused
+    kernel!(|i| Some(i)); // refused
+    kernel!(|i| "text"); // refused
+    kernel!(|i| 'c'); // refused
+    kernel!(|i| x.iter().sum()); // refused
+    kernel!(|i| i.checked_add(1)); // refused
+    kernel!(|i| i.min(1, 2)); // refused
+    kernel!(|i| x[0..i]); // refused
+    kernel!(|i| { let f = |k| k; }); // refused
+    kernel!(|i| { fn inner() {} }); // refused
+    kernel!(|i| unsafe { i }); // refused
+    kernel!(|i| Point { x: i }); // refused
+    kernel!(|i| { let p = (i, i); p.x }); // refused
+    kernel!(|i| if let 0 = i {}); // refused
+    kernel!(|i| { let 0 = i else { return }; }); // refused
+    kernel!(|i| match x[i] { 0.0 => 1, _ => 0 }); // refused
+    kernel!(|i| match (i, i) { (0, k) | (k, 0) => k, _ => 0 }); // refused
+    kernel!(|i| for (k, v) in x.iter().enumerate() {}); // refused
+    kernel!(|i| for k in i.. {}); // refused
+    kernel!(|i| break); // refused
+    kernel!(|i| assert!(i < n, "{i} is too large")); // refused
+    kernel!(|i| { #[cfg(unix)] let k = 1; }); // refused
+    kernel!(|i| i?); // refused
+    kernel!(|i, j| i + j); // refused
+    kernel!(|(i, j)| i + j); // refused
+    kernel!(|[a, b, c, d, e, f, g]| a); // refused
+    kernel!(expressions); // refused
+    kernel!(|team: Team| team.barrier()); // refused
+    reducer!(0, |a| a); // refused
+}
+
+#[device]
+unsafe fn not_safe() {} // refused
+
+#[device]
+fn opaque(x: impl Real) {} // refused
+
+#[device]
+fn lends(x: &f64) -> &f64 { x } // refused
+
+#[device]
+fn prints(x: f64) -> f64 {
+    dbg!(x) // refused
+}
+
+fn a_caller_of_a_refused_body_is_not_blamed() {
+    kernel!(|_| prints(1.0));
+}
+
+fn main() {}
