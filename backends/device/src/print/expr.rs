@@ -44,7 +44,7 @@ fn operator_of(expr: &Expr) -> Option<&'static str> {
     }
 }
 
-/// Whether `a first b second c` groups to the left. Compilers limit the depth of parentheses.
+/// Whether `a first b second c` groups to the left, and so reads well without parentheses.
 fn chains(first: &str, second: &str) -> bool {
     let levels: [&[&str]; 7] = [&["+", "-"], &["*", "/"], &["&"], &["|"], &["^"], &["&&"], &["||"]];
     levels.iter().any(|level| level.contains(&first) && level.contains(&second))

@@ -14,7 +14,7 @@ impl Body<'_, '_> {
         }
     }
 
-    pub(super) fn block(&mut self, block: &Block) {
+    pub(super) fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             self.stmt(stmt, false);
         }
@@ -25,7 +25,8 @@ impl Body<'_, '_> {
         let line = match &stmt.kind {
             StmtKind::Let(local, None) => format!("{};", self.declare(*local, Space::Private)),
             StmtKind::Let(local, Some(value)) => {
-                format!("{} = {};", self.declare(*local, self.space_of(value)), self.expr(value))
+                let text = self.expr(value);
+                return self.bind(Some(*local), self.space_of(value), &text);
             }
             StmtKind::Assign(place, value) => format!("{} = {};", self.place(place), self.expr(value)),
             StmtKind::Call { result, function, arguments } => {
@@ -33,7 +34,7 @@ impl Body<'_, '_> {
                 let name = self.printer.function(*function, spaces);
                 let arguments: String =
                     arguments.iter().map(|value| format!(", {}", self.expr(value))).collect();
-                self.bind(*result, &format!("{name}(ek{arguments})"));
+                self.bind(*result, Space::Private, &format!("{name}(ek{arguments})"));
                 if !self.printer.program.functions[*function].summary.faults {
                     return;
                 }
@@ -41,19 +42,10 @@ impl Body<'_, '_> {
             }
             StmtKind::Atomic { result, op, arguments } => {
                 let call = self.atomic(*op, arguments);
-                return self.bind(*result, &call);
+                return self.bind(*result, Space::Private, &call);
             }
             StmtKind::Check(check) => return self.check(check),
-            StmtKind::If(condition, then, otherwise) => {
-                let condition = self.expr(condition);
-                self.lines.push(format!("if ({condition}) {{"));
-                self.block(then);
-                if !otherwise.is_empty() {
-                    self.lines.push("} else {");
-                    self.block(otherwise);
-                }
-                "}".to_owned()
-            }
+            StmtKind::If(condition, then, otherwise) => return self.branch(condition, then, otherwise),
             StmtKind::For { label, index, start, end, body } => {
                 let head = self.counted(*index, start, end);
                 return self.scope(*label, Some(&head), &[], body);
@@ -75,10 +67,35 @@ impl Body<'_, '_> {
         self.lines.push(line);
     }
 
-    fn bind(&mut self, result: Option<LocalId>, call: &str) {
-        let line = match result {
-            Some(local) => format!("{} = {call};", self.declare(local, Space::Private)),
-            None => format!("{call};"),
+    fn branch(&mut self, condition: &Expr, then: &Block, otherwise: &Block) {
+        if self.lines.is_deep() {
+            let (condition, skip, done) =
+                (self.operand(condition), self.fresh_label("else"), self.fresh_label("done"));
+            self.lines.push(format!("if (!{condition}) goto {skip};"));
+            self.block(then);
+            self.lines.push(format!("goto {done}; {skip}:;"));
+            self.block(otherwise);
+            return self.lines.push(format!("{done}:;"));
+        }
+        let condition = self.expr(condition);
+        self.lines.push(format!("if ({condition}) {{"));
+        self.block(then);
+        if !otherwise.is_empty() {
+            self.lines.push("} else {");
+            self.block(otherwise);
+        }
+        self.lines.push("}");
+    }
+
+    /// Declares a local with a value, or else only evaluates it.
+    fn bind(&mut self, local: Option<LocalId>, space: Space, value: &str) {
+        let line = match local {
+            // C++ lets a jump pass a declaration only if it has no initialiser.
+            Some(local) if self.lines.is_deep() => {
+                format!("{}; {} = {value};", self.declare(local, space), self.names[local])
+            }
+            Some(local) => format!("{} = {value};", self.declare(local, space)),
+            None => format!("{value};"),
         };
         self.lines.push(line);
     }

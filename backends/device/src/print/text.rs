@@ -34,6 +34,11 @@ impl Lines {
         self.depth += usize::from(code.ends_with('{'));
     }
 
+    /// Whether branches must now be jumps. A long chain of `else if` would pass clang's 256 levels of braces.
+    pub(super) fn is_deep(&self) -> bool {
+        self.depth >= 16
+    }
+
     pub(super) fn finish(self) -> String {
         self.text + "\n"
     }

@@ -128,6 +128,26 @@ fn a_cpu_gets_teams_of_one_where_barriers_would_take_minutes_to_compile() {
 }
 
 #[test]
+fn a_long_chain_of_else_if_stays_within_a_compilers_depth_of_braces() {
+    let mut program = owned_program(Scalar::U32, false);
+    let body = &mut program.functions[0].body;
+    let store = body.clone();
+    for _ in 0..300 {
+        let branch = StmtKind::If(Expr::literal(Scalar::Bool, 0), store.clone(), std::mem::take(body));
+        *body = [store.clone(), vec![Stmt { line: 4, kind: branch }]].concat();
+    }
+    let rig = Rig::new(Mock::new());
+    launch(&*rig.queue, "k", Box::leak(Box::new(program)), view(&rig.buffer)).unwrap();
+    let source = &rig.mock.books().sources[0];
+    let depths = source.chars().scan(0, |depth, c| {
+        *depth += i32::from(c == '{') - i32::from(c == '}');
+        Some(*depth)
+    });
+    assert!(depths.max() < Some(32));
+    assert_eq!(source.matches("if (0) {").count() + source.matches("if (!0) goto").count(), 300);
+}
+
+#[test]
 fn a_cpu_gets_blocks_whose_frames_fit_on_a_stack() {
     for (kind, expected) in [(DeviceKind::Cpu, 8), (DeviceKind::Gpu, 256)] {
         let mut program = owned_program(Scalar::U32, false);
