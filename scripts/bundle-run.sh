@@ -18,14 +18,19 @@ step() {
     "${@:2}" 2>&1 | tee "$results/$1.txt" || failed+=("$1")
 }
 
+# These tests are listed only for a device that is present, and none at all is not a pass.
+drivers() {
+    "$bundle/drivers" "contract::real::$backend" && grep -q . <("$bundle/drivers" --list "contract::real::$backend")
+}
+
 peer=()
 if [[ $backend == cuda ]]; then
     if command -v nvcc >/dev/null; then peer=(--peer); else echo "nvcc is not on PATH, so there are no CUB figures"; fi
 fi
 
 step conformance "$bundle/einkorn-conformance" --backend "$backend"
-step drivers "$bundle/drivers" "contract::real::$backend"
-step suite env EINKORN_TEST_SPACES="$backend" "$bundle/suite"
+step drivers drivers
+step suite env EINKORN_TEST_SPACES="$backend,$backend-narrow" "$bundle/suite"
 step bench "$bundle/einkorn-bench" --backend "$backend" "${peer[@]}"
 
 if ((${#failed[@]})); then
