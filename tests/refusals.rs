@@ -18,7 +18,9 @@ fn the_errors_are_on_the_marked_lines() -> std::io::Result<()> {
 
             let snapshot = std::fs::read_to_string(path.with_extension("stderr"))?;
             let errors = snapshot.split("\n\n").filter(|message| message.starts_with("error"));
-            let line = |error: &str| error.split_once("--> ")?.1.split_once(".rs:")?.1.split(':').next()?.parse().ok();
+            let line = |error: &str| {
+                error.split_once("--> ")?.1.split_once(".rs:")?.1.split(':').next()?.parse().ok()
+            };
             let mut reported: Vec<usize> = errors.filter_map(line).collect();
             reported.sort_unstable();
             assert_eq!(reported, marked, "in {}", path.display());

@@ -49,7 +49,35 @@ pub unsafe trait Value {
     note = "plain data is numbers, `bool`, and arrays and tuples of them; in generic code, add the bound `Real`, `Int`, `Num` or `Element`",
     note = "a reference or a view can only be bound by an immutable `let`, or passed to a device function"
 )]
-pub unsafe trait Data: Value<Memory = Anywhere> + Copy + Send + Sync {}
+pub unsafe trait Data: Value<Memory = Anywhere> + Copy + Send + Sync {
+    /// `N` values, with each field of a tuple in an array of its own, so that a loop over them vectorises.
+    type Columns<const LANES: usize>: Columns<Self>;
+}
+
+/// Several values of type `T`.
+#[allow(missing_docs)]
+pub trait Columns<T> {
+    fn splat(value: T) -> Self;
+    fn get(&self, lane: usize) -> T;
+    fn set(&mut self, lane: usize, value: T);
+}
+
+impl<T: Copy, const N: usize> Columns<T> for [T; N] {
+    #[inline(always)]
+    fn splat(value: T) -> Self {
+        [value; N]
+    }
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> T {
+        self[lane]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, value: T) {
+        self[lane] = value;
+    }
+}
 
 /// What a shared reference in a kernel can point to.
 #[diagnostic::on_unimplemented(
@@ -107,6 +135,9 @@ unsafe impl<T: Data> Value for &mut T {
 /// Makes a type plain data. The caller vouches that `$ty` is its layout.
 macro_rules! unsafe_data {
     ([$($generics:tt)*] $name:ty => $ty:expr) => {
+        unsafe_data!([$($generics)*] $name => $ty, <LANES> [Self; LANES]);
+    };
+    ([$($generics:tt)*] $name:ty => $ty:expr, <$lanes:ident> $columns:ty) => {
         // SAFETY: the caller vouches for the layout, and the type holds no view.
         unsafe impl<$($generics)*> $crate::value::Value for $name {
             type Memory = $crate::value::Anywhere;
@@ -118,7 +149,9 @@ macro_rules! unsafe_data {
 
         // SAFETY: as above.
         #[diagnostic::do_not_recommend]
-        unsafe impl<$($generics)*> $crate::value::Data for $name {}
+        unsafe impl<$($generics)*> $crate::value::Data for $name {
+            type Columns<const $lanes: usize> = $columns;
+        }
 
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::kernel::Readable for $name {
@@ -151,18 +184,46 @@ scalars!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, u128 => U128, usize => U6
 unsafe_data!([T: Data, const N: usize] [T; N] => Type::Array(Box::new(T::ty()), N));
 impl<T: Element, const N: usize> Element for [T; N] {}
 
+unsafe_data!([] () => Type::record::<Self>(Vec::new()));
+#[diagnostic::do_not_recommend]
+impl Element for () {}
+
+/// The columns of a tuple.
+pub struct Fields<C>(C);
+
 macro_rules! tuples {
     ($(($($name:ident $field:tt),*))*) => {$(
         unsafe_data!(
-            [$($name: Data),*] ($($name,)*) => Type::record::<Self>(vec![$((offset_of!(Self, $field), $name::ty())),*])
+            [$($name: Data),*] ($($name,)*) => Type::record::<Self>(vec![$((offset_of!(Self, $field), $name::ty())),*]),
+            <LANES> Fields<($(Column<$name, LANES>,)*)>
         );
+
         #[diagnostic::do_not_recommend]
         impl<$($name: Element),*> Element for ($($name,)*) {}
+
+        impl<$($name: Data,)* const N: usize> Columns<($($name,)*)> for Fields<($(Column<$name, N>,)*)> {
+            #[inline(always)]
+            fn splat(value: ($($name,)*)) -> Self {
+                Self(($(Column(Columns::splat(value.$field)),)*))
+            }
+
+            #[inline(always)]
+            fn get(&self, lane: usize) -> ($($name,)*) {
+                ($((self.0).$field.0.get(lane),)*)
+            }
+
+            #[inline(always)]
+            fn set(&mut self, lane: usize, value: ($($name,)*)) {
+                $((self.0).$field.0.set(lane, value.$field);)*
+            }
+        }
     )*};
 }
 
+/// The columns of one field.
+pub struct Column<T: Data, const N: usize>(T::Columns<N>);
+
 tuples! {
-    ()
     (A 0)
     (A 0, B 1)
     (A 0, B 1, C 2)

@@ -67,6 +67,8 @@ pub struct Capture {
     /// Equal for equal paths.
     pub key: String,
     pub mode: Mode,
+    /// Whether a kernel copies it and hands it to a device function.
+    pub passed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

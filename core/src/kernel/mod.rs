@@ -3,6 +3,7 @@
 mod capture;
 mod closure;
 mod facts;
+mod pass;
 mod site;
 pub mod syntax;
 
@@ -12,6 +13,7 @@ pub use capture::{
 };
 pub use closure::{closure, scan};
 pub use facts::{Callee, Description, Fact, Mode, NotDevice, Slot, Token};
+pub use pass::{Pass, PassByValue};
 pub use site::{Site, Vouched};
 
 use crate::host::{Cx, Flow};

@@ -31,13 +31,16 @@ const MAX_VIEWS: usize = 64;
 /// host thread must hold several times this on its stack in a debug build.
 const MAX_FRAME: usize = 32 << 10;
 
+/// Room for a chain of calls that each nest as deep as the macro allows. Only what is used is ever mapped.
+const STACK: usize = 64 << 20;
+
 /// One kernel type to lower.
 pub struct Request<'a> {
     pub syntax: &'static Syntax,
     pub facts: Vec<Fact>,
     pub captures: Vec<CaptureType>,
     /// The values of the captures, of which only constants are read.
-    pub arguments: &'a dyn Arguments,
+    pub arguments: &'a (dyn Arguments + Sync),
     /// The type of the kernel's parameter.
     pub index: Type,
     pub reducer: Option<ReducerDescription>,
@@ -93,6 +96,16 @@ impl Module {
 
 /// The program, or why no space can run it.
 pub fn program(request: Request<'_>) -> Result<Program, String> {
+    // A long expression recurses deeply, and the caller's stack may be small.
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || lower(request));
+        let thread =
+            thread.map_err(|error| format!("no thread could be started to translate it: {error}"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn lower(request: Request<'_>) -> Result<Program, String> {
     static PROGRAMS: AtomicUsize = AtomicUsize::new(0);
 
     let Request { syntax, facts, arguments, index, reducer, .. } = request;

@@ -159,5 +159,5 @@ fn extremes<T: Num>(a: (T, T), b: (T, T)) -> (T, T) {
 
 builtin!(
     MinMax[T: Num]: T => (T, T),
-    identity: (T::__TOP, T::__BOTTOM), lift: twice, join: extremes, lanes: if T::__FLOAT { 8 } else { 1 }, exact: true
+    identity: (T::__TOP, T::__BOTTOM), lift: twice, join: extremes, lanes: lanes::<T>(), exact: true
 );

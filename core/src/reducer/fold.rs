@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Reducer;
 use crate::host::{Cx, Flow};
+use crate::value::{Columns, Data};
 
 /// Joins the values of a range. The grouping depends only on the reducer and the range's length.
 #[inline(always)]
@@ -38,19 +39,20 @@ fn lanes<const N: usize, T, R: Reducer<T>>(
     if rounds == 0 {
         return Ok((reducer.identity(), range.start));
     }
-    let mut totals = [reducer.identity(); N];
+    let mut totals = <R::Output as Data>::Columns::<N>::splat(reducer.identity());
     for round in 0..rounds {
         let first = range.start + round * N;
-        for (lane, total) in totals.iter_mut().enumerate() {
-            *total = reducer.join(cx, *total, reducer.lift(cx, (*value)(first + lane)?)?)?;
+        for lane in 0..N {
+            let value = reducer.lift(cx, (*value)(first + lane)?)?;
+            totals.set(lane, reducer.join(cx, totals.get(lane), value)?);
         }
     }
     let mut width = N;
     while width > 1 {
         width /= 2;
         for lane in 0..width {
-            totals[lane] = reducer.join(cx, totals[lane], totals[lane + width])?;
+            totals.set(lane, reducer.join(cx, totals.get(lane), totals.get(lane + width))?);
         }
     }
-    Ok((totals[0], range.start + rounds * N))
+    Ok((totals.get(0), range.start + rounds * N))
 }

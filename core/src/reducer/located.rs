@@ -57,14 +57,15 @@ fn low_and_high<T: Num, L: Loc>(item: (T, L)) -> Extremes<T, L> {
     (low(item), high(item))
 }
 
+// The first test nearly always fails, so a host loop is one predictable branch.
 #[device(crate = crate)]
 fn lower<T: Num, L: Loc>(a: (T, L), b: (T, L)) -> (T, L) {
-    if b.0 < a.0 || (b.0 == a.0 && b.1 < a.1) { b } else { a }
+    if b.0 <= a.0 && (b.0 < a.0 || b.1 < a.1) { b } else { a }
 }
 
 #[device(crate = crate)]
 fn higher<T: Num, L: Loc>(a: (T, L), b: (T, L)) -> (T, L) {
-    if b.0 > a.0 || (b.0 == a.0 && b.1 < a.1) { b } else { a }
+    if b.0 >= a.0 && (b.0 > a.0 || b.1 < a.1) { b } else { a }
 }
 
 #[device(crate = crate)]

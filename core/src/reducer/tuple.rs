@@ -10,7 +10,7 @@ macro_rules! tuples {
         unsafe impl<$($item, $reducer: Reducer<$item>),*> Reducer<($($item,)*)> for ($($reducer,)*) {
             type Output = ($($reducer::Output,)*);
 
-            const LANES: usize = if $($reducer::LANES > 1)||* { 8 } else { 1 };
+            const LANES: usize = if ($($reducer::LANES > 1)||*) && size_of::<Self::Output>() <= 64 { 32 } else { 1 };
             const ORDER_FREE: bool = $($reducer::ORDER_FREE)&&*;
 
             #[inline(always)]

@@ -32,6 +32,10 @@ pub fn kernel(unit: &Unit) -> TokenStream {
                 emit!(span => let #handle = #borrow; let __captures = __einkorn::capture(&#handle, #constant, __captures);)
             }
         });
+        if capture.passed {
+            captures.extend(emit!(span => let #handle = __einkorn::Pass(#local).__handle();));
+            prologue.extend(emit!(span => let #handle = #handle.lend(__cx);));
+        }
     }
     let closures = unit.closures.iter().map(|closure| entry(unit, closure, &prologue));
     let make = if unit.closures.len() == 1 { emit!(here() => closure) } else { emit!(here() => scan) };

@@ -44,8 +44,7 @@ fn file(unit: &Unit) -> String {
 /// hides the outer stand-in; a plain function leaves the stand-in visible, which gives our error.
 fn imports(unit: &Unit) -> [TokenStream; 2] {
     let root = &unit.root;
-    let mut outer =
-        emit!(here() => use #root::__private as __einkorn; use __einkorn::{Position as _, Reborrow as _};);
+    let mut outer = emit!(here() => use #root::__private as __einkorn; use __einkorn::{PassByValue as _, Position as _, Reborrow as _};);
     let mut inner = TokenStream::new();
     for (callee, (path, count)) in unit.callees.iter().enumerate() {
         let alias = numbered("callee", callee, here());

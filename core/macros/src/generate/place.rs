@@ -12,7 +12,7 @@ type Prelude = Vec<TokenStream>;
 impl Unit {
     pub(super) fn capture(&self, position: usize, span: Span) -> TokenStream {
         let (capture, local) = (&self.captures[position], numbered("capture", position, span));
-        match (capture.mode, &capture.path) {
+        let value = match (capture.mode, &capture.path) {
             (Mode::Borrowed, _) => emit!(span => (*#local)),
             // The closure copies a variable by itself, and a `const` then stays one.
             (Mode::Copied, syn::Expr::Path(name)) if self.kind == UnitKind::Kernel => {
@@ -22,7 +22,9 @@ impl Unit {
                 emit!(span => #name)
             }
             _ => emit!(span => #local),
-        }
+        };
+        let handle = numbered("handle", position, span);
+        if capture.passed { emit!(span => #handle.pass(#value)) } else { value }
     }
 
     /// An expression that reads, borrows or assigns a place.

@@ -7,7 +7,7 @@ use syn::{Ident, Result};
 
 use super::place::Use;
 use super::{Parser, bare, methods, refuse, spelling};
-use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Op, Proof, Subscript, ours};
+use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Op, Proof, Subscript, UnitKind, ours};
 
 pub const NO_ENUMS: &str =
     "a kernel has no `Option`, enums or structs: use a tuple, such as a `bool` and a value";
@@ -65,6 +65,11 @@ impl Parser {
 
         let arguments =
             call.args.iter().map(|argument| self.argument(argument)).collect::<Result<Vec<_>>>()?;
+        for argument in &arguments {
+            if let (Kind::Capture(capture), UnitKind::Kernel) = (&argument.kind, self.unit.kind) {
+                self.unit.captures[*capture].passed = true;
+            }
+        }
         let callees = &mut self.unit.callees;
         let callee = callees.iter().position(|(known, _)| spelling(known) == spelled).unwrap_or_else(|| {
             callees.push((path, arguments.len()));

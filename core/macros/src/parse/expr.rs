@@ -8,6 +8,9 @@ use super::place::Use;
 use super::{Parser, bare, refuse};
 use crate::ast::{Expr, Fact, Kind, Op};
 
+/// The most operators, calls or `else if`s that one expression can chain. Each stage recurses over them.
+const MAX_DEPTH: usize = 400;
+
 impl Parser {
     pub(super) fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a syn::Expr>) -> Result<Vec<Expr>> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
@@ -18,8 +21,21 @@ impl Parser {
     }
 
     pub(super) fn expr(&mut self, expr: &syn::Expr) -> Result<Expr> {
+        if self.depth == MAX_DEPTH {
+            let advice = "name a part with `let`, or use a loop or a `match`";
+            return refuse(
+                expr,
+                format!("expressions are chained more than {MAX_DEPTH} deep here: {advice}"),
+            );
+        }
+        self.depth += 1;
+        let parsed = self.form(bare(expr));
+        self.depth -= 1;
+        parsed
+    }
+
+    fn form(&mut self, expr: &syn::Expr) -> Result<Expr> {
         use syn::Expr as Rust;
-        let expr = bare(expr);
         match expr {
             _ if is_literal(expr, false) => Ok(self.literal(expr.span(), expr)),
             Rust::Const(block) => Ok(self.literal(block.const_token.span, block)),

@@ -27,6 +27,7 @@ struct Parser {
     scope: Vec<(String, usize)>,
     /// The enclosing loops and labelled blocks.
     targets: Vec<Target>,
+    depth: usize,
     labels: usize,
     patterns: usize,
     level: Level,
@@ -92,7 +93,7 @@ impl Parser {
             events: Vec::new(),
         };
         let (scope, targets, nested_guards) = Default::default();
-        Self { unit, scope, targets, labels: 0, patterns: 0, level: Level::Plain, nested_guards }
+        Self { unit, scope, targets, depth: 0, labels: 0, patterns: 0, level: Level::Plain, nested_guards }
     }
 
     fn fact(&mut self, span: Span, fact: Fact) -> usize {

@@ -145,7 +145,7 @@ impl Parser {
             .iter()
             .position(|known| known.key == key && (known.mode == Mode::Copied) == (mode == Mode::Copied));
         let capture = known.unwrap_or_else(|| {
-            captures.push(Capture { path: path.clone(), name, key, mode });
+            captures.push(Capture { path: path.clone(), name, key, mode, passed: false });
             captures.len() - 1
         });
         if mode == Mode::Written {

@@ -1,0 +1,66 @@
+//! A captured value on its way to a device function.
+//!
+//! If it is a `&View`, the host closure must hold the view's fields and not the reference, or every
+//! store in the loop would force a reload of them. A macro cannot tell, so method lookup does: an
+//! inherent method comes before a trait's.
+
+use super::{Lend, Readable};
+use crate::host::Cx;
+
+/// A capture that is a function's argument.
+pub struct Pass<T>(pub T);
+
+impl<'a, T: Readable> Pass<&'a T> {
+    /// The handle of what the reference points to.
+    #[inline(always)]
+    pub fn __handle(self) -> Referred<T::Handle<'a>> {
+        Referred(self.0.handle())
+    }
+}
+
+/// The method of [`Pass`] for anything but a reference.
+pub trait PassByValue: Sized {
+    /// Nothing.
+    #[inline(always)]
+    fn __handle(self) -> ByValue {
+        ByValue
+    }
+}
+
+impl<T> PassByValue for Pass<T> {}
+
+/// Stands in for a captured reference.
+#[derive(Clone, Copy)]
+pub struct Referred<H>(H);
+
+impl<H: Lend> Referred<H> {
+    /// As [`Lend::lend`].
+    #[inline(always)]
+    pub fn lend(self, cx: Cx<'_>) -> Self {
+        Self(self.0.lend(cx))
+    }
+
+    /// A reference to the closure's own copy.
+    #[inline(always)]
+    pub fn pass<T>(&self, _: T) -> &H::Target {
+        &self.0
+    }
+}
+
+/// Leaves a capture as it is.
+#[derive(Clone, Copy)]
+pub struct ByValue;
+
+impl ByValue {
+    /// `self`.
+    #[inline(always)]
+    pub fn lend(self, _: Cx<'_>) -> Self {
+        self
+    }
+
+    /// The capture.
+    #[inline(always)]
+    pub fn pass<T>(&self, value: T) -> T {
+        value
+    }
+}
