@@ -14,8 +14,6 @@ trap 'rm -rf "$work"' EXIT
 export EINKORN_CACHE_DIR=$work/cache
 unset EINKORN_BACKEND EINKORN_TEST_SPACES
 
-everything=(--release --locked --workspace --features hip)
-suite=$(cargo test "${everything[@]}" --no-run --message-format json-render-diagnostics |
-    jq -r 'select(.target.name == "suite" and .executable) | .executable')
-EINKORN_RECORD=$work/kernels cargo test "${everything[@]}" --no-fail-fast -- --quiet
+suite=$(scripts/suite-path.sh)
+EINKORN_RECORD=$work/kernels cargo test --release --locked --workspace --features hip --no-fail-fast -- --quiet
 scripts/without-gpu.sh "$work/kernels" "$suite"

@@ -10,7 +10,7 @@ fail() {
 case "$*" in
     "") full=false ;;
     --full) full=true ;;
-    *) fail "usage: scripts/toolchains.sh [--full], where --full adds PoCL 7.1, Oclgrind and Valgrind" ;;
+    *) fail "usage: scripts/toolchains.sh [--full], where --full adds PoCL 7.1, Oclgrind, Valgrind and an AArch64 emulator" ;;
 esac
 
 # shellcheck source-path=SCRIPTDIR
@@ -72,6 +72,7 @@ provide nvrtc-13 nvidia/cu13/bin/nvdisasm pip_install 'nvidia-cuda-nvrtc==13.0.*
 provide nvrtc-12 nvidia/cuda_nvrtc/lib/libnvrtc.so.12 pip_install 'nvidia-cuda-nvrtc-cu12==12.6.*'
 provide hip lib/libhiprtc.so.6 conda_install hip-runtime-amd=6.3.3
 if $full; then
-    apt_install oclgrind valgrind
+    apt_install oclgrind valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    provide rust-aarch64 lib/rustlib/aarch64-unknown-linux-gnu conda_install rust=1.94 rust-std-aarch64-unknown-linux-gnu=1.94
     provide pocl etc/OpenCL/vendors/pocl.icd conda_install pocl-cpu=7.1
 fi

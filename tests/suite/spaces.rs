@@ -8,7 +8,7 @@
 //! | `cuda-narrow`, and so for any device | with three blocks to a launch, and scans in a fixed order |
 
 use einkorn::testing::{DeviceTuning, HostTuning, Isa, open_tuned, rayon_tuned};
-use einkorn::{AnySpace, DeviceKind, Layout, Result};
+use einkorn::{AnySpace, DeviceKind, ExecutionSpace, Layout, Result};
 
 /// The spaces that the environment names, or else the host's, OpenCL's first and every GPU.
 ///
@@ -27,7 +27,16 @@ pub fn chosen() -> Vec<String> {
     names
 }
 
+/// The space. With `EINKORN_TEST_DEVICE` set, its device must have that name.
 pub fn open(name: &str) -> Result<AnySpace> {
+    let space = tuned(name)?;
+    if let Ok(device) = std::env::var("EINKORN_TEST_DEVICE") {
+        assert_eq!(space.info().name, device);
+    }
+    Ok(space)
+}
+
+fn tuned(name: &str) -> Result<AnySpace> {
     let forced = [Isa::Baseline, Isa::Avx2, Isa::Avx512]
         .into_iter()
         .find(|isa| name == format!("rayon-{}", isa.name()));

@@ -1,5 +1,6 @@
 //! The host's reduction over one run of indices.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::Reducer;
@@ -47,7 +48,9 @@ fn lanes<const N: usize, T, R: Reducer<T>>(
             totals.set(lane, reducer.join(cx, totals.get(lane), value)?);
         }
     }
-    let mut width = N;
+    // A store of the whole array shows LLVM how wide the vectors can be. Working back from the root of
+    // this tree, it settles for two lanes, in the loop above too.
+    let (mut totals, mut width) = (black_box(totals), N);
     while width > 1 {
         width /= 2;
         for lane in 0..width {

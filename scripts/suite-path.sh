@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Builds the tests as scripts/test.sh runs them, and prints the path of the suite's program.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source-path=SCRIPTDIR source=env.sh
+. scripts/env.sh
+
+cargo test --release --locked --workspace --features hip --no-run --message-format json-render-diagnostics |
+    jq -er 'select(.target.name == "suite" and .executable) | .executable'
