@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 . scripts/env.sh
 
 cargo test --release --locked --workspace --features hip --no-run --message-format json-render-diagnostics |
-    jq -er 'select(.target.name == "suite" and .executable) | .executable'
+    jq -r 'select(.target.name == "suite" and .executable) | .executable' | grep .
