@@ -24,6 +24,9 @@ pub use spaces::{Hip, HipMemory};
 pub use spaces::{OpenCl, OpenClMemory};
 pub use spaces::{Rayon, Serial};
 
+// Their traits stand in public bounds.
+pub use {bytemuck, num_traits};
+
 /// What most programs name.
 ///
 /// It leaves out names that would hide std's, such as [`Result`], [`Any`] and [`BitAnd`].

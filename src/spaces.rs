@@ -124,8 +124,8 @@ space! {
 }
 
 impl Rayon {
-    /// The space on the current Rayon pool: the global one, which `RAYON_NUM_THREADS` sizes, unless
-    /// this is called inside another.
+    /// The space on Rayon's global pool, which `RAYON_NUM_THREADS` sizes. Inside another pool, it takes
+    /// its number of threads from that one, and a launch from inside a pool finds its helpers there.
     pub fn new() -> Self {
         Self(Host::rayon())
     }

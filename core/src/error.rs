@@ -138,7 +138,7 @@ pub enum FaultKind {
     #[error("{message}")]
     Assertion {
         /// The message, or else the condition as it was written.
-        message: &'static str,
+        message: String,
     },
 }
 

@@ -35,6 +35,7 @@ fn expressions(x: &View<f64, 1, HostMemory>, n: usize) {
     kernel!(|i| break); // refused
     kernel!(|i| assert!(i < n, "{i} is too large")); // refused
     kernel!(|i| { #[cfg(unix)] let k = 1; }); // refused
+    kernel!(|i| { x[i] == 1.0; }); // refused
     kernel!(|i| i?); // refused
     kernel!(|i, j| i + j); // refused
     kernel!(|(i, j)| i + j); // refused
@@ -58,8 +59,14 @@ fn prints(x: f64) -> f64 {
     dbg!(x) // refused
 }
 
-fn a_caller_of_a_refused_body_is_not_blamed() {
-    kernel!(|_| prints(1.0));
+#[device]
+fn a_slice(x: &[f64]) {} // refused
+
+#[device]
+const fn constant(x: f64) -> f64 { x } // refused
+
+fn a_caller_of_a_refused_function_is_not_blamed() {
+    kernel!(|_| prints(1.0) + constant(2.0));
 }
 
 fn main() {}

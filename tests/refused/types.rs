@@ -75,7 +75,12 @@ fn a_bare_closure(space: &Serial) {
 #[device]
 fn a_whole_mutable_view(y: &mut Vector) {} // refused
 
-#[device]
-fn a_slice(x: &[f64]) {} // refused
+fn a_reference_to_a_reference() {
+    kernel!(|mut i| { let mut r = &mut i; let rr = &mut r; }); // refused
+}
+
+fn a_pointer() {
+    kernel!(|i| { let p: *const usize = &i; p as usize }); // refused
+}
 
 fn main() {}

@@ -51,7 +51,7 @@ fn every_kind_of_fault_is_reported<E: ExecutionSpace>(space: &E) -> Result<()> {
     let (mut cells, numbers) =
         (vector(space, "cells", &[0_u32])?, vector(space, "numbers", &[0, -1, i32::MIN])?);
     let (shared, short) = (cells.atomic(), [1, 2]);
-    let assertion = |message| FaultKind::Assertion { message };
+    let assertion = |message: &str| FaultKind::Assertion { message: message.to_owned() };
     let expected = [
         out_of_bounds("table", &[usize::MAX], &[2]),
         out_of_bounds("table", &[9], &[2]),
@@ -246,7 +246,44 @@ fn frames_have_a_limit<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
+fn a_queued_loop_does_not_run_on_what_a_fault_left<E: ExecutionSpace>(space: &E) -> Result<()> {
+    for pattern in 0..3 {
+        let (x, mut start) = (vector(space, "x", &[27_u64])?, vector(space, "start", &[0])?);
+        let launched =
+            space.parallel_for("fill", 0..1, kernel!(|i| start[i] = x[i + 50])).and_then(
+                |()| match pattern {
+                    0 => space.parallel_reduce("for", 0..1, Sum, kernel!(|i| collatz(start[i]))),
+                    1 => space.parallel_scan("scan", 0..1, Sum, kernel!(|i| collatz(start[i]), |_, _| ())),
+                    _ => space.parallel_reduce(
+                        "team",
+                        Teams::new(1),
+                        Sum,
+                        kernel!(|team: Team| team.single(|| collatz(start[0]))),
+                    ),
+                },
+            );
+        assert_eq!(fault(space, launched).kernel, "fill");
+    }
+    let last = kernel!(|team: Team| team.parallel_for(0..=usize::MAX, |_| ()));
+    assert!(
+        fault(space, space.parallel_for("last", Teams::new(1), last)).to_string().contains("`usize::MAX`")
+    );
+    Ok(())
+}
+
+/// It never ends at 0.
+#[device]
+fn collatz(mut n: u64) -> u32 {
+    let mut steps = 0;
+    while n != 1 {
+        n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 };
+        steps += 1;
+    }
+    steps
+}
+
 crate::cases![
+    a_queued_loop_does_not_run_on_what_a_fault_left,
     a_bad_index_names_kernel_view_index_and_extents,
     each_axis_is_checked_and_nothing_outside_is_written,
     every_kind_of_fault_is_reported,

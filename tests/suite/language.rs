@@ -410,7 +410,77 @@ fn large_captures_and_long_expressions_work<E: ExecutionSpace>(space: &E) -> Res
     Ok(())
 }
 
+mod settings {
+    pub struct Settings {
+        pub shift: usize,
+    }
+
+    pub enum Base {
+        Cytosine = 3,
+    }
+
+    pub static SETTINGS: Settings = Settings { shift: 1 };
+    pub const LETTERS: &[u8; 2] = b"ab";
+}
+
+fn constants_may_be_fields_variants_and_references<E: ExecutionSpace>(space: &E) -> Result<()> {
+    agrees!(space, [0_usize], |k| {
+        let scratch = &mut const { [1, 2] };
+        scratch[k] += k + 5;
+        (settings::LETTERS[k + settings::SETTINGS.shift], settings::Base::Cytosine as u32, *scratch)
+    });
+    Ok(())
+}
+
+#[device]
+fn advance(state: &mut u64, weights: &[u64; 2]) -> u64 {
+    let [low, high] = weights;
+    *state = state.wrapping_mul(5).max(1);
+    for weight in weights {
+        *state += weight;
+    }
+    low + high
+}
+
+fn a_reference_is_an_operand_and_a_receiver<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let captured = &1.5;
+    agrees!(space, [-2.0_f64], |x| {
+        let (mut sum, near) = (0.0, x / 4.0);
+        let r = &x;
+        let alias = r;
+        sum += alias;
+        (r.abs() + r * 2.0, -alias, captured * x, sum, r < &near)
+    });
+    assert_eq!(evaluate!(space, [3], |mut state| (advance(&mut state, &[10, 20]), state)), [(30, 45)]);
+    Ok(())
+}
+
+fn a_guard_runs_once_for_its_arm<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let runs = evaluate!(space, [(1, 1), (0, 1), (0, 0)], |pair| {
+        let mut runs = 0;
+        match pair {
+            (1, _) | (_, 1)
+                if {
+                    runs += 1;
+                    false
+                } => {}
+            (_, 0 | 1)
+                if {
+                    runs += 10;
+                    false
+                } => {}
+            _ => {}
+        }
+        runs
+    });
+    assert_eq!(runs, [11, 11, 10]);
+    Ok(())
+}
+
 crate::cases![
+    constants_may_be_fields_variants_and_references,
+    a_reference_is_an_operand_and_a_receiver,
+    a_guard_runs_once_for_its_arm,
     logic_short_circuits,
     operands_are_evaluated_from_left_to_right,
     branches_have_values_of_every_type,

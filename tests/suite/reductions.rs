@@ -197,7 +197,19 @@ fn a_reduction_may_also_write<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
+fn a_debug_assertion_changes_no_bit<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = View::from_fn(space, "x", [100_000], |[i]| 1.0 / (i + 1) as f32)?;
+    let checked = kernel!(|i| {
+        debug_assert!(x[i] > 0.0 && x[i] <= 1.0 && gcd(i as u64, 1) == 1);
+        x[i]
+    });
+    let plain = space.parallel_reduce("plain", 0..x.len(), Sum, kernel!(|i| x[i]))?;
+    assert_eq!(space.parallel_reduce("checked", 0..x.len(), Sum, checked)?, plain);
+    Ok(())
+}
+
 crate::cases![
+    a_debug_assertion_changes_no_bit,
     integer_reducers_equal_their_folds,
     logical_reducers_see_one_exception,
     float_extremes_start_from_infinity_and_pass_over_nan,

@@ -9,6 +9,8 @@ pub struct Unit {
     pub root: TokenStream,
     pub kind: UnitKind,
     pub fuse: bool,
+    /// The lints that attributes within it allow. They apply to the whole.
+    pub allowed: Vec<TokenStream>,
     pub closures: Vec<Closure>,
     pub variables: Vec<Variable>,
     pub captures: Vec<Capture>,
@@ -47,6 +49,7 @@ pub struct Variable {
     /// The parallel index that it always equals.
     pub parallel: Option<Parallel>,
     pub is_team: bool,
+    pub is_reference: bool,
 }
 
 /// An index that differs between the threads that run some code.
@@ -168,6 +171,10 @@ pub enum Kind {
     },
     Variable(usize),
     Capture(usize),
+    /// A capture, or its target if it is a reference.
+    Operand(Box<Expr>),
+    /// A check that only a debug build makes.
+    Debug(Box<Expr>),
     Neg(Box<Expr>),
     Not(Box<Expr>),
     Binary(Op, Box<[Expr; 2]>),

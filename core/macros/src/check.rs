@@ -98,7 +98,7 @@ fn one_position(accesses: &[&Access<'_>], index: Parallel, spelling: &str, view:
         let message = if access.write && !access.subscripts.contains(&Some(index)) {
             format!(
                 "data race: a write to `{view}` must have {spelling} as a bare subscript, or two threads could write \
-                 one element. Index it so, write a subview, or update it through `{view}.atomic()`"
+                 one element. Index it so, write a subview, or use a method of `{view}.atomic()` such as `fetch_add`"
             )
         } else {
             format!(

@@ -69,16 +69,15 @@ pub fn reducer(input: TokenStream) -> TokenStream {
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let expand = || {
         let root = parse::crate_argument.parse(arguments)?;
-        let mut function = parse::signature(item.into())?;
-        let checked = |function: &syn::ItemFn| {
-            let unit = parse::function(root.clone(), function)?;
+        let function = parse::item(item.into())?;
+        let checked = || {
+            let unit = parse::function(root.clone(), &function)?;
             check::unit(&unit)?;
-            Ok(generate::function(function, &unit))
+            Ok(generate::function(&function, &unit))
         };
-        checked(&function).or_else(|error: syn::Error| {
+        checked().or_else(|error: syn::Error| {
             // Callers still find the function, so that the mistake gives one error.
-            function.block = syn::parse_quote!({ unreachable!() });
-            let mut tokens = checked(&function).unwrap_or_default();
+            let mut tokens = generate::stand_in(&root, &function);
             tokens.extend(error.into_compile_error());
             Ok(tokens)
         })

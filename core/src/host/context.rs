@@ -38,6 +38,12 @@ impl Faults {
 
     #[cold]
     #[inline(never)]
+    fn assertion(&self, message: &str, file: &'static str, line: u32) -> Stop {
+        self.raise(FaultKind::Assertion { message: message.to_owned() }, file, line)
+    }
+
+    #[cold]
+    #[inline(never)]
     pub(super) fn raise(&self, kind: FaultKind, file: &'static str, line: u32) -> Stop {
         self.first.get_or_init(|| (kind, file, line));
         self.raised.store(true, Relaxed);
@@ -87,7 +93,7 @@ impl<'a> Cx<'a> {
     /// Records a failed assertion.
     #[inline(always)]
     pub fn panic(self, message: &'static str, line: u32) -> Stop {
-        self.raise(FaultKind::Assertion { message }, line)
+        self.faults.assertion(message, self.file, line)
     }
 
     #[inline(always)]

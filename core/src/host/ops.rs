@@ -106,3 +106,15 @@ impl<T: Int> Iterator for Count<T> {
         }
     }
 }
+
+/// As [`data`], for a variable that is borrowed mutably.
+#[inline(always)]
+pub fn data_mut<T: Data>(variable: &mut T) -> &mut T {
+    variable
+}
+
+/// Whether a `match` is at this arm's guard for the first time. `tried` starts at 0.
+#[inline(always)]
+pub fn first_try(tried: &mut usize, arm: usize) -> bool {
+    std::mem::replace(tried, arm + 1) <= arm
+}

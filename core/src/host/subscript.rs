@@ -64,7 +64,8 @@ pub unsafe trait SubscriptMut<const R: usize>: Subscript<R> {
 /// Inside a running kernel, `element` points to a valid value that is only ever used atomically.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an atomic handle of rank {R}",
-    note = "take one before the kernel, with `let shared = view.atomic();`, and give one subscript for each axis"
+    note = "take one before the kernel, with `let shared = view.atomic();`, and give one subscript for each axis",
+    note = "to swap two elements, write `(a[i], a[j]) = (a[j], a[i])`"
 )]
 pub unsafe trait Atomics<const R: usize>: Shaped<R> {
     /// The type of an element.

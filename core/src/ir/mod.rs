@@ -79,6 +79,8 @@ pub struct Summary {
     pub collectives: bool,
     /// It holds a loop whose length is unknown, so `cost` is only a lower bound.
     pub loops: bool,
+    /// It holds such a loop on one thread, which bad data could keep running.
+    pub endless: bool,
     /// A rough count of the simple operations in one call.
     pub cost: usize,
     /// Bytes of locals on the deepest chain of calls.

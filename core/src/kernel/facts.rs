@@ -163,6 +163,16 @@ unsafe impl<T: DeviceFunction> Token for PlainFunction<T> {
     }
 }
 
+/// The token of a function that the macro has already refused.
+pub enum Refused {}
+
+// SAFETY: no function returns it.
+unsafe impl Token for Refused {
+    fn fact() -> Fact {
+        unreachable!("a program with a refused function does not compile")
+    }
+}
+
 impl<const N: usize> NotDevice<N> {
     /// As a twin's.
     pub const HAS_SIDE_EFFECTS: bool = false;

@@ -12,7 +12,7 @@ pub use capture::{
     read, write,
 };
 pub use closure::{closure, scan};
-pub use facts::{Callee, Description, Fact, Mode, NotDevice, Slot, Token};
+pub use facts::{Callee, Description, Fact, Mode, NotDevice, Refused, Slot, Token};
 pub use pass::{Pass, PassByValue};
 pub use site::{Site, Vouched};
 

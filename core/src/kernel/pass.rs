@@ -1,13 +1,13 @@
-//! A captured value on its way to a device function.
+//! Captures that may be references.
 //!
-//! If it is a `&View`, the host closure must hold the view's fields and not the reference, or every
-//! store in the loop would force a reload of them. A macro cannot tell, so method lookup does: an
-//! inherent method comes before a trait's.
+//! As an operand, a reference stands for its target. As a function's argument, a `&View` must be
+//! held as the view's fields, or every store in the loop would force a reload of them. A macro
+//! cannot tell what is a reference, so method lookup does: an inherent method comes before a trait's.
 
 use super::{Lend, Readable};
 use crate::host::Cx;
 
-/// A capture that is a function's argument.
+/// A capture that is an operand or a function's argument.
 pub struct Pass<T>(pub T);
 
 impl<'a, T: Readable> Pass<&'a T> {
@@ -18,8 +18,19 @@ impl<'a, T: Readable> Pass<&'a T> {
     }
 }
 
-/// The method of [`Pass`] for anything but a reference.
-pub trait PassByValue: Sized {
+impl<T: Copy> Pass<&T> {
+    /// The target.
+    #[inline(always)]
+    pub fn __operand(self) -> T {
+        *self.0
+    }
+}
+
+/// The methods of [`Pass`] for anything but a reference.
+pub trait PassByValue<T>: Sized {
+    /// The capture.
+    fn __operand(self) -> T;
+
     /// Nothing.
     #[inline(always)]
     fn __handle(self) -> ByValue {
@@ -27,7 +38,12 @@ pub trait PassByValue: Sized {
     }
 }
 
-impl<T> PassByValue for Pass<T> {}
+impl<T> PassByValue<T> for Pass<T> {
+    #[inline(always)]
+    fn __operand(self) -> T {
+        self.0
+    }
+}
 
 /// Stands in for a captured reference.
 #[derive(Clone, Copy)]

@@ -54,6 +54,8 @@ pub enum Node {
     },
     Variable(usize),
     Capture(usize),
+    /// A check that only a debug build makes.
+    Debug(Tree),
     Neg(Tree),
     Not(Tree),
     Binary {

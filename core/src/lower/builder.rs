@@ -56,7 +56,7 @@ pub(super) struct Builder<'a> {
     pub writes: usize,
     labels: Label,
     first_line: u32,
-    block: Block,
+    pub block: Block,
 }
 
 /// The place of a value of size 0, which is never emitted.
@@ -270,6 +270,13 @@ impl<'a> Builder<'a> {
             Node::Extents(base) => self.extents(base),
             Node::Len(base) => self.len(base),
             Node::Assign { op, place, value, line } => self.assignment(op, place, value, line),
+            Node::Debug(check) => {
+                // The host's blocks follow from these, and with them a sum's bits, in every profile alike.
+                let Summary { cost, loops, .. } = self.summary;
+                let checked = self.expr(check);
+                self.summary = Summary { cost, loops, ..self.summary };
+                checked
+            }
             Node::Neg(operand) => self.expr(operand).map(super::operator::neg),
             Node::Not(operand) => self.expr(operand).map(super::operator::not),
             Node::Binary { op, operands, line } => self.binary(op, operands, line),
@@ -289,7 +296,11 @@ impl<'a> Builder<'a> {
             Node::Continue(label) => self.next_round(label),
             Node::Return(value) => self.leave(None, value),
             Node::Panic { message, line } => self
-                .check(super::operator::boolean(false), FaultKind::Assertion { message }, line)
+                .check(
+                    super::operator::boolean(false),
+                    FaultKind::Assertion { message: message.to_owned() },
+                    line,
+                )
                 .map(|()| unit()),
             Node::Collective(collective) => self.collective(collective),
         }

@@ -86,6 +86,11 @@ impl Builder<'_> {
             self.bind_value(pattern, whole);
         }
         self.run(closure, bindings);
+        // After a fault, queued launches meet whatever the views then hold, and must not loop on it.
+        if self.summary.endless {
+            let poll = self.poll(matches!(index, Type::Record(_)));
+            self.block.splice(0..0, poll);
+        }
         if let Some(reducer) = self.lift {
             self.result = Some(reducer.ty.clone());
         }
@@ -151,6 +156,7 @@ impl Builder<'_> {
         self.summary.atomics |= callee.atomics;
         self.summary.collectives |= callee.collectives;
         self.summary.loops |= callee.loops;
+        self.summary.endless |= callee.endless;
         self.summary.frame = self.summary.frame.max(callee.frame);
         self.spend(callee.cost);
 

@@ -61,20 +61,25 @@ impl Builder<'_> {
         let (label, mut body, sink) = self.enclosed(Some(source), |builder| builder.expr(body).map(|_| None));
         let (waits, shared) = (self.summary.atomics, self.summary.collectives);
         if waits && shared {
-            body.splice(0..0, self.team_poll());
+            body.splice(0..0, self.poll(true));
         }
         self.summary.atomics |= outer.atomics;
         self.summary.collectives |= outer.collectives;
         self.summary.faults |= waits;
-        self.summary.loops = true;
+        (self.summary.loops, self.summary.endless) = (true, true);
         self.join(sink, StmtKind::Loop { label, polls: waits && !shared, body })
     }
 
-    /// One thread looks for another team's fault, so that the whole team leaves its loop together.
-    fn team_poll(&mut self) -> Block {
+    /// Stops if any thread has faulted. In a team one thread looks, so that all stop together.
+    pub fn poll(&mut self, team: bool) -> Block {
+        self.summary.faults = true;
         let label = self.label();
         let once = self.scoped(|builder| builder.emit(StmtKind::Break(label))).0;
         let body = self.scoped(|builder| builder.emit(StmtKind::Loop { label, polls: true, body: once })).0;
+        if !team {
+            return body;
+        }
+        self.summary.collectives = true;
         let single = Collective { range: None, body, value: None, reduction: None, result: None };
         self.scoped(|builder| builder.emit(StmtKind::Collective(Box::new(single)))).0
     }
@@ -103,6 +108,7 @@ impl Builder<'_> {
             _ => None,
         };
         self.summary.loops |= rounds.is_none();
+        self.summary.endless |= rounds.is_none();
         self.summary.cost = self.summary.cost.saturating_add(1).saturating_mul(rounds.unwrap_or(1));
         self.spend(outer);
         self.emit(StmtKind::For { label, index, start, end, body });

@@ -177,12 +177,13 @@ fn within_limits(program: &Program) -> Result<(), String> {
     if views > MAX_VIEWS {
         return Err(format!("it captures {views} views, and the limit is {MAX_VIEWS}: split the kernel"));
     }
-    match program.functions.iter().find(|function| function.summary.frame > MAX_FRAME) {
-        Some(function) => Err(format!(
-            "the locals at {}:{} take {} bytes with those of its callees, and the limit is {MAX_FRAME}: \
-             keep large arrays in a view",
-            function.file, function.line, function.summary.frame
-        )),
-        None => Ok(()),
+    let frame = program.functions.iter().map(|function| function.summary.frame).max().unwrap_or(0);
+    if frame > MAX_FRAME {
+        let Function { file, line, .. } = &program.functions[program.body];
+        return Err(format!(
+            "the locals of the closure at {file}:{line}, or of its reducer, take {frame} bytes with those of \
+             their callees, and the limit is {MAX_FRAME}: keep large arrays in a view"
+        ));
     }
+    Ok(())
 }

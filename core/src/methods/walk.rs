@@ -25,3 +25,10 @@ functions! {
         (first, if first < last { first + whole } else { first - whole }, any)
     }
 }
+
+/// The end of a nested range that includes `last`.
+#[einkorn_macros::device(crate = crate)]
+pub fn one_past(last: usize) -> usize {
+    assert!(last < usize::MAX, "a nested range cannot include `usize::MAX`");
+    last + 1
+}

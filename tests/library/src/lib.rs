@@ -1,6 +1,6 @@
 //! A user's library of device functions, for tests across crates.
 
-#![forbid(unsafe_code)]
+#![forbid(unsafe_code, unused_imports, dead_code)]
 
 use wheat::prelude::*;
 
@@ -8,7 +8,9 @@ const WEIGHTS: [u8; 3] = [1, 2, 1];
 
 #[device(crate = wheat)]
 fn weight<T: Num>(tap: usize) -> T {
-    WEIGHTS[tap].cast()
+    #[allow(clippy::excessive_precision)]
+    let one = 1.000_000_000_000_1_f32;
+    (f32::from(WEIGHTS[tap]) * one).cast()
 }
 
 /// The weighted sum of three neighbours, through a private function and a private constant.

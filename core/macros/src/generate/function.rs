@@ -5,8 +5,8 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::{emit, facts, file, here, imports, numbered, slots, tree};
-use crate::ast::{EventKind, Level, Pattern, Unit};
+use super::{allowed, emit, facts, file, here, imports, numbered, slots, tree};
+use crate::ast::{EventKind, Level, Pattern, Unit, ours};
 
 pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
     let (visibility, name, closure) = (&function.vis, &function.sig.ident, &unit.closures[0]);
@@ -17,13 +17,11 @@ pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
     let arguments: Vec<_> = (0..types.len()).map(|k| numbered("argument", k, here())).collect();
     let result = closure.result.as_ref().map_or(emit!(here() => ()), ToTokens::to_token_stream);
 
-    let inherited = |names: &'static [&str]| {
-        function.attrs.iter().filter(|attr| names.iter().any(|name| attr.path().is_ident(name)))
-    };
-    let lints = inherited(&["allow"]);
     // Inlining carries the caller's instruction set and its proofs into the callee.
-    let inline =
-        inherited(&["inline"]).find(|attr| attr.parse_args::<syn::Ident>().is_ok_and(|how| how == "never"));
+    let inline = function.attrs.iter().find(|attribute| {
+        attribute.path().is_ident("inline")
+            && attribute.parse_args::<syn::Ident>().is_ok_and(|how| how == "never")
+    });
     let inline = inline.map_or(emit!(here() => #[inline(always)]), ToTokens::to_token_stream);
 
     let type_names = generics.type_params().map(|parameter| &parameter.ident);
@@ -40,16 +38,15 @@ pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
 
     let ([outer, inner], slots, facts, file) = (imports(unit), slots(unit), facts(unit), file(unit));
     let (syntax, summary) = (tree::syntax(unit, &name.unraw().to_string()), summary(unit));
-    let plain = plain(function, unit);
+    let (plain, allowed, mut twin) = (plain(function, unit), allowed(unit), name.clone());
+    twin.set_span(ours(name.span()));
     emit!(here() =>
         #plain
 
         #[doc(hidden)]
-        #[allow(non_camel_case_types, unused)]
-        #visibility struct #name {}
+        #visibility struct #twin {}
 
-        #(#lints)*
-        #[allow(unused, unreachable_patterns, irrefutable_let_patterns, non_snake_case)]
+        #allowed
         const _: () = {
             #outer
             const _: () = {
@@ -75,7 +72,7 @@ pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
                     }
                 }
 
-                impl #name {
+                impl #twin {
                     #summary
 
                     #[doc(hidden)]
@@ -84,6 +81,8 @@ pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
                     pub fn __call #generics (__cx: __einkorn::Cx<'_>, #(#arguments: #types),*)
                         -> (__einkorn::Flow<#result>, __Token #instance) #bounds
                     {
+                        // A function that only kernels call is not dead code.
+                        let _ = #name #turbofish;
                         (__enter #turbofish (__einkorn::Mode::Run(__cx, (#(#arguments,)*))), __Token(__einkorn::PhantomData))
                     }
                 }
@@ -103,6 +102,44 @@ pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
                 const _: () = #name::DEVICE_FUNCTIONS_CANNOT_RECURSE;
             };
         };
+    )
+}
+
+/// What takes the place of a function that was refused: itself with no body, and a twin that accepts the same calls.
+pub fn stand_in(root: &TokenStream, function: &syn::ItemFn) -> TokenStream {
+    let (visibility, signature) = (&function.vis, &function.sig);
+    if signature.receiver().is_some() {
+        return emit!(here() => #visibility #signature { loop {} });
+    }
+    let (name, generics, bounds) = (&signature.ident, &signature.generics, &signature.generics.where_clause);
+    let types = signature.inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(input) => Some(&input.ty),
+        syn::FnArg::Receiver(_) => None,
+    });
+    let result = match &signature.output {
+        syn::ReturnType::Type(_, ty) if !matches!(**ty, syn::Type::Reference(_) | syn::Type::Never(_)) => {
+            ty.to_token_stream()
+        }
+        _ => emit!(here() => ()),
+    };
+    emit!(here() =>
+        #[allow(warnings)]
+        #visibility #signature { loop {} }
+
+        #[allow(warnings)]
+        #visibility struct #name {}
+
+        #[allow(warnings)]
+        impl #name {
+            pub const HAS_SIDE_EFFECTS: bool = false;
+            pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
+
+            pub fn __call #generics (_: #root::__private::Cx<'_>, #(_: #types),*)
+                -> (#root::__private::Flow<#result>, #root::__private::Refused) #bounds
+            {
+                loop {}
+            }
+        }
     )
 }
 
@@ -139,7 +176,7 @@ fn plain(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
     for (position, input) in signature.inputs.iter_mut().enumerate() {
         let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
         let argument = match &**pat {
-            syn::Pat::Ident(pattern) => pattern.ident.clone(),
+            syn::Pat::Ident(pattern) if !pattern.ident.to_string().starts_with('_') => pattern.ident.clone(),
             _ => numbered("argument", position, here()),
         };
         **pat = syn::parse_quote!(#argument);
@@ -151,7 +188,6 @@ fn plain(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
     let turbofish = instance.as_turbofish();
     emit!(here() =>
         #(#attributes)*
-        #[allow(unused, clippy::used_underscore_binding)]
         #visibility #signature {
             use #root::__private as __einkorn;
             #checks

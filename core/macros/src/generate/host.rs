@@ -56,6 +56,11 @@ impl Unit {
                 self.access(expr)
             }
             Kind::Extents(_) | Kind::Len(_) | Kind::Assign { .. } => self.access(expr),
+            Kind::Operand(capture) => {
+                let capture = self.value(capture);
+                emit!(span => __einkorn::Pass(#capture).__operand())
+            }
+            Kind::Debug(check) => self.host(check, false),
             Kind::Neg(operand) | Kind::Not(operand) => {
                 let name =
                     if matches!(expr.kind, Kind::Neg(_)) { emit!(span => neg) } else { emit!(span => not) };
@@ -66,7 +71,7 @@ impl Unit {
                 operator(*op, span, &self.value(&operands[0]), &self.value(&operands[1]))
             }
             Kind::Cast { fact, value, ty } => {
-                let (slot, value) = (slot(fact), self.value(value));
+                let (slot, value) = (slot(fact), self.plain(value));
                 emit!(span => #slot.of(#value as #ty))
             }
             Kind::Call { fact, callee, arguments } => {
@@ -127,12 +132,13 @@ impl Unit {
             }
             Kind::Match(value, arms) => {
                 let value = self.plain(value);
-                let arms = arms.iter().map(|arm| {
+                let arms = arms.iter().enumerate().map(|(position, arm)| {
                     let (pattern, body) = (self.pattern(&arm.pattern), self.host(&arm.body, used));
+                    // Rust may run a guard again for each alternative of a `|`, and a device runs it once.
                     let guard = arm.guard.iter().map(|guard| self.value(guard));
-                    emit!(arm.body.span => #pattern #(if #guard)* => #body,)
+                    emit!(arm.body.span => #pattern #(if __einkorn::ops::first_try(&mut __tried, #position) && #guard)* => #body,)
                 });
-                merged(emit!(span => match #value { #(#arms)* }))
+                merged(emit!(span => { let mut __tried = 0_usize; match #value { #(#arms)* } }))
             }
             Kind::Loop { label: name, body } => {
                 let (name, body) = (label(*name), self.host(body, false));

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 
-use super::{emit, facts, file, here, imports, numbered, slots, tree};
+use super::{allowed, emit, facts, file, here, imports, numbered, slots, tree};
 use crate::ast::{Closure, Mode, Unit};
 
 pub fn kernel(unit: &Unit) -> TokenStream {
@@ -71,9 +71,10 @@ fn entry(unit: &Unit, closure: &Closure, prologue: &TokenStream) -> TokenStream 
 
 fn expression(unit: &Unit, value: &TokenStream) -> TokenStream {
     let ([outer, inner], slots, syntax) = (imports(unit), slots(unit), tree::syntax(unit, "kernel"));
+    let allowed = allowed(unit);
     emit!(here() => {
         #outer
-        #[allow(unreachable_code, unreachable_patterns, irrefutable_let_patterns)]
+        #allowed
         let __kernel = {
             #inner
             static __SYNTAX: __einkorn::Syntax = #syntax;

@@ -8,7 +8,7 @@ mod kernel;
 mod place;
 mod tree;
 
-pub use function::function;
+pub use function::{function, stand_in};
 pub use kernel::{kernel, reducer};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote_spanned};
@@ -63,6 +63,12 @@ fn imports(unit: &Unit) -> [TokenStream; 2] {
     [outer, inner]
 }
 
+/// The lints that the user allows, and those that our own code after a jump would set off.
+fn allowed(unit: &Unit) -> TokenStream {
+    let lists = &unit.allowed;
+    emit!(here() => #[allow(unreachable_code, unreachable_patterns)] #(#[allow(#lists)])*)
+}
+
 fn slots(unit: &Unit) -> TokenStream {
     let inferred = unit.facts.iter().enumerate().filter(|(_, (_, fact))| !matches!(fact, Fact::Constant(_)));
     let slots = inferred.map(|(fact, &(span, _))| {
@@ -79,7 +85,9 @@ fn facts(unit: &Unit) -> TokenStream {
         match fact {
             Fact::Type => emit!(span => #slot.ty()),
             Fact::Literal(value) => emit!(span => __einkorn::Fact::constant(&#slot.of(#value))),
-            Fact::Constant(value) => emit!(span => __einkorn::Fact::constant(&(#value))),
+            Fact::Constant(value) => {
+                emit!(span => __einkorn::Fact::constant(&__einkorn::Pass(#value).__operand()))
+            }
             Fact::Call => emit!(span => #slot.callee()),
             Fact::Reducer => emit!(span => #slot.reducer()),
         }

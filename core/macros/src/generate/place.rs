@@ -31,6 +31,15 @@ impl Unit {
     pub(super) fn access(&self, expr: &Expr) -> TokenStream {
         let (span, mut prelude) = (expr.span, Prelude::new());
         let value = match &expr.kind {
+            // A device has no reference to a reference, so what is lent to be written is plain data.
+            Kind::Borrow { place, mutable: true } if matches!(place.kind, Kind::Variable(_)) => {
+                let variable = self.value(place);
+                emit!(span => __einkorn::ops::data_mut(&mut #variable))
+            }
+            Kind::Borrow { place, mutable: true } if matches!(place.kind, Kind::Block { .. }) => {
+                let value = self.plain(place);
+                emit!(span => &mut #value)
+            }
             Kind::Borrow { place, mutable } => {
                 let place = self.place(place, *mutable, &mut prelude, false);
                 if *mutable { emit!(span => &mut #place) } else { emit!(span => &#place) }

@@ -121,7 +121,8 @@ fn node(expr: &Expr) -> TokenStream {
         Kind::Call { fact, arguments, .. } => {
             quote!(Node::Call { fact: #fact, arguments: &[#(#arguments),*] })
         }
-        Kind::Typed(value, _) => node(value),
+        Kind::Typed(value, _) | Kind::Operand(value) => node(value),
+        Kind::Debug(check) => quote!(Node::Debug(&#check)),
         Kind::Aggregate { fact, parts, .. } => quote!(Node::Aggregate { fact: #fact, parts: &[#(#parts),*] }),
         Kind::Repeat { fact, element, .. } => quote!(Node::Repeat { fact: #fact, element: &#element }),
         Kind::Field(base, position) => quote!(Node::Field(&#base, #position)),

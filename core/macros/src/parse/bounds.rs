@@ -73,6 +73,7 @@ impl Parser {
 
     fn distance(&self, expr: &Expr) -> Option<Distance> {
         match expr.kind {
+            Kind::Operand(ref capture) => self.distance(capture),
             Kind::Capture(capture) if self.unit.captures[capture].mode == Mode::Copied => {
                 Some(Distance::Capture(capture))
             }
@@ -91,7 +92,7 @@ impl Parser {
     /// Whether the nested closure cannot change it, and it can be evaluated before the closure runs.
     fn is_outer(&self, expr: &Expr) -> bool {
         match (&expr.kind, self.level) {
-            (Kind::Capture(_) | Kind::Constant { .. }, _) => true,
+            (Kind::Capture(_) | Kind::Operand(_) | Kind::Constant { .. }, _) => true,
             (&Kind::Variable(variable), Level::Nested { outer, .. }) => variable < outer,
             _ => false,
         }

@@ -121,7 +121,8 @@ impl Parser {
             };
         }
         if let Some((method, count)) = methods::of_number(name) {
-            let arguments = self.exprs([&*call.receiver].into_iter().chain(&call.args))?;
+            let mut arguments = vec![self.operand(&call.receiver)?];
+            arguments.extend(self.exprs(&call.args)?);
             arity(name, count, given)?;
             let value = self.method(span, method, arguments);
             return Ok(match &call.turbofish {

@@ -35,6 +35,10 @@ impl Parser {
             syn::Stmt::Expr(syn::Expr::Verbatim(tokens), Some(semicolon)) if tokens.is_empty() => {
                 Ok(Expr::block(semicolon.span, Vec::new(), false))
             }
+            syn::Stmt::Expr(
+                syn::Expr::Binary(syn::ExprBinary { op: op @ syn::BinOp::Eq(_), .. }),
+                Some(_),
+            ) => refuse(op, "nothing uses this comparison: to assign, write `=`"),
             syn::Stmt::Expr(expr, _) => self.expr(expr),
             syn::Stmt::Macro(call) => self.macro_call(&call.mac),
             syn::Stmt::Item(item) => refuse(
@@ -48,12 +52,21 @@ impl Parser {
         if let Some((token, _)) = local.init.as_ref().and_then(|init| init.diverge.as_ref()) {
             return refuse(token, "a kernel has no `let … else`: write `match` or `if`");
         }
-        let value = local.init.as_ref().map(|init| self.boxed(&init.expr)).transpose()?;
+        let whole = match &local.pat {
+            syn::Pat::Type(typed) => &*typed.pat,
+            untyped => untyped,
+        };
+        let parse =
+            if matches!(whole, syn::Pat::Tuple(_) | syn::Pat::Slice(_)) { Self::operand } else { Self::expr };
+        let value = local.init.as_ref().map(|init| parse(self, &init.expr).map(Box::new)).transpose()?;
         let (pattern, ty) = self.annotated(&local.pat)?;
         let mut fact = 0;
         match (&pattern, &value) {
-            (&Pattern::Bind(variable, None), Some(value)) if !self.unit.variables[variable].mutable => {
-                self.unit.variables[variable].parallel = self.parallel(value);
+            (&Pattern::Bind(variable, None), Some(value)) => {
+                let (parallel, is_reference) = (self.parallel(value), self.is_reference(value));
+                let variable = &mut self.unit.variables[variable];
+                (variable.parallel, variable.is_reference) =
+                    (parallel.filter(|_| !variable.mutable), is_reference);
             }
             (Pattern::Bind(_, None), None) => fact = self.fact(local.pat.span(), Fact::Type),
             (_, None) => {
@@ -76,7 +89,7 @@ impl Parser {
     }
 
     pub(super) fn choice(&mut self, choice: &syn::ExprMatch) -> Result<Expr> {
-        let value = self.boxed(&choice.expr)?;
+        let value = Box::new(self.operand(&choice.expr)?);
         let arms = choice.arms.iter().map(|arm| {
             self.arm(&arm.pat, arm.guard.as_ref().map(|(_, guard)| &**guard), |parser| parser.expr(&arm.body))
         });
@@ -159,7 +172,6 @@ impl Parser {
         let syn::Expr::Range(range) = source else {
             return match (adaptors.first(), source) {
                 (Some(call), _) => refuse(&call.method, ITERATORS),
-                (None, syn::Expr::Reference(_)) => refuse(source, ITERATORS),
                 (None, _) => self.over_array(repeat),
             };
         };
@@ -188,7 +200,7 @@ impl Parser {
     /// `let items = …; for k in 0..items.len() { let pattern = items[k]; … }`.
     fn over_array(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
         let (span, mut statements) = (repeat.expr.span(), Vec::new());
-        let items = self.expr(&repeat.expr)?.typed(quote::quote_spanned!(crate::ast::ours(span)=> [_; _]));
+        let items = self.operand(&repeat.expr)?.typed(quote::quote_spanned!(crate::ast::ours(span)=> [_; _]));
         let items = self.save(&mut statements, "items", items);
         let counter = self.hidden("k", span, false);
         let range = Box::new([self.literal(span, quote!(0)), Kind::Len(Box::new(items.clone())).at(span)]);

@@ -13,7 +13,8 @@ use crate::ast::{Closure, Level, Parallel, Pattern, Unit, UnitKind, ours};
 /// How deep brackets may nest. C compilers stop at 256, and lowering adds some.
 const MAX_NESTING: usize = 64;
 
-const KERNEL: &str = "write `kernel!(|i| …)`, or for a scan `kernel!(|i| …, |i, before| …)`";
+const KERNEL: &str = "a kernel is a closure of one parameter, `|i|`, `|[i, j]|` or `|team: Team|`, whose value is what a \
+                      reduction joins; for a scan, write `kernel!(|i| …, |i, before| …)`";
 
 pub fn kernel(input: ParseStream<'_>) -> Result<Unit> {
     let mut parser = Parser::new(root(input)?, UnitKind::Kernel);
@@ -23,7 +24,7 @@ pub fn kernel(input: ParseStream<'_>) -> Result<Unit> {
         }
         parser.unit.fuse = true;
     }
-    screen(input.cursor().token_stream(), 0)?;
+    screen(input.cursor().token_stream(), 0, &mut parser.unit.allowed)?;
     let arguments: Vec<_> =
         Punctuated::<syn::Expr, Token![,]>::parse_terminated(input)?.into_iter().collect();
     match &arguments[..] {
@@ -47,7 +48,7 @@ pub fn reducer(input: ParseStream<'_>) -> Result<(syn::Expr, Unit)> {
     if input.parse::<Token![,]>().is_err() {
         return refuse(identity, USAGE);
     }
-    screen(input.cursor().token_stream(), 0)?;
+    screen(input.cursor().token_stream(), 0, &mut parser.unit.allowed)?;
     let operator = input.parse()?;
     input.parse::<Option<Token![,]>>()?;
     let operator = parser.closure(closure(&operator, 2..=2, USAGE)?, |_, _| Ok(()))?;
@@ -67,12 +68,14 @@ pub fn crate_argument(input: ParseStream<'_>) -> Result<TokenStream> {
     Ok(input.call(syn::Path::parse_mod_style)?.into_token_stream())
 }
 
-/// A function whose signature suits a device.
-pub fn signature(item: TokenStream) -> Result<syn::ItemFn> {
-    let function: syn::ItemFn = syn::parse2(item).map_err(|error| {
+pub fn item(item: TokenStream) -> Result<syn::ItemFn> {
+    syn::parse2(item).map_err(|error| {
         Error::new(error.span(), format!("`#[device]` goes on a free function with a body: {error}"))
-    })?;
-    let signature = &function.sig;
+    })
+}
+
+/// Refuses a signature that does not suit a device.
+fn signature(signature: &syn::Signature) -> Result<()> {
     let qualifiers = [
         signature.constness.to_token_stream(),
         signature.asyncness.to_token_stream(),
@@ -99,6 +102,9 @@ pub fn signature(item: TokenStream) -> Result<syn::ItemFn> {
                     "a device function cannot take `impl Trait`: name a generic parameter",
                 );
             }
+            syn::FnArg::Typed(input) if matches!(referent(&input.ty), Some(syn::Type::Slice(_))) => {
+                return refuse(&input.ty, "a device function cannot take a slice: take `&[T; N]` or `&View`");
+            }
             syn::FnArg::Typed(_) => {}
         }
     }
@@ -111,18 +117,26 @@ pub fn signature(item: TokenStream) -> Result<syn::ItemFn> {
             "a device function returns plain data: a number, a `bool`, or an array or tuple of them",
         );
     }
-    Ok(function)
+    Ok(())
 }
 
 pub fn function(root: TokenStream, function: &syn::ItemFn) -> Result<Unit> {
-    screen(function.block.to_token_stream(), 0)?;
+    signature(&function.sig)?;
     let mut parser = Parser::new(root, UnitKind::Function);
+    screen(function.block.to_token_stream(), 0, &mut parser.unit.allowed)?;
+    parser
+        .unit
+        .allowed
+        .extend(function.attrs.iter().filter_map(|attribute| allowance(attribute.meta.to_token_stream())));
     let mut parameters = Vec::new();
     for input in &function.sig.inputs {
         let syn::FnArg::Typed(input) = input else { continue };
         let pattern = parser.irrefutable(&input.pat)?;
-        if is_team(&input.ty) {
+        let target = referent(&input.ty);
+        if is_named(target.unwrap_or(&input.ty), "Team") {
             parser.team_parameter(&pattern);
+        } else if let Pattern::Bind(variable, _) = pattern {
+            parser.unit.variables[variable].is_reference = target.is_some();
         }
         parameters.push((pattern, Some(input.ty.to_token_stream())));
     }
@@ -217,7 +231,9 @@ impl Parser {
         let spelling = match *pattern {
             Pattern::Bind(variable, None) if !self.unit.variables[variable].mutable => {
                 self.unit.variables[variable].parallel = Some(index);
-                format!("the index `{}`", self.unit.variables[variable].name)
+                let parts =
+                    if index == Parallel::Whole { " (to use its parts, take `|[i, j]|`)" } else { "" };
+                format!("the index `{}`{parts}", self.unit.variables[variable].name)
             }
             _ => "each parallel index (which needs a name, and no `mut`)".to_owned(),
         };
@@ -270,11 +286,12 @@ fn is_named(ty: &syn::Type, name: &str) -> bool {
     }
 }
 
-fn is_team(ty: &syn::Type) -> bool {
+/// What a reference type points to.
+fn referent(ty: &syn::Type) -> Option<&syn::Type> {
     match ty {
-        syn::Type::Group(syn::TypeGroup { elem, .. })
-        | syn::Type::Reference(syn::TypeReference { elem, .. }) => is_team(elem),
-        _ => is_named(ty, "Team"),
+        syn::Type::Group(group) => referent(&group.elem),
+        syn::Type::Reference(reference) => Some(&reference.elem),
+        _ => None,
     }
 }
 
@@ -286,17 +303,24 @@ fn mentions_impl(tokens: TokenStream) -> bool {
     })
 }
 
-/// Refuses deep nesting, and attributes that would change the meaning of what they stand on.
-fn screen(tokens: TokenStream, depth: usize) -> Result<()> {
+/// The list of lints, if the inside of an attribute is `allow(…)` or `expect(…)`.
+fn allowance(attribute: TokenStream) -> Option<TokenStream> {
+    let list: syn::MetaList = syn::parse2(attribute).ok()?;
+    (list.path.is_ident("allow") || list.path.is_ident("expect")).then_some(list.tokens)
+}
+
+/// Refuses deep nesting, and attributes that would change the meaning of what they stand on. It
+/// collects the lints that the others allow.
+fn screen(tokens: TokenStream, depth: usize, allowed: &mut Vec<TokenStream>) -> Result<()> {
     let mut after_hash = false;
     for token in tokens {
         if let TokenTree::Group(group) = &token {
-            let harmless = ["allow", "expect", "warn", "deny", "doc", "rustfmt"];
+            let harmless = ["allow", "expect", "doc", "rustfmt"];
             let name = group.stream().into_iter().next().filter(|_| after_hash).map(|name| name.to_string());
             if name.is_some_and(|name| !harmless.contains(&name.as_str())) {
                 return refuse(
                     group,
-                    "only lint attributes can stand in a kernel: remove this one, or for `cfg` write `if cfg!(…)`",
+                    "only `allow` and `expect` can be attributes in a kernel: remove this one, or for `cfg` write `if cfg!(…)`",
                 );
             }
             let depth = depth + usize::from(group.delimiter() != Delimiter::None);
@@ -308,7 +332,8 @@ fn screen(tokens: TokenStream, depth: usize) -> Result<()> {
                     ),
                 ));
             }
-            screen(group.stream(), depth)?;
+            allowed.extend(allowance(group.stream()).filter(|_| after_hash));
+            screen(group.stream(), depth, allowed)?;
         }
         after_hash = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '#' || (after_hash && punct.as_char() == '!'));
     }

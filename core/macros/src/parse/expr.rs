@@ -41,6 +41,10 @@ impl Parser {
             Rust::Const(block) => Ok(self.literal(block.const_token.span, block)),
             // rustc types a literal by the cast that follows it, so the two stay together.
             Rust::Cast(cast) if is_literal(&cast.expr, true) => Ok(self.literal(expr.span(), expr)),
+            // This also serves an enum's variant, which is no value in a kernel.
+            Rust::Cast(cast) if self.is_constant(&cast.expr) => {
+                Ok(self.literal(expr.span(), quote!(const { #expr })))
+            }
             Rust::Cast(cast) => {
                 let (value, fact) = (self.boxed(&cast.expr)?, self.fact(cast.ty.span(), Fact::Type));
                 Ok(Kind::Cast { fact, value, ty: cast.ty.clone() }.at(cast.as_token.span))
@@ -50,8 +54,8 @@ impl Parser {
             }
             Rust::Path(_) | Rust::Field(_) | Rust::Index(_) => self.place(expr, Use::Value),
             Rust::Unary(unary) => match unary.op {
-                UnOp::Neg(token) => Ok(Kind::Neg(self.boxed(&unary.expr)?).at(token.span)),
-                UnOp::Not(token) => Ok(Kind::Not(self.boxed(&unary.expr)?).at(token.span)),
+                UnOp::Neg(token) => Ok(Kind::Neg(Box::new(self.operand(&unary.expr)?)).at(token.span)),
+                UnOp::Not(token) => Ok(Kind::Not(Box::new(self.operand(&unary.expr)?)).at(token.span)),
                 _ => self.place(expr, Use::Value),
             },
             Rust::Reference(reference) => {
@@ -65,8 +69,8 @@ impl Parser {
                 Some((op, false)) => Ok(Expr::binary(
                     op,
                     binary.op.span(),
-                    self.expr(&binary.left)?,
-                    self.expr(&binary.right)?,
+                    self.operand(&binary.left)?,
+                    self.operand(&binary.right)?,
                 )),
                 None => refuse(
                     binary.op,

@@ -45,7 +45,8 @@ impl Parser {
                     return Ok(check);
                 }
                 let enabled = self.constant(span, "cfg", quote!(::core::cfg!(debug_assertions)));
-                Ok(Kind::If(Box::new(enabled), Box::new(check), None).at(span))
+                Ok(Kind::Debug(Box::new(Kind::If(Box::new(enabled), Box::new(check), None).at(span)))
+                    .at(span))
             }
             _ => {
                 let advice = match name {

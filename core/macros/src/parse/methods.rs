@@ -64,10 +64,9 @@ pub fn unknown(name: &Ident) -> String {
     let name = name.to_string();
     let advice = match name.as_str() {
         "iter" | "iter_mut" | "into_iter" | "map" | "sum" | "fold" | "for_each" | "zip" | "enumerate"
-        | "contains" | "fill" | "copy_from_slice" | "any" | "all" | "product" => {
-            "write a `for` loop over indices"
-        }
+        | "fill" | "copy_from_slice" | "any" | "all" | "product" => "write a `for` loop over indices",
         "get" | "get_mut" | "get_unchecked" | "first" | "last" => "use a subscript, as in `x[i]`",
+        "contains" => "write two comparisons, or a `for` loop",
         "clone" | "to_owned" => "values are copied by naming them",
         "atomic" => "take the handle before the kernel, with `let shared = view.atomic();`",
         "subview" | "subview_mut" | "view" | "view_mut" => "take the subview before the kernel",

@@ -11,7 +11,7 @@ mod pattern;
 mod place;
 mod team;
 
-pub use entry::{crate_argument, function, kernel, reducer, signature};
+pub use entry::{crate_argument, function, item, kernel, reducer};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
@@ -83,6 +83,7 @@ impl Parser {
             root,
             kind,
             fuse: false,
+            allowed: Vec::new(),
             closures: Vec::new(),
             variables: Vec::new(),
             captures: Vec::new(),
@@ -145,6 +146,7 @@ impl Parser {
             mutable,
             parallel: None,
             is_team: false,
+            is_reference: false,
         });
         variable
     }

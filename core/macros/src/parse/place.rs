@@ -1,7 +1,7 @@
 //! Names, captures, subscripts and assignment.
 
 use proc_macro2::Span;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Result, UnOp};
 
@@ -64,7 +64,28 @@ impl Parser {
                 let subscript = self.subscript(&index.expr, &index.index, usage.writes())?;
                 Ok(Kind::Subscript(Box::new(subscript)).at(index.bracket_token.span.join()))
             }
+            // A block makes a copy, so a constant is never what is written.
+            _ if usage.writes() => Ok(Expr::block(expr.span(), vec![self.expr(expr)?], true)),
             _ => self.expr(expr),
+        }
+    }
+
+    /// An operand or a receiver. As in Rust, a reference stands for its target there.
+    pub(super) fn operand(&mut self, expr: &syn::Expr) -> Result<Expr> {
+        let value = self.expr(expr)?;
+        Ok(match (value.span, &value.kind) {
+            (span, _) if self.is_reference(&value) => Kind::Deref(Box::new(value)).at(span),
+            (span, Kind::Capture(_)) => Kind::Operand(Box::new(value)).at(span),
+            _ => value,
+        })
+    }
+
+    /// Whether the syntax shows it to be a reference.
+    pub(super) fn is_reference(&self, value: &Expr) -> bool {
+        match value.kind {
+            Kind::Variable(variable) => self.unit.variables[variable].is_reference,
+            Kind::Borrow { .. } => true,
+            _ => false,
         }
     }
 
@@ -111,18 +132,28 @@ impl Parser {
         }
     }
 
+    /// Only a closure has surroundings, and only a single name can be a variable there.
+    fn outer_variable<'a>(&self, root: &'a syn::Expr) -> Option<&'a syn::Ident> {
+        plain_name(root).filter(|_| self.unit.kind != UnitKind::Function)
+    }
+
+    /// Whether it is a path that can only name a `const` or a `static`.
+    pub(super) fn is_constant(&self, expr: &syn::Expr) -> bool {
+        self.free_root(expr).is_some_and(|root| self.outer_variable(root).is_none())
+    }
+
     fn free(&mut self, path: &syn::Expr, root: &syn::Expr, usage: Use) -> Result<Expr> {
         let (span, name) = (path.span(), spelling(path));
         if name == "None" {
             return refuse(path, super::call::NO_ENUMS);
         }
-        // Only a closure has surroundings, and only a single name can be a variable there.
-        let variable = plain_name(root).filter(|_| self.unit.kind != UnitKind::Function);
-        let Some(variable) = variable else {
+        let Some(variable) = self.outer_variable(root) else {
             if usage.writes() {
                 return refuse(path, format!("`{name}` is a constant here: copy it into a `let mut` first"));
             }
-            return Ok(self.constant(span, name.rsplit([':', '.']).next().unwrap_or_default(), path));
+            // A field or a `*` could run a user's `Deref`, which need not give one value twice.
+            let value = if std::ptr::eq(path, root) { quote!(#path) } else { quote!(const { #path }) };
+            return Ok(self.constant(span, name.rsplit([':', '.']).next().unwrap_or_default(), value));
         };
         let mode = match (usage, self.unit.kind) {
             (Use::Write, _) | (Use::WrittenBase, UnitKind::Operator) => {
@@ -165,7 +196,7 @@ impl Parser {
         place: &syn::Expr,
         value: &syn::Expr,
     ) -> Result<Expr> {
-        let value = self.expr(value)?;
+        let value = if op.is_some() { self.operand(value)? } else { self.expr(value)? };
         if op.is_some()
             || !matches!(bare(place), syn::Expr::Tuple(_) | syn::Expr::Array(_) | syn::Expr::Infer(_))
         {

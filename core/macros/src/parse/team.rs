@@ -3,12 +3,11 @@
 use std::rc::Rc;
 
 use proc_macro2::Span;
-use quote::quote;
 use syn::Result;
 
 use super::call::arity;
 use super::{Parser, bare, entry, plain_name, refuse};
-use crate::ast::{Closure, Collective, Expr, Fact, Kind, Level, Op, Parallel};
+use crate::ast::{Closure, Collective, Expr, Fact, Kind, Level, Parallel};
 
 const NESTED: &str =
     "a nested closure runs on one thread, so it cannot use the team's patterns: write a plain `for` loop";
@@ -66,7 +65,7 @@ impl Parser {
             let syn::Expr::Range(range) = bare(&call.args[0]) else { return refuse(&call.args[0], usage) };
             let ([start, mut end], closed) = self.bounds(range)?;
             if closed {
-                end = Expr::binary(Op::Add, span, end, self.literal(span, quote!(1)));
+                end = self.method(span, "one_past", vec![end]);
             }
             operands.extend([start, end]);
         }
