@@ -23,7 +23,8 @@ use crate::Dialect;
 use crate::plan::Plan;
 
 /// The kernel, and the one that finishes a reduction where that takes a second launch.
-pub(crate) const ENTRIES: [&str; 2] = ["ek_main", "ek_main_finish"];
+/// Neither begins with the other, or Oclgrind would charge it with both kernels' local memory.
+pub(crate) const ENTRIES: [&str; 2] = ["ek_main_run", "ek_main_finish"];
 
 /// What printed code asks of a device.
 #[derive(Clone, Copy, Default)]
