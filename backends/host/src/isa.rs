@@ -14,20 +14,20 @@ pub enum Isa {
 impl Isa {
     /// The sets that this processor has, widest last.
     pub fn available() -> Vec<Self> {
-        let mut sets = vec![Self::Baseline];
         #[cfg(target_arch = "x86_64")]
         {
             macro_rules! has {
                 ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
             }
             if has!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt") {
-                sets.push(Self::Avx2);
-                if has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
-                    sets.push(Self::Avx512);
-                }
+                let wide = has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl");
+                return [Self::Baseline, Self::Avx2]
+                    .into_iter()
+                    .chain(wide.then_some(Self::Avx512))
+                    .collect();
             }
         }
-        sets
+        vec![Self::Baseline]
     }
 
     /// The name in a device's information.
