@@ -24,7 +24,7 @@ pub trait Element: Data + 'static {}
     note = "in generic code, add the bound `Real`, `Int`, `Num` or `Element`"
 )]
 pub unsafe trait Value {
-    /// The memory space that the value ties a kernel to, or [`Anywhere`].
+    /// The memory space that the value ties a kernel to, or `Anywhere`.
     type Memory;
 
     /// What a kernel that captures the value does with it.
