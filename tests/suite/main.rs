@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod atomics;
+mod control;
 mod copies;
 mod faults;
 mod functions;
@@ -44,8 +45,8 @@ macro_rules! topics {
 
 fn main() {
     let topics = topics!(
-        ranges, views, copies, language, functions, arithmetic, math, reductions, scans, atomics, teams,
-        faults, ordering, large, huge
+        ranges, views, copies, control, language, functions, arithmetic, math, reductions, scans, atomics,
+        teams, faults, ordering, large, huge
     );
     let mut trials = Vec::new();
     for space in spaces::chosen() {
