@@ -2,6 +2,7 @@
 
 use std::alloc;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use einkorn_core::internal::{DeviceBuffer, Location, Region};
 use einkorn_core::{Error, Layout, Result};
@@ -50,7 +51,9 @@ impl HostBuffer {
         let align = align.max(HOST_ALIGNMENT);
         // Asked for a large alignment, `alloc_zeroed` writes every page. Asked for none, it calls
         // `calloc`, whose pages cost nothing until they are touched.
-        let bytes = len.checked_mul(size).and_then(|bytes| bytes.checked_add(align)).ok_or_else(refuse)?;
+        let bytes = len.checked_mul(size).ok_or_else(refuse)?;
+        let shift = stagger(bytes);
+        let bytes = bytes.checked_add(shift + align).ok_or_else(refuse)?;
         let layout = alloc::Layout::array::<u8>(bytes).map_err(|_| refuse())?;
         // SAFETY: the size is at least `align`, so it is not 0.
         let block = unsafe {
@@ -61,7 +64,7 @@ impl HostBuffer {
         };
         let block = NonNull::new(block).ok_or_else(refuse)?;
         advise_huge_pages(block, bytes);
-        let start = block.as_ptr().map_addr(|address| address.next_multiple_of(align));
+        let start = block.as_ptr().map_addr(|address| (address + shift).next_multiple_of(align));
         Ok(Self { block, layout, start })
     }
 
@@ -75,6 +78,13 @@ impl Drop for HostBuffer {
         // SAFETY: `new` allocated the block with this layout.
         unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) }
     }
+}
+
+/// Bytes to skip before a large view. The system starts each on a page, so without this the streams
+/// of one loop would compete for the same cache sets.
+fn stagger(bytes: usize) -> usize {
+    static VIEWS: AtomicUsize = AtomicUsize::new(0);
+    if bytes < 4 << 20 { 0 } else { VIEWS.fetch_add(1, Relaxed) % 16 * 21 * HOST_ALIGNMENT }
 }
 
 /// Asks for 2 MiB pages, which take far fewer page faults and TLB entries. Many systems give them
