@@ -46,7 +46,17 @@ fn lopsided_shapes_are_covered<E: ExecutionSpace>(space: &E) -> Result<()> {
     })
 }
 
+fn a_million_ties_go_to_the_first<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = View::from_elem(space, "x", [1_000_000], 7_i32)?;
+    assert_eq!(
+        space.parallel_reduce("ties", 0..x.len(), MinMaxLoc, kernel!(|i| (x[i], i)))?,
+        ((7, 0), (7, 0))
+    );
+    Ok(())
+}
+
 crate::cases![
+    a_million_ties_go_to_the_first,
     a_reduction_counts_past_32_bits,
     a_loop_reaches_past_32_bits,
     a_square_of_more_than_31_bits_is_covered,
