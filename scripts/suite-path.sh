@@ -5,5 +5,5 @@ cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
 
-cargo test --release --locked --workspace --features hip --no-run --message-format json-render-diagnostics |
+cargo test --quiet --release --locked --workspace --features hip --no-run --message-format json-render-diagnostics |
     jq -r 'select(.target.name == "suite" and .executable) | .executable' | grep .
