@@ -1,11 +1,16 @@
 //! One launch with its types erased: all that a backend needs to run it.
 
-use crate::ir::{Guard, Offset, Program, Type};
+use std::ops::Range;
+
+use crate::ir::{Constant, Guard, Offset, Program, Type};
 use crate::memory::DeviceBuffer;
-use crate::{Error, Result};
+use crate::{Error, Layout, Result};
 
 /// The most axes that a range policy can have.
 pub const MAX_RANGE_RANK: usize = 6;
+
+/// The most threads that a team can have on any space.
+pub const MAX_TEAM_SIZE: usize = 1024;
 
 /// A box of indices. Axes past `rank` are `0..1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +29,21 @@ impl Domain {
     pub fn extent(&self, axis: usize) -> usize {
         self.end[axis] - self.start[axis]
     }
+}
+
+/// How a policy asks for its indices to be run. Only `unchecked` can change what a kernel does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Schedule {
+    /// The threads in a team, from 1 to the device's limit.
+    pub team_size: Option<usize>,
+    /// The extents, each at least 1, of the boxes whose indices should run together.
+    pub tile: Option<[usize; MAX_RANGE_RANK]>,
+    /// `Left` if the first axis should vary fastest, and `Right` if the last.
+    pub order: Option<Layout>,
+    /// Whether the host's threads should take a few indices at a time.
+    pub dynamic: bool,
+    /// Whether the user vouches that every subscript is in bounds.
+    pub unchecked: bool,
 }
 
 /// A captured view.
@@ -55,8 +75,16 @@ impl ViewArgument<'_> {
 pub enum Argument<'a> {
     /// The address of a value of the capture's type. Its padding is uninitialised.
     Data(*const u8),
+    /// Plain data that a device lays out in its own way.
+    Converted(&'a dyn Convert),
     /// A view or an atomic handle.
     View(ViewArgument<'a>),
+}
+
+/// Plain data with its type erased.
+pub trait Convert {
+    /// The value as a device has it.
+    fn constant(&self) -> Constant;
 }
 
 /// The values of a program's captures.
@@ -73,14 +101,18 @@ pub struct Launch<'a> {
     pub program: &'static Program,
     /// The values of the captures.
     pub arguments: &'a dyn Arguments,
-    /// The indices to run. A league is one axis from 0.
+    /// The indices to run. A league starts at 0, a signed index has its top bit flipped, and lanes count in vectors.
     pub domain: Domain,
     /// The number of indices, which may be 0.
     pub points: usize,
     /// The part of `domain`, perhaps empty, where checks with [`Proof::Launch`](crate::ir::Proof) cannot fail.
     pub interior: Domain,
-    /// The team size that the policy asks for, from 1 to the device's limit.
-    pub team_size: Option<usize>,
+    /// For a kernel that takes lanes, the policy's own range on the last axis.
+    pub lanes: Range<usize>,
+    /// What else the policy asks for.
+    pub schedule: Schedule,
+    /// A device view of rank 0 that takes the total of a reduction or a scan, which then does not wait.
+    pub destination: Option<ViewArgument<'a>>,
 }
 
 impl<'a> Launch<'a> {
@@ -89,15 +121,25 @@ impl<'a> Launch<'a> {
         program: &'static Program,
         arguments: &'a dyn Arguments,
         domain: Domain,
-        team_size: Option<usize>,
+        schedule: Schedule,
         max_team_size: usize,
     ) -> Result<Self> {
         let refuse = |reason| Error::Launch { kernel: label.to_owned(), reason };
         let points = count(&domain).map_err(refuse)?;
-        if let Some(size) = team_size.filter(|size| !(1..=max_team_size).contains(size)) {
+        if let Some(size) = schedule.team_size.filter(|size| !(1..=max_team_size).contains(size)) {
             return Err(refuse(format!("a team here has 1 to {max_team_size} threads, not {size}")));
         }
-        let mut launch = Self { label, program, arguments, domain, points, interior: domain, team_size };
+        let mut launch = Self {
+            label,
+            program,
+            arguments,
+            domain,
+            points,
+            interior: domain,
+            lanes: 0..0,
+            schedule,
+            destination: None,
+        };
         for guard in &program.guards {
             launch.narrow(guard);
         }
@@ -108,15 +150,15 @@ impl<'a> Launch<'a> {
     fn narrow(&mut self, guard: &Guard) {
         let extent = match (self.arguments.get(guard.capture), &self.program.captures[guard.capture].ty) {
             (Argument::View(view), _) => view.extents[guard.axis],
-            (Argument::Data(_), Type::Array(_, length)) => *length,
-            (Argument::Data(_), _) => 0,
+            (_, Type::Array(_, length)) => *length,
+            _ => 0,
         };
         let distance = match guard.offset {
             Offset::Literal(distance) => distance,
             Offset::Capture(capture) => match self.arguments.get(capture) {
                 // SAFETY: the capture is added to a `usize` index, so it is a `usize`.
                 Argument::Data(value) => unsafe { value.cast::<usize>().read() },
-                Argument::View(_) => usize::MAX,
+                _ => usize::MAX,
             },
         };
         let (low, high) = valid_indices(extent, distance, guard.subtracted);
@@ -132,7 +174,7 @@ impl<'a> Launch<'a> {
         captures.filter(|(_, capture)| matches!(capture.ty, Type::View { .. })).filter_map(move |(k, _)| {
             match arguments.get(k) {
                 Argument::View(view) => Some((k, view)),
-                Argument::Data(_) => None,
+                _ => None,
             }
         })
     }

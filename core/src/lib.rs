@@ -5,6 +5,7 @@ compile_error!("einkorn needs a 64-bit little-endian host, whose data has the sa
 
 mod error;
 mod host;
+mod index;
 mod info;
 #[doc(hidden)]
 pub mod ir;
@@ -15,8 +16,11 @@ mod macros;
 mod memory;
 mod methods;
 mod num;
+mod numbers;
+pub mod observe;
 mod policy;
 mod reducer;
+pub mod simd;
 mod space;
 mod team;
 mod value;
@@ -28,25 +32,26 @@ pub use kernel::{Kernel, ScanKernel};
 pub use memory::{AnyMemory, HostMemory, Layout, MemorySpace};
 pub use methods::AtomicNum;
 pub use num::{Int, Num, Real};
-pub use policy::{Policy, Teams};
+#[allow(unused_imports)]
+pub use numbers::exports::*;
+pub use policy::exports::*;
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};
 pub use reducer::{Loc, MaxLoc, MinLoc, MinMaxLoc};
-pub use space::ExecutionSpace;
+pub use space::exports::*;
 pub use team::Team;
 pub use value::Element;
 
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::host::{Atomics, Cx, Faults, Flow, Shaped, Stop, Subscript, SubscriptMut};
+    pub use crate::host::*;
+    pub use crate::index::*;
     pub use crate::kernel::{Body, Claim, Lend, Readable, ScanBody, Writable};
-    pub use crate::launch::{Argument, Arguments, Domain, Launch, MAX_RANGE_RANK, ViewArgument};
-    pub use crate::memory::{
-        DeviceBuffer, Handle, Location, MAX_VIEW_RANK, Queue, RawView, Region, SealedMemory,
-    };
-    pub use crate::policy::Index;
+    pub use crate::launch::*;
+    pub use crate::lower::MAX_VIEWS;
+    pub use crate::memory::*;
     pub use crate::reducer::fold;
-    pub use crate::space::Backend;
+    pub use crate::space::*;
     pub use crate::value::{Data, Referent, Value};
 }
 
@@ -58,9 +63,9 @@ pub mod __private {
     pub use num_traits::FloatConst;
 
     pub use crate::host::*;
+    pub use crate::index::{RangeIndex, SignedIndex, TeamIndex};
     pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;
-    pub use crate::policy::{RangeIndex, TeamIndex};
     pub use crate::reducer::operator;
     pub use crate::team::Team;
     pub use crate::value::Value;

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use crate::Team;
 use crate::launch::{Domain, MAX_RANGE_RANK};
-use crate::value::Value;
 
 /// The indices of a launch, for a kernel whose parameter is `I`.
 ///
@@ -26,74 +25,6 @@ pub trait Policy<I>: Indices {}
 pub unsafe trait Indices {
     /// The indices, and the team size if one is asked for.
     fn indices(self) -> (Domain, Option<usize>);
-}
-
-/// A kernel's parameter.
-pub trait Index: Value {
-    /// The number of axes.
-    const RANK: usize;
-
-    /// The index at `row` on the leading axes and `last` on the last, in a domain that ends at `end` there.
-    fn at(row: &[usize; MAX_RANGE_RANK], last: usize, end: usize) -> Self;
-}
-
-/// A parameter that is not a team.
-#[diagnostic::on_unimplemented(
-    message = "a kernel's parameter cannot be `{Self}`",
-    note = "write `|i|`, `|[i, j]|` with up to 6 names, or `|team: Team|`; an index is a `usize`, which `as` converts"
-)]
-pub trait RangeIndex {
-    /// `Self`. A type that is refused here then causes no further error.
-    type Checked;
-}
-
-#[diagnostic::do_not_recommend]
-impl RangeIndex for usize {
-    type Checked = Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<const N: usize> RangeIndex for [usize; N] {
-    type Checked = Self;
-}
-
-/// A parameter that is a team, and not another type of that name.
-pub trait TeamIndex {
-    /// `Self`.
-    type Checked;
-}
-
-impl TeamIndex for Team {
-    type Checked = Self;
-}
-
-impl Index for usize {
-    const RANK: usize = 1;
-
-    #[inline(always)]
-    fn at(_: &[usize; MAX_RANGE_RANK], last: usize, _: usize) -> Self {
-        last
-    }
-}
-
-impl<const N: usize> Index for [usize; N] {
-    const RANK: usize = N;
-
-    #[inline(always)]
-    fn at(row: &[usize; MAX_RANGE_RANK], last: usize, _: usize) -> Self {
-        let mut index = [last; N];
-        index[..N - 1].copy_from_slice(&row[..N - 1]);
-        index
-    }
-}
-
-impl Index for Team {
-    const RANK: usize = 1;
-
-    #[inline(always)]
-    fn at(_: &[usize; MAX_RANGE_RANK], last: usize, end: usize) -> Self {
-        Team::new(last, end)
-    }
 }
 
 impl Policy<usize> for Range<usize> {}
@@ -151,4 +82,9 @@ unsafe impl Indices for Teams {
     fn indices(self) -> (Domain, Option<usize>) {
         ((0..self.league_size).indices().0, self.team_size)
     }
+}
+
+/// What einkorn publishes.
+pub mod exports {
+    pub use super::{Policy, Teams};
 }

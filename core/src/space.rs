@@ -95,7 +95,8 @@ fn prepare<'a>(
 ) -> Result<Launch<'a>> {
     let program = program.map_err(|reason| Error::Launch { kernel: label.into(), reason: reason.into() })?;
     let (domain, team_size) = policy.indices();
-    Launch::new(label, program, arguments, domain, team_size, info.max_team_size)
+    let schedule = crate::launch::Schedule { team_size, ..Default::default() };
+    Launch::new(label, program, arguments, domain, schedule, info.max_team_size)
 }
 
 /// How a space runs each pattern.
@@ -128,4 +129,9 @@ pub unsafe trait Backend {
         body: &B,
         reducer: &R,
     ) -> Result<B::Output>;
+}
+
+/// What einkorn publishes.
+pub mod exports {
+    pub use super::ExecutionSpace;
 }

@@ -18,38 +18,53 @@ use crate::value::{Anywhere, Referent, Value};
 ///
 /// Each acts as if it had a barrier before and after it. A device function takes `&Team`.
 #[derive(Debug)]
-pub struct Team {
-    league_rank: usize,
-    league_size: usize,
+pub struct Team<const R: usize = 1> {
+    index: [usize; R],
+    extents: [usize; R],
 }
 
 impl Team {
-    #[inline(always)]
-    pub(crate) fn new(league_rank: usize, league_size: usize) -> Self {
-        Self { league_rank, league_size }
-    }
-
     /// This team's number in the league. It is a parallel index, so a write may name it.
     #[inline(always)]
     pub fn league_rank(&self) -> usize {
-        self.league_rank
+        self.index[0]
     }
 
     /// The number of teams.
     #[inline(always)]
     pub fn league_size(&self) -> usize {
-        self.league_size
+        self.extents[0]
+    }
+}
+
+impl<const R: usize> Team<R> {
+    #[inline(always)]
+    pub(crate) fn new(index: [usize; R], extents: [usize; R]) -> Self {
+        Self { index, extents }
+    }
+
+    /// This team's place in the league. After `let [i, j] = team.league_index()`, both are parallel indices.
+    #[inline(always)]
+    pub fn league_index(&self) -> [usize; R] {
+        self.index
+    }
+
+    /// The number of teams along each axis.
+    #[inline(always)]
+    pub fn league_extents(&self) -> [usize; R] {
+        self.extents
     }
 }
 
 // SAFETY: the record is the struct's layout.
-unsafe impl Value for Team {
+unsafe impl<const R: usize> Value for Team<R> {
     type Memory = Anywhere;
 
     fn ty() -> Type {
-        let fields = [offset_of!(Self, league_rank), offset_of!(Self, league_size)];
-        Type::record::<Self>(fields.map(|offset| (offset, Type::USIZE)).into())
+        let fields = [offset_of!(Self, index), offset_of!(Self, extents)];
+        Type::record::<Self>(fields.map(|offset| (offset, <[usize; R]>::ty())).into())
+            .named("Team", &["index", "extents"])
     }
 }
 
-impl Referent for Team {}
+impl<const R: usize> Referent for Team<R> {}

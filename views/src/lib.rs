@@ -25,6 +25,8 @@ mod geometry;
 mod host;
 mod kernel;
 mod mirror;
+mod partition;
+mod scatter;
 mod shape;
 mod storage;
 mod subscript;
@@ -38,3 +40,5 @@ pub use mirror::Mirror;
 pub use shape::Shape;
 pub use subscript::{Subscripts, ViewIndex};
 pub use view::View;
+#[allow(unused_imports)]
+pub use {partition::*, scatter::*};

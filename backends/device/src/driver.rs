@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use einkorn_core::internal::Handle;
+use einkorn_core::internal::{Handle, MAX_VIEWS};
 use einkorn_core::{DeviceInfo, Result};
 
 /// The language that a driver compiles.
@@ -48,6 +48,25 @@ pub enum Placement {
     /// A few bytes that kernels only write, without atomics, and the host reads after each wait.
     /// Mapped host memory saves a copy there.
     Mailbox,
+}
+
+/// The size of one launch, on one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dimensions {
+    /// Blocks, or work-groups.
+    pub blocks: u32,
+    /// Threads in each.
+    pub threads: u32,
+    /// Bytes of dynamic shared memory in each. With the kernel's own, they are within `team_memory`.
+    pub shared_bytes: u32,
+}
+
+impl Dimensions {
+    /// A launch with no dynamic shared memory.
+    pub fn new(blocks: u32, threads: u32) -> Self {
+        Self { blocks, threads, shared_bytes: 0 }
+    }
 }
 
 /// One in-order queue on one device: allocate, copy, compile, launch and wait.
@@ -121,8 +140,8 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// As for `write`. The buffer is not a mailbox.
     unsafe fn zero(&self, to: Handle, offset: usize, bytes: usize) -> Result<()>;
 
-    /// Queues `blocks` blocks of `threads` threads, on one axis and with no dynamic shared memory.
-    /// The kernel's parameters are a pointer for each buffer, and then one struct by value.
+    /// Queues a kernel. Its parameters are a pointer for each buffer, and then one struct by value. In
+    /// OpenCL, a launch with shared bytes has one more at the end, a `__local` pointer to them.
     /// This is the warm path, and should not allocate.
     ///
     /// # Safety
@@ -131,8 +150,7 @@ pub unsafe trait Driver: Send + Sync + 'static {
     unsafe fn launch(
         &self,
         kernel: Handle,
-        blocks: u32,
-        threads: u32,
+        dimensions: Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()>;
@@ -142,4 +160,4 @@ pub unsafe trait Driver: Send + Sync + 'static {
 }
 
 /// The most buffers that [`Driver::launch`] is given.
-pub const MAX_BUFFERS: usize = 72;
+pub const MAX_BUFFERS: usize = MAX_VIEWS + 8;

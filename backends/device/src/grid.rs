@@ -140,7 +140,7 @@ fn team_size(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, most: usize) -
     }
     // A CPU runs a team's threads one after another, so more of them only add to the cost.
     let automatic = if info.kind == DeviceKind::Gpu { plan.block } else { 8 };
-    let size = launch.team_size.unwrap_or(automatic);
+    let size = launch.schedule.team_size.unwrap_or(automatic);
     // The hardware runs whole waves in any case, and no kernel can see its team's size.
     let wave = if plan.waves { info.wave_width.unwrap_or(WIDEST_WAVE) } else { 1 };
     size.next_multiple_of(wave).min(most / wave * wave)

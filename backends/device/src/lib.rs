@@ -13,7 +13,7 @@ mod variant;
 
 #[doc(hidden)]
 pub use cache::fingerprint;
-pub use driver::{Dialect, Driver, MAX_BUFFERS, Placement, Source};
+pub use driver::{Dialect, Dimensions, Driver, MAX_BUFFERS, Placement, Source};
 pub use einkorn_core::internal::Handle;
 #[doc(hidden)]
 pub use queue::queue;

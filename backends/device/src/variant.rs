@@ -33,7 +33,7 @@ impl Variant {
         for (unit, (_, view)) in unit_axes.iter_mut().zip(launch.views()) {
             *unit = unit_axis(&view, layout).map_or(u8::MAX, |axis| axis as u8);
         }
-        let team_size = launch.team_size.map(|size| size.clamp(USUAL_BLOCK, MAX_BLOCK));
+        let team_size = launch.schedule.team_size.map(|size| size.clamp(USUAL_BLOCK, MAX_BLOCK));
         let scan = launch.program.write.is_some();
         Self {
             program: launch.program.id,

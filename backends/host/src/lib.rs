@@ -6,10 +6,9 @@
 mod blocks;
 mod crew;
 mod host;
-mod isa;
 mod patch;
 mod scan;
 mod sweep;
 
+pub use einkorn_core::internal::Isa;
 pub use host::{Host, Tuning};
-pub use isa::Isa;

@@ -21,7 +21,7 @@ pub trait Sweep<B, R> {
 type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Patch) -> Flow<()>;
 
 macro_rules! versions {
-    ($($(#[$attribute:meta])* $name:ident: $context:ident;)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident: $context:ident($($isa:ident)?);)*) => {$(
         $(#[$attribute])*
         unsafe fn $name<P: Sweep<B, R>, B, R>(
             body: &B,
@@ -31,20 +31,20 @@ macro_rules! versions {
             patch: &Patch,
         ) -> Flow<()> {
             // SAFETY: the caller picked this version for the patch and the processor.
-            unsafe { P::sweep(Cx::$context(faults), body, reducer, state, patch) }
+            unsafe { P::sweep(Cx::$context(faults $(, Isa::$isa)?), body, reducer, state, patch) }
         }
     )*};
 }
 
 versions! {
-    checked: checked;
-    baseline: fast;
+    checked: checked();
+    baseline: fast(Baseline);
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-    avx2: fast;
+    avx2: fast(Avx2);
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
-    avx512: fast;
+    avx512: fast(Avx512);
 }
 
 /// The fast version for an instruction set, or for `None` the one that checks every access and
@@ -75,6 +75,13 @@ fn rows<I: Index>(patch: &Patch, mut each: impl FnMut(&crate::patch::Row) -> Flo
     Ok(())
 }
 
+#[inline(always)]
+fn index<I: Index>(row: &crate::patch::Row, column: usize, patch: &Patch) -> I {
+    let mut point = *row;
+    point[I::RANK - 1] = column;
+    I::at(&point, &einkorn_core::internal::Bounds { end: [patch.end; 6], lanes: 0..0 })
+}
+
 /// `parallel_for`.
 pub enum Each {}
 
@@ -89,7 +96,7 @@ impl<B: Body<Output = ()>> Sweep<B, ()> for Each {
             |row| {
                 for column in patch.columns.clone() {
                     // SAFETY: the index is in the patch.
-                    unsafe { body.call(cx, Index::at(row, column, patch.end)) }?;
+                    unsafe { body.call(cx, index(row, column, patch)) }?;
                 }
                 Ok(())
             },
@@ -116,7 +123,7 @@ impl<B: Body, R: Reducer<B::Output>> Sweep<B, R> for Fold {
                     patch.columns.clone(),
                     #[inline(always)]
                     // SAFETY: the index is in the patch.
-                    |column| unsafe { body.call(cx, Index::at(row, column, patch.end)) },
+                    |column| unsafe { body.call(cx, index(row, column, patch)) },
                 )?;
                 *total = reducer.join(cx, *total, joined)?;
                 Ok(())

@@ -200,8 +200,7 @@ unsafe impl Driver for Queue {
     unsafe fn launch(
         &self,
         kernel: Handle,
-        blocks: u32,
-        threads: u32,
+        einkorn_device::Dimensions { blocks, threads, .. }: einkorn_device::Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {

@@ -234,8 +234,7 @@ unsafe impl<C: Context> Driver for Stream<C> {
     unsafe fn launch(
         &self,
         kernel: Handle,
-        blocks: u32,
-        threads: u32,
+        einkorn_device::Dimensions { blocks, threads, .. }: einkorn_device::Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::Isa;
 use crate::launch::Argument;
 use crate::{FaultKind, Result};
 
@@ -59,6 +60,8 @@ pub struct Cx<'a> {
     pub(super) file: &'static str,
     pub(super) fast: bool,
     pub(super) nested: bool,
+    pub(super) unchecked: bool,
+    pub(super) isa: Isa,
 }
 
 impl<'a> Cx<'a> {
@@ -68,14 +71,20 @@ impl<'a> Cx<'a> {
     /// It is only used with views in host memory.
     #[inline(always)]
     pub unsafe fn checked(faults: &'a Faults) -> Self {
-        Self { faults, file: "", fast: false, nested: false }
+        Self { faults, file: "", fast: false, nested: false, unchecked: false, isa: Isa::Baseline }
     }
 
     /// # Safety
-    /// As [`Body::call`](crate::kernel::Body::call) says of a fast context.
+    /// As [`Body::call`](crate::kernel::Body::call) says of a fast context. The processor has the set.
     #[inline(always)]
-    pub unsafe fn fast(faults: &'a Faults) -> Self {
-        Self { faults, file: "", fast: true, nested: false }
+    pub unsafe fn fast(faults: &'a Faults, isa: Isa) -> Self {
+        Self { faults, file: "", fast: true, nested: false, unchecked: false, isa }
+    }
+
+    /// An instruction set that the processor is known to have, and that the running code is compiled for.
+    #[inline(always)]
+    pub fn isa(self) -> Isa {
+        self.isa
     }
 
     /// Whether the last axis of each captured view is known to have stride 1.
@@ -97,7 +106,7 @@ impl<'a> Cx<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn raise(self, kind: FaultKind, line: u32) -> Stop {
+    pub(crate) fn raise(self, kind: FaultKind, line: u32) -> Stop {
         self.faults.raise(kind, self.file, line)
     }
 }

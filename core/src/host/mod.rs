@@ -3,11 +3,13 @@
 //! Nothing here panics or unwinds: a fault is recorded, and [`Stop`] returns through the closure.
 
 mod context;
+mod isa;
 mod nested;
 pub mod ops;
 mod subscript;
 
 pub use context::{Cx, Faults, Flow, Stop, on_host, outside_kernel};
+pub use isa::Isa;
 pub use nested::{fits, nested_for, nested_reduce, single};
 pub use subscript::{
     Atomics, Cell, Position, Proofs, Shaped, Sub, Subscript, SubscriptMut, at, at_mut, cell, extents, len,

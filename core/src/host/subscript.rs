@@ -179,7 +179,7 @@ fn check<const R: usize>(
         outside |= proven & (1 << axis) == 0 && index[axis] >= shape[axis];
         axis += 1;
     }
-    if outside {
+    if outside && !cx.unchecked {
         // A fresh copy, so that the index and the view need no address on the hot path.
         let mut report = [[0; MAX_VIEW_RANK]; 2];
         report[0][..R].copy_from_slice(&index);

@@ -1,6 +1,6 @@
 //! Expressions. They have no effects and cannot fault, so their order of evaluation is free.
 
-use super::{Scalar, Type};
+use super::{Intrinsic, Scalar, Type};
 
 /// An index into [`Function::locals`](super::Function).
 pub type LocalId = usize;
@@ -29,8 +29,23 @@ pub enum ExprKind {
     Cast(Box<Expr>),
     /// A built-in function of primitives.
     Intrinsic(Intrinsic, Vec<Expr>),
+    /// A call of the C helper of this name, which every dialect has.
+    Helper(&'static str, Vec<Expr>),
     /// The length of one axis of a view.
     Extent(Place, usize),
+    /// A box within a view, as a view. It is already checked, and is only ever the value of a `Let`.
+    Part {
+        /// The whole.
+        view: Place,
+        /// Where the box begins, a `usize` for each of the whole's axes.
+        start: Vec<Expr>,
+        /// Its extents. With fewer than the whole has, the first axes are dropped.
+        extents: Vec<Expr>,
+    },
+    /// This thread's number in its group, a `usize`.
+    GroupRank,
+    /// The number of threads that its group really has, a `usize`.
+    GroupSize,
 }
 
 /// Somewhere that a value is stored.
@@ -53,6 +68,8 @@ pub enum Root {
     Capture(usize),
     /// An index into [`Program::constants`](super::Program). Read-only.
     Constant(usize),
+    /// An index into [`Program::scratch`](super::Program): a row-major view that belongs to the team.
+    Scratch(usize),
 }
 
 /// One step of a [`Place`]. Its subscripts are unsigned, at most 64 bits wide, and already checked.
@@ -96,67 +113,6 @@ pub enum BinaryOp {
     And,
     /// Short-circuit `||`.
     Or,
-}
-
-/// A built-in function, with the meaning of the Rust method of that name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Intrinsic {
-    /// Unary minus. Integers wrap.
-    Neg,
-    /// `!` on an integer or a `bool`.
-    Not,
-    /// The same bits as another type of equal size: between a float and an unsigned integer.
-    Bitcast,
-    /// Any number. A NaN loses to a number, and -0 is below +0.
-    Min,
-    /// As `Min`.
-    Max,
-    /// Integers, to `u32`.
-    CountOnes,
-    /// Integers, to `u32`. Zero gives the width.
-    LeadingZeros,
-    /// As `LeadingZeros`.
-    TrailingZeros,
-    // The rest take floats and give the same type.
-    Abs,
-    Copysign,
-    MulAdd,
-    Sqrt,
-    Floor,
-    Ceil,
-    Trunc,
-    /// Halves go away from zero.
-    Round,
-    RoundTiesEven,
-    // From here on the result is within some ulp, and not exact.
-    Cbrt,
-    Exp,
-    Exp2,
-    ExpM1,
-    Ln,
-    Ln1p,
-    Log2,
-    Log10,
-    Powf,
-    Hypot,
-    Sin,
-    Cos,
-    Tan,
-    Asin,
-    Acos,
-    Atan,
-    Atan2,
-    Sinh,
-    Cosh,
-    Tanh,
-}
-
-impl Intrinsic {
-    /// Whether it is a call into a math library, and not an instruction or two.
-    pub fn is_transcendental(self) -> bool {
-        self as u8 >= Self::Cbrt as u8
-    }
 }
 
 impl Expr {

@@ -5,12 +5,16 @@
 //! of size 0.
 
 mod expr;
+mod scalar;
 mod stmt;
+mod team;
 mod types;
 
-pub use expr::{BinaryOp, Expr, ExprKind, Intrinsic, LocalId, Place, Root, Step};
-pub use stmt::{AtomicOp, Block, Check, Collective, Label, NestedRange, Proof, Stmt, StmtKind};
-pub use types::{Constant, Record, Scalar, Type};
+pub use expr::{BinaryOp, Expr, ExprKind, LocalId, Place, Root, Step};
+pub use scalar::{Intrinsic, Scalar};
+pub use stmt::{AtomicOp, Block, Check, Label, Proof, Stmt, StmtKind};
+pub use team::{Collective, Exchange, Form, Level, NestedAxis, NestedRange, Scope, Scratch, Size};
+pub use types::{Constant, Record, Type};
 
 use crate::FaultKind;
 
@@ -24,10 +28,12 @@ pub struct Program {
     pub id: usize,
     /// Whether the index is a team. If not, it is `rank` subscripts.
     pub teams: bool,
-    /// The number of axes in the policy; 1 for a league.
+    /// The number of axes in the policy.
     pub rank: usize,
-    /// The kernel's closure. Its parameters are one `usize` for each axis, or the league's rank and
-    /// size. Under a reducer it returns the reducer's type.
+    /// Whether each index on the last axis stands for several lanes.
+    pub lanes: bool,
+    /// The kernel's closure. Its parameters are one `usize` for each axis. A league's extents follow,
+    /// or the start and the end of `Launch::lanes`. Under a reducer it returns the reducer's type.
     pub body: FunctionId,
     /// How the body's values are joined, for a reduction or a scan.
     pub reduction: Option<Reduction>,
@@ -43,8 +49,14 @@ pub struct Program {
     pub guards: Vec<Guard>,
     /// What each check reports.
     pub sites: Vec<FaultSite>,
+    /// What each team allocates.
+    pub scratch: Vec<Scratch>,
+    /// What each print formats.
+    pub prints: Vec<PrintSite>,
     /// Whether the device may fuse a multiply and an add.
     pub fuse: bool,
+    /// Whether the kernel can tell where it runs: from `IS_HOST`, a group's size or the number of lanes.
+    pub sees_target: bool,
 }
 
 /// A closure, or one instance of a device function.
@@ -75,8 +87,10 @@ pub struct Summary {
     pub faults: bool,
     /// It holds an atomic operation.
     pub atomics: bool,
-    /// It holds a collective.
+    /// It holds a collective or an exchange.
     pub collectives: bool,
+    /// Outside any collective, it writes a view's element, prints, or holds an atomic operation.
+    pub effects: bool,
     /// It holds a loop whose length is unknown, so `cost` is only a lower bound.
     pub loops: bool,
     /// It holds such a loop on one thread, which bad data could keep running.
@@ -106,11 +120,13 @@ pub struct Reduction {
 #[derive(Debug)]
 pub struct Capture {
     /// Its Rust spelling, such as `self.x`.
-    pub name: &'static str,
+    pub name: String,
     /// A view or plain data, perhaps of size 0. Never a reference.
     pub ty: Type,
     /// What the kernel does with it.
     pub access: Access,
+    /// Whether it is plain data that a device compiles in, once for each value.
+    pub specialized: bool,
 }
 
 /// What a kernel does with a capture.
@@ -120,7 +136,8 @@ pub enum Access {
     Read,
     /// Reads and writes a view's elements, which no other capture reaches.
     Write,
-    /// Uses a view's elements atomically. Another atomic capture may reach the same ones.
+    /// Uses a view's elements atomically, or where the user vouches that threads stay apart. Another
+    /// such capture may reach the same ones.
     Atomic,
     /// Nothing at run time: it is a `const` or `static` whose value is in the program, or has size 0.
     Unused,
@@ -159,4 +176,13 @@ pub struct FaultSite {
     pub file: &'static str,
     /// The line in that file.
     pub line: u32,
+}
+
+/// What a print formats.
+#[derive(Debug)]
+pub struct PrintSite {
+    /// The type of the value.
+    pub ty: Type,
+    /// Prints it as the host would.
+    pub print: fn(&Constant),
 }

@@ -1,6 +1,6 @@
 //! Statements: all effects, faults and control flow, in Rust's order of evaluation.
 
-use super::{Expr, FunctionId, LocalId, Place, Reduction};
+use super::{Collective, Exchange, Expr, FunctionId, LocalId, Place};
 
 /// Names a loop or a block, uniquely within its function.
 pub type Label = usize;
@@ -57,6 +57,8 @@ pub enum StmtKind {
         start: Expr,
         /// One past the last value.
         end: Expr,
+        /// How many rounds the user asks to have unrolled; `usize::MAX` for all.
+        unroll: Option<usize>,
         /// The body.
         body: Block,
     },
@@ -68,6 +70,8 @@ pub enum StmtKind {
         /// loop must stop as if it had faulted once any thread has, and looks before each round. Never
         /// set around a collective.
         polls: bool,
+        /// As for `For`.
+        unroll: Option<usize>,
         /// The body.
         body: Block,
     },
@@ -79,8 +83,24 @@ pub enum StmtKind {
     Continue(Label),
     /// Leaves the function. Never within a collective's body.
     Return(Option<Expr>),
-    /// Work that a team's threads share.
+    /// Work that the threads of a team or a group share.
     Collective(Box<Collective>),
+    /// Values that pass between the threads of a group, which all reach it together.
+    Exchange {
+        /// A local that this statement declares.
+        result: LocalId,
+        /// What passes.
+        op: Box<Exchange>,
+        /// This thread's value, and for a shuffle then a `usize`.
+        arguments: Vec<Expr>,
+    },
+    /// Hands a value to the host, which prints it at the next wait.
+    Print {
+        /// An index into [`Program::prints`](super::Program).
+        site: usize,
+        /// The value, unless it has size 0.
+        value: Option<Expr>,
+    },
 }
 
 /// The atomic operations that devices have. The others are loops over these.
@@ -110,9 +130,9 @@ pub struct Check {
     pub proof: Proof,
     /// An index into [`Program::sites`](super::Program).
     pub site: usize,
-    /// For a bounds check on a view, that view.
+    /// For a bounds check on a view, that view. It may be scratch or a part, whose extents are its own.
     pub view: Option<Place>,
-    /// For a bounds check, all of its subscripts.
+    /// For a bounds check, all of its subscripts. An unchecked launch leaves out each check that has some.
     pub index: Vec<Expr>,
 }
 
@@ -125,36 +145,4 @@ pub enum Proof {
     Launch,
     /// It passes when the enclosing collective's `fits` is true.
     Nested,
-}
-
-/// A nested `parallel_for`, `parallel_reduce` or `single`.
-///
-/// Every thread of the team runs the code around it, with equal values and no effects. So all reach
-/// the collective together, and a fault outside it stops them all. Memory is ordered as if a barrier
-/// stood before and after. A fault inside stops the whole team at its end. Collectives do not nest.
-#[derive(Clone, Debug)]
-pub struct Collective {
-    /// The indices to share out, or `None` for one thread to run the body once.
-    pub range: Option<NestedRange>,
-    /// The body. It assigns no local that is declared outside it.
-    pub body: Block,
-    /// What the body gives, evaluated at its end and in its scope.
-    pub value: Option<Expr>,
-    /// How a range's values are joined. Without it, the value of `single` is broadcast.
-    pub reduction: Option<Reduction>,
-    /// A local that this statement declares, with the same result in every thread.
-    pub result: Option<LocalId>,
-}
-
-/// The indices of a nested pattern.
-#[derive(Clone, Debug)]
-pub struct NestedRange {
-    /// A `usize` local that the pattern declares.
-    pub index: LocalId,
-    /// The first index.
-    pub start: Expr,
-    /// One past the last index. The range is empty unless this is above `start`.
-    pub end: Expr,
-    /// True when no check in the body with [`Proof::Nested`] can fail; `None` if there is no such check.
-    pub fits: Option<Expr>,
 }

@@ -1,52 +1,6 @@
 //! Types and constants, laid out exactly as rustc lays them out.
 
-/// A primitive type. `usize` and `isize` are the 64-bit integers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Scalar {
-    /// One byte that holds 0 or 1.
-    Bool,
-    I8,
-    I16,
-    I32,
-    I64,
-    I128,
-    U8,
-    U16,
-    U32,
-    U64,
-    U128,
-    F32,
-    F64,
-}
-
-impl Scalar {
-    /// The size in bytes, which is also the alignment.
-    pub const fn size(self) -> usize {
-        match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
-            Self::I128 | Self::U128 => 16,
-        }
-    }
-
-    /// Whether this is `f32` or `f64`.
-    pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    /// Whether this is a signed integer.
-    pub const fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128)
-    }
-
-    /// A one in each of the type's bits.
-    pub const fn mask(self) -> u128 {
-        u128::MAX >> (128 - 8 * self.size())
-    }
-}
+use super::Scalar;
 
 /// The type of a value in a kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +20,8 @@ pub enum Type {
         /// The number of axes, from 0 to 8.
         rank: usize,
     },
+    /// The named fields of a struct that holds views. Lowering takes it apart, so no program has one.
+    Bundle(Vec<(&'static str, Type)>),
 }
 
 /// The layout of a tuple or a struct. Bytes that no field covers are padding.
@@ -77,6 +33,10 @@ pub struct Record {
     pub align: usize,
     /// Each field's offset and type, in the order of declaration. Some may have size 0.
     pub fields: Vec<(usize, Type)>,
+    /// A struct's Rust name, which need not be unique or valid C. Empty for a tuple.
+    pub name: &'static str,
+    /// The names of a struct's fields, likewise.
+    pub names: &'static [&'static str],
 }
 
 impl Type {
@@ -87,7 +47,25 @@ impl Type {
 
     /// The layout of `T`, which has these fields.
     pub fn record<T>(fields: Vec<(usize, Type)>) -> Self {
-        Self::Record(Record { size: size_of::<T>(), align: align_of::<T>(), fields })
+        Self::Record(Record { size: size_of::<T>(), align: align_of::<T>(), fields, name: "", names: &[] })
+    }
+
+    /// These fields in order, as C would lay them out, for a type whose layout a device does not share.
+    pub fn sequence(types: Vec<Type>) -> Self {
+        let (mut size, align) = (0_usize, types.iter().map(Self::align).max().unwrap_or(1));
+        let place = |ty: Type| {
+            let offset = size.next_multiple_of(ty.align());
+            size = offset + ty.size();
+            (offset, ty)
+        };
+        let fields = types.into_iter().map(place).collect();
+        Self::Record(Record { size: size.next_multiple_of(align), align, fields, name: "", names: &[] })
+    }
+
+    /// The same record as a struct.
+    #[must_use]
+    pub fn named(self, name: &'static str, names: &'static [&'static str]) -> Self {
+        if let Self::Record(record) = self { Self::Record(Record { name, names, ..record }) } else { self }
     }
 
     /// The size in bytes. A reference to nothing takes none.
@@ -99,6 +77,7 @@ impl Type {
             Self::Ref(target) if target.size() == 0 => 0,
             Self::Ref(_) => 8,
             Self::View { rank, .. } => 16 + 16 * rank,
+            Self::Bundle(_) => 0,
         }
     }
 
@@ -108,7 +87,7 @@ impl Type {
             Self::Scalar(scalar) => scalar.size(),
             Self::Array(element, _) => element.align(),
             Self::Record(record) => record.align,
-            Self::Ref(_) | Self::View { .. } => 8,
+            Self::Ref(_) | Self::View { .. } | Self::Bundle(_) => 8,
         }
     }
 
@@ -128,6 +107,7 @@ impl Type {
                 inner.contains(test)
             }
             Self::Record(record) => record.fields.iter().any(|(_, field)| field.contains(test)),
+            Self::Bundle(fields) => fields.iter().any(|(_, field)| field.contains(test)),
         }
     }
 }
@@ -164,5 +144,30 @@ impl Constant {
             }
             _ => Self::Aggregate(Vec::new()),
         }
+    }
+
+    /// Lays the value out as `ty` at the start of `bytes`, and leaves the padding alone.
+    pub fn store(&self, ty: &Type, bytes: &mut [u8]) {
+        match (self, ty) {
+            (Self::Scalar(bits), _) => bytes[..ty.size()].copy_from_slice(&bits.to_le_bytes()[..ty.size()]),
+            (Self::Aggregate(parts), Type::Array(element, _)) => {
+                for (k, part) in parts.iter().enumerate() {
+                    part.store(element, &mut bytes[k * element.size()..]);
+                }
+            }
+            (Self::Aggregate(parts), Type::Record(record)) => {
+                for (part, (offset, field)) in parts.iter().zip(&record.fields) {
+                    part.store(field, &mut bytes[*offset..]);
+                }
+            }
+            (Self::Aggregate(_), _) => {}
+        }
+    }
+
+    /// The value laid out as `ty`, with zeros for padding.
+    pub fn bytes(&self, ty: &Type) -> Vec<u8> {
+        let mut bytes = vec![0; ty.size()];
+        self.store(ty, &mut bytes);
+        bytes
     }
 }

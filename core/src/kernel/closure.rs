@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use super::capture::{Captures, CapturesWithin};
 use super::{Body, Fact, Kernel, ScanBody, ScanKernel, Sealed, Vouched};
 use crate::host::{Cx, Flow};
+use crate::index::Index;
 use crate::ir::Program;
 use crate::launch::{Argument, Arguments};
 use crate::lower;
-use crate::policy::Index;
 use crate::reducer::ReducerDescription;
 use crate::value::Data;
 

@@ -17,9 +17,9 @@ pub use pass::{Pass, PassByValue};
 pub use site::{Site, Vouched};
 
 use crate::host::{Cx, Flow};
+use crate::index::Index;
 use crate::ir::Program;
 use crate::launch::Arguments;
-use crate::policy::Index;
 use crate::reducer::ReducerDescription;
 use crate::value::Data;
 

@@ -82,6 +82,11 @@ impl Builder<'_> {
         }
         let count = self.locals.len();
         if let Some(parts) = parts {
+            let parts = if let Type::Record(record) = index {
+                parts.into_iter().map(|part| self.aggregate(record.fields[0].1.clone(), vec![part])).collect()
+            } else {
+                parts
+            };
             let whole = self.aggregate(index.clone(), parts);
             self.bind_value(pattern, whole);
         }

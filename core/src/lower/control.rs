@@ -67,7 +67,7 @@ impl Builder<'_> {
         self.summary.collectives |= outer.collectives;
         self.summary.faults |= waits;
         (self.summary.loops, self.summary.endless) = (true, true);
-        self.join(sink, StmtKind::Loop { label, polls: waits && !shared, body })
+        self.join(sink, StmtKind::Loop { label, polls: waits && !shared, unroll: None, body })
     }
 
     /// Stops if any thread has faulted. In a team one thread looks, so that all stop together.
@@ -75,12 +75,22 @@ impl Builder<'_> {
         self.summary.faults = true;
         let label = self.label();
         let once = self.scoped(|builder| builder.emit(StmtKind::Break(label))).0;
-        let body = self.scoped(|builder| builder.emit(StmtKind::Loop { label, polls: true, body: once })).0;
+        let body = self
+            .scoped(|builder| builder.emit(StmtKind::Loop { label, polls: true, unroll: None, body: once }))
+            .0;
         if !team {
             return body;
         }
         self.summary.collectives = true;
-        let single = Collective { range: None, body, value: None, reduction: None, result: None };
+        let single = Collective {
+            scope: crate::ir::Scope::Team,
+            range: None,
+            body,
+            value: None,
+            reduction: None,
+            result: None,
+            form: crate::ir::Form::Plain,
+        };
         self.scoped(|builder| builder.emit(StmtKind::Collective(Box::new(single)))).0
     }
 
@@ -111,7 +121,7 @@ impl Builder<'_> {
         self.summary.endless |= rounds.is_none();
         self.summary.cost = self.summary.cost.saturating_add(1).saturating_mul(rounds.unwrap_or(1));
         self.spend(outer);
-        self.emit(StmtKind::For { label, index, start, end, body });
+        self.emit(StmtKind::For { label, index, start, end, unroll: None, body });
         Ok(unit())
     }
 

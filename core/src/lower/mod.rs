@@ -25,7 +25,7 @@ use crate::launch::{Argument, Arguments};
 use crate::reducer::ReducerDescription;
 
 /// The most views that one kernel can capture.
-const MAX_VIEWS: usize = 64;
+pub const MAX_VIEWS: usize = 64;
 
 /// The most bytes of locals on one chain of calls. Every thread of a device has its own copy, and a
 /// host thread must hold several times this on its stack in a debug build.
@@ -89,7 +89,7 @@ impl Module {
             _ if ty.size() == 0 => (Access::Unused, builder::nothing(ty.clone()).read()),
             _ => (of.access, Place::new(Root::Capture(list.len()), ty.clone()).read()),
         };
-        list.push(Capture { name, ty, access });
+        list.push(Capture { name: name.to_owned(), ty, access, specialized: false });
         value
     }
 }
@@ -147,7 +147,11 @@ fn lower(request: Request<'_>) -> Result<Program, String> {
         constants: module.constants,
         guards: guards(syntax.guards, rank),
         sites: module.sites,
+        lanes: false,
+        scratch: Vec::new(),
+        prints: Vec::new(),
         fuse: syntax.fuse,
+        sees_target: false,
     };
     within_limits(&program)?;
     Ok(program)

@@ -198,7 +198,14 @@ impl Builder<'_> {
         let (label, index) = (self.label(), local_of(&counter).unwrap_or_default());
         let (body, ()) = self.scoped(|builder| body(builder, counter.read()));
         self.spend(length);
-        self.emit(StmtKind::For { label, index, start: usize_literal(0), end: usize_literal(length), body });
+        self.emit(StmtKind::For {
+            label,
+            index,
+            start: usize_literal(0),
+            end: usize_literal(length),
+            unroll: None,
+            body,
+        });
     }
 }
 

@@ -22,8 +22,14 @@ impl Builder<'_> {
             let counter = self.local(self.name_of(pattern, "k"), Type::USIZE, Storage::Immutable);
             let fits = self.fits(guards, start, end)?;
             let index = local_of(&counter).unwrap_or_default();
-            range =
-                Some((NestedRange { index, start: start.clone(), end: end.clone(), fits }, pattern, counter));
+            range = Some((
+                NestedRange {
+                    axes: vec![ir::NestedAxis { index, start: start.clone(), end: end.clone() }],
+                    fits,
+                },
+                pattern,
+                counter,
+            ));
             self.summary.loops = true;
         }
 
@@ -53,6 +59,8 @@ impl Builder<'_> {
             (Err(_), Err(_)) => None,
         };
         self.emit(StmtKind::Collective(Box::new(ir::Collective {
+            scope: ir::Scope::Team,
+            form: ir::Form::Plain,
             range: range.map(|(range, ..)| range),
             body,
             value,

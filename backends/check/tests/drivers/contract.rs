@@ -141,7 +141,8 @@ fn every_buffer_reaches_the_kernel(backend: Backend) {
     let kernel = rig.load(&Source::new("many", &text));
     let buffers = [(); MAX_BUFFERS].map(|()| rig.upload(&[1_u64]));
     // SAFETY: the kernel has these parameters.
-    unsafe { rig.0.launch(kernel, 1, 1, &buffers, bytes_of(&[10_u64])) }.unwrap();
+    unsafe { rig.0.launch(kernel, einkorn_device::Dimensions::new(1, 1), &buffers, bytes_of(&[10_u64])) }
+        .unwrap();
     for (k, buffer) in (0..).zip(buffers) {
         assert_eq!(rig.read::<u64>(buffer, 0, 1).unwrap(), [1 + 10 * k]);
     }

@@ -142,7 +142,9 @@ impl Rig {
         n: u64,
     ) -> Result<()> {
         // SAFETY: see the type.
-        unsafe { self.0.launch(kernel, blocks, threads, &buffers, bytes_of(&[n])) }
+        unsafe {
+            self.0.launch(kernel, einkorn_device::Dimensions::new(blocks, threads), &buffers, bytes_of(&[n]))
+        }
     }
 
     /// Runs a kernel on zeroed buffers of a word for each thread, and returns `y`.

@@ -127,7 +127,7 @@ impl Body<'_, '_> {
         effects: Effects,
     ) {
         let line = self.lines.line;
-        let (start, end) = (self.expr(&range.start), self.expr(&range.end));
+        let (start, end) = (self.expr(&range.axes[0].start), self.expr(&range.axes[0].end));
         self.lines.push(format!("const u64 first = {start}, count = ek_max_u64(first, {end}) - first;"));
         self.lines.push("u64 offset = ek_thread_rank();");
         if let Some(fits) = &range.fits {
@@ -160,7 +160,7 @@ impl Body<'_, '_> {
         reducer: Option<&Reducer>,
         index: &str,
     ) {
-        let declared = self.declare(range.index, Space::Private);
+        let declared = self.declare(range.axes[0].index, Space::Private);
         self.lines.push(format!("{declared} = {index};"));
         self.block(&collective.body);
         if let (Some(Reducer { number, arguments }), Some(value), Some(reduction)) =

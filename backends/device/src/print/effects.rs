@@ -92,9 +92,11 @@ impl<'p> Analysis<'p> {
                 }
                 StmtKind::Block(_, body) => self.block(body, effects),
                 StmtKind::Break(_) | StmtKind::Continue(_) => {}
+                StmtKind::Exchange { .. } | StmtKind::Print { .. } => todo!(),
                 StmtKind::Collective(collective) => {
                     if let Some(range) = &collective.range {
-                        let bounds = [&range.start, &range.end].into_iter().chain(&range.fits);
+                        let bounds =
+                            range.axes.iter().flat_map(|axis| [&axis.start, &axis.end]).chain(&range.fits);
                         bounds.for_each(|bound| self.expr(bound, effects));
                     }
                 }
@@ -113,7 +115,10 @@ impl<'p> Analysis<'p> {
                 self.expr(right, effects);
             }
             ExprKind::Cast(value) => self.expr(value, effects),
-            ExprKind::Intrinsic(_, arguments) => arguments.iter().for_each(|value| self.expr(value, effects)),
+            ExprKind::Part { .. } | ExprKind::GroupRank | ExprKind::GroupSize => todo!(),
+            ExprKind::Intrinsic(_, arguments) | ExprKind::Helper(_, arguments) => {
+                arguments.iter().for_each(|value| self.expr(value, effects))
+            }
         }
     }
 

@@ -5,6 +5,8 @@ mod effects;
 mod entry;
 mod expr;
 mod function;
+mod literal;
+mod scalar;
 mod stmt;
 mod support;
 mod text;
@@ -71,7 +73,7 @@ pub(crate) fn print(program: &Program, plan: &Plan) -> (String, Needs) {
         type_names: HashMap::new(),
         constants: HashMap::new(),
         instances: HashMap::new(),
-        capture_names: program.captures.iter().map(|capture| names.fresh(capture.name)).collect(),
+        capture_names: program.captures.iter().map(|capture| names.fresh(&capture.name)).collect(),
         constant_names: Names::new("_const"),
         function_names: Names::new("_fn"),
         pool: Vec::new(),

@@ -3,7 +3,8 @@
 use einkorn_core::ir::{AtomicOp, Block, Check, Expr, Label, LocalId, Proof, Scalar, Stmt, StmtKind, Type};
 
 use super::function::{Body, Scope};
-use super::types::{Space, scalar_name};
+use super::literal::scalar_name;
+use super::types::Space;
 use crate::Dialect;
 
 impl Body<'_, '_> {
@@ -46,11 +47,11 @@ impl Body<'_, '_> {
             }
             StmtKind::Check(check) => return self.check(check),
             StmtKind::If(condition, then, otherwise) => return self.branch(condition, then, otherwise),
-            StmtKind::For { label, index, start, end, body } => {
+            StmtKind::For { label, index, start, end, body, .. } => {
                 let head = self.counted(*index, start, end);
                 return self.scope(*label, Some(&head), &[], body);
             }
-            StmtKind::Loop { label, polls, body } => {
+            StmtKind::Loop { label, polls, body, .. } => {
                 let poll = polls.then(|| format!("if (ek_poll(&ek->fault)) {}", self.stop));
                 // In OpenCL C a loop with no condition may be endless, and hipRTC is given an option.
                 let endless = self.printer.plan.dialect == Dialect::Cuda;
@@ -58,6 +59,7 @@ impl Body<'_, '_> {
                 return self.scope(*label, Some("for (;;)"), first.as_slice(), body);
             }
             StmtKind::Block(label, body) => return self.scope(*label, None, &[], body),
+            StmtKind::Exchange { .. } | StmtKind::Print { .. } => todo!(),
             StmtKind::Break(label) => self.jump(*label, true),
             StmtKind::Continue(label) => self.jump(*label, false),
             StmtKind::Return(None) => "return;".to_owned(),

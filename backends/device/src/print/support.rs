@@ -6,14 +6,16 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::types::{SCALARS, integer_literal, scalar_name};
+use super::literal::{SCALARS, integer_literal, scalar_name};
 use crate::Dialect;
 
 /// Sections that stand alone. Each is named after what it defines, and a mention of that links it.
-const HELPERS: [&str; 5] = [
+const HELPERS: [&str; 7] = [
     include_str!("../c/dialect.h"),
     include_str!("../c/number.h"),
     include_str!("../c/wide.h"),
+    include_str!("../c/half.h"),
+    include_str!("../c/lanes.h"),
     include_str!("../c/atomic.h"),
     include_str!("../c/fault.h"),
 ];

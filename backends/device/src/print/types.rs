@@ -1,34 +1,12 @@
-//! C's names for types, their declarations, and literals.
+//! The declarations of types and constants.
 
 use std::fmt::Write;
 
-use einkorn_core::ir::{Constant, Record, Scalar, Type};
+use einkorn_core::ir::{Record, Scalar, Type};
 
 use super::Printer;
+use super::literal::{literal, scalar_name};
 use crate::Dialect;
-
-pub(super) const SCALARS: [Scalar; 13] = {
-    use Scalar::{Bool, F32, F64, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
-    [Bool, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F32, F64]
-};
-
-pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "bool8",
-        Scalar::I8 => "i8",
-        Scalar::I16 => "i16",
-        Scalar::I32 => "i32",
-        Scalar::I64 => "i64",
-        Scalar::I128 => "i128",
-        Scalar::U8 => "u8",
-        Scalar::U16 => "u16",
-        Scalar::U32 => "u32",
-        Scalar::U64 => "u64",
-        Scalar::U128 => "u128",
-        Scalar::F32 => "f32",
-        Scalar::F64 => "f64",
-    }
-}
 
 /// Where a reference points. OpenCL C 1.2 has a pointer type for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,6 +40,7 @@ impl Printer<'_> {
                 return scalar_name(*scalar).to_owned();
             }
             Type::Ref(_) => return self.type_in(ty, Space::Private),
+            Type::Bundle(_) => unreachable!("lowering takes a bundle apart"),
             Type::Array(element, length) => {
                 let element = self.type_name(element);
                 let name = format!("ek_array{length}_{}", element.trim_start_matches("ek_"));
@@ -117,8 +96,7 @@ impl Printer<'_> {
         }
         let (name, ty, value) = &self.program.constants[number];
         let (name, type_name) = (self.constant_names.fresh(name), self.type_name(ty));
-        let mut bytes = vec![0; ty.size()];
-        store(value, ty, &mut bytes);
+        let bytes = value.bytes(ty);
         let word = ty.align().min(8);
         let mut words = String::new();
         for (k, chunk) in bytes.chunks(word).enumerate() {
@@ -160,67 +138,4 @@ pub(super) fn lay_out(mut members: Vec<Member>, size: usize, align: usize) -> St
         }
     }
     text
-}
-
-fn store(value: &Constant, ty: &Type, bytes: &mut [u8]) {
-    match (value, ty) {
-        (Constant::Scalar(bits), _) => bytes[..ty.size()].copy_from_slice(&bits.to_le_bytes()[..ty.size()]),
-        (Constant::Aggregate(parts), Type::Array(element, _)) => {
-            for (k, part) in parts.iter().enumerate() {
-                store(part, element, &mut bytes[k * element.size()..]);
-            }
-        }
-        (Constant::Aggregate(parts), Type::Record(record)) => {
-            for (part, (offset, field)) in parts.iter().zip(&record.fields) {
-                store(part, field, &mut bytes[*offset..]);
-            }
-        }
-        (Constant::Aggregate(_), _) => {}
-    }
-}
-
-/// An expression with exactly these bits, which needs no further parentheses.
-pub(super) fn literal(scalar: Scalar, bits: u128, dialect: Dialect) -> String {
-    let (value, suffix, raw) = match scalar {
-        Scalar::F32 => (f64::from(f32::from_bits(bits as u32)), "f", Scalar::U32),
-        Scalar::F64 => (f64::from_bits(bits as u64), "", Scalar::U64),
-        _ => return integer_literal(scalar, bits, dialect),
-    };
-    if !value.is_finite() {
-        let bits = integer_literal(raw, bits, dialect);
-        return format!("ek_from_bits_{}({bits} /* {value} */)", scalar_name(scalar));
-    }
-    let magnitude = value.abs();
-    // A compiler need not round a decimal correctly, so one is printed only where it is exact.
-    let text = if magnitude < 1e6 && (magnitude * 256.0).fract() == 0.0 {
-        format!("{magnitude:?}{suffix}")
-    } else {
-        let (exponent, fraction) = (magnitude.to_bits() >> 52, magnitude.to_bits() & ((1 << 52) - 1));
-        let (leading, power) = (u8::from(exponent != 0), exponent.max(1) as i64 - 1023);
-        let digits = format!("{fraction:013x}");
-        let decimal =
-            if suffix.is_empty() { format!("{magnitude:?}") } else { format!("{:?}", magnitude as f32) };
-        format!("0x{leading}.{}p{power}{suffix} /* {decimal} */", digits.trim_end_matches('0'))
-    };
-    if value.is_sign_negative() { format!("(-{text})") } else { text }
-}
-
-pub(super) fn integer_literal(scalar: Scalar, bits: u128, dialect: Dialect) -> String {
-    let long = if dialect == Dialect::OpenCl { "L" } else { "LL" };
-    let suffix = match scalar {
-        Scalar::I128 | Scalar::U128 => {
-            return format!("ek_words({:#x}U{long}, {:#x}U{long})", bits >> 64, bits as u64);
-        }
-        Scalar::U64 => format!("U{long}"),
-        Scalar::I64 => long.to_owned(),
-        Scalar::U32 => "U".to_owned(),
-        _ => String::new(),
-    };
-    let max = scalar.mask() >> u32::from(scalar.is_signed());
-    match bits {
-        _ if bits <= max => format!("{bits}{suffix}"),
-        // The lowest value's magnitude is not of its type.
-        _ if bits == max + 1 => format!("(-{max}{suffix} - 1)"),
-        _ => format!("(-{}{suffix})", scalar.mask() - bits + 1),
-    }
 }

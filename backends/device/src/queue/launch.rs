@@ -94,7 +94,14 @@ impl Device {
         let run = |device: &Self, entry: usize, blocks: usize| {
             let (entry, buffers) = (kernel.entries[entry], &buffers.handles[..buffers.count]);
             // SAFETY: the entry was printed from the plan that these arguments follow.
-            unsafe { device.driver.launch(entry, blocks as u32, threads as u32, buffers, &device.staging) }
+            unsafe {
+                device.driver.launch(
+                    entry,
+                    crate::Dimensions::new(blocks as u32, threads as u32),
+                    buffers,
+                    &device.staging,
+                )
+            }
         };
         if plan.pattern == Pattern::FixedOrderScan && blocks > 1 {
             // No block needs the last one's total.
@@ -148,6 +155,10 @@ impl Device {
                     for words in [&[view.offset], view.extents, view.strides] {
                         staging.extend_from_slice(as_uninit(bytemuck::cast_slice(words)));
                     }
+                }
+                Argument::Converted(value) => {
+                    let bytes = value.constant().bytes(&launch.program.captures[capture].ty);
+                    staging.extend_from_slice(as_uninit(&bytes));
                 }
                 Argument::Data(value) => {
                     let size = launch.program.captures[capture].ty.size();

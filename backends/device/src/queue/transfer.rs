@@ -203,7 +203,14 @@ impl Device {
         let wanted = if tiled > 0 { transfer.count } else { transfer.count.div_ceil(threads) };
         let blocks = Limits { threads, blocks: self.tuning.max_blocks }.blocks(wanted, threads);
         // SAFETY: the parameters are an `ek_transfer`, and the caller vouches for the memory.
-        unsafe { self.driver.launch(kernel, blocks as u32, threads as u32, buffers, &self.staging) }
+        unsafe {
+            self.driver.launch(
+                kernel,
+                crate::Dimensions::new(blocks as u32, threads as u32),
+                buffers,
+                &self.staging,
+            )
+        }
     }
 
     /// The kernel and its block size.

@@ -114,7 +114,15 @@ fn a_cpu_gets_teams_of_one_where_barriers_would_take_minutes_to_compile() {
         let mut program = owned_program(Scalar::U32, false);
         let kernel = &mut program.functions[0];
         let body = kernel.body.clone();
-        let single = Collective { range: None, body, value: None, reduction: None, result: None };
+        let single = Collective {
+            scope: einkorn_core::ir::Scope::Team,
+            form: einkorn_core::ir::Form::Plain,
+            range: None,
+            body,
+            value: None,
+            reduction: None,
+            result: None,
+        };
         let then = vec![Stmt { line: 4, kind: StmtKind::Collective(Box::new(single)) }];
         let branch = StmtKind::If(Expr::literal(Scalar::Bool, 1), then, Vec::new());
         kernel.body = vec![Stmt { line: 4, kind: branch }; branches];

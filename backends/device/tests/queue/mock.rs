@@ -140,8 +140,7 @@ unsafe impl Driver for Mock {
     unsafe fn launch(
         &self,
         _: Handle,
-        _: u32,
-        threads: u32,
+        einkorn_device::Dimensions { threads, .. }: einkorn_device::Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
@@ -197,11 +196,15 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
         reduction: None,
         write: None,
         functions: vec![body],
-        captures: vec![Capture { name: "x", ty: view, access: Access::Atomic }],
+        captures: vec![Capture { name: "x".into(), ty: view, access: Access::Atomic, specialized: false }],
         constants: Vec::new(),
         guards: Vec::new(),
         sites: vec![FaultSite { kind, file: "user.rs", line: 4 }],
+        lanes: false,
+        scratch: Vec::new(),
+        prints: Vec::new(),
         fuse,
+        sees_target: false,
     }
 }
 
@@ -227,7 +230,17 @@ pub fn launch(
     let points = view.extents[0];
     let domain = Domain { rank: 1, start: [0; 6], end: [points, 1, 1, 1, 1, 1] };
     let arguments = &OneView(view);
-    let launch = Launch { label, program, arguments, domain, points, interior: domain, team_size: None };
+    let launch = Launch {
+        label,
+        program,
+        arguments,
+        domain,
+        points,
+        interior: domain,
+        lanes: 0..0,
+        schedule: Default::default(),
+        destination: None,
+    };
     // SAFETY: the view is the program's one capture, and there is no result.
     unsafe { queue.launch(&launch, std::ptr::null_mut()) }
 }

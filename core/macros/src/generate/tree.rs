@@ -137,7 +137,7 @@ fn node(expr: &Expr) -> TokenStream {
         Kind::Len(base) => quote!(Node::Len(&#base)),
         Kind::League { team, rank } => {
             let field = usize::from(!rank);
-            quote!(Node::Field(&Node::Variable(#team), #field))
+            quote!(Node::Field(&Node::Field(&Node::Variable(#team), #field), 0))
         }
         Kind::Assign { op, place, value } => {
             let op = optional(*op);

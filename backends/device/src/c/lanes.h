@@ -1,0 +1,1 @@
+// Operations on lanes that are packed into a word.

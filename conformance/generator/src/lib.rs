@@ -1,0 +1,1 @@
+//! Writes seeded programs in the kernel language.

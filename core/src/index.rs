@@ -1,0 +1,131 @@
+//! A kernel's parameter.
+
+use std::ops::Range;
+
+use crate::Team;
+use crate::launch::MAX_RANGE_RANK;
+use crate::value::Value;
+
+/// How a parameter follows from a launch's unsigned indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexForm {
+    /// It is those, alone or as an array.
+    Unsigned,
+    /// It is those with their top bits flipped, and then narrowed.
+    Signed,
+    /// A record of those and of the league's extents.
+    Team,
+    /// On the last axis, a record of the first lane's index and the number of live lanes. With more
+    /// axes it is the last field of a tuple.
+    Lanes {
+        /// The lanes in a vector on the host.
+        host: usize,
+        /// Those on a device.
+        device: usize,
+    },
+}
+
+/// What an index needs to know of its launch.
+#[derive(Clone, Debug)]
+pub struct Bounds {
+    /// Where the domain ends on each axis.
+    pub end: [usize; MAX_RANGE_RANK],
+    /// As [`Launch::lanes`](crate::launch::Launch).
+    pub lanes: Range<usize>,
+}
+
+/// A kernel's parameter.
+pub trait Index: Value {
+    /// The number of axes.
+    const RANK: usize;
+    /// How a device makes it.
+    const FORM: IndexForm;
+
+    /// The parameter at a point of the domain. Axes past the rank are ignored.
+    fn at(point: &[usize; MAX_RANGE_RANK], bounds: &Bounds) -> Self;
+}
+
+/// A parameter that is not a team.
+#[diagnostic::on_unimplemented(
+    message = "a kernel's parameter cannot be `{Self}`",
+    note = "write `|i|`, `|[i, j]|` with up to 6 names, `|i: Lanes<T>|` or `|team: Team|`; an index is a `usize`, an `isize`, an `i64` or an `i32`"
+)]
+pub trait RangeIndex {
+    /// `Self`. A type that is refused here then causes no further error.
+    type Checked;
+}
+
+/// A parameter that is a signed integer or an array of them, and not another type of that name.
+pub trait SignedIndex {
+    /// `Self`.
+    type Checked;
+}
+
+/// A parameter that is a team, and not another type of that name.
+pub trait TeamIndex {
+    /// `Self`.
+    type Checked;
+}
+
+/// What sets a signed index's place in a domain apart from its value, so that the order is the same.
+pub const SIGN: usize = 1 << 63;
+
+macro_rules! integers {
+    ($form:ident, $flipped:expr, [$($marker:ident),*]: $name:ty) => {
+        $(
+            #[diagnostic::do_not_recommend]
+            impl $marker for $name {
+                type Checked = Self;
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl<const N: usize> $marker for [$name; N] {
+                type Checked = Self;
+            }
+        )*
+
+        impl Index for $name {
+            const RANK: usize = 1;
+            const FORM: IndexForm = IndexForm::$form;
+
+            #[inline(always)]
+            fn at(point: &[usize; MAX_RANGE_RANK], _: &Bounds) -> Self {
+                (point[0] ^ $flipped) as $name
+            }
+        }
+
+        impl<const N: usize> Index for [$name; N] {
+            const RANK: usize = N;
+            const FORM: IndexForm = IndexForm::$form;
+
+            #[inline(always)]
+            fn at(point: &[usize; MAX_RANGE_RANK], _: &Bounds) -> Self {
+                let (mut index, mut axis) = ([0; N], 0);
+                while axis < N {
+                    index[axis] = (point[axis] ^ $flipped) as $name;
+                    axis += 1;
+                }
+                index
+            }
+        }
+    };
+}
+
+integers!(Unsigned, usize::MIN, [RangeIndex]: usize);
+integers!(Signed, SIGN, [SignedIndex]: isize);
+integers!(Signed, SIGN, [SignedIndex]: i64);
+integers!(Signed, SIGN, [SignedIndex]: i32);
+
+impl<const R: usize> TeamIndex for Team<R> {
+    type Checked = Self;
+}
+
+impl<const R: usize> Index for Team<R> {
+    const RANK: usize = R;
+    const FORM: IndexForm = IndexForm::Team;
+
+    #[inline(always)]
+    fn at(point: &[usize; MAX_RANGE_RANK], bounds: &Bounds) -> Self {
+        Team::new(Index::at(point, bounds), Index::at(&bounds.end, bounds))
+    }
+}

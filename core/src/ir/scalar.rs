@@ -1,0 +1,110 @@
+//! The primitive types, and the functions of them that a device supplies.
+
+/// A primitive type. `usize` and `isize` are the 64-bit integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Scalar {
+    /// One byte that holds 0 or 1.
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    I128,
+    U8,
+    U16,
+    U32,
+    U64,
+    U128,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// The size in bytes, which is also the alignment.
+    pub const fn size(self) -> usize {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::I128 | Self::U128 => 16,
+        }
+    }
+
+    /// Whether this is `f32` or `f64`.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// Whether this is a signed integer.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128)
+    }
+
+    /// A one in each of the type's bits.
+    pub const fn mask(self) -> u128 {
+        u128::MAX >> (128 - 8 * self.size())
+    }
+}
+
+/// A built-in function, with the meaning of the Rust method of that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Intrinsic {
+    /// Unary minus. Integers wrap.
+    Neg,
+    /// `!` on an integer or a `bool`.
+    Not,
+    /// The same bits as another type of equal size: between a float and an unsigned integer.
+    Bitcast,
+    /// Any number. A NaN loses to a number, and -0 is below +0.
+    Min,
+    /// As `Min`.
+    Max,
+    /// Integers, to `u32`.
+    CountOnes,
+    /// Integers, to `u32`. Zero gives the width.
+    LeadingZeros,
+    /// As `LeadingZeros`.
+    TrailingZeros,
+    // The rest take floats and give the same type.
+    Abs,
+    Copysign,
+    MulAdd,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    /// Halves go away from zero.
+    Round,
+    RoundTiesEven,
+    // From here on the result is within some ulp, and not exact.
+    Cbrt,
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Ln1p,
+    Log2,
+    Log10,
+    Powf,
+    Hypot,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
+}
+
+impl Intrinsic {
+    /// Whether it is a call into a math library, and not an instruction or two.
+    pub fn is_transcendental(self) -> bool {
+        self as u8 >= Self::Cbrt as u8
+    }
+}

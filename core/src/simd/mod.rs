@@ -1,0 +1,4 @@
+//! Lanes: several values that one instruction works on.
+
+#[doc(hidden)]
+pub mod __private {}

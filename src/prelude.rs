@@ -1,0 +1,15 @@
+//! What most programs name.
+//!
+//! It leaves out names that would hide std's, such as [`Result`](crate::Result), [`Any`](crate::Any) and [`BitAnd`](crate::BitAnd).
+
+#[cfg(feature = "cuda")]
+pub use crate::Cuda;
+#[cfg(feature = "hip")]
+pub use crate::Hip;
+#[cfg(feature = "opencl")]
+pub use crate::OpenCl;
+pub use crate::{AnySpace, ExecutionSpace, HostMemory, MemorySpace, Rayon, Serial};
+pub use crate::{Atomic, Layout, Shape, View, ViewMut, ViewRef};
+pub use crate::{AtomicNum, Element, Int, Num, Real};
+pub use crate::{Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Product, Sum};
+pub use crate::{Team, Teams, device, kernel, reducer};

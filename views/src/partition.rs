@@ -1,0 +1,1 @@
+//! Disjoint writes that are not at a bare parallel index.

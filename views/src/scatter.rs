@@ -1,0 +1,1 @@
+//! Updates that any index may make to any element.
