@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::ir::{Constant, Guard, Offset, Program, Type};
 use crate::memory::DeviceBuffer;
-use crate::{Error, Layout, Result};
+use crate::policy::Indices;
+use crate::{DeviceInfo, Error, Layout, Result};
 
 /// The most axes that a range policy can have.
 pub const MAX_RANGE_RANK: usize = 6;
@@ -178,6 +179,21 @@ impl<'a> Launch<'a> {
             }
         })
     }
+}
+
+/// Checks what a pattern was given.
+#[inline]
+pub(crate) fn prepare<'a>(
+    info: &DeviceInfo,
+    label: &'a str,
+    program: Result<&'static Program, &'static str>,
+    arguments: &'a dyn Arguments,
+    policy: impl Indices,
+) -> Result<Launch<'a>> {
+    let program = program.map_err(|reason| Error::Launch { kernel: label.into(), reason: reason.into() })?;
+    let (domain, team_size) = policy.indices();
+    let schedule = Schedule { team_size, ..Default::default() };
+    Launch::new(label, program, arguments, domain, schedule, info.max_team_size)
 }
 
 /// The half-open range of `i` for which `i + distance`, or `i - distance`, is below `extent`.

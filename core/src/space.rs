@@ -1,11 +1,9 @@
 //! Execution spaces, and the front door of each pattern.
 
-use crate::ir::Program;
 use crate::kernel::{Body, Kernel, ScanBody, ScanKernel, WithReducer};
-use crate::launch::{Arguments, Launch};
+use crate::launch::{Launch, prepare};
 use crate::memory::Location;
-use crate::policy::Indices;
-use crate::{DeviceInfo, Error, MemorySpace, Policy, Reducer, Result};
+use crate::{DeviceInfo, MemorySpace, Policy, Reducer, Result};
 
 /// Where kernels run: `Serial`, `Rayon`, `Cuda`, `Hip`, `OpenCl` or `AnySpace`.
 ///
@@ -83,20 +81,6 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         // SAFETY: as in `parallel_for`.
         unsafe { self.run_scan(&launch, body, &reducer) }
     }
-}
-
-#[inline]
-fn prepare<'a>(
-    info: &DeviceInfo,
-    label: &'a str,
-    program: Result<&'static Program, &'static str>,
-    arguments: &'a dyn Arguments,
-    policy: impl Indices,
-) -> Result<Launch<'a>> {
-    let program = program.map_err(|reason| Error::Launch { kernel: label.into(), reason: reason.into() })?;
-    let (domain, team_size) = policy.indices();
-    let schedule = crate::launch::Schedule { team_size, ..Default::default() };
-    Launch::new(label, program, arguments, domain, schedule, info.max_team_size)
 }
 
 /// How a space runs each pattern.
