@@ -75,18 +75,29 @@ pub fn open(name: &str) -> Result<AnySpace> {
 
 /// [`open`], with a device on forced paths.
 pub fn open_tuned(name: &str, tuning: Tuning) -> Result<AnySpace> {
+    match name.trim().to_ascii_lowercase().as_str() {
+        "serial" => Ok(Serial::new().into()),
+        "rayon" => Ok(Rayon::new().into()),
+        _ => space_tuned(open_driver(name)?, tuning),
+    }
+}
+
+pub(crate) fn open_driver(name: &str) -> Result<Box<dyn Driver>> {
     let spelled = name.trim().to_ascii_lowercase();
     let (backend, number) = spelled.split_once(':').unwrap_or((&spelled, "0"));
     let number = number.parse().ok().filter(|_| !number.starts_with('+'));
     match (spelled.as_str(), VENDORS.iter().find(|vendor| vendor.name == backend), number) {
-        ("serial", ..) => Ok(Serial::new().into()),
-        ("rayon", ..) => Ok(Rayon::new().into()),
-        (_, Some(vendor), Some(number)) => {
-            let queue = einkorn_device::queue((vendor.drivers()?.open)(number)?, tuning)?;
-            Ok(AnySpace(Device(queue).into()))
+        ("serial" | "rayon", ..) => {
+            Err(Error::Unavailable { backend: spelled, reason: "a host space has no driver".to_owned() })
         }
+        (_, Some(vendor), Some(number)) => (vendor.drivers()?.open)(number),
         _ => Err(Error::UnknownBackend { name: name.to_owned() }),
     }
+}
+
+/// [`driver::space`](crate::driver::space), on forced paths.
+pub fn space_tuned(driver: Box<dyn Driver>, tuning: Tuning) -> Result<AnySpace> {
+    Ok(AnySpace(Device(einkorn_device::queue(driver, tuning)?).into()))
 }
 
 /// A pool of its own, on forced paths.

@@ -3,6 +3,7 @@
 mod any;
 mod backend;
 mod device;
+pub mod driver;
 pub mod prelude;
 mod spaces;
 
@@ -40,5 +41,5 @@ pub mod testing {
     pub use einkorn_device::Tuning as DeviceTuning;
     pub use einkorn_host::{Isa, Tuning as HostTuning};
 
-    pub use crate::backend::{open_tuned, rayon_tuned};
+    pub use crate::backend::{open_tuned, rayon_tuned, space_tuned};
 }

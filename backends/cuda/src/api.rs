@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_uint};
 use std::ptr;
 
 use cudarc::driver::sys::{self, CUcontext, CUdevice, CUdevice_attribute, CUresult};
-use einkorn_runtime::{Api, Failure, Library, call, function};
+use einkorn_runtime::{Api, Failure, Library, Object, call, function};
 
 pub struct Cuda {
     pub shared: Api,
@@ -18,6 +18,7 @@ pub struct Cuda {
     pub retain_context: function!(*mut CUcontext, CUdevice),
     pub get_context: function!(*mut CUcontext),
     pub set_context: function!(CUcontext),
+    pub set_kernel_attribute: function!(Object, c_uint, c_int),
     status_name: function!(u32, *mut *const c_char),
 }
 
@@ -75,6 +76,7 @@ impl Cuda {
             retain_context: get!(cuDevicePrimaryCtxRetain),
             get_context: get!(cuCtxGetCurrent),
             set_context: get!(cuCtxSetCurrent),
+            set_kernel_attribute: get!(cuFuncSetAttribute),
             status_name: get!(cuGetErrorName),
         })
     }

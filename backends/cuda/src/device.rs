@@ -4,10 +4,11 @@ use std::ffi::{CStr, c_int};
 use std::ptr;
 
 use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::{CUcontext, CUdevice, CUresult};
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
 use einkorn_device::Dialect;
-use einkorn_runtime::{Api, Context, Failure, call};
+use einkorn_runtime::{Api, Context, Failure, Object, call};
 use once_cell::sync::Lazy;
 
 use crate::api::Cuda;
@@ -96,7 +97,9 @@ impl Device {
         info.compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
         info.wave_width = Some(wave_width);
         info.max_team_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize;
-        info.team_memory = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)? as usize;
+        info.team_memory = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?
+            .max(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?)
+            as usize;
         info.memory = Some(memory as u64);
         info.max_allocation = info.memory;
         Ok(Self { cuda, id, info, target: Target { capability, wave_width, driver: Some(machine.version) } })
@@ -145,6 +148,22 @@ unsafe impl Context for Primary {
         unsafe { call!(self.cuda.get_context, &mut current) }?;
         // SAFETY: the context is retained for good.
         if current == self.context { Ok(()) } else { unsafe { call!(self.cuda.set_context, self.context) } }
+    }
+
+    unsafe fn allow_shared(&self, kernel: Object, limit: usize) -> Result<(), Failure> {
+        /// What every kernel may have unasked.
+        const USUAL: usize = 48 << 10;
+        const OWN: u32 = CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as u32;
+        const DYNAMIC: u32 = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32;
+        if limit <= USUAL {
+            return Ok(());
+        }
+        let mut own = 0;
+        // SAFETY: the kernel is loaded, and the first call only writes `own`.
+        unsafe {
+            call!(self.cuda.shared.kernel_attribute, &mut own, OWN, kernel)?;
+            call!(self.cuda.set_kernel_attribute, kernel, DYNAMIC, limit as c_int - own)
+        }
     }
 
     fn id(&self) -> usize {

@@ -35,7 +35,8 @@ impl DiskCache {
         let compiler = driver.compiler();
         let key = format!("{}:{compiler}\nfuse={}\n{}", compiler.len(), source.fuse, source.text);
         let name = format!("{:016x}.kernel", fingerprint(key.as_bytes()));
-        let path = self.directory.as_ref().map(|directory| directory.join(name));
+        let path =
+            self.directory.as_ref().filter(|_| !compiler.is_empty()).map(|directory| directory.join(name));
 
         let entry = path.as_ref().filter(|path| path.is_file()).and_then(|path| fs::read(path).ok());
         if let Some(image) = entry.as_ref().and_then(|entry| decode(entry, key.as_bytes()))

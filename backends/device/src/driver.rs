@@ -88,7 +88,7 @@ pub unsafe trait Driver: Send + Sync + 'static {
     fn context(&self) -> usize;
 
     /// All that decides the output of `compile` besides its argument: compiler, version, target and
-    /// options. It is part of the disk cache's key.
+    /// options. It is part of the disk cache's key. An empty string keeps the driver out of that cache.
     fn compiler(&self) -> &str;
 
     /// Compiles source to an image that `load` takes, in this process or a later one. A refusal is

@@ -3,6 +3,7 @@
 use std::ptr;
 use std::sync::atomic::AtomicU64;
 
+use einkorn_core::internal::MAX_TEAM_SIZE;
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
 use once_cell::sync::{Lazy, OnceCell};
 use opencl3::context::context::{create_context, release_context};
@@ -11,9 +12,6 @@ use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LO
 use opencl3::platform::{Platform, get_platforms};
 
 use crate::api::{Owned, describe, failed};
-
-/// Larger teams gain nothing, and no GPU has them.
-const MAX_TEAM_SIZE: usize = 1024;
 
 const INSTALL: &str = "install your GPU maker's OpenCL driver, or PoCL for the CPU \
                        (`apt install pocl-opencl-icd`)";

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use einkorn_core::{DeviceInfo, Result};
-use einkorn_device::{Dialect, Driver, Handle, Placement, Source};
+use einkorn_device::{Dialect, Dimensions, Driver, Handle, Placement, Source};
 use opencl3::command_queue::{self as cl, CL_BLOCKING};
 use opencl3::error_codes::{
     CL_INVALID_BUFFER_SIZE, CL_INVALID_KERNEL_NAME, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
@@ -200,16 +200,16 @@ unsafe impl Driver for Queue {
     unsafe fn launch(
         &self,
         kernel: Handle,
-        einkorn_device::Dimensions { blocks, threads, .. }: einkorn_device::Dimensions,
+        Dimensions { blocks, threads, shared_bytes, .. }: Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
         let (queue, kernel) = (self.queue.get(), object(kernel));
         let _arguments = self.loaded();
         let values = buffers.iter().map(|buffer| (size_of_val(&buffer.0), ptr::from_ref(&buffer.0).cast()));
-        for (index, (size, value)) in
-            (0..).zip(values.chain([(parameters.len(), parameters.as_ptr().cast())]))
-        {
+        let shared = (shared_bytes > 0).then_some((shared_bytes as usize, ptr::null()));
+        let values = values.chain([(parameters.len(), parameters.as_ptr().cast())]).chain(shared);
+        for (index, (size, value)) in (0..).zip(values) {
             // SAFETY: the caller matches the arguments to the kernel, and a handle is a `cl_mem`.
             unsafe { kernel::set_kernel_arg(kernel, index, size, value) }
                 .map_err(failed(self.info(), "clSetKernelArg"))?;

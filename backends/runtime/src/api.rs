@@ -99,6 +99,14 @@ pub unsafe trait Context: Send + Sync + 'static {
     /// Makes this the calling thread's context.
     fn bind(&self) -> Result<(), Failure>;
 
+    /// Lets a kernel's launches ask for all the shared memory that it leaves of the device's `limit`.
+    ///
+    /// # Safety
+    /// The context is bound, and the kernel is loaded in it.
+    unsafe fn allow_shared(&self, _kernel: Object, _limit: usize) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// As for [`Driver::context`](einkorn_device::Driver::context).
     fn id(&self) -> usize;
 

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use einkorn_core::{DeviceInfo, Error, Result};
-use einkorn_device::{Dialect, Driver, Handle, MAX_BUFFERS, Placement, Source};
+use einkorn_device::{Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Placement, Source};
 
 use crate::{Api, Compiler, Context, Failure, Object, call};
 
@@ -145,7 +145,9 @@ unsafe impl<C: Context> Driver for Stream<C> {
             let find = |name: &CString| {
                 let mut kernel = ptr::null_mut();
                 // SAFETY: the module is loaded, and the name is a C string.
-                unsafe { call!(api.find_kernel, &mut kernel, module, name.as_ptr()) }.map(|()| handle(kernel))
+                unsafe { call!(api.find_kernel, &mut kernel, module, name.as_ptr()) }?;
+                // SAFETY: the kernel is loaded, and the limit is the device's.
+                unsafe { self.context.allow_shared(kernel, self.info.team_memory) }.map(|()| handle(kernel))
             };
             names.iter().map(find).collect()
         })
@@ -234,7 +236,7 @@ unsafe impl<C: Context> Driver for Stream<C> {
     unsafe fn launch(
         &self,
         kernel: Handle,
-        einkorn_device::Dimensions { blocks, threads, .. }: einkorn_device::Dimensions,
+        Dimensions { blocks, threads, shared_bytes: shared, .. }: Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
@@ -246,7 +248,7 @@ unsafe impl<C: Context> Driver for Stream<C> {
         let (kernel, arguments) = (object(kernel), arguments.as_mut_ptr());
         // SAFETY: the caller matches the arguments to the kernel. They are only read, and before the return.
         self.bound(|api, stream| unsafe {
-            call!(api.launch, kernel, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, ptr::null_mut())
+            call!(api.launch, kernel, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, ptr::null_mut())
         })
     }
 

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::mem::MaybeUninit;
 
+use super::shared;
 use crate::context::{Context, Vendor};
 use crate::memory::{self, Kind};
 use crate::module::{KERNELS, Kernel, MODULES, Module};
@@ -104,18 +105,24 @@ export_both! {
     }
 
     fn cuFuncGetAttribute | hipFuncGetAttribute(context, value: &mut c_int, attribute: c_uint, kernel: u64) {
-        Status::InvalidValue.unless(attribute == 0, "the shim knows only a kernel's largest block")?;
-        KERNELS.get(context, kernel).map(|kernel| *value = kernel.max_threads as c_int)
+        let kernel = KERNELS.get(context, kernel)?;
+        *value = match attribute {
+            0 => kernel.max_threads as c_int,
+            1 => shared::OWN as c_int,
+            _ => return Err(Status::InvalidValue.because(format!("the shim has no attribute {attribute}"))),
+        };
+        Ok(())
     }
 
     fn cuLaunchKernel | hipModuleLaunchKernel(
         context, kernel: u64, blocks: u32, blocks_y: u32, blocks_z: u32, threads: u32, threads_y: u32,
         threads_z: u32, shared: u32, stream: u64, arguments: *const *const u8, extra: usize,
     ) {
-        let plain = [blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && shared == 0 && extra == 0;
-        Status::InvalidValue.unless(plain, "the shim has one axis, and no dynamic shared memory")?;
+        let plain = [blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && extra == 0;
+        Status::InvalidValue.unless(plain, "the shim has one axis")?;
+        shared::check(context.vendor, kernel, shared)?;
         // SAFETY: the caller matches the arguments to the kernel.
-        unsafe { launch(context, stream, kernel, blocks, threads, arguments) }
+        unsafe { launch(context, stream, kernel, blocks, threads, shared, arguments) }
     }
 }
 
@@ -135,6 +142,7 @@ unsafe fn launch(
     kernel: u64,
     blocks: u32,
     threads: u32,
+    _shared_bytes: u32,
     pointers: *const *const u8,
 ) -> Result {
     let kernel = KERNELS.get(context, kernel)?;

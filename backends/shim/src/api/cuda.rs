@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::ptr;
 
+use super::shared;
 use crate::context::Vendor::Cuda;
 use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
 use crate::status::{self, Status};
@@ -60,11 +61,12 @@ export! {
         let capability: c_int = SETTINGS.architecture(Cuda).trim_start_matches("sm_").parse().unwrap_or(0);
         *value = match attribute {
             1 => MAX_THREADS as c_int,
-            8 => 48 << 10, // shared memory for a block
+            8 => shared::USUAL as c_int,
             10 => SETTINGS.wave(Cuda) as c_int,
             16 => MULTIPROCESSORS as c_int,
             75 => capability / 10,
             76 => capability % 10,
+            97 => shared::MOST as c_int,
             _ => return Err(Status::InvalidValue.because(format!("the shim has no attribute {attribute}"))),
         };
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
+use super::shared;
 use crate::context::Vendor::Hip;
 use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
 use crate::status;
@@ -36,7 +37,7 @@ export! {
         let mut set = |offset: usize, bytes: &[u8]| properties[offset..][..bytes.len()].copy_from_slice(bytes);
         set(0, b"einkorn shim");
         set(256, &SETTINGS.memory.to_ne_bytes());
-        set(264, &(64_usize << 10).to_ne_bytes()); // shared memory for a block
+        set(264, &(shared::MOST as usize).to_ne_bytes());
         set(276, &SETTINGS.wave(Hip).to_ne_bytes());
         set(280, &MAX_THREADS.to_ne_bytes());
         set(336, &(MULTIPROCESSORS as u32).to_ne_bytes());

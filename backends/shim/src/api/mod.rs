@@ -14,3 +14,4 @@ mod common;
 mod cuda;
 mod hip;
 mod rtc;
+mod shared;
