@@ -23,7 +23,7 @@ namespace ek_shim {
 typedef unsigned long long u64;
 
 // These four mirror src/run/lane.rs.
-enum class operation : unsigned { pause, barrier, shuffle, ballot, fail };
+enum class operation : unsigned { pause, barrier, shuffle, ballot, sync, fail };
 
 struct request {
     operation what;
@@ -34,7 +34,7 @@ struct request {
 
 struct lane {
     unsigned thread, block, threads, blocks;
-    void *strand;
+    void *shared, *strand;
     u64 (*suspend)(void *strand, const request *);
 };
 
@@ -82,25 +82,42 @@ template <class To, class From> static inline To bits(From from) {
     return to;
 }
 
-// A mask of 0 stands for whichever lanes are active, as in HIP.
+static inline unsigned lane_rank() { return self->thread % EK_WAVE; }
+
+// A mask of 0 stands for whichever lanes are active, as in HIP, so CUDA's masks pass through here.
+static u64 checked(unsigned mask, unsigned line) {
+    if (!(mask >> lane_rank() & 1)) ask({operation::fail, line, 0, 0, 0, "line", "a mask without its own lane"});
+    return mask;
+}
+
 enum class pattern { index, up, down, butterfly };
 __noinline__ static u64 shuffle(u64 mask, u64 value, pattern how, unsigned by, unsigned width, unsigned line) {
-    unsigned me = self->thread % EK_WAVE, rank = me % width, first = me - rank, source = me;
+    if (width - 1 >= EK_WAVE || (width & (width - 1)))
+        ask({operation::fail, line, 0, 0, 0, "line", "a shuffle whose width is not a power of two within the wave"});
+#ifndef EK_SHIM_HIP
+    by %= 32; // PTX reads five bits of it.
+#endif
+    unsigned me = lane_rank(), first = me - me % width, source = me;
     if (how == pattern::index) source = first + by % width;
-    if (how == pattern::up && by <= rank) source = me - by;
-    if (how == pattern::down && by < width - rank) source = me + by;
-    if (how == pattern::butterfly && (me ^ by) < first + width) source = me ^ by;
-    return ask({operation::shuffle, line, source, mask, value});
+    if (how == pattern::up && int(me - by) >= int(first)) source = me - by;
+    if (how == pattern::down && int(me + by) < int(first + width)) source = me + by;
+    if (how == pattern::butterfly && int(me ^ by) < int(first + width)) source = me ^ by;
+    return ask({operation::shuffle, line, source % EK_WAVE, mask, value});
 }
 
 __noinline__ static u64 ballot(u64 mask, bool vote, unsigned line) {
     return ask({operation::ballot, line, 0, mask, vote});
 }
 
+__noinline__ static void sync(u64 mask, unsigned line) { ask({operation::sync, line, 0, mask, 1}); }
+
 // Gives the number of threads that voted true.
 __noinline__ static unsigned barrier(bool vote, unsigned line) {
     return ask({operation::barrier, line, 0, 0, vote});
 }
+
+// Stands for `extern __shared__`, which g++ cannot be taught.
+static inline void *dynamic_shared() { return self->shared; }
 
 struct axes {
     unsigned x, y, z;
@@ -168,24 +185,27 @@ static inline int __syncthreads_count(int vote, EK_SHIM_LINE) { return ek_shim::
 static inline ek_shim::u64 __ballot(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line); }
 static inline int __any(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line) != 0; }
 static inline int __all(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, !vote, line) == 0; }
-static inline void __syncwarp(EK_SHIM_LINE) { ek_shim::ballot(0, false, line); }
+static inline void __builtin_amdgcn_wave_barrier(EK_SHIM_LINE) { ek_shim::sync(0, line); }
+static inline void __builtin_amdgcn_fence(int, const char *) { ek_shim::pause(); }
+static inline void __builtin_amdgcn_s_sleep(int) { ek_shim::pause(); }
 #else
 #define EK_SHIM_SHUFFLE(name, how)                                                                   \
     template <class T>                                                                               \
     static inline T name##_sync(unsigned mask, T value, unsigned by, int width = EK_WAVE, EK_SHIM_LINE) { \
         using namespace ek_shim;                                                                     \
-        return bits<T>(shuffle(mask, bits<u64>(value), pattern::how, by, width, line));              \
+        return bits<T>(shuffle(checked(mask, line), bits<u64>(value), pattern::how, by, width, line)); \
     }
 static inline unsigned __ballot_sync(unsigned mask, int vote, EK_SHIM_LINE) {
-    return ek_shim::ballot(mask, vote, line);
+    return ek_shim::ballot(ek_shim::checked(mask, line), vote, line);
 }
 static inline int __any_sync(unsigned mask, int vote, EK_SHIM_LINE) {
-    return ek_shim::ballot(mask, vote, line) != 0;
+    return __ballot_sync(mask, vote, line) != 0;
 }
 static inline int __all_sync(unsigned mask, int vote, EK_SHIM_LINE) {
-    return ek_shim::ballot(mask, !vote, line) == 0;
+    return __ballot_sync(mask, !vote, line) == 0;
 }
-static inline void __syncwarp(unsigned mask = ~0u, EK_SHIM_LINE) { ek_shim::ballot(mask, false, line); }
+static inline void __syncwarp(unsigned mask = ~0u, EK_SHIM_LINE) { ek_shim::sync(ek_shim::checked(mask, line), line); }
+static inline unsigned __activemask(EK_SHIM_LINE) { return ek_shim::ballot(0, true, line); }
 #endif
 EK_SHIM_SHUFFLE(__shfl, index)
 EK_SHIM_SHUFFLE(__shfl_up, up)

@@ -25,7 +25,7 @@ pub use compiler::{Options, precompile};
 pub use context::Vendor;
 pub use unit::batch;
 
-/// What device memory, shared memory and the lanes that take no part in a shuffle hold at first.
+/// What device memory and shared memory hold at first.
 pub const POISON: u8 = 0xa5;
 
 const FILES: [&str; 7] = [

@@ -149,9 +149,17 @@ impl Rig {
 
     /// Runs a kernel on zeroed buffers of a word for each thread, and returns `y`.
     pub fn run(&self, grid: [u32; 2], body: &str) -> Result<Vec<u64>> {
+        self.run_with_shared(grid, 0, body)
+    }
+
+    /// Likewise, with this many bytes of dynamic shared memory. It does not suit OpenCL.
+    pub fn run_with_shared(&self, grid: [u32; 2], bytes: u32, body: &str) -> Result<Vec<u64>> {
         let zeros = vec![0_u64; (grid[0] * grid[1]) as usize];
         let [x, y] = [(); 2].map(|()| self.upload(&zeros));
-        self.launch(self.kernel("u64", body), grid, [x, y], 0)?;
+        let mut dimensions = einkorn_device::Dimensions::new(grid[0], grid[1]);
+        dimensions.shared_bytes = bytes;
+        // SAFETY: see the type.
+        unsafe { self.0.launch(self.kernel("u64", body), dimensions, &[x, y], bytes_of(&[0_u64])) }?;
         self.read(y, 0, zeros.len())
     }
 }

@@ -1,5 +1,7 @@
 //! The shim runs correct kernels correctly, and catches the faults that it claims to.
 
+use std::array;
+
 use einkorn_core::Error;
 use einkorn_device::Placement;
 use einkorn_shim::POISON;
@@ -8,10 +10,19 @@ use crate::harness::{Case, assert_says, named};
 use crate::rig::{Backend, Rig, on_each_shim};
 
 pub fn cases() -> Vec<Case> {
-    let kernels =
-        named![lanes_exchange_values, blocks_keep_their_own_shared_memory, blocks_overtake_each_other];
+    let kernels = named![
+        lanes_exchange_values,
+        groups_of_a_wave_diverge,
+        blocks_keep_their_own_shared_memory,
+        blocks_overtake_each_other
+    ];
     let lapses = named![fresh_memory_is_poisoned, a_missing_barrier_shows, a_missing_wait_shows];
-    let faults = named![divergence_is_an_error, undefined_behaviour_is_an_error, bad_calls_are_errors];
+    let faults = named![
+        dynamic_shared_memory_is_poisoned_and_bounded,
+        divergence_is_an_error,
+        undefined_behaviour_is_an_error,
+        bad_calls_are_errors
+    ];
 
     let mut cases = Vec::new();
     for (lanes, group) in [("fibers", "shim::fibers"), ("threads", "shim::threads")] {
@@ -65,6 +76,41 @@ fn lanes_exchange_values(backend: Backend) {
     }
 }
 
+/// Each group of 8 goes round a loop as often as its number says, and odd groups take another branch.
+fn groups_of_a_wave_diverge(backend: Backend) {
+    let dialect = match backend.name {
+        "cuda" => {
+            "#define GROUP(name, ...) name##_sync(255u << first, __VA_ARGS__)\n\
+                   #define SYNC() __syncwarp(255u << first)"
+        }
+        _ => "#define GROUP(name, ...) name(__VA_ARGS__)\n#define SYNC() __builtin_amdgcn_wave_barrier()",
+    };
+    let body = "__shared__ u64 slots[128];
+        u64 me = threadIdx.x, group = me / 8, first = me % EK_WAVE / 8 * 8, value = me;
+        for (u64 turn = 0; turn < group; turn++) {
+            if (group % 2) value = GROUP(__shfl, value, me + 1, 8);
+            else value += GROUP(__shfl_up, value, 1, 8);
+            if (me % 3 == 0) __threadfence();
+            slots[me] = value + (GROUP(__ballot, value % 2) >> first & 255);
+            SYNC();
+            value = slots[me ^ 5];
+            SYNC();
+        }
+        y[INDEX] = value;";
+    let group = |group: u64| {
+        (0..group).fold(array::from_fn(|rank| 8 * group + rank as u64), |old: [u64; 8], _| {
+            let new: [u64; 8] = array::from_fn(|rank| match group % 2 {
+                1 => old[(rank + 1) % 8],
+                _ => old[rank] + old[rank.saturating_sub(1)],
+            });
+            let votes: u64 = (0..8).map(|rank| (new[rank] % 2) << rank).sum();
+            array::from_fn(|rank| new[rank ^ 5] + votes)
+        })
+    };
+    let found = Rig::new(backend).run([1, 128], &format!("{dialect}\n{body}")).unwrap();
+    assert_eq!(found, (0..16).flat_map(group).collect::<Vec<_>>());
+}
+
 fn reversal(barrier: &str) -> (String, Vec<u64>) {
     let body = format!(
         "__shared__ u64 slots[200]; slots[threadIdx.x] = INDEX; {barrier} y[INDEX] = slots[199 - threadIdx.x];"
@@ -80,6 +126,19 @@ fn blocks_keep_their_own_shared_memory(backend: Backend) {
 fn a_missing_barrier_shows(backend: Backend) {
     let (body, expected) = reversal("");
     assert_ne!(Rig::new(backend).run([9, 200], &body).unwrap(), expected);
+}
+
+fn dynamic_shared_memory_is_poisoned_and_bounded(backend: Backend) {
+    let run = |grid, bytes, body: &str| {
+        let body = format!("u64* slots = (u64*)ek_shim::dynamic_shared(); {body}");
+        Rig::new(backend).run_with_shared(grid, bytes, &body)
+    };
+    let (body, expected) = reversal("__syncthreads();");
+    assert_eq!(run([9, 200], 1600, &body.replace("__shared__ u64 slots[200];", "")).unwrap(), expected);
+    let poison = u64::from_ne_bytes([POISON; 8]);
+    assert_eq!(run([9, 1], 8, "y[INDEX] = slots[0]; slots[0] = 1;").unwrap(), [poison; 9]);
+    assert_says(run([1, 1], 20, "((char*)slots)[20] = 0;").unwrap_err(), &["wrote byte 20 of 20 bytes"]);
+    assert_says(run([1, 1], 20, "slots[-1] = 0;").unwrap_err(), &["wrote byte -8 of 20 bytes"]);
 }
 
 fn blocks_overtake_each_other(backend: Backend) {
@@ -104,8 +163,6 @@ fn fresh_memory_is_poisoned(backend: Backend) {
     let (rig, poison) = (Rig::new(backend), u64::from_ne_bytes([POISON; 8]));
     assert_eq!(rig.read::<u64>(rig.allocate(24), 0, 3).unwrap(), [poison; 3]);
     assert_eq!(rig.run([9, 1], "__shared__ u64 word; y[INDEX] = word; word = 1;").unwrap(), [poison; 9]);
-    let half = rig.run([1, 8], "y[INDEX] = WAVE(__shfl_down, (u64)INDEX, 4);").unwrap();
-    assert_eq!(half, [4, 5, 6, 7, poison, poison, poison, poison]);
 }
 
 fn a_missing_wait_shows(backend: Backend) {
@@ -133,8 +190,19 @@ fn divergence_is_an_error(backend: Backend) {
             "if (INDEX != 3) __syncwarp(); __syncthreads();",
             &["divergence", "thread 3 is at the barrier"],
         );
-        faults("__syncwarp(0xffff);", &["not in its own mask"]);
+        faults("__syncwarp(0xffff);", &["a mask without its own lane"]);
+        faults("__syncwarp(0);", &["a mask without its own lane"]);
+        faults("__syncwarp(INDEX % 32 == 1 ? 2 : ~0u); __syncthreads();", &["thread 1 is at the barrier"]);
+        faults(
+            "if (INDEX == 2) __syncwarp(); else __any_sync(~0u, 1);",
+            &["thread 2 is at the wave barrier"],
+        );
+        faults("if (INDEX < 4) __shfl_xor_sync(15, 1, 4);", &["thread 0 reads lane 4", "mask 0xf"]);
+    } else {
+        faults("if (INDEX < 4) __shfl_xor(1, 4);", &["thread 0 reads lane 4"]);
     }
+    faults("WAVE(__shfl, 1, 0, 3);", &["width is not a power of two"]);
+    assert_faults(backend, [1, 8], "WAVE(__shfl_down, 1, 4);", &["thread 4 reads lane 8"]);
 }
 
 fn undefined_behaviour_is_an_error(backend: Backend) {

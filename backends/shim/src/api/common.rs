@@ -142,7 +142,7 @@ unsafe fn launch(
     kernel: u64,
     blocks: u32,
     threads: u32,
-    _shared_bytes: u32,
+    shared_bytes: u32,
     pointers: *const *const u8,
 ) -> Result {
     let kernel = KERNELS.get(context, kernel)?;
@@ -168,7 +168,8 @@ unsafe fn launch(
     let addresses = arguments.iter().rev().skip(1).map(|copy| unsafe { copy[0].assume_init() } as u64);
     let addresses: Vec<u64> = addresses.filter(|&address| address != 0).collect();
 
-    let launch = Launch { kernel, blocks, threads, wave: SETTINGS.wave(context.vendor), arguments };
+    let launch =
+        Launch { kernel, blocks, threads, shared_bytes, wave: SETTINGS.wave(context.vendor), arguments };
     // SAFETY: the caller vouches for what the kernel reaches through its pointers.
     unsafe { queue(context, stream, Work::Launch(launch), &addresses, 0) }
 }

@@ -1,7 +1,7 @@
 //! What passes between a kernel's code and the scheduler. `include/device.h` has the same layouts.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::slice;
+use std::{fmt, ptr, slice};
 
 use crate::POISON;
 
@@ -13,6 +13,7 @@ pub enum Operation {
     Barrier,
     Shuffle,
     Ballot,
+    Sync,
     Fail,
 }
 
@@ -34,7 +35,26 @@ pub struct Request {
 // SAFETY: the pointers are to constants of a library that is never unloaded.
 unsafe impl Send for Request {}
 
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self.operation {
+            Operation::Shuffle => "shuffle",
+            Operation::Ballot => "vote",
+            Operation::Sync => "wave barrier",
+            _ => "barrier",
+        };
+        write!(f, "the {name} of line {}", self.line)?;
+        if self.mask == 0 { Ok(()) } else { write!(f, " with the mask {:#x}", self.mask) }
+    }
+}
+
 impl Request {
+    /// Whether two lanes are in one exchange. With a mask, they may come to it from different lines.
+    pub fn meets(&self, other: &Self) -> bool {
+        (self.operation, self.mask) == (other.operation, other.mask)
+            && (self.mask != 0 || self.line == other.line)
+    }
+
     /// Words an [`Operation::Fail`].
     pub fn failure(&self) -> String {
         // SAFETY: each is null or a constant C string.
@@ -54,6 +74,7 @@ struct Lane {
     block: u32,
     threads: u32,
     blocks: u32,
+    shared: *mut u8,
     strand: *const c_void,
     suspend: unsafe extern "C" fn(*const c_void, &Request) -> u64,
 }
@@ -92,6 +113,8 @@ pub struct Job {
     pub block: u32,
     pub threads: u32,
     blocks: u32,
+    /// The block's dynamic shared memory.
+    pub shared: *mut u8,
 }
 
 // SAFETY: the arguments are only read, and the launch outlives its running lanes.
@@ -105,7 +128,7 @@ impl Job {
         blocks: u32,
         threads: u32,
     ) -> Self {
-        Self { entry, arguments, thread: 0, block, threads, blocks }
+        Self { entry, arguments, thread: 0, block, threads, blocks, shared: ptr::null_mut() }
     }
 
     pub fn of_thread(self, thread: u32) -> Self {
@@ -118,9 +141,16 @@ impl Job {
             // SAFETY: the kernel passes back the pointer below, while `run` is on the stack.
             unsafe { (*suspend.cast::<F>())(*request) }
         }
-        let Self { entry, arguments, thread, block, threads, blocks } = self;
-        let lane =
-            Lane { thread, block, threads, blocks, strand: (&raw const suspend).cast(), suspend: call::<F> };
+        let Self { entry, arguments, thread, block, threads, blocks, shared } = self;
+        let lane = Lane {
+            thread,
+            block,
+            threads,
+            blocks,
+            shared,
+            strand: (&raw const suspend).cast(),
+            suspend: call::<F>,
+        };
         // SAFETY: whoever launched the kernel vouched for it and for its arguments.
         unsafe { (entry.run)(&lane, arguments) }
     }

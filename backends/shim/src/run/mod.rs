@@ -3,7 +3,9 @@
 mod block;
 mod fiber;
 mod lane;
+mod shared;
 mod thread;
+mod wave;
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -16,6 +18,7 @@ use fastrand::Rng;
 use self::block::Block;
 pub use self::lane::Entry;
 use self::lane::{Job, Strand};
+use self::shared::SharedMemory;
 use crate::module::{Kernel, Module};
 use crate::settings::{MULTIPROCESSORS, SETTINGS};
 use crate::status::{Result, Status};
@@ -29,6 +32,7 @@ pub struct Launch {
     pub kernel: Arc<Kernel>,
     pub blocks: u32,
     pub threads: u32,
+    pub shared_bytes: u32,
     pub wave: u32,
     pub arguments: Vec<Argument>,
 }
@@ -66,7 +70,9 @@ impl Launch {
         for block in unstarted.by_ref().take(BLOCKS_IN_FLIGHT as usize) {
             let instance = module.instance(&self.kernel.name)?;
             let job = Job::new(instance.entry, arguments.as_ptr(), block, self.blocks, self.threads);
-            resident.push(Block::<S>::new(instance, job, self.wave));
+            let shared = SharedMemory::new(self.shared_bytes as usize)
+                .map_err(|reason| Status::OutOfMemory.because(reason))?;
+            resident.push(Block::<S>::new(instance, job, self.wave, shared));
         }
 
         while !resident.is_empty() {
