@@ -45,9 +45,9 @@ pub trait Int: Num + Bits + Shift + PrimInt {
     type Signed: Int;
 }
 
-/// `f32` or `f64`.
+/// A float: `f32`, `f64`, [`f16`](struct@crate::f16) or [`bf16`](crate::bf16).
 #[diagnostic::on_unimplemented(
-    message = "a kernel needs `f32` or `f64` here, and `{Self}` is neither",
+    message = "a kernel needs a float here, and `{Self}` is not one",
     note = "in generic code, add the bound `Real`; convert an integer with `as`; for a reference, write `*name`"
 )]
 pub trait Real: Num + Encoding + Float + FloatConst {
@@ -78,6 +78,8 @@ pub trait Arithmetic: Copy {
     fn __add(self, other: Self) -> Self;
     fn __sub(self, other: Self) -> Self;
     fn __mul(self, other: Self) -> Self;
+    /// The caller has ruled out an integer division that would panic.
+    fn __div(self, other: Self) -> Self;
     fn __neg(self) -> Self;
     fn __abs(self) -> Self;
     fn __min(self, other: Self) -> Self;
@@ -118,17 +120,20 @@ pub trait Encoding {
     fn __to_bits(self) -> u64;
     fn __from_bits(bits: u64) -> Self;
     fn __round_ties_even(self) -> Self;
+    /// Rounds once, which the 16-bit floats' own `mul_add` does not.
+    fn __mul_add(self, factor: Self, addend: Self) -> Self;
     /// One radian in degrees.
     const __RADIAN: Self;
     /// One degree in radians.
     const __DEGREE: Self;
 }
 
-macro_rules! inline {
+macro_rules! inlined {
     ($(fn $name:ident($($parameters:tt)*) -> $result:ty $body:block)*) => {
         $(#[inline(always)] fn $name($($parameters)*) -> $result $body)*
     };
 }
+pub(crate) use inlined;
 
 macro_rules! number {
     ($name:ident, $widen:ident, { $($arithmetic:tt)* }) => {
@@ -147,7 +152,8 @@ macro_rules! number {
 
         impl Arithmetic for $name {
             $($arithmetic)*
-            inline! {
+            inlined! {
+                fn __div(self, other: Self) -> Self { self / other }
                 fn __from_signed(value: i128) -> Self { value as $name }
                 fn __from_unsigned(value: u128) -> Self { value as $name }
                 fn __from_float(value: f64) -> Self { value as $name }
@@ -163,7 +169,7 @@ macro_rules! integer {
             const __SIGNED: bool = $name::MIN != 0;
             const __BOTTOM: Self = $name::MIN;
             const __TOP: Self = $name::MAX;
-            inline! {
+            inlined! {
                 fn __add(self, other: Self) -> Self { self.wrapping_add(other) }
                 fn __sub(self, other: Self) -> Self { self.wrapping_sub(other) }
                 fn __mul(self, other: Self) -> Self { self.wrapping_mul(other) }
@@ -178,7 +184,7 @@ macro_rules! integer {
         impl Bits for $name {}
 
         impl Shift for $name {
-            inline! {
+            inlined! {
                 fn __shl(self, distance: u32) -> Self { self.wrapping_shl(distance) }
                 fn __shr(self, distance: u32) -> Self { self.wrapping_shr(distance) }
             }
@@ -199,6 +205,21 @@ macro_rules! integer {
 
 integer!(i8 u8, i16 u16, i32 u32, i64 u64, i128 u128, isize usize);
 
+macro_rules! real {
+    ($name:ident, $bits:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl Real for $name {
+            const EPSILON: Self = $name::EPSILON;
+            const MIN_POSITIVE: Self = $name::MIN_POSITIVE;
+            const INFINITY: Self = $name::INFINITY;
+            const NEG_INFINITY: Self = $name::NEG_INFINITY;
+            const NAN: Self = $name::NAN;
+            type Bits = $bits;
+        }
+    };
+}
+pub(crate) use real;
+
 macro_rules! float {
     ($name:ident, $bits:ident) => {
         number!($name, __from_float, {
@@ -207,7 +228,7 @@ macro_rules! float {
             const __BOTTOM: Self = $name::NEG_INFINITY;
             const __TOP: Self = $name::INFINITY;
             // Equal values differ at most in the sign of zero, which the bit operation settles.
-            inline! {
+            inlined! {
                 fn __add(self, other: Self) -> Self { self + other }
                 fn __sub(self, other: Self) -> Self { self - other }
                 fn __mul(self, other: Self) -> Self { self * other }
@@ -227,22 +248,15 @@ macro_rules! float {
         impl Encoding for $name {
             const __RADIAN: Self = $name::to_degrees(1.0);
             const __DEGREE: Self = $name::to_radians(1.0);
-            inline! {
+            inlined! {
                 fn __to_bits(self) -> u64 { self.to_bits().into() }
                 fn __from_bits(bits: u64) -> Self { $name::from_bits(bits as $bits) }
                 fn __round_ties_even(self) -> Self { self.round_ties_even() }
+                fn __mul_add(self, factor: Self, addend: Self) -> Self { self.mul_add(factor, addend) }
             }
         }
 
-        #[diagnostic::do_not_recommend]
-        impl Real for $name {
-            const EPSILON: Self = $name::EPSILON;
-            const MIN_POSITIVE: Self = $name::MIN_POSITIVE;
-            const INFINITY: Self = $name::INFINITY;
-            const NEG_INFINITY: Self = $name::NEG_INFINITY;
-            const NAN: Self = $name::NAN;
-            type Bits = $bits;
-        }
+        real!($name, $bits);
     };
 }
 

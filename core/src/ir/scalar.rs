@@ -16,6 +16,10 @@ pub enum Scalar {
     U32,
     U64,
     U128,
+    /// IEEE 754's binary16.
+    F16,
+    /// The upper half of an `f32`.
+    Bf16,
     F32,
     F64,
 }
@@ -25,16 +29,32 @@ impl Scalar {
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
             Self::I128 | Self::U128 => 16,
         }
     }
 
-    /// Whether this is `f32` or `f64`.
+    /// Whether this is a float of any width.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// Whether this is a float of 16 bits.
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16)
+    }
+
+    /// The value of the float that has these bits, or `None` if this is no float.
+    pub fn float_value(self, bits: u128) -> Option<f64> {
+        Some(match self {
+            Self::F16 => half::f16::from_bits(bits as u16).into(),
+            Self::Bf16 => half::bf16::from_bits(bits as u16).into(),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits as u64),
+            _ => return None,
+        })
     }
 
     /// Whether this is a signed integer.

@@ -4,9 +4,9 @@ use einkorn_core::ir::Scalar;
 
 use crate::Dialect;
 
-pub(super) const SCALARS: [Scalar; 13] = {
-    use Scalar::{Bool, F32, F64, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
-    [Bool, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F32, F64]
+pub(super) const SCALARS: [Scalar; 15] = {
+    use Scalar::{Bf16, Bool, F16, F32, F64, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
+    [Bool, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F16, Bf16, F32, F64]
 };
 
 pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
@@ -22,6 +22,8 @@ pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
         Scalar::U32 => "u32",
         Scalar::U64 => "u64",
         Scalar::U128 => "u128",
+        Scalar::F16 => "f16",
+        Scalar::Bf16 => "bf16",
         Scalar::F32 => "f32",
         Scalar::F64 => "f64",
     }
@@ -29,14 +31,11 @@ pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
 
 /// An expression with exactly these bits, which needs no further parentheses.
 pub(super) fn literal(scalar: Scalar, bits: u128, dialect: Dialect) -> String {
-    let (value, suffix, raw) = match scalar {
-        Scalar::F32 => (f64::from(f32::from_bits(bits as u32)), "f", Scalar::U32),
-        Scalar::F64 => (f64::from_bits(bits as u64), "", Scalar::U64),
-        _ => return integer_literal(scalar, bits, dialect),
-    };
-    if !value.is_finite() {
+    let Some(value) = scalar.float_value(bits) else { return integer_literal(scalar, bits, dialect) };
+    let (suffix, raw) = if scalar == Scalar::F64 { ("", Scalar::U64) } else { ("f", Scalar::U32) };
+    if !value.is_finite() || scalar.is_half() {
         let bits = integer_literal(raw, bits, dialect);
-        return format!("ek_from_bits_{}({bits} /* {value} */)", scalar_name(scalar));
+        return format!("ek_from_bits_{}({bits} /* {value:?} */)", scalar_name(scalar));
     }
     let magnitude = value.abs();
     // A compiler need not round a decimal correctly, so one is printed only where it is exact.

@@ -15,7 +15,7 @@ pub(super) fn scalar_of(expr: &Expr) -> Scalar {
 fn infix(op: BinaryOp, scalar: Scalar) -> Option<&'static str> {
     let wraps = scalar.is_float() || matches!(scalar, Scalar::U32 | Scalar::U64);
     Some(match op {
-        _ if scalar.size() == 16 => return None,
+        _ if scalar.size() == 16 || scalar.is_half() => return None,
         BinaryOp::Add if wraps => "+",
         BinaryOp::Sub if wraps => "-",
         BinaryOp::Mul if wraps => "*",
@@ -50,6 +50,33 @@ fn chains(first: &str, second: &str) -> bool {
     levels.iter().any(|level| level.contains(&first) && level.contains(&second))
 }
 
+/// `text as to`, where the text and the result bind as operands do.
+pub(super) fn convert(text: String, from: Scalar, to: Scalar) -> String {
+    let (from_name, to_name) = (scalar_name(from), scalar_name(to));
+    let helper = || format!("ek_{from_name}_to_{to_name}({text})");
+    match (from.size() == 16, to.size() == 16) {
+        _ if from == to => text,
+        _ if from.is_half() => convert(format!("ek_{from_name}_to_f32({text})"), Scalar::F32, to),
+        _ if to.is_half() => {
+            // An integer that `f32` does not hold is beyond the range of `f16`.
+            let rounds_twice =
+                from == Scalar::F64 || (to == Scalar::Bf16 && !from.is_float() && from.size() > 2);
+            let single = match rounds_twice {
+                true => format!("ek_{from_name}_to_odd({text})"),
+                false => convert(text, from, Scalar::F32),
+            };
+            format!("ek_f32_to_{to_name}({single})")
+        }
+        _ if from.is_float() && !to.is_float() => helper(),
+        (true, true) => text,
+        (true, false) if to.is_float() => helper(),
+        (true, false) => format!("({to_name}){text}.low"),
+        (false, true) if from.is_signed() => format!("ek_from_signed({text})"),
+        (false, true) => format!("ek_from_unsigned({text})"),
+        (false, false) => format!("({to_name}){text}"),
+    }
+}
+
 impl Body<'_, '_> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> String {
         let scalar = scalar_of(left);
@@ -59,7 +86,7 @@ impl Body<'_, '_> {
             return format!("{left} {operator} {}", self.operand(right));
         }
         let name = match op {
-            BinaryOp::Rem if scalar.is_float() => self.math("fmod", scalar),
+            BinaryOp::Rem if scalar.is_float() && !scalar.is_half() => self.math("fmod", scalar),
             _ => {
                 let op = format!("{op:?}").to_lowercase();
                 format!("ek_{}_{}", op.trim_start_matches("bit"), scalar_name(scalar))
@@ -72,25 +99,16 @@ impl Body<'_, '_> {
 
     /// `value as to`, binding as an operand does.
     pub(super) fn cast(&mut self, value: &Expr, to: Scalar) -> String {
-        let (from, text) = (scalar_of(value), self.operand(value));
-        let (from_name, to_name) = (scalar_name(from), scalar_name(to));
-        match (from.size() == 16, to.size() == 16) {
-            _ if from == to => text,
-            _ if from.is_float() && !to.is_float() => format!("ek_{from_name}_to_{to_name}({text})"),
-            (true, true) => text,
-            (true, false) if to.is_float() => format!("ek_{from_name}_to_{to_name}({text})"),
-            (true, false) => format!("({to_name}){text}.low"),
-            (false, true) if from.is_signed() => format!("ek_from_signed({text})"),
-            (false, true) => format!("ek_from_unsigned({text})"),
-            (false, false) => format!("({to_name}){text}"),
-        }
+        convert(self.operand(value), scalar_of(value), to)
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Expr], result: Scalar) -> String {
         let scalar = scalar_of(&arguments[0]);
         let helper = |name, scalar| format!("ek_{name}_{}", scalar_name(scalar));
         let name = match intrinsic {
-            Intrinsic::Neg if scalar.is_float() => return format!("(-{})", self.operand(&arguments[0])),
+            Intrinsic::Neg if scalar.is_float() && !scalar.is_half() => {
+                return format!("(-{})", self.operand(&arguments[0]));
+            }
             Intrinsic::Not if scalar == Scalar::Bool => return format!("!{}", self.operand(&arguments[0])),
             Intrinsic::Neg => helper("neg", scalar),
             Intrinsic::Not => helper("not", scalar),
@@ -101,6 +119,14 @@ impl Body<'_, '_> {
             Intrinsic::CountOnes => helper("count_ones", scalar),
             Intrinsic::LeadingZeros => helper("leading_zeros", scalar),
             Intrinsic::TrailingZeros => helper("trailing_zeros", scalar),
+            Intrinsic::Abs if scalar.is_half() => helper("abs", scalar),
+            Intrinsic::Copysign if scalar.is_half() => helper("copysign", scalar),
+            Intrinsic::MulAdd if scalar.is_half() => helper("mul_add", scalar),
+            _ if scalar.is_half() => {
+                let widened = arguments.iter().map(|argument| argument.clone().cast(Scalar::F32));
+                let single = self.intrinsic(intrinsic, &widened.collect::<Vec<_>>(), Scalar::F32);
+                return convert(single, Scalar::F32, scalar);
+            }
             Intrinsic::Abs => self.math("fabs", scalar),
             Intrinsic::MulAdd => self.math("fma", scalar),
             Intrinsic::RoundTiesEven => self.math("rint", scalar),

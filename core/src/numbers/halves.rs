@@ -1,0 +1,97 @@
+//! `f16` and `bf16` as primitive numbers.
+//!
+//! They compute in `f32`, which has more than twice their digits. So rounding the result of `+ - * /` or a
+//! root again gives what one rounding would.
+
+use half::{bf16, f16};
+
+use super::rounding::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16};
+use super::rounding::{float_to_odd, mul_add_to_odd, signed_to_odd, unsigned_to_odd};
+use crate::ir::{Scalar, Type};
+use crate::num::{Arithmetic, Encoding, inlined, real};
+use crate::value::unsafe_data;
+use crate::{Element, Num, Real};
+
+/// A float that computes in `f32`.
+trait Half {
+    fn widen(self) -> f32;
+    fn narrow(value: f32) -> Self;
+}
+
+macro_rules! half {
+    ($name:ident, $scalar:ident, $widen:ident, $narrow:ident) => {
+        unsafe_data!([] $name => Type::Scalar(Scalar::$scalar));
+
+        #[diagnostic::do_not_recommend]
+        impl Element for $name {}
+
+        impl Half for $name {
+            inlined! {
+                fn widen(self) -> f32 { $widen(self.to_bits()) }
+                fn narrow(value: f32) -> Self { Self::from_bits($narrow(value)) }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Num for $name {
+            const ZERO: Self = $name::ZERO;
+            const ONE: Self = $name::ONE;
+            const MIN: Self = $name::MIN;
+            const MAX: Self = $name::MAX;
+
+            #[inline(always)]
+            fn cast<U: Num>(self) -> U {
+                self.widen().cast()
+            }
+        }
+
+        impl Arithmetic for $name {
+            const __FLOAT: bool = true;
+            const __SIGNED: bool = true;
+            const __BOTTOM: Self = $name::NEG_INFINITY;
+            const __TOP: Self = $name::INFINITY;
+            inlined! {
+                fn __add(self, other: Self) -> Self { Self::narrow(self.widen() + other.widen()) }
+                fn __sub(self, other: Self) -> Self { Self::narrow(self.widen() - other.widen()) }
+                fn __mul(self, other: Self) -> Self { Self::narrow(self.widen() * other.widen()) }
+                fn __div(self, other: Self) -> Self { Self::narrow(self.widen() / other.widen()) }
+                fn __neg(self) -> Self { Self::from_bits(self.to_bits() ^ 0x8000) }
+                fn __abs(self) -> Self { Self::from_bits(self.to_bits() & 0x7fff) }
+                fn __min(self, other: Self) -> Self {
+                    if (rank(other.to_bits()) < rank(self.to_bits())) & !other.is_nan() | self.is_nan() { other } else { self }
+                }
+                fn __max(self, other: Self) -> Self {
+                    if (rank(other.to_bits()) > rank(self.to_bits())) & !other.is_nan() | self.is_nan() { other } else { self }
+                }
+                fn __from_signed(value: i128) -> Self { Self::narrow(signed_to_odd(value)) }
+                fn __from_unsigned(value: u128) -> Self { Self::narrow(unsigned_to_odd(value)) }
+                fn __from_float(value: f64) -> Self { Self::narrow(float_to_odd(value)) }
+            }
+        }
+
+        impl Encoding for $name {
+            const __RADIAN: Self = $name::from_f32_const(f32::__RADIAN);
+            const __DEGREE: Self = $name::from_f32_const(f32::__DEGREE);
+            inlined! {
+                fn __to_bits(self) -> u64 { self.to_bits().into() }
+                fn __from_bits(bits: u64) -> Self { Self::from_bits(bits as u16) }
+                fn __round_ties_even(self) -> Self { Self::narrow(self.widen().round_ties_even()) }
+                fn __mul_add(self, factor: Self, addend: Self) -> Self {
+                    Self::narrow(mul_add_to_odd(self.widen(), factor.widen(), addend.widen()))
+                }
+            }
+        }
+
+        real!($name, u16);
+    };
+}
+
+half!(f16, F16, f16_to_f32, f32_to_f16);
+half!(bf16, Bf16, bf16_to_f32, f32_to_bf16);
+
+/// An integer that is ordered as the floats are, with -0 below +0.
+#[inline(always)]
+fn rank(bits: u16) -> i16 {
+    let bits = bits.cast_signed();
+    bits ^ (bits >> 15 & i16::MAX)
+}
