@@ -10,7 +10,14 @@ use crate::Element;
     note = "in generic code, add the bound `Real`, `Int` or `Num`; for a reference, write `*name`"
 )]
 pub trait Num:
-    Arithmetic + Element + NumAssign + PartialOrd + Default + std::fmt::Debug + std::fmt::Display
+    Arithmetic
+    + crate::simd::Lane
+    + Element
+    + NumAssign
+    + PartialOrd
+    + Default
+    + std::fmt::Debug
+    + std::fmt::Display
 {
     /// Zero.
     const ZERO: Self;
