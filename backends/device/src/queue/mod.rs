@@ -11,10 +11,9 @@ use std::slice;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use device::Device;
-use einkorn_core::internal::{DeviceBuffer, Launch, Queue, Region};
+use einkorn_core::internal::{DeviceBuffer, Launch, MAX_VIEWS, Queue, Region};
 use einkorn_core::{DeviceInfo, Error, Result};
 
-use crate::variant::MAX_VIEWS;
 use crate::{Driver, Handle, Placement, Tuning};
 
 /// Builds the queue that runs kernels through a driver.
