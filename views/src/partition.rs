@@ -1,1 +1,3 @@
 //! Disjoint writes that are not at a bare parallel index.
+
+mod interleave;
