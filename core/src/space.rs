@@ -28,8 +28,8 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
     where
         K: Kernel<Self::Memory, Output = ()>,
     {
-        let body = kernel.body();
-        let launch = prepare(self.info(), label, body.program::<()>(|| None), body, policy)?;
+        let body = policy.body(kernel.body());
+        let launch = prepare(self, label, body, body.program::<()>(|| None), body, policy)?;
         // SAFETY: the launch is this body's, and `kernel` holds its borrows until the call returns.
         unsafe { self.run_for(&launch, body) }
     }
@@ -49,10 +49,10 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         K: Kernel<Self::Memory>,
         R: Reducer<K::Output>,
     {
-        let body = kernel.body();
+        let body = policy.body(kernel.body());
         let arguments = WithReducer::new(body, &reducer);
         let program = body.program::<R>(|| Some(R::describe()));
-        let launch = prepare(self.info(), label, program, &arguments, policy)?;
+        let launch = prepare(self, label, body, program, &arguments, policy)?;
         // SAFETY: as in `parallel_for`.
         unsafe { self.run_reduce(&launch, body, &reducer) }
     }
@@ -74,10 +74,10 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         K: ScanKernel<Self::Memory>,
         R: Reducer<K::Item, Output = K::Item>,
     {
-        let body = kernel.body();
+        let body = range.scan_body(kernel.body());
         let arguments = WithReducer::new(body, &reducer);
         let program = body.program::<R>(|| Some(R::describe()));
-        let launch = prepare(self.info(), label, program, &arguments, range)?;
+        let launch = prepare(self, label, body, program, &arguments, range)?;
         // SAFETY: as in `parallel_for`.
         unsafe { self.run_scan(&launch, body, &reducer) }
     }

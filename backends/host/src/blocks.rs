@@ -1,53 +1,121 @@
-//! The blocks of a launch: the unit of sharing, and of a reduction's grouping.
+//! The blocks of a launch: the unit of sharing, and of the grouping of a reduction or a scan.
 
 use std::ops::Range;
 
 use einkorn_core::internal::Launch;
 
-/// The most blocks of a loop or a reduction. It bounds the memory for partial results.
+// These decide the bits of float sums, which are a promise. They do not change.
+
+/// The most blocks of a reduction. It bounds the memory for partial results.
 const MAX_BLOCKS: usize = 1024;
-
-/// The least work in a block, in the IR's units of cost: about a microsecond.
-const BLOCK_COST: usize = 1 << 15;
-
-/// The least work that repays a call for help.
-const SHARED_COST: usize = 3 * BLOCK_COST;
-
+/// The least indices in a reduction's block, unless their values would pass `BLOCK_BYTES`.
+const LEAST_BLOCK: usize = 1024;
+const BLOCK_BYTES: usize = 1 << 16;
+/// The least teams in a block, once there are `FEW_BLOCKS` of those.
+const LEAST_TEAMS: usize = 16;
+const FEW_BLOCKS: usize = 64;
 /// The most indices in a scan's block, so that its second pass finds them in the cache.
 const SCAN_BLOCK: usize = 1 << 14;
 
-/// Equal runs of a launch's points. They depend only on the kernel and the number of points, and
-/// never on the machine, so neither do a reduction's bits.
+// These decide only speed.
+
+/// The least work in a block, in the IR's units of cost: about a microsecond.
+const BLOCK_COST: usize = 1 << 15;
+/// The least work that repays a call for help.
+const SHARED_COST: usize = 3 * BLOCK_COST;
+/// The least work at an index beside which storing its value, and losing vectors, is cheap.
+const HEAVY_INDEX: usize = 1 << 8;
+
+/// An estimate of a launch's work.
+#[derive(Clone, Copy)]
+pub struct Work {
+    points: usize,
+    /// At each point.
+    cost: usize,
+    /// Whether a point may take any time, so that even two are worth sharing.
+    unknown: bool,
+}
+
+impl Work {
+    pub fn new(launch: &Launch<'_>) -> Self {
+        let program = launch.program;
+        let mut work = Self { points: launch.points, cost: 1, unknown: launch.schedule.chunk.is_some() };
+        for id in [Some(program.body), program.write].into_iter().flatten() {
+            let summary = program.functions[id].summary;
+            (work.cost, work.unknown) =
+                (work.cost.saturating_add(summary.cost), work.unknown | summary.loops);
+        }
+        work
+    }
+
+    /// Whether there may be enough for more than one thread.
+    pub fn is_heavy(self) -> bool {
+        self.unknown || self.points.saturating_mul(self.cost) >= SHARED_COST
+    }
+
+    pub fn has_heavy_points(self) -> bool {
+        self.unknown || self.cost >= HEAVY_INDEX
+    }
+}
+
+/// Equal runs of a launch's points.
+#[derive(Clone, Copy)]
 pub struct Blocks {
     size: usize,
     points: usize,
-    /// Whether there may be enough work for more than one thread.
-    pub heavy: bool,
 }
 
 impl Blocks {
-    pub fn new(launch: &Launch<'_>) -> Self {
-        let (program, points) = (launch.program, launch.points);
-        let closures = [Some(program.body), program.write].into_iter().flatten();
-        let (cost, loops) = closures
-            .map(|id| program.functions[id].summary)
-            .fold((1_usize, false), |(cost, loops), summary| {
-                (cost.saturating_add(summary.cost), loops | summary.loops)
-            });
-        // An index with a loop may take any time, so even two are worth sharing.
-        let least = if loops { (points / 64).min(16) } else { BLOCK_COST / cost };
-        let size = least.max(points.div_ceil(MAX_BLOCKS)).next_power_of_two();
-        let size = if program.write.is_some() { size.min(SCAN_BLOCK) } else { size };
-        Self { size, points, heavy: loops || points.saturating_mul(cost) >= SHARED_COST }
+    fn at_least(size: usize, points: usize) -> Self {
+        Self { size: size.max(points.div_ceil(MAX_BLOCKS)).next_power_of_two(), points }
     }
 
-    /// One block for each point, up to the limit, where the grouping does not matter.
-    pub fn finest(launch: &Launch<'_>) -> Self {
-        Self { size: launch.points.div_ceil(MAX_BLOCKS).max(1), points: launch.points, heavy: true }
+    /// Blocks of exactly this size, in any number.
+    pub fn exactly(size: usize, points: usize) -> Self {
+        Self { size: size.min(points).max(1), points }
+    }
+
+    /// One for each point, up to the limit.
+    pub fn finest(points: usize) -> Self {
+        Self::exactly(points.div_ceil(MAX_BLOCKS), points)
+    }
+
+    /// For a launch whose result does not depend on them.
+    pub fn balanced(work: Work) -> Self {
+        if work.unknown {
+            Self::of_teams(work.points)
+        } else {
+            Self::at_least(BLOCK_COST / work.cost, work.points)
+        }
+    }
+
+    /// The grouping of a reduction over ranges, whose values have this size.
+    pub fn of_values(points: usize, bytes: usize) -> Self {
+        Self::at_least((BLOCK_BYTES / bytes.max(1)).min(LEAST_BLOCK), points)
+    }
+
+    /// The grouping of a reduction over a league.
+    pub fn of_teams(teams: usize) -> Self {
+        Self::at_least((teams / FEW_BLOCKS).min(LEAST_TEAMS), teams)
+    }
+
+    /// The grouping of a scan.
+    pub fn of_prefixes(points: usize) -> Self {
+        Self::exactly(points.div_ceil(FEW_BLOCKS).next_power_of_two(), points).cached()
+    }
+
+    /// The same, cut to what a scan keeps in the cache.
+    pub fn cached(self) -> Self {
+        Self { size: self.size.min(SCAN_BLOCK), ..self }
     }
 
     pub fn count(&self) -> usize {
         self.points.div_ceil(self.size)
+    }
+
+    /// The blocks that it takes to hold this many points.
+    pub fn holding(&self, points: usize) -> usize {
+        points.div_ceil(self.size)
     }
 
     /// The points of these blocks.

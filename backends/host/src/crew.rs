@@ -85,6 +85,22 @@ impl Crew {
         });
     }
 
+    /// Runs `work` over all of `0..blocks`, which the threads take in order, `chunk` at a time.
+    pub fn deal(
+        self: &Arc<Self>,
+        blocks: usize,
+        chunk: usize,
+        work: &(dyn Fn(Range<usize>) -> Flow<()> + Sync),
+    ) {
+        let (chunk, hands) = (chunk.min(blocks), blocks.div_ceil(chunk));
+        self.run(self.threads().min(hands), &|_| 0, &|crew, _| {
+            let tickets = std::iter::repeat_with(|| crew.seats[0].next.fetch_add(1, Relaxed));
+            let mut starts = tickets.take_while(|&hand| hand < hands).map(|hand| hand * chunk);
+            // The launch has the fault.
+            let _ = starts.try_for_each(|start| work(start..(start + chunk).min(blocks)));
+        });
+    }
+
     /// Runs `work` here, and on each of up to `seats - 1` helpers that arrives before it ends.
     pub fn together(self: &Arc<Self>, seats: usize, work: &(dyn Fn() + Sync)) {
         self.run(seats.min(self.threads()), &|_| 0, &|_, _| work());

@@ -1,22 +1,18 @@
 //! The patterns on the host.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use einkorn_core::internal::{Backend, Body, Cx, Faults, Flow, Launch, Location, ScanBody, Stop};
+use einkorn_core::internal::{Backend, Body, Launch, Location, MAX_TEAM_SIZE, ScanBody};
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Reducer, Result};
 use once_cell::sync::Lazy;
 
 use crate::Isa;
 use crate::blocks::Blocks;
 use crate::crew::Crew;
-use crate::patch::Region;
+use crate::reduce;
+use crate::run::Run;
 use crate::scan::Chain;
-use crate::sweep::{Each, Fold, Prefixes, Sweep, Total, version};
-
-/// The team size that a policy may ask for. One thread runs a team whatever it asks, so this is the
-/// devices' usual limit, and a program that works here works there.
-const MAX_TEAM_SIZE: usize = 1024;
+use crate::sweep::{Each, Fold, Prefixes, Total, can_keep};
 
 /// The most threads in a pool of our own.
 const MAX_THREADS: usize = 4096;
@@ -40,9 +36,9 @@ pub struct Tuning {
 #[derive(Clone)]
 pub struct Host {
     info: Arc<DeviceInfo>,
-    isa: Isa,
-    crew: Option<Arc<Crew>>,
-    always_share: bool,
+    pub(crate) isa: Isa,
+    pub(crate) crew: Option<Arc<Crew>>,
+    pub(crate) always_share: bool,
 }
 
 impl Host {
@@ -51,6 +47,7 @@ impl Host {
         let mut info = DeviceInfo::new(backend, PROCESSOR.as_str(), DeviceKind::Cpu);
         isa.name().clone_into(&mut info.architecture);
         info.compute_units = crew.as_ref().map_or(1, |crew| crew.threads());
+        // One thread runs a team whatever the policy asks, so a program that works here works on a device.
         info.max_team_size = MAX_TEAM_SIZE;
         Self { info: Arc::new(info), isa, crew: crew.filter(|crew| crew.threads() > 1), always_share: false }
     }
@@ -99,95 +96,19 @@ impl Host {
     pub fn fence(&self) -> Result<()> {
         Ok(())
     }
-
-    /// The crew, if these blocks are worth sharing.
-    fn crew(&self, blocks: &Blocks) -> Option<&Arc<Crew>> {
-        self.crew.as_ref().filter(|_| (blocks.heavy || self.always_share) && blocks.count() > 1)
-    }
-
-    fn prepare<'a>(&self, launch: &'a Launch<'_>) -> Result<Run<'a>> {
-        let mut unit_stride = true;
-        for (_, view) in launch.views() {
-            if view.buffer.is_some() {
-                return Err(view.unreachable(&self.info.backend));
-            }
-            unit_stride &=
-                view.strides.last().is_none_or(|&stride| stride == 1) || view.extents.last() <= Some(&1);
-        }
-        let interior = if launch.interior == launch.domain { &launch.domain } else { &launch.interior };
-        let whole_rows = launch.program.reduction.is_some();
-        let region = Region { domain: &launch.domain, interior: unit_stride.then_some(interior), whole_rows };
-        Ok(Run { region, isa: self.isa, faults: Faults::default() })
-    }
 }
 
-/// One launch under way. Its views are in host memory.
-struct Run<'a> {
-    region: Region<'a>,
-    isa: Isa,
-    faults: Faults,
-}
-
-impl Run<'_> {
-    /// # Safety
-    /// The body is the launch's, and no other thread is at these points.
-    #[inline]
-    unsafe fn sweep<P: Sweep<B, R>, B, R>(
-        &self,
-        body: &B,
-        reducer: &R,
-        state: &mut P::State,
-        points: Range<usize>,
-    ) -> Flow<()> {
-        if self.faults.raised() {
-            return Err(Stop);
-        }
-        self.region.visit(points, &mut |patch, fast| {
-            // SAFETY: a fast patch is in the interior, the strides are 1, and the processor has the set.
-            unsafe { version::<P, B, R>(fast.then_some(self.isa))(body, reducer, state, &self.faults, patch) }
-        })
-    }
-
-    fn context(&self) -> Cx<'_> {
-        // SAFETY: the views are in host memory.
-        unsafe { Cx::checked(&self.faults) }
-    }
-}
-
-/// One partial result for each block, each written by the thread that claimed the block.
-struct Partials<T>(*mut T);
-
-// SAFETY: no two threads have one block.
-unsafe impl<T: Send> Sync for Partials<T> {}
-
-impl<T> Partials<T> {
-    /// # Safety
-    /// The block exists, and is this thread's.
-    unsafe fn set(&self, block: usize, value: T) {
-        // SAFETY: the caller has the only access to it.
-        unsafe { self.0.add(block).write(value) }
-    }
-}
-
-// SAFETY: `prepare` refuses a device's views, each point is in one block, and a crew's job ends before its call returns.
+// SAFETY: a `Run` refuses a device's views, each point is in one block, and a crew's job ends before its call returns.
 unsafe impl Backend for Host {
     fn location(&self) -> Location {
         Location::Host
     }
 
     unsafe fn run_for<B: Body<Output = ()>>(&self, launch: &Launch<'_>, body: &B) -> Result<()> {
-        let run = self.prepare(launch)?;
-        let blocks = if self.always_share { Blocks::finest(launch) } else { Blocks::new(launch) };
-        // SAFETY: each block is run once.
-        let work = |share| unsafe { run.sweep::<Each, B, ()>(body, &(), &mut (), blocks.points(share)) };
-        let done = match self.crew(&blocks) {
-            Some(crew) => {
-                crew.share(blocks.count(), &work);
-                Ok(())
-            }
-            None => work(0..blocks.count()),
-        };
-        run.faults.finish(launch.label, done)
+        let run = Run::new(self, launch, false)?;
+        // SAFETY: each point is run once.
+        run.share_points(&|points| unsafe { run.sweep::<Each, B, ()>(body, &(), &mut (), points) });
+        run.finish(Ok(()))
     }
 
     unsafe fn run_reduce<B: Body, R: Reducer<B::Output>>(
@@ -196,30 +117,17 @@ unsafe impl Backend for Host {
         body: &B,
         reducer: &R,
     ) -> Result<R::Output> {
-        let (run, blocks) = (self.prepare(launch)?, Blocks::new(launch));
-        let partial = |block: usize| {
-            let mut total = reducer.identity();
-            // SAFETY: each block is run once.
-            unsafe { run.sweep::<Fold, B, R>(body, reducer, &mut total, blocks.points(block..block + 1)) }
-                .map(|()| total)
+        let run = Run::new(self, launch, !R::ORDER_FREE)?;
+        // SAFETY: each point is run once.
+        let pass =
+            |points, partial: &mut _| unsafe { run.sweep::<Fold, B, R>(body, reducer, partial, points) };
+        let total = if const { can_keep::<B, R>() } && reduce::is_coarse::<B::Output, R>(&run) {
+            // SAFETY: this sweep keeps values.
+            unsafe { reduce::by_values(&run, reducer, &pass) }
+        } else {
+            reduce::by_blocks(&run, reducer, &pass)
         };
-        let mut shared = Vec::new();
-        if let Some(crew) = self.crew(&blocks) {
-            shared.resize(blocks.count(), reducer.identity());
-            let partials = Partials(shared.as_mut_ptr());
-            crew.share(blocks.count(), &|mut share| {
-                // SAFETY: the crew hands out each block once.
-                share.try_for_each(|block| partial(block).map(|total| unsafe { partials.set(block, total) }))
-            });
-        }
-        let total = (0..blocks.count()).try_fold(reducer.identity(), |total, block| {
-            reducer.join(
-                run.context(),
-                total,
-                shared.get(block).map_or_else(|| partial(block), |&done| Ok(done))?,
-            )
-        });
-        run.faults.finish(launch.label, total)
+        run.finish(total)
     }
 
     unsafe fn run_scan<B: ScanBody, R: Reducer<B::Output, Output = B::Output>>(
@@ -228,7 +136,8 @@ unsafe impl Backend for Host {
         body: &B,
         reducer: &R,
     ) -> Result<B::Output> {
-        let (run, blocks) = (self.prepare(launch)?, Blocks::new(launch));
+        let run = Run::new(self, launch, !R::ORDER_FREE)?;
+        let blocks = if R::ORDER_FREE { run.balanced().cached() } else { Blocks::of_prefixes(launch.points) };
         let chain = Chain {
             identity: reducer.identity(),
             // SAFETY: one thread runs both passes of a block.
@@ -237,12 +146,12 @@ unsafe impl Backend for Host {
             write: &|points, prefix| unsafe { run.sweep::<Prefixes, B, R>(body, reducer, prefix, points) },
             join: &|earlier, later| reducer.join(run.context(), earlier, later),
         };
-        let total = match self.crew(&blocks) {
+        let total = match run.crew.filter(|_| blocks.count() > 1) {
             Some(crew) => Ok(chain.run(crew, &blocks, &run.faults)),
             None => (0..blocks.count()).try_fold(chain.identity, |mut prefix, block| {
                 (chain.write)(blocks.points(block..block + 1), &mut prefix).map(|()| prefix)
             }),
         };
-        run.faults.finish(launch.label, total)
+        run.finish(total)
     }
 }

@@ -7,8 +7,12 @@ mod blocks;
 mod crew;
 mod host;
 mod patch;
+mod reduce;
+mod route;
+mod run;
 mod scan;
 mod sweep;
+mod version;
 
 pub use einkorn_core::internal::Isa;
 pub use host::{Host, Tuning};

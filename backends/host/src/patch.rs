@@ -2,94 +2,145 @@
 
 use std::ops::Range;
 
-use einkorn_core::internal::{Domain, Flow, MAX_RANGE_RANK};
+use einkorn_core::internal::{Bounds, Domain, Flow, MAX_RANGE_RANK};
 
-/// The subscripts on every axis but the last.
-pub type Row = [usize; MAX_RANGE_RANK];
+use crate::route::{Point, Route};
 
-/// A rectangle on the last two axes.
+/// A rectangle on a route's two fastest axes. Its points are `origin + row * down + column * across`.
 #[derive(Clone)]
 pub struct Patch {
-    /// The first row.
-    pub row: Row,
-    /// The number of rows, along the last axis but one.
-    pub rows: usize,
-    /// The subscripts on the last axis.
+    /// The subscripts on the other axes, and 0 on these two.
+    pub origin: Point,
+    /// `0..1` at rank 1.
+    pub rows: Range<usize>,
     pub columns: Range<usize>,
-    /// Where the domain ends on the last axis.
-    pub end: usize,
+    /// A 1 on the rows' axis.
+    pub down: Point,
+    /// A 1 on the columns' axis.
+    pub across: Point,
+    pub bounds: Bounds,
 }
 
-/// A launch's indices, numbered in row-major order.
+/// Takes a patch, and whether it is in the interior.
+type Visitor<'a> = &'a mut dyn FnMut(&Patch, bool) -> Flow<()>;
+
+/// A launch's indices, numbered along a route.
+#[derive(Clone)]
 pub struct Region<'a> {
     pub domain: &'a Domain,
-    /// Where the fast version may run, if anywhere.
+    pub lanes: Range<usize>,
+    pub route: Route,
+    /// Where a fast version may run, if anywhere.
     pub interior: Option<&'a Domain>,
     /// Whether a row must stay in one patch and the rows in order, as a reduction's grouping needs.
     pub whole_rows: bool,
 }
 
 impl Region<'_> {
-    /// Visits the points with these numbers. The flag says that a patch is in the interior.
-    pub fn visit(&self, points: Range<usize>, each: &mut dyn FnMut(&Patch, bool) -> Flow<()>) -> Flow<()> {
-        let Domain { rank, start, end } = *self.domain;
-        let (last, width) = (rank - 1, self.domain.extent(rank - 1));
+    /// Visits the points with these numbers.
+    pub fn visit(&self, points: Range<usize>, each: Visitor<'_>) -> Flow<()> {
+        let unit = |place: usize| {
+            let mut step = [0; MAX_RANGE_RANK];
+            step[self.route.axes[place]] = 1;
+            step
+        };
+        let bounds = Bounds { end: self.domain.end, lanes: self.lanes.clone() };
+        let origin = [0; MAX_RANGE_RANK];
+        let mut patch = Patch { origin, rows: 0..0, columns: 0..0, down: unit(1), across: unit(0), bounds };
+        let Some(extents) = &self.route.tile else {
+            return self.visit_box(self.domain, points, &mut patch, each);
+        };
         let mut point = points.start;
         while point < points.end {
-            let (mut row, mut rest) = (start, point);
-            for axis in (1..rank).rev() {
-                row[axis] += rest % self.domain.extent(axis);
-                rest /= self.domain.extent(axis);
-            }
-            row[0] += rest;
-
-            let left = points.end - point;
-            let columns = row[last]..row[last] + left.min(end[last] - row[last]);
-            let rows = if rank > 1 && columns.len() == width {
-                (left / width).min(end[last - 1] - row[last - 1])
-            } else {
-                1
-            };
-            point += rows * columns.len();
-            self.split(Patch { row, rows, columns, end: end[last] }, each)?;
+            let (tile, within) = self.locate(extents, point);
+            let size: usize = (0..tile.rank).map(|axis| tile.extent(axis)).product();
+            let length = (size - within).min(points.end - point);
+            self.visit_box(&tile, within..within + length, &mut patch, each)?;
+            point += length;
         }
         Ok(())
     }
 
-    fn split(&self, patch: Patch, each: &mut dyn FnMut(&Patch, bool) -> Flow<()>) -> Flow<()> {
-        let Some(interior) = self.interior else { return each(&patch, false) };
-        if std::ptr::eq(interior, self.domain) {
-            return each(&patch, true);
+    /// The tile that holds a point, and the point's number within it.
+    fn locate(&self, extents: &Point, mut point: usize) -> (Domain, usize) {
+        let (mut tile, axes) = (*self.domain, &self.route.axes[..self.domain.rank]);
+        for &axis in axes.iter().rev() {
+            // Tiles before this one on the axis are whole, so each heads a slab of the same size.
+            let face: usize =
+                axes.iter().filter(|&&other| other != axis).map(|&other| tile.extent(other)).product();
+            let side = extents[axis].min(tile.extent(axis));
+            tile.start[axis] += point / (face * side) * side;
+            tile.end[axis] = tile.start[axis] + side.min(tile.extent(axis));
+            point %= face * side;
         }
-        let last = interior.rank - 1;
-        let within = |axis: usize, range: Range<usize>| {
+        (tile, point)
+    }
+
+    fn visit_box(
+        &self,
+        tile: &Domain,
+        points: Range<usize>,
+        patch: &mut Patch,
+        each: Visitor<'_>,
+    ) -> Flow<()> {
+        let (axes, [across, down, ..]) = (&self.route.axes[..tile.rank], self.route.axes);
+        let mut point = points.start;
+        while point < points.end {
+            let (mut first, mut rest) = (tile.start, point);
+            for &axis in &axes[..tile.rank - 1] {
+                first[axis] += rest % tile.extent(axis);
+                rest /= tile.extent(axis);
+            }
+            first[axes[tile.rank - 1]] += rest;
+
+            let left = points.end - point;
+            let width = left.min(tile.end[across] - first[across]);
+            let height = if tile.rank > 1 && width == tile.extent(across) {
+                (left / width).min(tile.end[down] - first[down])
+            } else {
+                1
+            };
+            point += height * width;
+            (patch.rows, patch.columns) =
+                (first[down]..first[down] + height, first[across]..first[across] + width);
+            (first[down], first[across]) = (0, 0);
+            patch.origin = first;
+            self.split(patch, each)?;
+        }
+        Ok(())
+    }
+
+    fn split(&self, patch: &mut Patch, each: Visitor<'_>) -> Flow<()> {
+        let Some(interior) = self.interior else { return each(patch, false) };
+        if std::ptr::eq(interior, self.domain) {
+            return each(patch, true);
+        }
+        let within = |axis: usize, range: &Range<usize>| {
             let start = interior.start[axis].clamp(range.start, range.end);
             start..interior.end[axis].clamp(start, range.end)
         };
-        let columns = within(last, patch.columns.clone());
-        let outside = (0..last.saturating_sub(1))
-            .any(|axis| !(interior.start[axis]..interior.end[axis]).contains(&patch.row[axis]));
-        if outside || columns.is_empty() || (self.whole_rows && columns != patch.columns) {
-            return each(&patch, false);
+        let [across, down, others @ ..] = self.route.axes;
+        let (all_rows, all_columns) = (patch.rows.clone(), patch.columns.clone());
+        let (rows, columns) = (within(down, &all_rows), within(across, &all_columns));
+        let outside = others
+            .iter()
+            .any(|&axis| !(interior.start[axis]..interior.end[axis]).contains(&patch.origin[axis]));
+        if outside || columns.is_empty() || (self.whole_rows && columns != all_columns) {
+            return each(patch, false);
         }
 
-        let first = last.checked_sub(1).map_or(0, |axis| patch.row[axis]);
-        let rows = last.checked_sub(1).map_or(0..1, |axis| within(axis, first..first + patch.rows));
         let parts = [
-            (first..rows.start, patch.columns.clone(), false),
-            (rows.clone(), patch.columns.start..columns.start, false),
+            (all_rows.start..rows.start, all_columns.clone(), false),
+            (rows.clone(), all_columns.start..columns.start, false),
             (rows.clone(), columns.clone(), true),
-            (rows.clone(), columns.end..patch.columns.end, false),
-            (rows.end..first + patch.rows, patch.columns.clone(), false),
+            (rows.clone(), columns.end..all_columns.end, false),
+            (rows.end..all_rows.end, all_columns, false),
         ];
-        for (rows, columns, fast) in
-            parts.into_iter().filter(|(rows, columns, _)| !rows.is_empty() && !columns.is_empty())
-        {
-            let mut part = Patch { rows: rows.len(), columns, ..patch };
-            if let Some(axis) = last.checked_sub(1) {
-                part.row[axis] = rows.start;
+        for (rows, columns, fast) in parts {
+            if !rows.is_empty() && !columns.is_empty() {
+                (patch.rows, patch.columns) = (rows, columns);
+                each(patch, fast)?;
             }
-            each(&part, fast)?;
         }
         Ok(())
     }
@@ -102,50 +153,68 @@ mod tests {
 
     use super::*;
 
-    /// Each index of the domain, in row-major order.
-    fn indices(domain: &Domain) -> Vec<Vec<usize>> {
-        (0..domain.rank).fold(vec![Vec::new()], |prefixes, axis| {
-            let extend = |prefix: Vec<usize>| {
-                (domain.start[axis]..domain.end[axis]).map(move |k| [&prefix[..], &[k]].concat())
+    /// Each point of the domain, sorted by its tile and then by its subscripts, slowest axis first.
+    fn along(domain: &Domain, route: &Route) -> Vec<Point> {
+        let mut points = vec![domain.start];
+        for axis in 0..domain.rank {
+            let line = |point: Point| {
+                (domain.start[axis]..domain.end[axis])
+                    .map(move |k| std::array::from_fn(|other| if other == axis { k } else { point[other] }))
             };
-            prefixes.into_iter().flat_map(extend).collect()
-        })
+            points = points.into_iter().flat_map(line).collect();
+        }
+        let (tile, mut slowest) = (route.tile.unwrap_or([usize::MAX; 6]), route.axes);
+        slowest.reverse();
+        points.sort_by_key(|point| {
+            (
+                slowest.map(|axis| (point[axis] - domain.start[axis]) / tile[axis]),
+                slowest.map(|axis| point[axis]),
+            )
+        });
+        points
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
 
         #[test]
-        fn patches_cover_a_run_once_and_are_fast_only_inside(
-            axes in prop::collection::vec((0..3_usize, 1..5_usize, 0..2_usize, 0..2_usize), 1..=4),
+        fn patches_follow_the_route_and_are_fast_only_inside(
+            axes in prop::collection::vec((0..3_usize, 1..6_usize, 0..2_usize, 0..2_usize, 1..7_usize, any::<u8>()), 1..=6),
             cut: (prop::sample::Index, prop::sample::Index),
-            whole_rows: bool,
+            (whole_rows, tiled, high): (bool, bool, bool),
         ) {
             let mut domain = Domain { rank: axes.len(), start: [0; 6], end: [1; 6] };
-            let mut interior = domain;
-            for (axis, &(start, extent, low, high)) in axes.iter().enumerate() {
-                (domain.start[axis], domain.end[axis]) = (start, start + extent);
-                (interior.start[axis], interior.end[axis]) = (start + low, (start + extent - high).max(start + low));
+            let (mut interior, mut tile) = (domain, [1; 6]);
+            for (axis, &(start, extent, below, above, side, _)) in axes.iter().enumerate() {
+                let extent = if axes.len() > 4 { extent.min(3) } else { extent };
+                let start = if high { usize::MAX - extent - start } else { start };
+                (domain.start[axis], domain.end[axis], tile[axis]) = (start, start + extent, side);
+                (interior.start[axis], interior.end[axis]) = (start + below, (start + extent - above).max(start + below));
             }
-            let (all, inside) = (indices(&domain), indices(&interior));
+            let mut route = Route { axes: [0, 1, 2, 3, 4, 5], tile: tiled.then_some(tile) };
+            route.axes[..axes.len()].sort_by_key(|&axis| axes[axis].5);
+            let all = along(&domain, &route);
             let (a, b) = (cut.0.index(all.len() + 1), cut.1.index(all.len() + 1));
             let run = a.min(b)..a.max(b);
 
             let mut seen = Vec::new();
-            let visited = Region { domain: &domain, interior: Some(&interior), whole_rows }.visit(run.clone(), &mut |patch, fast| {
-                for (row, column) in (0..patch.rows).flat_map(|row| patch.columns.clone().map(move |column| (row, column))) {
-                    let mut index = [&patch.row[..domain.rank - 1], &[column]].concat();
-                    index[domain.rank.saturating_sub(2)] += row;
-                    assert!(fast == inside.contains(&index) || (whole_rows && !fast), "{index:?}");
-                    seen.push(index);
+            let region = Region { domain: &domain, lanes: 0..0, route, interior: Some(&interior), whole_rows };
+            let visited = region.visit(run.clone(), &mut |patch, fast| {
+                for (row, column) in patch.rows.clone().flat_map(|row| patch.columns.clone().map(move |column| (row, column))) {
+                    let point: Point = std::array::from_fn(|k| patch.origin[k] + row * patch.down[k] + column * patch.across[k]);
+                    let inside = (0..6).all(|k| (interior.start[k]..interior.end[k]).contains(&point[k]));
+                    assert!(fast == inside || (whole_rows && !fast), "{point:?}");
+                    seen.push(point);
                 }
                 Ok(())
             });
             prop_assert!(visited.is_ok());
+            let mut expected = all[run].to_vec();
             if !whole_rows {
-                seen.sort();
+                seen.sort_unstable();
+                expected.sort_unstable();
             }
-            prop_assert_eq!(&seen[..], &all[run]);
+            prop_assert_eq!(seen, expected);
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The inner loops: the only code that is compiled for each kernel and instruction set.
 
-use einkorn_core::Reducer;
-use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, ScanBody, fold};
+use std::ops::Range;
+use std::ptr::NonNull;
 
-use crate::Isa;
+use einkorn_core::Reducer;
+use einkorn_core::internal::{Body, Cx, Flow, Index, IndexForm, ScanBody};
+
 use crate::patch::Patch;
 
 /// What a pattern does with one patch of the body `B` under the reducer `R`.
@@ -12,74 +14,32 @@ pub trait Sweep<B, R> {
     type State;
 
     /// # Safety
-    /// As [`Body::call`], at each index of the patch.
+    /// As [`Body::call`], at each index of the patch. If the context has a layout, the patch has its axes.
     unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()>;
 }
 
-/// One compiled version of a sweep. The body is a parameter of its own, so that the compiler knows
-/// that no store changes it and keeps the captures in registers.
-type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Patch) -> Flow<()>;
-
-macro_rules! versions {
-    ($($(#[$attribute:meta])* $name:ident: $context:ident($($isa:ident)?);)*) => {$(
-        $(#[$attribute])*
-        unsafe fn $name<P: Sweep<B, R>, B, R>(
-            body: &B,
-            reducer: &R,
-            state: &mut P::State,
-            faults: &Faults,
-            patch: &Patch,
-        ) -> Flow<()> {
-            // SAFETY: the caller picked this version for the patch and the processor.
-            unsafe { P::sweep(Cx::$context(faults $(, Isa::$isa)?), body, reducer, state, patch) }
-        }
-    )*};
-}
-
-versions! {
-    checked: checked();
-    baseline: fast(Baseline);
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-    avx2: fast(Avx2);
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
-    avx512: fast(Avx512);
-}
-
-/// The fast version for an instruction set, or for `None` the one that checks every access and
-/// takes any strides.
-#[inline]
-pub fn version<P: Sweep<B, R>, B, R>(fast: Option<Isa>) -> Version<B, R, P::State> {
-    match fast {
-        None => checked::<P, B, R>,
-        #[cfg(target_arch = "x86_64")]
-        Some(Isa::Avx2) => avx2::<P, B, R>,
-        #[cfg(target_arch = "x86_64")]
-        Some(Isa::Avx512) => avx512::<P, B, R>,
-        Some(_) => baseline::<P, B, R>,
-    }
-}
-
-/// Calls `each` with the leading subscripts of each row.
+/// The index at a row and a column of a patch. Where the context has a layout, so has the route, and
+/// the axes are constants.
 #[inline(always)]
-fn rows<I: Index>(patch: &Patch, mut each: impl FnMut(&crate::patch::Row) -> Flow<()>) -> Flow<()> {
-    let mut row = patch.row;
+fn index<I: Index>(cx: Cx<'_>, patch: &Patch, row: usize, column: usize) -> I {
+    let mut point = patch.origin;
     if const { I::RANK == 1 } {
-        return each(&row);
+        point[0] = column;
+    } else if let Some(across) = cx.unit_axis(I::RANK) {
+        (point[across], point[across.abs_diff(1)]) = (column, row);
+    } else {
+        let mut axis = 0;
+        while axis < I::RANK {
+            point[axis] += row * patch.down[axis] + column * patch.across[axis];
+            axis += 1;
+        }
     }
-    for _ in 0..patch.rows {
-        each(&row)?;
-        row[I::RANK.saturating_sub(2)] += 1;
-    }
-    Ok(())
+    I::at(&point, &patch.bounds)
 }
 
 #[inline(always)]
-fn index<I: Index>(row: &crate::patch::Row, column: usize, patch: &Patch) -> I {
-    let mut point = *row;
-    point[I::RANK - 1] = column;
-    I::at(&point, &einkorn_core::internal::Bounds { end: [patch.end; 6], lanes: 0..0 })
+fn rows<I: Index>(patch: &Patch) -> Range<usize> {
+    if const { I::RANK == 1 } { 0..1 } else { patch.rows.clone() }
 }
 
 /// `parallel_for`.
@@ -90,45 +50,70 @@ impl<B: Body<Output = ()>> Sweep<B, ()> for Each {
 
     #[inline(always)]
     unsafe fn sweep(cx: Cx<'_>, body: &B, (): &(), (): &mut (), patch: &Patch) -> Flow<()> {
-        rows::<B::Index>(
-            patch,
-            #[inline(always)]
-            |row| {
-                for column in patch.columns.clone() {
-                    // SAFETY: the index is in the patch.
-                    unsafe { body.call(cx, index(row, column, patch)) }?;
-                }
-                Ok(())
-            },
-        )
+        for row in rows::<B::Index>(patch) {
+            for column in patch.columns.clone() {
+                // SAFETY: the index is in the patch.
+                unsafe { body.call(cx, index(cx, patch, row, column)) }?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// `parallel_reduce`. Each row is folded alone and joined to the state, so cutting a patch between
+/// `parallel_reduce`. Each row is folded alone and joined to the total, so cutting a patch between
 /// rows does not change the grouping.
 pub enum Fold {}
 
+/// A reduction's result so far.
+pub struct Partial<T, O> {
+    pub total: O,
+    /// Where to store each value in turn, in place of joining it. Only a sweep that [`can_keep`] looks.
+    pub kept: Option<NonNull<T>>,
+}
+
+/// Whether the grouping matters, and has blocks too long for a heavy body.
+pub const fn can_keep<B: Body, R: Reducer<B::Output>>() -> bool {
+    !R::ORDER_FREE && !is_team::<B::Index>()
+}
+
+const fn is_team<I: Index>() -> bool {
+    matches!(I::FORM, IndexForm::Team)
+}
+
 impl<B: Body, R: Reducer<B::Output>> Sweep<B, R> for Fold {
-    type State = R::Output;
+    type State = Partial<B::Output, R::Output>;
 
     #[inline(always)]
-    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, total: &mut R::Output, patch: &Patch) -> Flow<()> {
-        rows::<B::Index>(
-            patch,
-            #[inline(always)]
-            |row| {
-                let joined = fold(
+    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()> {
+        let mut kept = if const { can_keep::<B, R>() } { state.kept } else { None };
+        for row in rows::<B::Index>(patch) {
+            let (mut joined, mut rest) = (reducer.identity(), patch.columns.start);
+            // Teams do not share a vector, so a second copy of their body would gain nothing.
+            if const { !is_team::<B::Index>() } && kept.is_none() {
+                (joined, rest) = reducer.fold_rounds(
                     cx,
-                    reducer,
                     patch.columns.clone(),
                     #[inline(always)]
                     // SAFETY: the index is in the patch.
-                    |column| unsafe { body.call(cx, index(row, column, patch)) },
+                    |column| unsafe { body.call(cx, index(cx, patch, row, column)) },
                 )?;
-                *total = reducer.join(cx, *total, joined)?;
-                Ok(())
-            },
-        )
+            }
+            for column in rest..patch.columns.end {
+                // SAFETY: the index is in the patch.
+                let value = unsafe { body.call(cx, index(cx, patch, row, column)) }?;
+                match &mut kept {
+                    // SAFETY: the caller has room for a value at each point.
+                    Some(next) => unsafe {
+                        next.write(value);
+                        *next = next.add(1);
+                    },
+                    None => joined = reducer.join(cx, joined, reducer.lift(cx, value)?)?,
+                }
+            }
+            state.total = reducer.join(cx, state.total, joined)?;
+        }
+        state.kept = kept;
+        Ok(())
     }
 }
 
@@ -141,8 +126,11 @@ impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> Sweep<B, R> for Tot
     #[inline(always)]
     unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, total: &mut B::Output, patch: &Patch) -> Flow<()> {
         if const { R::ORDER_FREE } {
+            let mut partial = Partial { total: *total, kept: None };
             // SAFETY: the contract is the same.
-            return unsafe { Fold::sweep(cx, body, reducer, total, patch) };
+            unsafe { Fold::sweep(cx, body, reducer, &mut partial, patch) }?;
+            *total = partial.total;
+            return Ok(());
         }
         let mut running = *total;
         for index in patch.columns.clone() {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Isa;
 use crate::launch::Argument;
-use crate::{FaultKind, Result};
+use crate::{FaultKind, Layout, Result};
 
 /// Says that the running index has faulted, or that another has.
 pub struct Stop;
@@ -58,7 +58,9 @@ impl Faults {
 pub struct Cx<'a> {
     pub(super) faults: &'a Faults,
     pub(super) file: &'static str,
+    /// Whether the index is in the interior. It says nothing of strides.
     pub(super) fast: bool,
+    pub(super) layout: Layout,
     pub(super) nested: bool,
     pub(super) unchecked: bool,
     pub(super) isa: Isa,
@@ -71,14 +73,23 @@ impl<'a> Cx<'a> {
     /// It is only used with views in host memory.
     #[inline(always)]
     pub unsafe fn checked(faults: &'a Faults) -> Self {
-        Self { faults, file: "", fast: false, nested: false, unchecked: false, isa: Isa::Baseline }
+        let (layout, isa) = (Layout::Strided, Isa::Baseline);
+        Self { faults, file: "", fast: false, layout, nested: false, unchecked: false, isa }
     }
 
     /// # Safety
-    /// As [`Body::call`](crate::kernel::Body::call) says of a fast context. The processor has the set.
+    /// It is only used in a launch's interior, and the processor has the set. Each captured view is in
+    /// host memory. Its last axis, for `Right`, or its first, for `Left`, has stride 1 or at most one element.
     #[inline(always)]
-    pub unsafe fn fast(faults: &'a Faults, isa: Isa) -> Self {
-        Self { faults, file: "", fast: true, nested: false, unchecked: false, isa }
+    pub unsafe fn fast(faults: &'a Faults, isa: Isa, layout: Layout) -> Self {
+        Self { faults, file: "", fast: true, layout, nested: false, unchecked: false, isa }
+    }
+
+    /// # Safety
+    /// Every subscript that is evaluated in this context is in bounds.
+    #[inline(always)]
+    pub(crate) unsafe fn without_checks(self) -> Self {
+        Self { unchecked: true, ..self }
     }
 
     /// An instruction set that the processor is known to have, and that the running code is compiled for.
@@ -90,7 +101,17 @@ impl<'a> Cx<'a> {
     /// Whether the last axis of each captured view is known to have stride 1.
     #[inline(always)]
     pub fn unit_stride(self) -> bool {
-        self.fast
+        matches!(self.layout, Layout::Right)
+    }
+
+    /// The axis that is known to have stride 1 in each captured view of this rank.
+    #[inline(always)]
+    pub fn unit_axis(self, rank: usize) -> Option<usize> {
+        match self.layout {
+            Layout::Right if rank > 0 => Some(rank - 1),
+            Layout::Left if rank > 0 => Some(0),
+            _ => None,
+        }
     }
 
     /// The context for code in another source file.

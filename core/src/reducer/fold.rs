@@ -15,17 +15,27 @@ pub fn fold<T, R: Reducer<T>>(
     range: Range<usize>,
     value: impl Fn(usize) -> Flow<T>,
 ) -> Flow<R::Output> {
-    let (mut total, rest) = if const { R::LANES == 32 } {
-        lanes::<32, T, R>(cx, reducer, range.clone(), &value)?
-    } else if const { R::LANES == 8 } {
-        lanes::<8, T, R>(cx, reducer, range.clone(), &value)?
-    } else {
-        (reducer.identity(), range.start)
-    };
+    let (mut total, rest) = rounds(cx, reducer, range.clone(), &value)?;
     for index in rest..range.end {
         total = reducer.join(cx, total, reducer.lift(cx, value(index)?)?)?;
     }
     Ok(total)
+}
+
+#[inline(always)]
+pub(super) fn rounds<T, R: Reducer<T>>(
+    cx: Cx<'_>,
+    reducer: &R,
+    range: Range<usize>,
+    value: &impl Fn(usize) -> Flow<T>,
+) -> Flow<(R::Output, usize)> {
+    if const { R::LANES == 32 } {
+        lanes::<32, T, R>(cx, reducer, range, value)
+    } else if const { R::LANES == 8 } {
+        lanes::<8, T, R>(cx, reducer, range, value)
+    } else {
+        Ok((reducer.identity(), range.start))
+    }
 }
 
 /// Joins whole rounds of `N` values in `N` independent chains, and returns the first index left over.

@@ -6,6 +6,8 @@ mod located;
 mod operator;
 mod tuple;
 
+use std::ops::Range;
+
 pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Sum};
 pub use fold::fold;
 pub use located::{Loc, MaxLoc, MinLoc, MinMaxLoc};
@@ -56,6 +58,18 @@ pub unsafe trait Reducer<T>: Data {
     fn join(&self, cx: Cx<'_>, earlier: Self::Output, later: Self::Output) -> Flow<Self::Output>;
     #[doc(hidden)]
     fn describe() -> ReducerDescription;
+
+    /// The first part of a host's fold: the join of as many values as fill the lanes, and the first index left over.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn fold_rounds(
+        &self,
+        cx: Cx<'_>,
+        range: Range<usize>,
+        value: impl Fn(usize) -> Flow<T>,
+    ) -> Flow<(Self::Output, usize)> {
+        fold::rounds(cx, self, range, &value)
+    }
 }
 
 /// All that lowering needs of a reducer.

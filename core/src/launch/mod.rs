@@ -1,11 +1,15 @@
 //! One launch with its types erased: all that a backend needs to run it.
 
+mod prepare;
+
 use std::ops::Range;
 
-use crate::ir::{Constant, Guard, Offset, Program, Type};
+pub(crate) use prepare::prepare;
+
+use crate::ir::{Constant, Program, Type};
 use crate::memory::DeviceBuffer;
-use crate::policy::Indices;
-use crate::{DeviceInfo, Error, Layout, Result};
+pub use crate::policy::LaneIndex;
+use crate::{Error, Layout};
 
 /// The most axes that a range policy can have.
 pub const MAX_RANGE_RANK: usize = 6;
@@ -32,17 +36,18 @@ impl Domain {
     }
 }
 
-/// How a policy asks for its indices to be run. Only `unchecked` can change what a kernel does.
+/// How a policy asks for its indices to be run, in the units of a launch's domain. Only
+/// `unchecked` can change what a kernel does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Schedule {
     /// The threads in a team, from 1 to the device's limit.
     pub team_size: Option<usize>,
-    /// The extents, each at least 1, of the boxes whose indices should run together.
+    /// The extents of the boxes whose indices should run together: from 1 to the domain's, and 1 past its rank.
     pub tile: Option<[usize; MAX_RANGE_RANK]>,
     /// `Left` if the first axis should vary fastest, and `Right` if the last.
     pub order: Option<Layout>,
-    /// Whether the host's threads should take a few indices at a time.
-    pub dynamic: bool,
+    /// The indices, at least 1, that a host thread should take at a time.
+    pub chunk: Option<usize>,
     /// Whether the user vouches that every subscript is in bounds.
     pub unchecked: bool,
 }
@@ -117,57 +122,6 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    pub(crate) fn new(
-        label: &'a str,
-        program: &'static Program,
-        arguments: &'a dyn Arguments,
-        domain: Domain,
-        schedule: Schedule,
-        max_team_size: usize,
-    ) -> Result<Self> {
-        let refuse = |reason| Error::Launch { kernel: label.to_owned(), reason };
-        let points = count(&domain).map_err(refuse)?;
-        if let Some(size) = schedule.team_size.filter(|size| !(1..=max_team_size).contains(size)) {
-            return Err(refuse(format!("a team here has 1 to {max_team_size} threads, not {size}")));
-        }
-        let mut launch = Self {
-            label,
-            program,
-            arguments,
-            domain,
-            points,
-            interior: domain,
-            lanes: 0..0,
-            schedule,
-            destination: None,
-        };
-        for guard in &program.guards {
-            launch.narrow(guard);
-        }
-        Ok(launch)
-    }
-
-    /// Shrinks the interior to where the guard's subscript is in bounds.
-    fn narrow(&mut self, guard: &Guard) {
-        let extent = match (self.arguments.get(guard.capture), &self.program.captures[guard.capture].ty) {
-            (Argument::View(view), _) => view.extents[guard.axis],
-            (_, Type::Array(_, length)) => *length,
-            _ => 0,
-        };
-        let distance = match guard.offset {
-            Offset::Literal(distance) => distance,
-            Offset::Capture(capture) => match self.arguments.get(capture) {
-                // SAFETY: the capture is added to a `usize` index, so it is a `usize`.
-                Argument::Data(value) => unsafe { value.cast::<usize>().read() },
-                _ => usize::MAX,
-            },
-        };
-        let (low, high) = valid_indices(extent, distance, guard.subtracted);
-        let (start, end) = (&mut self.interior.start[guard.index], &mut self.interior.end[guard.index]);
-        *start = low.clamp(*start, *end);
-        *end = high.clamp(*start, *end);
-    }
-
     /// The captured views, with their place among the captures.
     pub fn views(&self) -> impl Iterator<Item = (usize, ViewArgument<'a>)> {
         let arguments = self.arguments;
@@ -181,21 +135,6 @@ impl<'a> Launch<'a> {
     }
 }
 
-/// Checks what a pattern was given.
-#[inline]
-pub(crate) fn prepare<'a>(
-    info: &DeviceInfo,
-    label: &'a str,
-    program: Result<&'static Program, &'static str>,
-    arguments: &'a dyn Arguments,
-    policy: impl Indices,
-) -> Result<Launch<'a>> {
-    let program = program.map_err(|reason| Error::Launch { kernel: label.into(), reason: reason.into() })?;
-    let (domain, team_size) = policy.indices();
-    let schedule = Schedule { team_size, ..Default::default() };
-    Launch::new(label, program, arguments, domain, schedule, info.max_team_size)
-}
-
 /// The half-open range of `i` for which `i + distance`, or `i - distance`, is below `extent`.
 #[inline(always)]
 pub(crate) fn valid_indices(extent: usize, distance: usize, subtracted: bool) -> (usize, usize) {
@@ -204,23 +143,4 @@ pub(crate) fn valid_indices(extent: usize, distance: usize, subtracted: bool) ->
     } else {
         (0, extent.saturating_sub(distance))
     }
-}
-
-fn count(domain: &Domain) -> Result<usize, String> {
-    let axes = 0..domain.rank;
-    if let Some(axis) = axes.clone().find(|&axis| domain.start[axis] > domain.end[axis]) {
-        let place = if domain.rank > 1 { format!(" on axis {axis}") } else { String::new() };
-        return Err(format!(
-            "the range {}..{}{place} begins above its end",
-            domain.start[axis], domain.end[axis]
-        ));
-    }
-    if axes.clone().any(|axis| domain.extent(axis) == 0) {
-        return Ok(0);
-    }
-    // The limit leaves backends room to round a count up to whole blocks.
-    axes.into_iter()
-        .try_fold(1_usize, |points, axis| points.checked_mul(domain.extent(axis)))
-        .filter(|&points| points <= 1 << 62)
-        .ok_or_else(|| "the policy has more than 2^62 indices".to_owned())
 }

@@ -1,0 +1,128 @@
+//! One launch under way.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Stop};
+use einkorn_core::{Layout, Result};
+
+use crate::blocks::{Blocks, Work};
+use crate::crew::Crew;
+use crate::patch::Region;
+use crate::route::Route;
+use crate::sweep::Sweep;
+use crate::version::version;
+use crate::{Host, Isa};
+
+/// A launch whose views are in host memory.
+pub struct Run<'a> {
+    label: &'a str,
+    pub points: usize,
+    pub teams: bool,
+    chunk: Option<usize>,
+    pub region: Region<'a>,
+    pub work: Work,
+    /// The crew, if there is enough work to share.
+    pub crew: Option<&'a Arc<Crew>>,
+    pub faults: Faults,
+    pub always_share: bool,
+    isa: Isa,
+    /// What both the route and every view have.
+    layout: Layout,
+}
+
+impl<'a> Run<'a> {
+    /// `grouped` says that the result depends on the order and the grouping of the points.
+    pub fn new(host: &'a Host, launch: &'a Launch<'a>, grouped: bool) -> Result<Self> {
+        let (mut left, mut right) = (true, true);
+        for (_, view) in launch.views() {
+            if view.buffer.is_some() {
+                return Err(view.unreachable(&host.info().backend));
+            }
+            let mut unit =
+                view.strides.iter().zip(view.extents).map(|(&stride, &extent)| stride == 1 || extent <= 1);
+            left &= unit.clone().next().unwrap_or(true);
+            right &= unit.next_back().unwrap_or(true);
+        }
+        let route = Route::new(launch, if left && !right { Layout::Left } else { Layout::Right }, !grouped);
+        let layout = match route.layout(launch.domain.rank) {
+            Layout::Right if right => Layout::Right,
+            Layout::Left if left => Layout::Left,
+            _ => Layout::Strided,
+        };
+        let (domain, work, always_share) = (&launch.domain, Work::new(launch), host.always_share);
+        let interior = Some(if launch.interior == *domain { domain } else { &launch.interior });
+        let region = Region { domain, lanes: launch.lanes.clone(), route, interior, whole_rows: grouped };
+        let crew = host.crew.as_ref().filter(|_| (work.is_heavy() || always_share) && launch.points > 1);
+        Ok(Self {
+            label: launch.label,
+            points: launch.points,
+            teams: launch.program.teams,
+            chunk: launch.schedule.chunk,
+            region,
+            work,
+            crew,
+            faults: Faults::default(),
+            always_share,
+            isa: host.isa,
+            layout,
+        })
+    }
+
+    /// Blocks of a size that suits the work, for a result that does not depend on them.
+    pub fn balanced(&self) -> Blocks {
+        if self.always_share || self.chunk.is_some() {
+            Blocks::finest(self.points)
+        } else {
+            Blocks::balanced(self.work)
+        }
+    }
+
+    /// Runs `work` over all of the blocks, in runs, under the policy's schedule. A fault is left in `faults`.
+    pub fn share(&self, blocks: Blocks, work: &(dyn Fn(Range<usize>) -> Flow<()> + Sync)) {
+        match (self.crew.filter(|_| blocks.count() > 1), self.chunk) {
+            (Some(crew), Some(chunk)) => crew.deal(blocks.count(), blocks.holding(chunk), work),
+            (Some(crew), None) => crew.share(blocks.count(), work),
+            (None, _) => _ = work(0..blocks.count()),
+        }
+    }
+
+    /// Runs `work` over all of the points, cut anywhere.
+    pub fn share_points(&self, work: &(dyn Fn(Range<usize>) -> Flow<()> + Sync)) {
+        let blocks = match (self.crew, self.chunk) {
+            (None, _) => Blocks::exactly(self.points, self.points),
+            (_, Some(chunk)) => Blocks::exactly(chunk, self.points),
+            (_, None) => self.balanced(),
+        };
+        self.share(blocks, &|share| work(blocks.points(share)));
+    }
+
+    /// # Safety
+    /// The body is the launch's, and no other thread is at these points.
+    #[inline]
+    pub unsafe fn sweep<P: Sweep<B, R>, B: Body, R>(
+        &self,
+        body: &B,
+        reducer: &R,
+        state: &mut P::State,
+        points: Range<usize>,
+    ) -> Flow<()> {
+        if self.faults.raised() {
+            return Err(Stop);
+        }
+        self.region.visit(points, &mut |patch, fast| {
+            let version = version::<P, B, R>(fast.then_some((self.isa, self.layout)));
+            // SAFETY: a fast patch is in the interior, the layout is true, and the processor has the set.
+            unsafe { version(body, reducer, state, &self.faults, patch) }
+        })
+    }
+
+    pub fn context(&self) -> Cx<'_> {
+        // SAFETY: the views are in host memory.
+        unsafe { Cx::checked(&self.faults) }
+    }
+
+    pub fn finish<T>(self, value: Flow<T>) -> Result<T> {
+        self.faults.finish(self.label, value)
+    }
+}

@@ -1,0 +1,70 @@
+//! The compiled versions of a sweep. Each costs every kernel build time, so there are few.
+
+use einkorn_core::Layout;
+use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, IndexForm};
+
+use crate::Isa;
+use crate::patch::Patch;
+use crate::sweep::Sweep;
+
+/// The body is a parameter of its own, so that the compiler knows that no store changes it and keeps
+/// the captures in registers.
+type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Patch) -> Flow<()>;
+
+/// The one set for which the rarer layouts are compiled.
+const USUAL: Isa = if cfg!(target_arch = "x86_64") { Isa::Avx2 } else { Isa::Baseline };
+
+macro_rules! versions {
+    ($($(#[$attribute:meta])* $name:ident: $context:ident($($known:expr),*) $(with $features:literal)?;)*) => {$(
+        $(#[$attribute])*
+        $(#[cfg_attr(target_arch = "x86_64", target_feature(enable = $features))])?
+        unsafe fn $name<P: Sweep<B, R>, B, R>(
+            body: &B,
+            reducer: &R,
+            state: &mut P::State,
+            faults: &Faults,
+            patch: &Patch,
+        ) -> Flow<()> {
+            // SAFETY: the caller picked this version for the patch and the processor.
+            unsafe { P::sweep(Cx::$context(faults $(, $known)*), body, reducer, state, patch) }
+        }
+    )*};
+}
+
+versions! {
+    checked: checked();
+    baseline: fast(Isa::Baseline, Layout::Right);
+    #[cfg(target_arch = "x86_64")]
+    avx2: fast(Isa::Avx2, Layout::Right) with "avx2,fma,bmi1,bmi2,lzcnt,popcnt";
+    #[cfg(target_arch = "x86_64")]
+    avx512: fast(Isa::Avx512, Layout::Right)
+        with "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl";
+    left: fast(USUAL, Layout::Left) with "avx2,fma,bmi1,bmi2,lzcnt,popcnt";
+    strided: fast(USUAL, Layout::Strided) with "avx2,fma,bmi1,bmi2,lzcnt,popcnt";
+}
+
+/// The version for a patch of the interior, where the route and the views have this layout; or for
+/// `None` the one that checks every access. A branch on a constant compiles only its own side.
+#[inline]
+pub fn version<P: Sweep<B, R>, B: Body, R>(fast: Option<(Isa, Layout)>) -> Version<B, R, P::State> {
+    match fast {
+        Some((Isa::Baseline, Layout::Right)) => baseline::<P, B, R>,
+        #[cfg(target_arch = "x86_64")]
+        Some((Isa::Avx2, Layout::Right)) => avx2::<P, B, R>,
+        #[cfg(target_arch = "x86_64")]
+        Some((Isa::Avx512, Layout::Right)) => avx512::<P, B, R>,
+        Some((isa, layout)) if isa != Isa::Baseline || USUAL == Isa::Baseline => {
+            if const { has_left_version::<B::Index>() } {
+                if layout == Layout::Left { left::<P, B, R> } else { strided::<P, B, R> }
+            } else {
+                strided::<P, B, R>
+            }
+        }
+        _ => checked::<P, B, R>,
+    }
+}
+
+/// Only a loop over plain indices gains from having its first axis innermost.
+const fn has_left_version<I: Index>() -> bool {
+    I::RANK > 1 && matches!(I::FORM, IndexForm::Unsigned | IndexForm::Signed)
+}
