@@ -1,111 +1,82 @@
 //! Runs the same kernels on any execution space, and checks each answer against plain Rust or a
 //! known result.
 //!
-//! ```no_run
-//! use einkorn_conformance::{Inputs, Proteins, cases};
+//! A driver joins in one line, as a test with `harness = false`, as a command of its own, or as a call:
 //!
-//! let space = einkorn::open("opencl:0")?;
-//! let inputs = Inputs::new(20, Proteins::built_in()?)?;
-//! for case in cases() {
-//!     println!("{}: {:?}", case.name(), case.run(&space, &inputs));
-//! }
-//! # anyhow::Ok(())
+//! ```no_run
+//! # use einkorn::driver::Driver;
+//! use einkorn_conformance::{Backend, command, run, test};
+//!
+//! # fn join<Mine: Driver>(open_mine: fn() -> einkorn::Result<Mine>) {
+//! test([Backend::driver("mine", open_mine)]);
+//! command([Backend::driver("mine", open_mine)]);
+//! run(&Backend::driver("mine", open_mine)).assert_passed();
+//! # }
+//! ```
+//!
+//! To choose the cases:
+//!
+//! ```
+//! use einkorn_conformance::{Backend, Report, cases};
+//!
+//! let serial = Backend::named("serial");
+//! let first_rung = cases().iter().filter(|case| case.name().starts_with("memory::"));
+//! let report: Report = first_rung.map(|case| case.run(&serial)).collect();
+//! assert!(report.passed() > 0 && report.failed() == 0, "{report}");
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod backend;
+mod case;
+// The unit tests are of the runner, and need not compile the kernels a second time.
+#[cfg(not(test))]
 mod cases;
-mod check;
-mod proteins;
-
-use std::fmt;
-
-use anyhow::{Result, ensure};
-use einkorn::{DeviceInfo, ExecutionSpace};
-
-pub use cases::cases;
-pub use proteins::Proteins;
-
-/// What the cases work on.
-pub struct Inputs {
-    /// The indices in a pattern's case. It is odd, so that the last block, wave and vector are partial.
-    len: usize,
-    proteins: Proteins,
-}
-
-impl Inputs {
-    /// The patterns get about `2^log2n` indices.
-    ///
-    /// # Errors
-    /// Unless `log2n` is from 8 to 28.
-    pub fn new(log2n: u32, proteins: Proteins) -> Result<Self> {
-        ensure!((8..=28).contains(&log2n), "log2n is {log2n}, but must be from 8 to 28");
-        Ok(Self { len: (1 << log2n) + 37, proteins })
-    }
-}
-
-/// One check of a space.
-pub struct Case<E> {
-    name: &'static str,
-    /// The capability that the case needs and the device lacks, if there is one.
-    lacks: fn(&DeviceInfo) -> Option<&'static str>,
-    check: fn(&E, &Inputs) -> Result<Option<Speed>>,
-}
-
-impl<E: ExecutionSpace> Case<E> {
-    /// The name in the table.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// Runs the case. An error from the space is a failure like a wrong answer.
-    pub fn run(&self, space: &E, inputs: &Inputs) -> Verdict {
-        if let Some(capability) = (self.lacks)(space.info()) {
-            return Verdict::Unsupported(capability);
-        }
-        (self.check)(space, inputs).map_or_else(|error| Verdict::Fail(format!("{error:#}")), Verdict::Pass)
-    }
-}
-
-/// How a case ended.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
-    /// The answer was right. A case that is about an error has no speed.
-    Pass(Option<Speed>),
-    /// What was wrong.
-    Fail(String),
-    /// The device says that it lacks this capability, so the case did not run.
-    Unsupported(&'static str),
-}
-
-/// A rate of work, compilation excluded.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Speed {
-    /// Thousands of millions a second.
-    pub value: f64,
-    /// Such as `GB/s` or `GCUPS`.
-    pub unit: &'static str,
-}
-
-impl fmt::Display for Speed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:8.2} {}", self.value, self.unit)
-    }
-}
-
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_float_cases_need_a_capability() {
-        let mut info = einkorn::Serial::new().info().clone();
-        let unsupported = |info: &DeviceInfo| {
-            let cases = cases::<einkorn::Serial>().into_iter();
-            cases.filter(|case| (case.lacks)(info).is_some()).map(|case| case.name).collect::<Vec<_>>()
-        };
-        assert!(unsupported(&info).is_empty());
-        (info.f64, info.exact_f32, info.atomics_64) = (false, false, false);
-        assert_eq!(unsupported(&info), ["same-bits-f32", "same-bits-f64"]);
-    }
+mod cases {
+    pub(crate) static LADDER: &[crate::case::Topic] = &[];
 }
+mod command;
+mod difference;
+mod harness;
+mod need;
+mod outcome;
+mod panics;
+mod report;
+mod sources;
+#[cfg_attr(test, allow(unused))]
+mod support;
+mod workloads;
+
+pub use backend::Backend;
+pub use case::{Case, cases};
+pub use command::command;
+pub use harness::test;
+pub use need::Need;
+pub use outcome::{Failure, Outcome, Speed, Verdict};
+pub use report::Report;
+pub use sources::Source;
+
+/// What the suite holds a backend to, and the cases that check each point.
+#[cfg(any(doc, doctest))]
+#[doc = include_str!("../requirements.md")]
+pub mod requirements {}
+
+/// Runs every case that is not slow, in order, in this thread.
+pub fn run(backend: &Backend) -> Report {
+    cases().iter().filter(|case| !case.is_slow()).map(|case| case.run(backend)).collect()
+}
+
+/// Lists a topic's cases, each with its [`Need`]s: `cases![plain, wide[F64, TeamSize(256)]]`.
+#[cfg(not(test))]
+macro_rules! list {
+    ($($case:ident $([$($need:ident $(($amount:expr))?),* $(,)?])?),* $(,)?) => {
+        pub const CASES: &[$crate::case::Entry<$crate::case::Assertions>] = &[$((
+            stringify!($case),
+            &[$($($crate::Need::$need $(($amount))?),*)?],
+            $case::<einkorn::AnySpace>,
+        )),*];
+    };
+}
+#[cfg(not(test))]
+use list as cases;

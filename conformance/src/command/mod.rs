@@ -1,0 +1,136 @@
+//! The command.
+
+mod options;
+mod pool;
+mod reply;
+mod table;
+mod worker;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use einkorn::{Error, ExecutionSpace};
+use tempfile::NamedTempFile;
+
+use self::options::Options;
+use self::table::Table;
+use crate::workloads::{Inputs, Proteins};
+use crate::{Backend, Report, Verdict};
+
+/// What a shell reports for a program that a closed pipe has stopped. The run is not whole, so not 0.
+const CUT_SHORT: u8 = 141;
+
+/// The `main` of `einkorn-conformance`, for these backends, or for the machine's own if there are none.
+///
+/// It runs the cases in copies of this program, started with the same arguments, so a driver that
+/// crashes or hangs fails only one case. Those copies must reach this call too.
+pub fn command(backends: impl IntoIterator<Item = Backend>) -> ExitCode {
+    let options = Options::parse();
+    match obey(&options, backends.into_iter().collect()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => {
+            ExitCode::from(if options.list { 0 } else { CUT_SHORT })
+        }
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Returns whether nothing failed.
+fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
+    let proteins = options.proteins.as_deref().map_or_else(Proteins::built_in, Proteins::read)?;
+    let inputs = Inputs::new(options.log2n, proteins)?;
+    let find = |name: &str| {
+        given.iter().find(|backend| backend.name() == name).cloned().unwrap_or_else(|| Backend::named(name))
+    };
+    if options.worker {
+        return worker::serve(find, &inputs).map(|()| true);
+    }
+    let cases = options.cases()?;
+    if options.list {
+        cases.iter().try_for_each(|case| writeln!(io::stdout(), "{}", case.name()))?;
+        return Ok(true);
+    }
+    // A bad path should show before the run, not after it.
+    options.junit.as_deref().map(file_beside).transpose()?;
+
+    let (notes, rows): (&mut dyn Write, &mut dyn Write) = match options.json {
+        true => (&mut io::stderr(), &mut io::sink()),
+        false => (&mut io::stdout(), &mut io::stdout()),
+    };
+    let mut backends: Vec<Backend> = options.backend.iter().map(|name| find(name)).collect();
+    let mut sound = true;
+    if backends.is_empty() {
+        backends = if given.is_empty() { survey(notes, &mut sound)? } else { given };
+    }
+    for backend in &backends {
+        let info = backend.open()?.info().clone();
+        writeln!(notes, "{} is {} ({})", backend.name(), info.name, info.architecture)?;
+    }
+
+    let (start, mut report, mut written, mut exits) = (Instant::now(), Report::default(), Ok(()), Ok(()));
+    let limit = options.timeout.map(|seconds| Duration::from_secs(seconds.get()));
+    // The workloads come last and one at a time, since they are timed.
+    for (timed, jobs) in [(false, options.jobs()), (true, 1)] {
+        let cases = cases.iter().filter(|case| case.is_timed() == timed);
+        let tasks = backends.iter().flat_map(|backend| cases.clone().map(move |&case| (backend, case)));
+        let tasks: Vec<_> = tasks.collect();
+        if tasks.is_empty() || (options.fail_fast && report.failed() > 0) {
+            continue;
+        }
+        let table = Table::start(rows, &tasks)?;
+        exits = exits.and(pool::run(&tasks, jobs, limit, |outcome| {
+            let stops = options.fail_fast && matches!(outcome.verdict, Verdict::Failed(_));
+            written = table.row(rows, &outcome);
+            report.outcomes.push(outcome);
+            written.is_ok() && !stops
+        }));
+        std::mem::replace(&mut written, Ok(()))?;
+    }
+
+    let saved = options.junit.as_deref().map_or(Ok(()), |path| save(path, &report.to_junit()));
+    match options.json {
+        true => writeln!(io::stdout(), "{}", report.to_json())?,
+        false => writeln!(rows, "\n{report}, in {:.0} s", start.elapsed().as_secs_f64())?,
+    }
+    saved.and(exits).map(|()| sound && report.failed() == 0)
+}
+
+/// The machine's backends that open. Says why each of the others does not.
+fn survey(notes: &mut dyn Write, sound: &mut bool) -> io::Result<Vec<Backend>> {
+    let mut backends = Vec::new();
+    for device in einkorn::devices() {
+        match device.map(|info| Backend::named(&info.backend)).and_then(|one| one.open().map(|_| one)) {
+            Ok(backend) => backends.push(backend),
+            Err(absent @ Error::Unavailable { .. }) => writeln!(notes, "{absent}")?,
+            Err(broken) => {
+                *sound = false;
+                writeln!(notes, "FAIL: {broken}")?;
+            }
+        }
+    }
+    Ok(backends)
+}
+
+/// A file that can be renamed to the path, and is removed unless it is.
+fn file_beside(path: &Path) -> Result<NamedTempFile> {
+    let name = path.display();
+    // A rename would replace a device or a pipe.
+    ensure!(path.is_file() || !path.exists(), "cannot write {name}: it is not a regular file");
+    let folder = path.parent().with_context(|| format!("cannot write `{name}`: it names no file"))?;
+    let file = tempfile::Builder::new().make_in(folder, |partial| std::fs::File::create_new(partial));
+    file.with_context(|| format!("cannot write {name}"))
+}
+
+fn save(path: &Path, text: &str) -> Result<()> {
+    let mut file = file_beside(path)?;
+    let saved = file.write_all(text.as_bytes()).and_then(|()| Ok(file.persist(path)?));
+    saved.map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
