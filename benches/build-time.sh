@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times a release build of a user's crate, with einkorn already built: one small kernel, 100 distinct
-# ones, and copies over every rank, layout and element type. Each program is then run on Rayon.
+# ones of rank 1 and of rank 2, and copies over every rank, layout and element type. Each program is then run on Rayon.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -34,6 +34,14 @@ RUST
         echo "    total += kernel_$k(&space, &x, &mut y)?;"
     done
     printf '    assert!(total.is_finite() && y.read(0)? > 0.0);\n    Ok(())\n}\n'
+}
+
+# The same over two axes, but for the scans, which become loops.
+grids() {
+    kernels "$1" | sed -E '
+        s/parallel_scan\((.*), Sum, .*/parallel_for(\1, kernel!(|i| y[i] = x[i] + a)).map(|()| 0.0)/
+        s/0\.\.n/[0..n, 0..n]/; s/\|i\|/|[i, j]|/; s/\[i\]/[[i, j]]/g
+        s/f64, 1,/f64, 2,/g; s/x\.len\(\)/x.extent(0)/; s/\[1000\]/[30, 30]/; s/read\(0\)/read([0, 0])/'
 }
 
 copies() {
@@ -70,7 +78,7 @@ measure() {
     shift
     "$@" >"$crate/src/main.rs"
     times=$({ time build 2>&3; } 3>&2 2>&1)
-    printf '%-12s%8s %8s\n' "$name" "${times% *}" "${times#* }"
+    printf '%-15s%8s %8s\n' "$name" "${times% *}" "${times#* }"
     EINKORN_BACKEND=rayon "$CARGO_TARGET_DIR/release/user"
 }
 
@@ -89,7 +97,8 @@ TOML
 echo 'fn main() {}' >"$crate/src/main.rs"
 build
 
-printf '%-12s%8s %8s\n' crate 'wall s' 'CPU s'
+printf '%-15s%8s %8s\n' crate 'wall s' 'CPU s'
 measure '1 kernel' kernels 1
 measure '100 kernels' kernels 100
+measure '100 of rank 2' grids 100
 measure copies copies

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use einkorn::prelude::*;
-use einkorn::{Error, Result};
+use einkorn::testing::{HostTuning, Isa, rayon_tuned};
+use einkorn::{Error, Ranges, Result};
 use einkorn_test_library::smooth;
 
 #[device]
@@ -47,6 +48,94 @@ fn the_number_of_threads_changes_no_bit() -> Result<()> {
     Ok(())
 }
 
+/// The grouping that the manual gives for a sum of `f32` over one range.
+fn documented_sum(values: &[f32]) -> f32 {
+    let block = |values: &[f32]| {
+        let (rounds, rest) = values.split_at(values.len() / 32 * 32);
+        let mut sums: Vec<f32> = (0..32).map(|lane| rounds.iter().skip(lane).step_by(32).sum()).collect();
+        while sums.len() > 1 {
+            let upper = sums.split_off(sums.len() / 2);
+            sums.iter_mut().zip(upper).for_each(|(sum, other)| *sum += other);
+        }
+        rest.iter().fold(sums[0], |sum, value| sum + value)
+    };
+    values.chunks(values.len().div_ceil(1024).max(1024).next_power_of_two()).map(block).sum()
+}
+
+#[test]
+fn a_sums_grouping_is_the_documented_one_whatever_its_body_costs() -> Result<()> {
+    let mut spaces = vec![Serial::new().into(), Rayon::with_threads(5)?.into()];
+    for isa in Isa::available() {
+        spaces.push(rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true })?);
+    }
+    for n in [5, 64, 1000, 5003, 40_000, 1_100_001] {
+        let values: Vec<_> = (0..n).map(|i| 1.0 / (i * 7919 % 1013 + 1) as f32).collect();
+        let expected = documented_sum(&values).to_bits();
+        for space in &spaces {
+            let (x, rounds) = (View::from_slice(space, "x", [n], &values)?, 1);
+            let light = space.parallel_reduce("light", 0..n, Sum, kernel!(|i| x[i]))?;
+            let mut looping = kernel!(|i| {
+                let mut value = 0.0;
+                for _ in 0..rounds {
+                    value += x[i];
+                }
+                value
+            });
+            let heavy = space.parallel_reduce("heavy", 0..n, Sum, &mut looping)?;
+            let dynamic = space.parallel_reduce("dynamic", Ranges::new(0..n).dynamic(3), Sum, looping)?;
+            assert_eq!([light, heavy, dynamic].map(f32::to_bits), [expected; 3], "{n} on {space:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn neither_layout_nor_threads_change_a_tiled_sum_or_a_scan() -> Result<()> {
+    let bits = |space: &Rayon, shape: Shape<2>| {
+        let x = View::from_fn(space, "x", shape, |[i, j]| 1.0 / (i * 131 + j + 1) as f32)?;
+        let tiles = Ranges::new([1..70, 0..131]).tile([9, 40]).dynamic(5);
+        let sum = space.parallel_reduce("sum", tiles, Sum, kernel!(|[i, j]| x[[i - 1, j]]))?;
+        let mut y = View::<u32, 1, _>::zeros(space, "y", [70 * 131])?;
+        let scan = kernel!(|k| x[[k / 131, k % 131]], |k, before| y[k] = f32::to_bits(before));
+        space.parallel_scan("scan", Ranges::new(0..70 * 131).dynamic(1), Sum, scan)?;
+        Ok::<_, Error>((sum.to_bits(), y.to_vec()?))
+    };
+    let expected = bits(&Rayon::with_threads(1)?, Shape::right([70, 131]))?;
+    for (threads, shape) in
+        [(1, Shape::left([70, 131])), (2, Shape::right([70, 131])), (7, Shape::left([70, 131]))]
+    {
+        assert!(bits(&Rayon::with_threads(threads)?, shape)? == expected, "{threads} threads, {shape:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn one_thread_takes_tiles_and_their_points_in_the_order_asked_for() -> Result<()> {
+    let space = Serial::new();
+    for (order, expected) in
+        [(Layout::Right, [0, 1, 4, 2, 3, 5, 6, 7, 8]), (Layout::Left, [0, 2, 6, 1, 3, 7, 4, 5, 8])]
+    {
+        let mut clock = View::<u32, 0, _>::zeros(&space, "clock", [])?;
+        let (clock, mut times) = (clock.atomic(), View::<u32, 2, _>::zeros(&space, "times", [3, 3])?);
+        let policy = Ranges::new([0..3, 0..3]).tile([2, 2]).order(order);
+        space.parallel_for("time", policy, kernel!(|[i, j]| times[[i, j]] = clock.fetch_add([], 1)))?;
+        assert_eq!(times.to_vec()?, expected, "{order:?}");
+    }
+    Ok(())
+}
+
+/// Waits, for a bounded time, until this many indices have arrived.
+#[device]
+fn meet(arrived: Atomic<'_, u32, 0, HostMemory>, all: u32) -> bool {
+    arrived.fetch_add([], 1);
+    for _ in 0..1_u64 << 35 {
+        if arrived.load([]) == all {
+            return true;
+        }
+    }
+    false
+}
+
 #[test]
 fn helpers_arrive_for_a_few_long_indices() -> Result<()> {
     let space = Rayon::with_threads(4)?;
@@ -55,22 +144,11 @@ fn helpers_arrive_for_a_few_long_indices() -> Result<()> {
         std::thread::sleep(std::time::Duration::from_millis(pause));
         let mut arrived = View::<u32, 0, _>::zeros(&space, "arrived", [])?;
         let shared = arrived.atomic();
-        // Each index waits, for a bounded time, until all four run at once.
-        let met = space.parallel_reduce(
-            "meet",
-            0..4,
-            einkorn::All,
-            kernel!(|_| {
-                shared.fetch_add([], 1);
-                for _ in 0..1_u64 << 35 {
-                    if shared.load([]) == 4 {
-                        return true;
-                    }
-                }
-                false
-            }),
-        )?;
-        assert!(met);
+        assert!(space.parallel_reduce("meet", 0..4, einkorn::All, kernel!(|_| meet(shared, 4)))?);
+        // A float sum has all four in one block.
+        let met =
+            space.parallel_reduce("meet", 0..4, Sum, kernel!(|_| if meet(shared, 8) { 1.0 } else { 0.0 }))?;
+        assert_eq!(met, 4.0);
     }
     Ok(())
 }

@@ -109,6 +109,10 @@ impl Blocks {
         Self { size: self.size.min(SCAN_BLOCK), ..self }
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     pub fn count(&self) -> usize {
         self.points.div_ceil(self.size)
     }

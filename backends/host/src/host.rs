@@ -12,7 +12,7 @@ use crate::crew::Crew;
 use crate::reduce;
 use crate::run::Run;
 use crate::scan::Chain;
-use crate::sweep::{Each, Fold, Prefixes, Total, can_keep};
+use crate::sweep::{Each, Fold, Prefix, Prefixes, Total, can_keep};
 
 /// The most threads in a pool of our own.
 const MAX_THREADS: usize = 4096;
@@ -142,15 +142,17 @@ unsafe impl Backend for Host {
             identity: reducer.identity(),
             // SAFETY: one thread runs both passes of a block.
             total: &|points, total| unsafe { run.sweep::<Total, B, R>(body, reducer, total, points) },
-            // SAFETY: as above.
-            write: &|points, prefix| unsafe { run.sweep::<Prefixes, B, R>(body, reducer, prefix, points) },
+            write: &|points, value| {
+                let mut prefix = Prefix { value: *value, block: blocks.size() };
+                // SAFETY: as above.
+                unsafe { run.sweep::<Prefixes, B, R>(body, reducer, &mut prefix, points) }
+                    .map(|()| *value = prefix.value)
+            },
             join: &|earlier, later| reducer.join(run.context(), earlier, later),
         };
         let total = match run.crew.filter(|_| blocks.count() > 1) {
             Some(crew) => Ok(chain.run(crew, &blocks, &run.faults)),
-            None => (0..blocks.count()).try_fold(chain.identity, |mut prefix, block| {
-                (chain.write)(blocks.points(block..block + 1), &mut prefix).map(|()| prefix)
-            }),
+            None => chain.alone(&blocks),
         };
         run.finish(total)
     }

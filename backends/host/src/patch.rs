@@ -181,7 +181,7 @@ mod tests {
         fn patches_follow_the_route_and_are_fast_only_inside(
             axes in prop::collection::vec((0..3_usize, 1..6_usize, 0..2_usize, 0..2_usize, 1..7_usize, any::<u8>()), 1..=6),
             cut: (prop::sample::Index, prop::sample::Index),
-            (whole_rows, tiled, high): (bool, bool, bool),
+            (whole_rows, tiled, high) in any::<(bool, bool, bool)>(),
         ) {
             let mut domain = Domain { rank: axes.len(), start: [0; 6], end: [1; 6] };
             let (mut interior, mut tile) = (domain, [1; 6]);

@@ -67,7 +67,7 @@ pub fn by_blocks<T, R: Reducer<T>>(
     let partials = unsafe {
         filled(run, blocks.count(), |slots| {
             run.share(blocks, &|mut share| {
-                share.try_for_each(|block| Ok(slots.at(block).write(partial(block)?)))
+                share.try_for_each(|block| partial(block).map(|total| slots.at(block).write(total)))
             });
         })
     };

@@ -7,9 +7,12 @@ use einkorn_core::ir::{Access, Guard};
 /// One number for each axis.
 pub type Point = [usize; MAX_RANGE_RANK];
 
-/// The side of a tile for views that disagree on their fastest axis. A row of it spans whole cache
-/// lines, and a column leaves the first cache room for the next ones.
-const CROSSED_TILE: usize = 32;
+/// The side of a tile for views that disagree on their fastest axis. Its rows are long enough to be
+/// prefetched, and the lines that one of them crosses fit in the first cache.
+const CROSSED_TILE: usize = 128;
+
+/// The stride from which each step is likely to reach another cache line.
+const FAR: usize = 16;
 
 /// Tiles run in the order of `axes`, and so do the indices within each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +56,7 @@ impl Route {
         self.axes[..rank].sort_by_key(|&axis| costs[axis]);
 
         let [across, down, ..] = self.axes;
-        let crossed = steps().filter(|far| far.axis == across && far.stride >= CROSSED_TILE).any(|far| {
+        let crossed = steps().filter(|far| far.axis == across && far.stride >= FAR).any(|far| {
             steps().any(|near| near.axis == down && near.capture == far.capture && near.stride == 1)
         });
         if crossed && self.tile.is_none() {
@@ -65,11 +68,11 @@ impl Route {
 
     /// The layout whose two fastest axes are this route's, if there is one.
     pub fn layout(&self, rank: usize) -> Layout {
-        let fastest = ..rank.min(2);
-        [Layout::Right, Layout::Left]
-            .into_iter()
-            .find(|&order| Self::ordered(rank, order, None).axes[fastest] == self.axes[fastest])
-            .unwrap_or(Layout::Strided)
+        match self.axes {
+            [across, down, ..] if rank == 1 || (across, down) == (rank - 1, rank - 2) => Layout::Right,
+            [0, 1, ..] => Layout::Left,
+            _ => Layout::Strided,
+        }
     }
 }
 

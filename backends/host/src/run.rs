@@ -51,7 +51,8 @@ impl<'a> Run<'a> {
             _ => Layout::Strided,
         };
         let (domain, work, always_share) = (&launch.domain, Work::new(launch), host.always_share);
-        let interior = Some(if launch.interior == *domain { domain } else { &launch.interior });
+        let whole = (0..domain.rank).all(|axis| launch.interior.extent(axis) == domain.extent(axis));
+        let interior = Some(if whole { domain } else { &launch.interior });
         let region = Region { domain, lanes: launch.lanes.clone(), route, interior, whole_rows: grouped };
         let crew = host.crew.as_ref().filter(|_| (work.is_heavy() || always_share) && launch.points > 1);
         Ok(Self {
@@ -89,11 +90,11 @@ impl<'a> Run<'a> {
 
     /// Runs `work` over all of the points, cut anywhere.
     pub fn share_points(&self, work: &(dyn Fn(Range<usize>) -> Flow<()> + Sync)) {
-        let blocks = match (self.crew, self.chunk) {
-            (None, _) => Blocks::exactly(self.points, self.points),
-            (_, Some(chunk)) => Blocks::exactly(chunk, self.points),
-            (_, None) => self.balanced(),
-        };
+        if self.crew.is_none() {
+            _ = work(0..self.points);
+            return;
+        }
+        let blocks = self.chunk.map_or_else(|| self.balanced(), |chunk| Blocks::exactly(chunk, self.points));
         self.share(blocks, &|share| work(blocks.points(share)));
     }
 

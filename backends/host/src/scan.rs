@@ -13,6 +13,9 @@ use einkorn_core::internal::{Faults, Flow, Stop};
 use crate::blocks::Blocks;
 use crate::crew::{Crew, wait_until};
 
+/// The points that one thread runs at once. Where one of them is outside the interior, all are checked.
+const RUN: usize = 1024;
+
 type Pass<'a, T> = &'a (dyn Fn(Range<usize>, &mut T) -> Flow<()> + Sync);
 
 /// The steps of one scan.
@@ -20,12 +23,21 @@ pub struct Chain<'a, T> {
     pub identity: T,
     /// Joins a run of points to a total.
     pub total: Pass<'a, T>,
-    /// Writes a run of points, from the prefix before it.
+    /// Writes whole blocks, from the prefix before them.
     pub write: Pass<'a, T>,
     pub join: &'a (dyn Fn(T, T) -> Flow<T> + Sync),
 }
 
 impl<T: Copy + Send + Sync> Chain<'_, T> {
+    /// The same prefixes on one thread, which needs no totals.
+    pub fn alone(&self, blocks: &Blocks) -> Flow<T> {
+        let (count, step, mut prefix) = (blocks.count(), blocks.holding(RUN), self.identity);
+        for first in (0..count).step_by(step) {
+            (self.write)(blocks.points(first..count.min(first + step)), &mut prefix)?;
+        }
+        Ok(prefix)
+    }
+
     /// The total, which means nothing after a fault.
     pub fn run(&self, crew: &Arc<Crew>, blocks: &Blocks, faults: &Faults) -> T {
         let (ticket, turn, carry) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(self.identity));

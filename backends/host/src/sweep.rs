@@ -142,30 +142,43 @@ impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> Sweep<B, R> for Tot
     }
 }
 
-/// Runs both closures over a scan's block. The state is the prefix before it, and then after it.
+/// Runs both closures over whole blocks of a scan.
 pub enum Prefixes {}
 
+/// Where a scan stands.
+pub struct Prefix<T> {
+    /// The join of all values before the patch, and then of all through it.
+    pub value: T,
+    /// The points in a block.
+    pub block: usize,
+}
+
 impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> Sweep<B, R> for Prefixes {
-    type State = B::Output;
+    type State = Prefix<B::Output>;
 
     #[inline(always)]
-    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut B::Output, patch: &Patch) -> Flow<()> {
-        let (prefix, mut before, mut within) = (*state, *state, reducer.identity());
-        for index in patch.columns.clone() {
-            // SAFETY: the index is in the patch.
-            let value = reducer.lift(cx, unsafe { body.call(cx, index) }?)?;
-            let through = if const { R::ORDER_FREE } {
-                reducer.join(cx, before, value)?
-            } else {
-                // The block's last prefix is then exactly the next block's first.
-                within = reducer.join(cx, within, value)?;
-                reducer.join(cx, prefix, within)?
-            };
-            // SAFETY: as above.
-            unsafe { body.write(cx, index, before, through) }?;
-            before = through;
+    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()> {
+        let (mut before, mut start) = (state.value, patch.columns.start);
+        while start < patch.columns.end {
+            let end = start + state.block.min(patch.columns.end - start);
+            let (prefix, mut within) = (before, reducer.identity());
+            for index in start..end {
+                // SAFETY: the index is in the patch.
+                let value = reducer.lift(cx, unsafe { body.call(cx, index) }?)?;
+                let through = if const { R::ORDER_FREE } {
+                    reducer.join(cx, before, value)?
+                } else {
+                    // The block's last prefix is then exactly the next block's first.
+                    within = reducer.join(cx, within, value)?;
+                    reducer.join(cx, prefix, within)?
+                };
+                // SAFETY: as above.
+                unsafe { body.write(cx, index, before, through) }?;
+                before = through;
+            }
+            start = end;
         }
-        *state = before;
+        state.value = before;
         Ok(())
     }
 }

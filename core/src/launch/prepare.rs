@@ -148,15 +148,12 @@ impl<'a> Launch<'a> {
             Offset::Literal(distance) => return Some(distance),
             Offset::Capture(capture) => capture,
         };
-        match (self.arguments.get(capture), &self.program.captures[capture].ty) {
+        let Argument::Data(value) = self.arguments.get(capture) else { return None };
+        match self.program.captures[capture].ty {
             // SAFETY: the value has the capture's type.
-            (Argument::Data(value), Type::Scalar(Scalar::U64 | Scalar::I64)) => {
-                Some(unsafe { *value.cast() })
-            }
+            Type::Scalar(Scalar::U64 | Scalar::I64) => Some(unsafe { *value.cast() }),
             // SAFETY: as above.
-            (Argument::Data(value), Type::Scalar(Scalar::I32)) => {
-                Some(unsafe { *value.cast::<i32>() } as usize)
-            }
+            Type::Scalar(Scalar::I32) => Some(unsafe { *value.cast::<i32>() } as usize),
             _ => None,
         }
     }
