@@ -97,7 +97,7 @@ pub(crate) fn open_driver(name: &str) -> Result<Box<dyn Driver>> {
 
 /// [`driver::space`](crate::driver::space), on forced paths.
 pub fn space_tuned(driver: Box<dyn Driver>, tuning: Tuning) -> Result<AnySpace> {
-    Ok(AnySpace(Device(einkorn_device::queue(driver, tuning)?).into()))
+    Ok(AnySpace(Device::new(driver, tuning)?.into()))
 }
 
 /// A pool of its own, on forced paths.

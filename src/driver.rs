@@ -5,7 +5,9 @@
 
 use einkorn_core::Result;
 use einkorn_device::Tuning;
-pub use einkorn_device::{Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Placement, Source};
+pub use einkorn_device::{
+    Concurrency, Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Marker, Placement, Source,
+};
 
 use crate::AnySpace;
 

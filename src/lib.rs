@@ -6,6 +6,7 @@ mod device;
 pub mod driver;
 pub mod prelude;
 mod spaces;
+mod tools;
 
 pub use any::AnySpace;
 pub use backend::{auto, auto_explained, devices, open};

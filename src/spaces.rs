@@ -12,6 +12,8 @@ macro_rules! execution_space {
             use einkorn_core::internal::{Backend, Body, Launch, Location, ScanBody};
             use einkorn_core::{DeviceInfo, ExecutionSpace, Reducer, Result};
 
+            use crate::tools::{self, Engine as _};
+
             impl ExecutionSpace for $name {
                 type Memory = $memory;
 
@@ -21,7 +23,11 @@ macro_rules! execution_space {
                 }
 
                 fn fence(&self) -> Result<()> {
-                    $with!(self, |engine| engine.fence())
+                    tools::fence(self.info(), || $with!(self, |engine| engine.fence()))
+                }
+
+                fn new_queue(&self) -> Result<Self> {
+                    $with!(self, |engine| engine.new_queue().map(|engine| Self(engine.into())))
                 }
             }
 
@@ -34,7 +40,9 @@ macro_rules! execution_space {
                 #[inline]
                 unsafe fn run_for<B: Body<Output = ()>>(&self, launch: &Launch<'_>, body: &B) -> Result<()> {
                     // SAFETY: the contract is the same.
-                    unsafe { $with!(self, |engine| engine.run_for(launch, body)) }
+                    $with!(self, |engine| tools::launch(engine, launch, || unsafe {
+                        engine.run_for(launch, body)
+                    }))
                 }
 
                 #[inline]
@@ -45,7 +53,9 @@ macro_rules! execution_space {
                     reducer: &R,
                 ) -> Result<R::Output> {
                     // SAFETY: the contract is the same.
-                    unsafe { $with!(self, |engine| engine.run_reduce(launch, body, reducer)) }
+                    $with!(self, |engine| tools::launch(engine, launch, || unsafe {
+                        engine.run_reduce(launch, body, reducer)
+                    }))
                 }
 
                 #[inline]
@@ -56,7 +66,37 @@ macro_rules! execution_space {
                     reducer: &R,
                 ) -> Result<B::Output> {
                     // SAFETY: the contract is the same.
-                    unsafe { $with!(self, |engine| engine.run_scan(launch, body, reducer)) }
+                    $with!(self, |engine| tools::launch(engine, launch, || unsafe {
+                        engine.run_scan(launch, body, reducer)
+                    }))
+                }
+
+                #[inline]
+                unsafe fn run_reduce_into<B: Body, R: Reducer<B::Output>>(
+                    &self,
+                    launch: &Launch<'_>,
+                    body: &B,
+                    reducer: &R,
+                    total: *mut R::Output,
+                ) -> Result<()> {
+                    // SAFETY: the contract is the same.
+                    $with!(self, |engine| tools::launch(engine, launch, || unsafe {
+                        engine.run_reduce_into(launch, body, reducer, total)
+                    }))
+                }
+
+                #[inline]
+                unsafe fn run_scan_into<B: ScanBody, R: Reducer<B::Output, Output = B::Output>>(
+                    &self,
+                    launch: &Launch<'_>,
+                    body: &B,
+                    reducer: &R,
+                    total: *mut B::Output,
+                ) -> Result<()> {
+                    // SAFETY: the contract is the same.
+                    $with!(self, |engine| tools::launch(engine, launch, || unsafe {
+                        engine.run_scan_into(launch, body, reducer, total)
+                    }))
                 }
             }
 
@@ -161,7 +201,7 @@ macro_rules! device_spaces {
             /// A new queue on the device with this number. A missing driver, device or compiler is an
             /// [`Error::Unavailable`](crate::Error::Unavailable).
             pub fn new(device: usize) -> Result<Self> {
-                einkorn_device::queue($driver::open(device)?, Default::default()).map(crate::device::Device).map(Self)
+                crate::device::Device::new($driver::open(device)?, Default::default()).map(Self)
             }
         }
     )*};

@@ -45,6 +45,12 @@ pub struct DeviceInfo {
     /// Whether `f32` division and square root are correctly rounded and subnormals kept. Where this
     /// is false, those results can differ from the host's.
     pub exact_f32: bool,
+    /// Whether the queues from [`new_queue`](crate::ExecutionSpace::new_queue) can run at the same time.
+    pub concurrent_queues: bool,
+    /// Whether there is pinned memory. A host space's own memory serves as that.
+    pub pinned_memory: bool,
+    /// Whether there is memory that both kernels and the host can use. A host space's own memory is such.
+    pub unified_memory: bool,
     /// The layout of a new view.
     pub default_layout: Layout,
 }
@@ -66,6 +72,9 @@ impl DeviceInfo {
             f64: true,
             atomics_64: true,
             exact_f32: true,
+            concurrent_queues: false,
+            pinned_memory: true,
+            unified_memory: true,
             default_layout: if kind == DeviceKind::Gpu { Layout::Left } else { Layout::Right },
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::kernel::{Body, Kernel, ScanBody, ScanKernel, WithReducer};
 use crate::launch::{Launch, prepare};
-use crate::memory::Location;
+use crate::memory::{Event, Location, RawView};
 use crate::{DeviceInfo, MemorySpace, Policy, Reducer, Result};
 
 /// Where kernels run: `Serial`, `Rayon`, `Cuda`, `Hip`, `OpenCl` or `AnySpace`.
@@ -19,6 +19,27 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
     /// Waits for all work on this space, and reports its first fault. Reading a view waits by itself,
     /// so this is for timing.
     fn fence(&self) -> Result<()>;
+
+    /// Another queue on the same device, which can use the same views. Its work is ordered against
+    /// this one's only where both use a view and one writes it, or by [`wait_for`](Self::wait_for).
+    ///
+    /// Without [`concurrent_queues`](DeviceInfo::concurrent_queues), as on the host, it is a clone.
+    fn new_queue(&self) -> Result<Self>;
+
+    /// An event for the work that this space has been given so far.
+    fn record(&self) -> Result<Event> {
+        self.location().queue().map(|queue| queue.record()).transpose().map(Event)
+    }
+
+    /// Puts all later work on this space after an event from any space.
+    ///
+    /// Between queues of one device, the device waits and the caller goes on. Otherwise the caller may wait.
+    fn wait_for(&self, event: &Event) -> Result<()> {
+        match (self.location().queue(), &event.0) {
+            (Some(queue), Some(progress)) => queue.wait_for(&**progress),
+            _ => event.wait(),
+        }
+    }
 
     /// Runs the kernel once for each index of the policy, in any order.
     ///
@@ -81,6 +102,72 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         // SAFETY: as in `parallel_for`.
         unsafe { self.run_scan(&launch, body, &reducer) }
     }
+
+    /// [`parallel_reduce`](Self::parallel_reduce), with the result left in a view of rank 0.
+    ///
+    /// A device only queues the work, and later kernels can read the result with no wait in between.
+    #[inline]
+    fn parallel_reduce_into<K, R>(
+        &self,
+        label: &str,
+        policy: impl Policy<K::Index>,
+        reducer: R,
+        total: &mut impl Destination<R::Output, Self::Memory>,
+        kernel: K,
+    ) -> Result<()>
+    where
+        K: Kernel<Self::Memory>,
+        R: Reducer<K::Output>,
+    {
+        let (body, total) = (policy.body(kernel.body()), total.raw());
+        let arguments = WithReducer::new(body, &reducer);
+        let program = body.program::<R>(|| Some(R::describe()));
+        let mut launch = prepare(self, label, body, program, &arguments, policy)?;
+        // SAFETY: as in `parallel_for`. The view is borrowed until the call returns, and not by the kernel.
+        unsafe {
+            launch.destination = Some(total.argument());
+            self.run_reduce_into(&launch, body, &reducer, total.origin)
+        }
+    }
+
+    /// [`parallel_scan`](Self::parallel_scan), with the total left in a view of rank 0. A device only queues the work.
+    #[inline]
+    fn parallel_scan_into<K, R>(
+        &self,
+        label: &str,
+        range: impl Policy<usize>,
+        reducer: R,
+        total: &mut impl Destination<K::Item, Self::Memory>,
+        kernel: K,
+    ) -> Result<()>
+    where
+        K: ScanKernel<Self::Memory>,
+        R: Reducer<K::Item, Output = K::Item>,
+    {
+        let (body, total) = (range.scan_body(kernel.body()), total.raw());
+        let arguments = WithReducer::new(body, &reducer);
+        let program = body.program::<R>(|| Some(R::describe()));
+        let mut launch = prepare(self, label, body, program, &arguments, range)?;
+        // SAFETY: as in `parallel_reduce_into`.
+        unsafe {
+            launch.destination = Some(total.argument());
+            self.run_scan_into(&launch, body, &reducer, total.origin)
+        }
+    }
+}
+
+/// Where a total of type `T` can be left: a `View` or a `ViewMut` of rank 0, in the memory space `M`.
+///
+/// # Safety
+/// Only einkorn implements this trait.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take a total of type `{T}`",
+    note = "pass `&mut` to a view of rank 0 with that element type, in the space's memory; `subview_mut(k)` makes one of an element"
+)]
+pub unsafe trait Destination<T, M> {
+    /// The view, which is valid and exclusive while `self` stays borrowed.
+    #[doc(hidden)]
+    fn raw(&mut self) -> RawView<T, 0>;
 }
 
 /// How a space runs each pattern.
@@ -113,9 +200,47 @@ pub unsafe trait Backend {
         body: &B,
         reducer: &R,
     ) -> Result<B::Output>;
+
+    /// # Safety
+    /// As for `run_reduce`. `total` is the origin of the launch's destination.
+    #[inline]
+    unsafe fn run_reduce_into<B: Body, R: Reducer<B::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &B,
+        reducer: &R,
+        total: *mut R::Output,
+    ) -> Result<()> {
+        require_host_destination(launch)?;
+        // SAFETY: the contract is the same, and the destination is in host memory.
+        unsafe { self.run_reduce(launch, body, reducer).map(|value| total.write(value)) }
+    }
+
+    /// # Safety
+    /// As for `run_reduce_into`.
+    #[inline]
+    unsafe fn run_scan_into<B: ScanBody, R: Reducer<B::Output, Output = B::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &B,
+        reducer: &R,
+        total: *mut B::Output,
+    ) -> Result<()> {
+        require_host_destination(launch)?;
+        // SAFETY: as in `run_reduce_into`.
+        unsafe { self.run_scan(launch, body, reducer).map(|value| total.write(value)) }
+    }
+}
+
+fn require_host_destination(launch: &Launch<'_>) -> Result<()> {
+    launch
+        .destination
+        .filter(|view| view.buffer.is_some())
+        .map_or(Ok(()), |view| Err(view.unreachable("the host")))
 }
 
 /// What einkorn publishes.
 pub mod exports {
-    pub use super::ExecutionSpace;
+    pub use super::{Destination, ExecutionSpace};
+    pub use crate::memory::{Event, PinnedMemory};
 }

@@ -23,6 +23,7 @@ mod copy;
 mod create;
 mod geometry;
 mod host;
+mod hosted;
 mod kernel;
 mod mirror;
 mod partition;

@@ -4,9 +4,11 @@ use std::alloc;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use einkorn_core::internal::{DeviceBuffer, Location, Region};
+use einkorn_core::internal::{DeviceBuffer, Location};
+use einkorn_core::observe::internal::Allocation;
 use einkorn_core::{Error, Layout, Result};
 
+use crate::copy::{Elements, Place};
 use crate::{geometry, shape};
 
 /// A cache line, and the widest vector.
@@ -22,7 +24,7 @@ pub(crate) enum Contents {
 /// The error for memory that cannot be had.
 #[cold]
 pub(crate) fn refusal(label: &str, location: &Location, reason: String) -> Error {
-    Error::Allocation { label: label.to_owned(), memory: location.name().to_owned(), reason }
+    Error::Allocation { label: label.to_owned(), memory: location.name().into_owned(), reason }
 }
 
 /// The error for a request that the host's allocator turned down.
@@ -36,6 +38,7 @@ pub(crate) struct HostBuffer {
     block: NonNull<u8>,
     layout: alloc::Layout,
     start: *mut u8,
+    allocation: Allocation,
 }
 
 impl HostBuffer {
@@ -55,17 +58,19 @@ impl HostBuffer {
         let shift = stagger(bytes);
         let bytes = bytes.checked_add(shift + align).ok_or_else(refuse)?;
         let layout = alloc::Layout::array::<u8>(bytes).map_err(|_| refuse())?;
-        // SAFETY: the size is at least `align`, so it is not 0.
-        let block = unsafe {
-            match contents {
-                Contents::Zeros => alloc::alloc_zeroed(layout),
-                Contents::Uninitialised => alloc::alloc(layout),
-            }
-        };
-        let block = NonNull::new(block).ok_or_else(refuse)?;
+        let (block, allocation) = Allocation::new(label, "host", len * size, || {
+            // SAFETY: the size is at least `align`, so it is not 0.
+            let block = unsafe {
+                match contents {
+                    Contents::Zeros => alloc::alloc_zeroed(layout),
+                    Contents::Uninitialised => alloc::alloc(layout),
+                }
+            };
+            NonNull::new(block).ok_or_else(refuse)
+        })?;
         advise_huge_pages(block, bytes);
         let start = block.as_ptr().map_addr(|address| (address + shift).next_multiple_of(align));
-        Ok(Self { block, layout, start })
+        Ok(Self { block, layout, start, allocation })
     }
 
     pub(crate) fn start(&self) -> *mut u8 {
@@ -76,7 +81,7 @@ impl HostBuffer {
 impl Drop for HostBuffer {
     fn drop(&mut self) {
         // SAFETY: `new` allocated the block with this layout.
-        unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) }
+        self.allocation.free(|| unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) });
     }
 }
 
@@ -147,12 +152,15 @@ impl Owner {
         shape::require_injective(label, extents, strides)?;
         let memory = match location {
             Location::Host => Memory::Host(HostBuffer::new(label, span, size, element.align(), contents)?),
-            Location::Device(queue) => {
-                let buffer = DeviceBuffer::new(queue, label, span * size)?;
-                if contents == Contents::Zeros && span > 0 {
-                    let all = Region { buffer: &buffer, offset: 0, strides: &[1] };
-                    // SAFETY: the region is exactly the new buffer, which is this queue's.
-                    unsafe { queue.fill(all, &[span], ptr::null(), size)? };
+            Location::Device(queue, placement) => {
+                let buffer = DeviceBuffer::placed(queue, label, span * size, *placement)?;
+                if contents == Contents::Zeros {
+                    let all = Place { buffer: Some(&buffer), origin: ptr::null_mut(), strides: &[1] };
+                    // SAFETY: the place is exactly the new buffer.
+                    unsafe {
+                        Elements { label, extents: &[span * size], size: 1, queue: None }
+                            .fill(all, ptr::null())?
+                    };
                 }
                 Memory::Device(buffer)
             }
@@ -182,9 +190,7 @@ impl Owner {
         };
         match &owner.memory {
             Memory::Host(buffer) => Pointers { origin: buffer.start(), label, buffer: None },
-            Memory::Device(buffer) => {
-                Pointers { origin: ptr::null_mut(), label, buffer: Some(buffer.into()) }
-            }
+            Memory::Device(buffer) => Pointers { origin: buffer.base(), label, buffer: Some(buffer.into()) },
         }
     }
 

@@ -50,7 +50,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         let RawView { origin, extents, strides, label, buffer } = self.raw;
         let part = Part::new(self.label(), &extents, &strides, &cuts)?;
         let (extents, strides) = (geometry::truncate(part.extents), geometry::truncate(part.strides));
-        // On a device the origin is an offset, not an address.
+        // On a device the origin is not an address.
         Ok(RawView { origin: origin.wrapping_add(part.offset), extents, strides, label, buffer })
     }
 

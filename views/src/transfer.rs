@@ -2,11 +2,13 @@
 
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::Arc;
 
-use einkorn_core::{Element, ExecutionSpace, Layout, MemorySpace, Result};
+use einkorn_core::internal::{Queue, RawView};
+use einkorn_core::{Destination, Element, ExecutionSpace, Layout, MemorySpace, Result};
 
 use crate::copy::{Elements, Place};
-use crate::{Shape, View, ViewIndex, geometry, shape, storage};
+use crate::{Shape, View, ViewIndex, ViewMut, geometry, shape, storage};
 
 /// A read from a device waits for the kernels before it, and returns their fault if there was one.
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
@@ -45,11 +47,11 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     }
 
     fn elements(&self) -> Elements<'_> {
-        Elements { label: self.label(), extents: &self.raw.extents, size: size_of::<T>() }
+        Elements { label: self.label(), extents: &self.raw.extents, size: size_of::<T>(), queue: None }
     }
 
     fn place(&self) -> Place<'_> {
-        Place { buffer: self.buffer(), origin: self.raw.origin.cast(), strides: &self.raw.strides }
+        Place::new(self.buffer(), self.raw.origin.cast(), &self.raw.strides)
     }
 
     /// One element, as a view of rank 0.
@@ -59,10 +61,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
             shape::mismatch(self.label(), reason)
         })?;
         let origin = self.raw.origin.wrapping_add(offset).cast();
-        Ok((
-            Elements { extents: &[], ..self.elements() },
-            Place { buffer: self.buffer(), origin, strides: &[] },
-        ))
+        Ok((Elements { extents: &[], ..self.elements() }, Place::new(self.buffer(), origin, &[])))
     }
 }
 
@@ -70,6 +69,22 @@ impl<T: Element, M: MemorySpace> View<T, 0, M> {
     /// Copies the only element to the host.
     pub fn to_scalar(&self) -> Result<T> {
         self.read([])
+    }
+}
+
+// SAFETY: `&mut self` is the only borrow of the element.
+unsafe impl<T: Element, M: MemorySpace> Destination<T, M> for View<T, 0, M> {
+    #[inline]
+    fn raw(&mut self) -> RawView<T, 0> {
+        self.raw
+    }
+}
+
+// SAFETY: as for a `View`.
+unsafe impl<T: Element, M: MemorySpace> Destination<T, M> for ViewMut<'_, T, 0, M> {
+    #[inline]
+    fn raw(&mut self) -> RawView<T, 0> {
+        self.raw
     }
 }
 
@@ -101,10 +116,21 @@ writing_methods! {
         /// # Errors
         /// If the extents differ, or the source is on a device that has a pending fault.
         pub fn copy_from<N: MemorySpace>(&mut self, source: &impl AsRef<View<T, R, N>>) -> Result<()> {
-            let source = source.as_ref();
+            self.copy_by(None, source.as_ref())
+        }
+
+        /// [`copy_from`](Self::copy_from), as work of `space` and not of the queues that made the views.
+        /// So it waits only for work that uses them, and can overlap the rest.
+        ///
+        /// A view on a device that `space` cannot reach is served by its own queue.
+        pub fn copy_on<N: MemorySpace>(&mut self, space: &impl ExecutionSpace, source: &impl AsRef<View<T, R, N>>) -> Result<()> {
+            self.copy_by(space.location().queue(), source.as_ref())
+        }
+
+        fn copy_by<N: MemorySpace>(&mut self, queue: Option<&Arc<dyn Queue>>, source: &View<T, R, N>) -> Result<()> {
             require_equal_extents((self.label(), &self.raw.extents), (source.label(), &source.raw.extents))?;
             // SAFETY: the extents are equal, and the borrows make the target exclusive and disjoint.
-            unsafe { self.elements().copy(self.place(), source.place()) }
+            unsafe { Elements { queue, ..self.elements() }.copy(self.place(), source.place()) }
         }
 
         /// Sets every element to `value`. Gaps are left alone.

@@ -137,7 +137,8 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     }
 
     pub(crate) fn location(&self) -> Location {
-        self.buffer().map_or(Location::Host, |buffer| Location::Device(Arc::clone(buffer.queue())))
+        self.buffer()
+            .map_or(Location::Host, |buffer| Location::Device(Arc::clone(buffer.queue()), buffer.placement()))
     }
 
     /// Leaves out the elements: they may be many, and reading a device's would wait and could fail.

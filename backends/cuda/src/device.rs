@@ -8,8 +8,7 @@ use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::{CUcontext, CUdevice, CUresult};
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
 use einkorn_device::Dialect;
-use einkorn_runtime::{Api, Context, Failure, Object, call};
-use once_cell::sync::Lazy;
+use einkorn_runtime::{Api, Context, Failure, Object, Startup, call};
 
 use crate::api::Cuda;
 use crate::compiler::Target;
@@ -22,13 +21,7 @@ pub struct Machine {
     pub count: usize,
 }
 
-static MACHINE: Lazy<Result<Machine, String>> = Lazy::new(start);
-
-pub fn machine(backend: &str) -> Result<&'static Machine> {
-    MACHINE
-        .as_ref()
-        .map_err(|reason| Error::Unavailable { backend: backend.to_owned(), reason: reason.clone() })
-}
+pub static MACHINE: Startup<Machine> = Startup::new(start);
 
 fn start() -> Result<Machine, String> {
     const NO_DEVICE: u32 = CUresult::CUDA_ERROR_NO_DEVICE as u32;
@@ -64,7 +57,7 @@ pub struct Device {
 impl Device {
     pub fn new(index: usize) -> Result<Self> {
         let backend = format!("cuda:{index}");
-        let machine = machine(&backend)?;
+        let machine = MACHINE.get(&backend)?;
         let device = if index < machine.count {
             Self::query(machine, index, &backend).map_err(|failure| machine.cuda.describe(failure))
         } else {
@@ -100,6 +93,9 @@ impl Device {
         info.team_memory = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?
             .max(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?)
             as usize;
+        info.concurrent_queues = true;
+        // Without this, the host may touch no managed memory while any kernel runs.
+        info.unified_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
         info.memory = Some(memory as u64);
         info.max_allocation = info.memory;
         Ok(Self { cuda, id, info, target: Target { capability, wave_width, driver: Some(machine.version) } })
@@ -123,6 +119,7 @@ impl Device {
     }
 }
 
+#[derive(Clone)]
 pub struct Primary {
     cuda: &'static Cuda,
     context: CUcontext,

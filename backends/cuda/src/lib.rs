@@ -13,7 +13,7 @@ use crate::device::Device;
 
 /// The number of devices, which is never 0.
 pub fn count() -> Result<usize> {
-    Ok(device::machine("cuda")?.count)
+    Ok(device::MACHINE.get("cuda")?.count)
 }
 
 /// Describes a device without creating a context or looking for NVRTC.

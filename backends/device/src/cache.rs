@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use einkorn_core::Result;
+use einkorn_core::observe::internal::watch;
+use einkorn_core::observe::{Activity, Kind};
 
 use crate::{Driver, Handle, Source};
 
@@ -27,6 +29,20 @@ impl DiskCache {
 
     /// Loads the source's kernels, and compiles it only if there is no sound entry.
     pub(crate) fn load(
+        &self,
+        driver: &dyn Driver,
+        source: &Source<'_>,
+        kernels: &[&str],
+    ) -> Result<Vec<Handle>> {
+        let describe = || {
+            let mut activity = Activity::new(Kind::Compile, source.label, &driver.info().backend);
+            activity.source = Some(source.text.to_owned());
+            activity
+        };
+        watch(describe, || self.find_or_compile(driver, source, kernels))
+    }
+
+    fn find_or_compile(
         &self,
         driver: &dyn Driver,
         source: &Source<'_>,

@@ -2,8 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use einkorn_core::internal::{Handle, MAX_VIEWS};
+use einkorn_core::internal::{Handle, MAX_VIEWS, Placement};
 use einkorn_core::{DeviceInfo, Result};
+
+use crate::Concurrency;
 
 /// The language that a driver compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,17 +39,6 @@ impl<'a> Source<'a> {
     pub fn new(label: &'a str, text: &'a str) -> Self {
         Self { label, text, fuse: false }
     }
-}
-
-/// What an allocation is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Placement {
-    /// The device's own memory.
-    Device,
-    /// A few bytes that kernels only write, without atomics, and the host reads after each wait.
-    /// Mapped host memory saves a copy there.
-    Mailbox,
 }
 
 /// The size of one launch, on one axis.
@@ -108,6 +99,8 @@ pub unsafe trait Driver: Send + Sync + 'static {
     unsafe fn max_block(&self, kernel: Handle) -> Result<usize>;
 
     /// Allocates at least one uninitialised byte, aligned to 16 or more. `None` means out of memory.
+    ///
+    /// Pinned and unified memory are asked for only if there is [`concurrency`](Self::concurrency), and `info` claims them.
     fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Handle>>;
 
     /// Frees a buffer, but not before the work queued on it has ended.
@@ -119,7 +112,7 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Copies to the device after all queued work. The source is free again on return.
     ///
     /// # Safety
-    /// The buffer is live, and the range is within it and not empty.
+    /// The buffer is live, and the range is within it and not empty. Bytes for a mailbox are initialised.
     unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()>;
 
     /// Waits for all queued work, and copies to the host.
@@ -157,6 +150,12 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
     /// Waits for all queued work.
     fn fence(&self) -> Result<()>;
+
+    /// Further queues, events and memory that the host can reach. Without them, programs get one
+    /// queue, and einkorn waits on the host wherever it would have used an event.
+    fn concurrency(&self) -> Option<&dyn Concurrency> {
+        None
+    }
 }
 
 /// The most buffers that [`Driver::launch`] is given.

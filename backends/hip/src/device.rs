@@ -6,9 +6,8 @@ use std::ptr;
 
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
 use einkorn_device::Dialect;
-use einkorn_runtime::{Api, Compiler, Context, Failure, call};
+use einkorn_runtime::{Api, Compiler, Context, Failure, Startup, call};
 use hip_sys::hiprt::{hipDeviceProp_t, hipError_t};
-use once_cell::sync::Lazy;
 
 use crate::api::Hip;
 use crate::compiler::{self, Target};
@@ -20,13 +19,7 @@ pub struct Machine {
     pub ordinals: Vec<c_int>,
 }
 
-static MACHINE: Lazy<Result<Machine, String>> = Lazy::new(start);
-
-pub fn machine(backend: &str) -> Result<&'static Machine> {
-    MACHINE
-        .as_ref()
-        .map_err(|reason| Error::Unavailable { backend: backend.to_owned(), reason: reason.clone() })
-}
+pub static MACHINE: Startup<Machine> = Startup::new(start);
 
 fn start() -> Result<Machine, String> {
     const NO_DEVICE: u32 = hipError_t::hipErrorNoDevice as u32;
@@ -55,7 +48,7 @@ pub struct Device {
 impl Device {
     pub fn new(index: usize) -> Result<Self> {
         let backend = format!("hip:{index}");
-        let machine = machine(&backend)?;
+        let machine = MACHINE.get(&backend)?;
         let ordinal = machine.ordinals.get(index).ok_or_else(|| Error::Unavailable {
             backend,
             reason: format!("the last device is hip:{}", machine.ordinals.len() - 1),
@@ -90,6 +83,8 @@ impl Device {
         info.wave_width = Some(properties.warpSize as usize);
         info.max_team_size = properties.maxThreadsPerBlock.max(1) as usize;
         info.team_memory = properties.sharedMemPerBlock;
+        info.concurrent_queues = true;
+        info.unified_memory = properties.managedMemory != 0 && properties.concurrentManagedAccess != 0;
         info.memory = Some(properties.totalGlobalMem as u64);
         info.max_allocation = info.memory;
         Ok(info)

@@ -16,7 +16,7 @@ use {crate::device::Device, einkorn_core::DeviceInfo, einkorn_device::Driver, ei
 /// The number of devices, which is never 0.
 #[cfg(feature = "hip")]
 pub fn count() -> Result<usize> {
-    Ok(device::machine("hip")?.ordinals.len())
+    Ok(device::MACHINE.get("hip")?.ordinals.len())
 }
 
 /// Describes a device without looking for hipRTC.

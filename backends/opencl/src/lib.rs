@@ -3,6 +3,8 @@
 mod api;
 mod compiler;
 mod device;
+mod event;
+mod memory;
 mod queue;
 
 use einkorn_core::{DeviceInfo, Result};

@@ -1,40 +1,41 @@
 //! One in-order command queue.
 
+use std::collections::HashMap;
 use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use einkorn_core::observe::internal::wants_device_times;
 use einkorn_core::{DeviceInfo, Result};
-use einkorn_device::{Dialect, Dimensions, Driver, Handle, Placement, Source};
+use einkorn_device::{Concurrency, Dialect, Dimensions, Driver, Handle, Placement, Source};
 use opencl3::command_queue::{self as cl, CL_BLOCKING};
-use opencl3::error_codes::{
-    CL_INVALID_BUFFER_SIZE, CL_INVALID_KERNEL_NAME, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
-    CL_OUT_OF_RESOURCES,
-};
+use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
 use opencl3::event::release_event;
+use opencl3::kernel;
 use opencl3::types::cl_event;
-use opencl3::{kernel, memory};
 
 use crate::api::{Owned, failed, handle, object};
 use crate::compiler::Compiler;
 use crate::device::Device;
 
 pub struct Queue {
-    device: &'static Device,
-    context: &'static Owned,
+    pub device: &'static Device,
+    pub context: &'static Owned,
     compiler: Compiler,
     /// Loaded kernels, each before its program. The lock also guards the kernels' arguments.
     loaded: Mutex<Vec<Owned>>,
-    queue: Owned,
+    /// What each pinned or unified buffer is, and the host's address of it.
+    pub hosted: Mutex<HashMap<Handle, (Placement, Handle)>>,
+    pub queue: Owned,
 }
 
 impl Queue {
     pub fn new(device: &'static Device) -> Result<Self> {
         let context = device.context()?;
+        let properties = if wants_device_times() { cl::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is the context's.
-        let queue = unsafe { cl::create_command_queue(context.get(), device.id.id(), 0) }
+        let queue = unsafe { cl::create_command_queue(context.get(), device.id.id(), properties) }
             .map_err(failed(&device.info, "clCreateCommandQueue"))?;
         // SAFETY: the queue is new.
         let queue = unsafe { Owned::new(queue, cl::release_command_queue) };
@@ -43,6 +44,7 @@ impl Queue {
             context,
             compiler: Compiler::new(device, context),
             loaded: Mutex::default(),
+            hosted: Mutex::default(),
             queue,
         })
     }
@@ -52,36 +54,10 @@ impl Queue {
     }
 
     /// Starts a command that was just queued. A driver may hold it back until a flush.
-    fn submit(&self, queued: Result<cl_event, i32>) -> Result<(), i32> {
+    pub fn submit(&self, queued: Result<cl_event, i32>) -> Result<(), i32> {
         // SAFETY: the event is new, and the queue keeps its own reference.
         unsafe { release_event(queued?) }?;
         cl::flush(self.queue.get())
-    }
-
-    /// # Safety
-    /// As for [`Driver::zero`].
-    unsafe fn fill(&self, to: Handle, offset: usize, bytes: usize) -> Result<(), i32> {
-        // Some drivers store one pattern at a time, so take the widest that fits.
-        const ZEROS: &[u128; 1] = &[0];
-        let width = 1 << (offset | bytes | size_of_val(ZEROS)).trailing_zeros();
-        let (queue, pattern) = (self.queue.get(), ZEROS.as_ptr().cast());
-        // SAFETY: the range is in the buffer, and both its ends are multiples of the width.
-        self.submit(unsafe {
-            cl::enqueue_fill_buffer(queue, object(to), pattern, width, offset, bytes, 0, ptr::null())
-        })
-    }
-
-    /// Drivers back a buffer at its first use, so this uses it at once.
-    fn backed_buffer(&self, bytes: usize) -> Result<Handle, i32> {
-        let (context, flags) = (self.context.get(), memory::CL_MEM_READ_WRITE);
-        // SAFETY: no host memory is given.
-        let buffer = unsafe { memory::create_buffer(context, flags, bytes, ptr::null_mut()) }?;
-        // SAFETY: the buffer is new, and OpenCL refuses an empty one.
-        unsafe { self.fill(handle(buffer), 0, bytes.min(16)) }.inspect_err(|_| {
-            // SAFETY: nothing else names the buffer.
-            let _ = unsafe { memory::release_mem_object(buffer) };
-        })?;
-        Ok(handle(buffer))
     }
 }
 
@@ -137,32 +113,13 @@ unsafe impl Driver for Queue {
         Ok(usize::from(size).min(self.info().max_team_size))
     }
 
-    fn allocate(&self, bytes: usize, _: Placement) -> Result<Option<Handle>> {
-        // A CPU driver hands out more than the machine has, and the process is killed on using it.
-        let (allocated, capacity) = (&self.device.allocated, self.info().memory.unwrap_or(u64::MAX));
-        let bytes = bytes.max(1);
-        let reserve = |held: u64| held.checked_add(bytes as u64).filter(|&total| total <= capacity);
-        if allocated.fetch_update(Relaxed, Relaxed, reserve).is_err() {
-            return Ok(None);
-        }
-        self.backed_buffer(bytes).map(Some).or_else(|status| {
-            allocated.fetch_sub(bytes as u64, Relaxed);
-            match status {
-                CL_INVALID_BUFFER_SIZE
-                | CL_MEM_OBJECT_ALLOCATION_FAILURE
-                | CL_OUT_OF_HOST_MEMORY
-                | CL_OUT_OF_RESOURCES => Ok(None),
-                _ => Err(failed(self.info(), "clCreateBuffer")(status)),
-            }
-        })
+    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Handle>> {
+        self.new_buffer(bytes.max(1), placement)
     }
 
     unsafe fn free(&self, buffer: Handle) {
-        if let Ok(bytes) = memory::get_mem_object_info(object(buffer), memory::CL_MEM_SIZE) {
-            self.device.allocated.fetch_sub(usize::from(bytes) as u64, Relaxed);
-        }
-        // SAFETY: the caller gives the buffer up, and OpenCL keeps it until its commands have ended.
-        let _ = unsafe { memory::release_mem_object(object(buffer)) };
+        // SAFETY: the contract is the same.
+        unsafe { self.release(buffer) }
     }
 
     unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()> {
@@ -225,5 +182,9 @@ unsafe impl Driver for Queue {
 
     fn fence(&self) -> Result<()> {
         cl::finish(self.queue.get()).map_err(failed(self.info(), "clFinish"))
+    }
+
+    fn concurrency(&self) -> Option<&dyn Concurrency> {
+        Some(self)
     }
 }

@@ -1,8 +1,10 @@
 //! The calls that CUDA's driver and HIP's runtime have in common.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::Arc;
 
-use einkorn_device::Dialect;
+use einkorn_core::Error;
+use einkorn_device::{Dialect, Handle};
 
 /// A vendor's opaque pointer: a stream, a module, a kernel or a program.
 pub type Object = *mut c_void;
@@ -60,6 +62,14 @@ pub struct Api {
     pub create_stream: function!(*mut Object, c_uint),
     pub synchronize_stream: function!(Object),
     pub destroy_stream: function!(Object),
+    pub create_event: function!(*mut Object, c_uint),
+    pub record_event: function!(Object, Object),
+    pub query_event: function!(Object),
+    pub synchronize_event: function!(Object),
+    pub elapsed_time: function!(*mut f32, Object, Object),
+    pub destroy_event: function!(Object),
+    pub wait_for_event: function!(Object, Object, c_uint),
+    pub allocate_managed: function!(*mut u64, usize, c_uint),
     pub allocate: function!(*mut u64, usize),
     pub free: function!(u64),
     pub allocate_host: function!(*mut *mut c_void, usize, c_uint),
@@ -83,13 +93,19 @@ pub struct Api {
     pub max_threads: c_uint,
     /// The status of an allocation that does not fit.
     pub out_of_memory: u32,
+    /// The flags of an event that keeps no time.
+    pub untimed: c_uint,
+    /// The status of an event that is not yet reached.
+    pub not_ready: u32,
+    /// The flags of managed memory that any stream may use.
+    pub attach_global: c_uint,
 }
 
 /// One device of one vendor, ready for work.
 ///
 /// # Safety
 /// The functions of `api` do what their names say, on the device that `bind` selects.
-pub unsafe trait Context: Send + Sync + 'static {
+pub unsafe trait Context: Clone + Send + Sync + 'static {
     /// The language of the vendor's compiler.
     const DIALECT: Dialect;
 
@@ -112,4 +128,36 @@ pub unsafe trait Context: Send + Sync + 'static {
 
     /// Words a failure.
     fn describe(&self, failure: Failure) -> String;
+}
+
+/// The vendor's opaque pointer as a number.
+pub(crate) fn handle(object: Object) -> Handle {
+    Handle(object.expose_provenance() as u64)
+}
+
+pub(crate) fn object(handle: Handle) -> Object {
+    std::ptr::with_exposed_provenance_mut(handle.0 as usize)
+}
+
+/// A context, and its name for errors.
+#[derive(Clone)]
+pub(crate) struct Named<C> {
+    pub(crate) context: C,
+    pub(crate) backend: Arc<str>,
+}
+
+impl<C: Context> Named<C> {
+    /// Makes calls with the context bound: this may be a new thread, or one that used another device.
+    #[inline]
+    pub(crate) fn bound<T>(&self, calls: impl FnOnce(&Api) -> Result<T, Failure>) -> einkorn_core::Result<T> {
+        self.context
+            .bind()
+            .and_then(|()| calls(self.context.api()))
+            .map_err(|failure| self.error(self.context.describe(failure)))
+    }
+
+    #[cold]
+    pub(crate) fn error(&self, message: String) -> Error {
+        Error::Driver { backend: self.backend.to_string(), message }
+    }
 }

@@ -6,13 +6,16 @@
 //! would be undefined behaviour.
 
 mod api;
+mod event;
 mod library;
 mod rtc;
 mod search;
+mod startup;
 mod stream;
 
 pub use api::{Api, Context, Failure, Function, Object};
 pub use library::Library;
 pub use rtc::{Compiler, Rtc};
 pub use search::Search;
+pub use startup::Startup;
 pub use stream::Stream;

@@ -12,6 +12,7 @@ type Strings = *const *const c_char;
 
 /// A compiler library's functions, for one kind of output.
 #[expect(missing_docs, reason = "the vendors document each")]
+#[derive(Clone)]
 pub struct Rtc {
     pub create: function!(*mut Object, *const c_char, *const c_char, c_int, Strings, Strings),
     pub compile: function!(Object, c_int, Strings),
@@ -24,6 +25,7 @@ pub struct Rtc {
 }
 
 /// A compiler, set up for one architecture.
+#[derive(Clone)]
 pub struct Compiler {
     rtc: Rtc,
     options: Vec<String>,

@@ -1,36 +1,32 @@
 //! The driver: one non-blocking stream, with its modules and mailboxes.
 
+use std::collections::HashSet;
 use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use einkorn_core::{DeviceInfo, Error, Result};
-use einkorn_device::{Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Placement, Source};
+use einkorn_device::{Concurrency, Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Placement, Source};
 
+use crate::api::{Named, handle, object};
 use crate::{Api, Compiler, Context, Failure, Object, call};
 
 /// A [`Driver`] for a CUDA or HIP device.
 pub struct Stream<C: Context> {
-    context: C,
+    pub(crate) device: Named<C>,
     info: DeviceInfo,
-    compiler: Compiler,
+    pub(crate) compiler: Compiler,
     stream: Handle,
     /// Each module with its image, which HIP goes on reading after the load.
     modules: Mutex<Vec<(Handle, Vec<u128>)>>,
     /// The device's and the host's address of each mailbox.
     mailboxes: Mutex<Vec<(Handle, Handle)>>,
+    pinned: Mutex<HashSet<Handle>>,
 }
 
-fn handle(object: Object) -> Handle {
-    Handle(object.expose_provenance() as u64)
-}
-
-fn object(handle: Handle) -> Object {
-    ptr::with_exposed_provenance_mut(handle.0 as usize)
-}
-
-fn address(buffer: Handle, offset: usize) -> u64 {
+pub(crate) fn address(buffer: Handle, offset: usize) -> u64 {
     buffer.0 + offset as u64
 }
 
@@ -52,26 +48,19 @@ impl<C: Context> Stream<C> {
             let reason = format!("{}; check that the device is free for use", context.describe(failure));
             return Err(Error::Unavailable { backend: info.backend, reason });
         }
-        let (modules, mailboxes) = Default::default();
-        Ok(Box::new(Self { context, info, compiler, stream: handle(stream), modules, mailboxes }))
+        let (device, (modules, mailboxes, pinned)) =
+            (Named { context, backend: info.backend.as_str().into() }, Default::default());
+        Ok(Box::new(Self { device, info, compiler, stream: handle(stream), modules, mailboxes, pinned }))
     }
 
-    /// Makes calls with the context bound: this may be a new thread, or one that used another device.
+    /// Makes calls on the stream.
     #[inline]
-    fn bound<T>(&self, calls: impl FnOnce(&Api, Object) -> Result<T, Failure>) -> Result<T> {
-        self.context
-            .bind()
-            .and_then(|()| calls(self.context.api(), object(self.stream)))
-            .map_err(|failure| self.error(self.context.describe(failure)))
-    }
-
-    #[cold]
-    fn error(&self, message: String) -> Error {
-        Error::Driver { backend: self.info.backend.clone(), message }
+    pub(crate) fn bound<T>(&self, calls: impl FnOnce(&Api, Object) -> Result<T, Failure>) -> Result<T> {
+        self.device.bound(|api| calls(api, object(self.stream)))
     }
 
     /// The host's address of a buffer, if it is a mailbox.
-    fn mailbox(&self, buffer: Handle) -> Option<*mut MaybeUninit<u8>> {
+    pub(crate) fn mailbox(&self, buffer: Handle) -> Option<*mut MaybeUninit<u8>> {
         lock(&self.mailboxes)
             .iter()
             .find(|mailbox| mailbox.0 == buffer)
@@ -89,6 +78,14 @@ impl<C: Context> Stream<C> {
         })?;
         lock(&self.mailboxes).push((Handle(device), handle(host)));
         Ok(device)
+    }
+
+    fn allocate_pinned(&self, api: &Api, bytes: usize) -> Result<u64, Failure> {
+        let mut host = ptr::null_mut();
+        // SAFETY: the call only writes `host`.
+        unsafe { call!(api.allocate_host, &mut host, bytes, 0) }?;
+        lock(&self.pinned).insert(handle(host));
+        Ok(handle(host).0)
     }
 }
 
@@ -118,7 +115,7 @@ unsafe impl<C: Context> Driver for Stream<C> {
     }
 
     fn context(&self) -> usize {
-        self.context.id()
+        self.device.context.id()
     }
 
     fn compiler(&self) -> &str {
@@ -131,7 +128,7 @@ unsafe impl<C: Context> Driver for Stream<C> {
 
     unsafe fn load(&self, image: &[u8], kernels: &[&str]) -> Result<Vec<Handle>> {
         let names: Result<Vec<_>, _> = kernels.iter().map(|&name| CString::new(name)).collect();
-        let names = names.map_err(|_| self.error("a kernel's name holds a NUL byte".to_owned()))?;
+        let names = names.map_err(|_| self.device.error("a kernel's name holds a NUL byte".to_owned()))?;
         // An ELF image must be aligned, and PTX must end in a zero.
         let mut aligned = vec![0_u128; image.len() / size_of::<u128>() + 1];
         // SAFETY: the target is new, and longer than the source.
@@ -147,7 +144,8 @@ unsafe impl<C: Context> Driver for Stream<C> {
                 // SAFETY: the module is loaded, and the name is a C string.
                 unsafe { call!(api.find_kernel, &mut kernel, module, name.as_ptr()) }?;
                 // SAFETY: the kernel is loaded, and the limit is the device's.
-                unsafe { self.context.allow_shared(kernel, self.info.team_memory) }.map(|()| handle(kernel))
+                unsafe { self.device.context.allow_shared(kernel, self.info.team_memory) }
+                    .map(|()| handle(kernel))
             };
             names.iter().map(find).collect()
         })
@@ -171,7 +169,12 @@ unsafe impl<C: Context> Driver for Stream<C> {
             let (bytes, mut device) = (bytes.max(1), 0);
             let allocated = match placement {
                 Placement::Mailbox => self.allocate_mailbox(api, bytes),
+                Placement::Pinned => self.allocate_pinned(api, bytes),
                 // SAFETY: the call only writes `device`.
+                Placement::Unified => unsafe {
+                    call!(api.allocate_managed, &mut device, bytes, api.attach_global).map(|()| device)
+                },
+                // SAFETY: likewise.
                 _ => unsafe { call!(api.allocate, &mut device, bytes) }.map(|()| device),
             };
             match allocated {
@@ -182,12 +185,13 @@ unsafe impl<C: Context> Driver for Stream<C> {
     }
 
     unsafe fn free(&self, buffer: Handle) {
-        let host = lock(&self.mailboxes).extract_if(.., |mailbox| mailbox.0 == buffer).next();
+        let mailbox = lock(&self.mailboxes).extract_if(.., |mailbox| mailbox.0 == buffer).next();
+        let host = mailbox.map(|(_, host)| host).or_else(|| lock(&self.pinned).take(&buffer));
         // Neither vendor promises that a free waits for a non-blocking stream.
         let _ = self.fence();
         let _ = self.bound(|api, _| match host {
-            // SAFETY: the work on the mailbox has ended, and the caller gives it up.
-            Some((_, host)) => unsafe { call!(api.free_host, object(host)) },
+            // SAFETY: the work on the memory has ended, and the caller gives it up.
+            Some(host) => unsafe { call!(api.free_host, object(host)) },
             // SAFETY: likewise.
             None => unsafe { call!(api.free, buffer.0) },
         });
@@ -196,8 +200,10 @@ unsafe impl<C: Context> Driver for Stream<C> {
     unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()> {
         if let Some(host) = self.mailbox(to) {
             self.fence()?;
-            // SAFETY: the range is in the mailbox, and no kernel is running.
-            unsafe { ptr::copy_nonoverlapping(from.as_ptr(), host.add(offset), from.len()) };
+            for (at, byte) in (offset..).zip(from) {
+                // SAFETY: the byte is initialised, and its place is in the mailbox. Other threads only peek atomically.
+                unsafe { AtomicU8::from_ptr(host.add(at).cast()).store(byte.assume_init(), Relaxed) };
+            }
             return Ok(());
         }
         // SAFETY: the range is in the buffer, and the source is borrowed until the wait has ended.
@@ -255,5 +261,9 @@ unsafe impl<C: Context> Driver for Stream<C> {
     fn fence(&self) -> Result<()> {
         // SAFETY: the stream is live.
         self.bound(|api, stream| unsafe { call!(api.synchronize_stream, stream) })
+    }
+
+    fn concurrency(&self) -> Option<&dyn Concurrency> {
+        Some(self)
     }
 }

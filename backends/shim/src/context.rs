@@ -93,11 +93,14 @@ impl<T> Handles<T> {
         handle
     }
 
-    pub fn get(&self, context: Context, handle: u64) -> Result<Arc<T>> {
+    /// An object of any context, and its own.
+    pub fn find(&self, handle: u64) -> Result<(Context, Arc<T>)> {
         let found = self.live.lock().unwrap().get(&handle).cloned();
-        let (owner, object) = found.ok_or_else(|| {
-            Status::InvalidHandle.because(format!("{handle:#x} is not a live {}", self.kind))
-        })?;
+        found.ok_or_else(|| Status::InvalidHandle.because(format!("{handle:#x} is not a live {}", self.kind)))
+    }
+
+    pub fn get(&self, context: Context, handle: u64) -> Result<Arc<T>> {
+        let (owner, object) = self.find(handle)?;
         context.owns(owner, self.kind)?;
         Ok(object)
     }

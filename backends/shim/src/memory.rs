@@ -17,7 +17,7 @@ const ALIGNMENT: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Device,
-    MappedHost,
+    PinnedHost,
 }
 
 pub struct Allocation {

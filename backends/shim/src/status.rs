@@ -14,6 +14,7 @@ pub enum Status {
     NoBinaryForGpu = 209,
     InvalidHandle = 400,
     NotFound = 500,
+    NotReady = 600,
     IllegalAddress = 700,
     LaunchTimeout = 702,
     LaunchFailed = 719,
@@ -44,6 +45,9 @@ thread_local! {
 /// Gives a call's status. A refusal is also printed, since a caller may have no way to pass it on.
 pub fn report(call: &str, body: impl FnOnce() -> Result) -> u32 {
     let Err(Refusal { status, reason }) = body() else { return 0 };
+    if status == Status::NotReady {
+        return status as u32;
+    }
     if status != Status::OutOfMemory {
         eprintln!("einkorn-shim: {call}: {reason}");
     }

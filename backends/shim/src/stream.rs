@@ -1,7 +1,8 @@
 //! A stream that puts off its work until something waits for it, so that a missing wait always shows.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::Instant;
 
 use crate::context::Handles;
 use crate::memory::{Allocation, pointer};
@@ -17,6 +18,36 @@ pub enum Work {
     Copy { to: u64, from: u64, bytes: usize },
     Fill { to: u64, value: u8, bytes: usize },
     Launch(Launch),
+    Reach(Arc<Point>),
+    Await(Arc<Point>),
+}
+
+/// One recording of an event.
+pub struct Point {
+    pub stream: Weak<Stream>,
+    pub reached: OnceLock<Instant>,
+}
+
+impl Point {
+    /// Runs one piece of the work before the point, unless another thread is running its stream.
+    pub fn approach(&self) -> Result {
+        let stream = self.stream.upgrade();
+        let Some(mut queue) = stream.as_ref().and_then(|stream| stream.0.try_lock().ok()) else {
+            std::thread::yield_now();
+            let lost = stream.is_none() && self.reached.get().is_none();
+            return Status::LaunchFailed.unless(!lost, "the event's stream failed before it");
+        };
+        let left = queue.pending.len().saturating_sub(1);
+        if self.reached.get().is_some() { Ok(()) } else { queue.run_until(left) }
+    }
+
+    /// Runs the work before the point and no more. It never blocks on a lock, since two streams may wait for each other.
+    pub fn reach(&self) -> Result {
+        while self.reached.get().is_none() {
+            self.approach()?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Default)]
@@ -63,6 +94,8 @@ fn run(work: Work, memory: &[Weak<Allocation>]) -> Result {
         // SAFETY: likewise.
         Work::Fill { to, value, bytes } => unsafe { pointer(to).write_bytes(value, bytes) },
         Work::Launch(launch) => launch.run()?,
+        Work::Reach(point) => drop(point.reached.set(Instant::now())),
+        Work::Await(point) => point.reach()?,
     }
     Ok(())
 }

@@ -1,10 +1,16 @@
 //! Memory spaces, and the untyped memory that views and backends exchange.
 
+mod buffer;
+mod event;
 mod queue;
 mod raw;
+mod uses;
 
-pub use queue::{DeviceBuffer, Handle, Location, Queue, Region};
+pub use buffer::{DeviceBuffer, Placement};
+pub use event::{Event, Progress};
+pub use queue::{Direction, Handle, Location, Queue, Region};
 pub use raw::RawView;
+pub use uses::Uses;
 
 /// The most axes that a view can have.
 pub const MAX_VIEW_RANK: usize = 8;
@@ -54,4 +60,9 @@ memory_space! {
 memory_space! {
     /// The memory of an `AnySpace`: known only at run time, and checked at each launch.
     AnyMemory
+}
+
+memory_space! {
+    /// Host memory that one device copies to and from while the host goes on. No kernel runs on it.
+    PinnedMemory
 }

@@ -1,7 +1,10 @@
 //! A device's queue, as views and spaces see it.
 
+use std::borrow::Cow;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
+use super::{DeviceBuffer, Placement, Progress};
 use crate::launch::Launch;
 use crate::{DeviceInfo, Layout, Result};
 
@@ -14,55 +17,39 @@ pub struct Handle(pub u64);
 pub enum Location {
     /// The host's heap.
     Host,
-    /// A device, through the queue that orders all work on the allocation.
-    Device(Arc<dyn Queue>),
+    /// One of a device's memories, through the queue that orders work on the allocation unless another is named.
+    Device(Arc<dyn Queue>, Placement),
 }
 
 impl Location {
-    /// The name that errors use.
-    pub fn name(&self) -> &str {
+    /// The queue, on a device.
+    pub fn queue(&self) -> Option<&Arc<dyn Queue>> {
         match self {
-            Self::Host => "host",
-            Self::Device(queue) => &queue.info().backend,
+            Self::Host => None,
+            Self::Device(queue, _) => Some(queue),
+        }
+    }
+
+    /// Another memory of the same device. The host has only one.
+    #[must_use]
+    pub fn placed(self, placement: Placement) -> Self {
+        match self {
+            Self::Host => Self::Host,
+            Self::Device(queue, _) => Self::Device(queue, placement),
+        }
+    }
+
+    /// The name that errors use.
+    pub fn name(&self) -> Cow<'_, str> {
+        match self {
+            Self::Host => "host".into(),
+            Self::Device(queue, placement) => placement.name(queue.info()),
         }
     }
 
     /// The layout that suits a parallel first subscript.
     pub fn default_layout(&self) -> Layout {
-        match self {
-            Self::Host => Layout::Right,
-            Self::Device(queue) => queue.info().default_layout,
-        }
-    }
-}
-
-/// One device allocation, freed on drop.
-pub struct DeviceBuffer {
-    queue: Arc<dyn Queue>,
-    handle: Handle,
-}
-
-impl DeviceBuffer {
-    /// Allocates `bytes`, which may be 0, and leaves them uninitialised.
-    pub fn new(queue: &Arc<dyn Queue>, label: &str, bytes: usize) -> Result<Self> {
-        Ok(Self { handle: queue.allocate(label, bytes)?, queue: Arc::clone(queue) })
-    }
-
-    /// The queue that made the buffer.
-    pub fn queue(&self) -> &Arc<dyn Queue> {
-        &self.queue
-    }
-
-    /// The driver's name for the buffer.
-    pub fn handle(&self) -> Handle {
-        self.handle
-    }
-}
-
-impl Drop for DeviceBuffer {
-    fn drop(&mut self) {
-        // SAFETY: this queue made the handle, and nothing can name it after this.
-        unsafe { self.queue.free(self.handle) }
+        self.queue().map_or(Layout::Right, |queue| queue.info().default_layout)
     }
 }
 
@@ -77,11 +64,19 @@ pub struct Region<'a> {
     pub strides: &'a [usize],
 }
 
+/// Which way bytes cross the bus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the host to the device.
+    Upload,
+    /// From the device to the host.
+    Download,
+}
+
 /// An ordered queue of work on one device.
 ///
-/// A buffer belongs to the queue that made it. Another queue that [`reaches`](Self::reaches) it may
-/// launch on it or copy from it, but waits for the owner first and for itself afterwards. So work
-/// is only ever pending on a buffer's own queue.
+/// It can work on any buffer that it [`reaches`](Self::reaches). That work comes after what other
+/// queues have pending on the buffer, unless both only read.
 ///
 /// # Safety
 /// Each method must do what it says, in the order of submission.
@@ -94,11 +89,28 @@ pub unsafe trait Queue: Send + Sync {
 
     /// Whether this queue can use the buffer.
     fn reaches(&self, buffer: &DeviceBuffer) -> bool {
-        self.context() == buffer.queue.context()
+        self.context() == buffer.queue().context()
     }
 
-    /// Allocates uninitialised memory, aligned for any element.
-    fn allocate(&self, label: &str, bytes: usize) -> Result<Handle>;
+    /// Another queue on the same device, or `None` if the driver has only one.
+    fn sibling(&self) -> Result<Option<Arc<dyn Queue>>>;
+
+    /// The end of the work so far.
+    fn record(&self) -> Result<Arc<dyn Progress>>;
+
+    /// Puts later work after a point in any queue.
+    fn wait_for(&self, point: &dyn Progress) -> Result<()>;
+
+    /// Starts to note the uses of one of this queue's buffers, so that others can use it.
+    fn track(&self, buffer: &DeviceBuffer) -> Result<()>;
+
+    /// Allocates uninitialised memory, aligned for any element. Pinned and unified memory come with the host's address.
+    fn allocate(
+        &self,
+        label: &str,
+        bytes: usize,
+        placement: Placement,
+    ) -> Result<(Handle, Option<NonNull<u8>>)>;
 
     /// Frees a buffer once the work queued on it has ended.
     ///
@@ -109,20 +121,32 @@ pub unsafe trait Queue: Send + Sync {
     /// Copies bytes to the device. The source is free again on return.
     ///
     /// # Safety
-    /// Both ranges are in bounds, and the caller has the only access to the target, which is this queue's.
+    /// Both ranges are in bounds, and the caller has the only access to the target, which this queue reaches.
     unsafe fn upload(&self, to: &DeviceBuffer, offset: usize, from: *const u8, bytes: usize) -> Result<()>;
 
     /// Waits, reports a pending fault, and copies bytes to the host. It waits even when `bytes` is 0.
     ///
     /// # Safety
-    /// Both ranges are in bounds, and the buffer is this queue's.
+    /// Both ranges are in bounds, and this queue reaches the buffer.
     unsafe fn download(&self, to: *mut u8, from: &DeviceBuffer, offset: usize, bytes: usize) -> Result<()>;
+
+    /// Queues a copy between a device's buffer and a pinned one, each with an offset.
+    ///
+    /// # Safety
+    /// Both ranges are in bounds and not empty. This queue reaches both, and the caller has the only access to the target.
+    unsafe fn transfer(
+        &self,
+        direction: Direction,
+        device: (&DeviceBuffer, usize),
+        pinned: (&DeviceBuffer, usize),
+        bytes: usize,
+    ) -> Result<()>;
 
     /// Queues a copy of elements of `size` bytes, matched by index.
     ///
     /// # Safety
     /// Both regions are in bounds and share no element. The caller has the only access to the
-    /// target, which is injective and this queue's. This queue reaches the source.
+    /// target, which is injective. This queue reaches both, and neither is pinned.
     unsafe fn copy(&self, to: Region<'_>, from: Region<'_>, extents: &[usize], size: usize) -> Result<()>;
 
     /// Queues a fill of every element with the `size` bytes at `value`, or with zeros for null.
@@ -131,7 +155,7 @@ pub unsafe trait Queue: Send + Sync {
     /// As for the target of `copy`. The bytes may include uninitialised padding.
     unsafe fn fill(&self, to: Region<'_>, extents: &[usize], value: *const u8, size: usize) -> Result<()>;
 
-    /// Queues a kernel. A reduction or a scan also waits, and writes its total to `result`.
+    /// Queues a kernel. A reduction or a scan with no destination also waits, and writes its total to `result`.
     ///
     /// # Safety
     /// The arguments are the program's captures, borrowed as it says, and `result` has room for the total.

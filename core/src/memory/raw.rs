@@ -10,7 +10,7 @@ use crate::launch::ViewArgument;
 /// Whoever holds one keeps `label`, `buffer` and the elements alive, and every index below `extents`
 /// inside the allocation.
 pub struct RawView<T, const R: usize> {
-    /// The element at index zero. On a device, its byte offset in `buffer`, which is never dereferenced.
+    /// The element at index zero. On a device it counts from [`DeviceBuffer::base`].
     pub origin: *mut T,
     /// The length of each axis.
     pub extents: [usize; R],
@@ -48,7 +48,7 @@ impl<T, const R: usize> RawView<T, R> {
         ViewArgument {
             label,
             buffer,
-            offset: self.origin.addr(),
+            offset: buffer.map_or(self.origin.addr(), |buffer| buffer.offset(self.origin.cast())),
             extents: &self.extents,
             strides: &self.strides,
         }

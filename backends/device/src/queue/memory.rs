@@ -1,8 +1,10 @@
 //! Allocation, and the buffers that a queue keeps for itself.
 
 use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 
-use einkorn_core::{Error, Result};
+use einkorn_core::observe::internal::Allocation;
+use einkorn_core::{DeviceInfo, Error, Result};
 
 use crate::{Driver, Handle, Placement};
 
@@ -24,11 +26,46 @@ pub(super) fn allocate(
     buffer.ok_or_else(|| refuse(format!("it needs {bytes} bytes, and the device has too little free")))
 }
 
+/// Allocates in any memory that the queue's `info` claims, and finds the host's address where there is one.
+pub(super) fn allocate_for_view(
+    driver: &dyn Driver,
+    info: &DeviceInfo,
+    label: &str,
+    bytes: usize,
+    placement: Placement,
+) -> Result<(Handle, Option<NonNull<u8>>)> {
+    let (name, present) = match placement {
+        Placement::Pinned => ("pinned", info.pinned_memory),
+        Placement::Unified => ("unified", info.unified_memory),
+        _ => return Ok((allocate(driver, label, bytes, placement)?, None)),
+    };
+    let backend = info.backend.clone();
+    let Some(further) = driver.concurrency().filter(|_| present) else {
+        let reason = format!(
+            "`{label}` needs {name} memory, which {} lacks; ask `info().{name}_memory` first",
+            info.name
+        );
+        return Err(Error::Unavailable { backend: format!("{backend} {name} memory"), reason });
+    };
+    let buffer = allocate(driver, label, bytes, placement)?;
+    // SAFETY: the buffer is new.
+    let Some(host) = (unsafe { further.host_address(buffer) }) else {
+        // SAFETY: nothing else names the buffer.
+        unsafe { driver.free(buffer) };
+        return Err(Error::Driver {
+            backend,
+            message: format!("the driver gave no address for {name} memory"),
+        });
+    };
+    Ok((buffer, Some(host)))
+}
+
 /// A buffer that only grows, so that a warm launch finds it ready.
 #[derive(Default)]
 pub(super) struct Scratch {
     buffer: Option<Handle>,
     pub(super) bytes: usize,
+    allocation: Allocation,
 }
 
 impl Scratch {
@@ -39,7 +76,9 @@ impl Scratch {
         }
         self.release(driver);
         let bytes = bytes.max(256).next_power_of_two();
-        let buffer = *self.buffer.insert(allocate(driver, label, bytes, Placement::Device)?);
+        let new = || allocate(driver, label, bytes, Placement::Device);
+        let (buffer, allocation) = Allocation::new(label, &driver.info().backend, bytes, new)?;
+        (self.buffer, self.allocation) = (Some(buffer), allocation);
         // SAFETY: the range is the whole of the new buffer.
         unsafe { driver.zero(buffer, 0, bytes) }?;
         self.bytes = bytes;
@@ -51,7 +90,7 @@ impl Scratch {
         self.bytes = 0;
         if let Some(buffer) = self.buffer.take() {
             // SAFETY: this was the only copy of the handle that outlives a call.
-            unsafe { driver.free(buffer) };
+            self.allocation.free(|| unsafe { driver.free(buffer) });
         }
     }
 }

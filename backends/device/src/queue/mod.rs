@@ -4,56 +4,60 @@ mod device;
 mod fault;
 mod launch;
 mod memory;
+mod order;
 mod strides;
+mod submit;
 mod transfer;
 
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 use std::slice;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use device::Device;
-use einkorn_core::internal::{DeviceBuffer, Launch, MAX_VIEWS, Queue, Region};
+use einkorn_core::internal::{
+    DeviceBuffer, Direction, Launch, MAX_VIEWS, Progress, Queue, Region, ViewArgument,
+};
+use einkorn_core::ir::Access;
+use einkorn_core::observe::internal::wants_device_times;
 use einkorn_core::{DeviceInfo, Error, Result};
+use order::{Clock, Core};
+use submit::Ending::{Awaited, Queued};
 
+use crate::timed::Timed;
 use crate::{Driver, Handle, Placement, Tuning};
 
 /// Builds the queue that runs kernels through a driver.
 pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Queue>> {
-    let context = driver.context();
+    let driver = if wants_device_times() { Box::new(Timed::new(driver)) } else { driver };
+    let (context, concurrent) = (driver.context(), driver.concurrency().is_some());
     let device = Device::new(driver, tuning)?;
-    Ok(Arc::new(DeviceQueue { info: device.info.clone(), context, device: Mutex::new(device) }))
+    let mut info = device.info.clone();
+    info.concurrent_queues = concurrent;
+    info.pinned_memory &= concurrent;
+    info.unified_memory &= concurrent;
+    Ok(Arc::new(DeviceQueue { info, context, core: Core::new(device), upstream: Mutex::default() }))
 }
 
 struct DeviceQueue {
     info: DeviceInfo,
     context: usize,
-    device: Mutex<Device>,
+    core: Arc<Core>,
+    /// The queues that this one has waited for, since the host last waited for it.
+    upstream: Mutex<Clock>,
 }
 
 impl DeviceQueue {
-    fn lock(&self) -> MutexGuard<'_, Device> {
-        // No user code runs under the lock, and buffers must still be freed while a panic unwinds.
-        self.device.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Queues work on buffers that may belong to other queues. It waits for those first, while holding
-    /// no lock, and then for the work, so that none is left pending on their buffers.
-    fn submit<'a>(
-        &self,
-        buffers: impl Iterator<Item = &'a DeviceBuffer>,
-        work: impl FnOnce(&mut Device) -> Result<()>,
-    ) -> Result<()> {
-        let mut borrowed = false;
-        for owner in buffers.map(DeviceBuffer::queue) {
-            if !std::ptr::addr_eq(Arc::as_ptr(owner), self) {
-                owner.fence()?;
-                borrowed = true;
-            }
-        }
-        let mut device = self.lock();
-        match work(&mut device) {
-            Ok(()) if borrowed => device.wait(),
-            Err(error) if borrowed => device.driver.fence().and(Err(error)),
-            outcome => outcome,
+    /// The buffer of a view that this queue's kernels can use.
+    fn reached<'a>(&self, view: &ViewArgument<'a>) -> Result<&'a DeviceBuffer> {
+        match view.buffer {
+            Some(buffer) if buffer.placement() == Placement::Pinned => Err(Error::Unreachable {
+                label: view.label.to_owned(),
+                memory: buffer.memory().into_owned(),
+                user: "a kernel".to_owned(),
+            }),
+            Some(buffer) if self.reaches(buffer) => Ok(buffer),
+            _ => Err(view.unreachable(&self.info.backend)),
         }
     }
 }
@@ -68,13 +72,41 @@ unsafe impl Queue for DeviceQueue {
         self.context
     }
 
-    fn allocate(&self, label: &str, bytes: usize) -> Result<Handle> {
-        memory::allocate(&*self.lock().driver, label, bytes, Placement::Device)
+    fn sibling(&self) -> Result<Option<Arc<dyn Queue>>> {
+        let device = self.core.lock();
+        let driver = device.driver.concurrency().map(|further| further.new_queue()).transpose()?;
+        driver.map(|driver| queue(driver, device.tuning.clone())).transpose()
+    }
+
+    fn record(&self) -> Result<Arc<dyn Progress>> {
+        self.mark(&mut self.core.lock())
+    }
+
+    fn wait_for(&self, point: &dyn Progress) -> Result<()> {
+        self.follow(&self.core.lock(), point)
+    }
+
+    fn track(&self, buffer: &DeviceBuffer) -> Result<()> {
+        let mut device = self.core.lock();
+        if !buffer.uses().is_tracked() {
+            // Any of the work so far may write it.
+            buffer.uses().note(self.core.id, true, &self.mark(&mut device)?, &[]);
+        }
+        Ok(())
+    }
+
+    fn allocate(
+        &self,
+        label: &str,
+        bytes: usize,
+        placement: Placement,
+    ) -> Result<(Handle, Option<NonNull<u8>>)> {
+        memory::allocate_for_view(&*self.core.lock().driver, &self.info, label, bytes, placement)
     }
 
     unsafe fn free(&self, buffer: Handle) {
         // SAFETY: the caller's promise is the driver's. If it waits, a fault stays in the mailbox.
-        unsafe { self.lock().driver.free(buffer) }
+        unsafe { self.core.lock().driver.free(buffer) }
     }
 
     unsafe fn upload(&self, to: &DeviceBuffer, offset: usize, from: *const u8, bytes: usize) -> Result<()> {
@@ -82,25 +114,52 @@ unsafe impl Queue for DeviceQueue {
             return Ok(());
         }
         // SAFETY: both ranges are in bounds and not empty.
-        unsafe { self.lock().driver.write(to.handle(), offset, slice::from_raw_parts(from.cast(), bytes)) }
+        self.submit(&[(to, true)], Queued, |device| unsafe {
+            device.driver.write(to.handle(), offset, slice::from_raw_parts(from.cast(), bytes))
+        })
     }
 
     unsafe fn download(&self, to: *mut u8, from: &DeviceBuffer, offset: usize, bytes: usize) -> Result<()> {
-        let mut device = self.lock();
-        device.wait()?;
-        if bytes == 0 {
-            return Ok(());
-        }
-        // SAFETY: both ranges are in bounds and not empty.
-        unsafe { device.driver.read(slice::from_raw_parts_mut(to.cast(), bytes), from.handle(), offset) }
+        self.submit(&[(from, false)], Awaited, |device| {
+            device.wait()?;
+            if bytes == 0 {
+                return Ok(());
+            }
+            // SAFETY: both ranges are in bounds and not empty.
+            unsafe { device.driver.read(slice::from_raw_parts_mut(to.cast(), bytes), from.handle(), offset) }
+        })
+    }
+
+    unsafe fn transfer(
+        &self,
+        direction: Direction,
+        (buffer, offset): (&DeviceBuffer, usize),
+        (pinned, start): (&DeviceBuffer, usize),
+        bytes: usize,
+    ) -> Result<()> {
+        let upload = direction == Direction::Upload;
+        let (handle, host) =
+            (buffer.handle(), pinned.host_address(start).expect("a pinned buffer has an address"));
+        // SAFETY: both ranges are in bounds and not empty. The host waits for a pinned buffer's uses before it touches it.
+        self.submit(&[(buffer, upload), (pinned, !upload)], Queued, |device| unsafe {
+            match (device.driver.concurrency(), upload) {
+                (Some(further), true) => further.start_write(handle, offset, host, bytes),
+                (Some(further), false) => further.start_read(host, handle, offset, bytes),
+                (None, _) => Err(Error::Driver {
+                    backend: self.info.backend.clone(),
+                    message: "this driver cannot copy pinned memory".to_owned(),
+                }),
+            }
+        })
     }
 
     unsafe fn copy(&self, to: Region<'_>, from: Region<'_>, extents: &[usize], size: usize) -> Result<()> {
         if size == 0 || extents.contains(&0) {
             return Ok(());
         }
+        let uses = [(to.buffer, true), (from.buffer, false)];
         // SAFETY: the caller's promises hold, and there is something to copy.
-        self.submit([from.buffer].into_iter(), |device| unsafe { device.copy(to, from, extents, size) })
+        self.submit(&uses, Queued, |device| unsafe { device.copy(to, from, extents, size) })
     }
 
     unsafe fn fill(&self, to: Region<'_>, extents: &[usize], value: *const u8, size: usize) -> Result<()> {
@@ -110,26 +169,35 @@ unsafe impl Queue for DeviceQueue {
         // SAFETY: a value that is not null has `size` bytes.
         let value = (!value.is_null()).then(|| unsafe { slice::from_raw_parts(value.cast(), size) });
         // SAFETY: the caller's promises hold, and there is something to fill.
-        unsafe { self.lock().fill(to, extents, value, size) }
+        self.submit(&[(to.buffer, true)], Queued, |device| unsafe { device.fill(to, extents, value, size) })
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
-        for (earlier, (_, view)) in launch.views().enumerate() {
-            if !view.buffer.is_some_and(|buffer| self.reaches(buffer)) {
-                return Err(view.unreachable(&self.info.backend));
-            }
-            if earlier == MAX_VIEWS {
+        let mut buffers = [const { MaybeUninit::uninit() }; MAX_VIEWS + 1];
+        let mut count = 0;
+        for (capture, view) in launch.views() {
+            if count == MAX_VIEWS {
                 let reason =
                     format!("it captures more than {MAX_VIEWS} views; split it, or merge some views");
                 return Err(Error::Launch { kernel: launch.label.to_owned(), reason });
             }
+            buffers[count]
+                .write((self.reached(&view)?, launch.program.captures[capture].access != Access::Read));
+            count += 1;
         }
-        let buffers = launch.views().filter_map(|(_, view)| view.buffer);
+        if let Some(view) = &launch.destination {
+            buffers[count].write((self.reached(view)?, true));
+            count += 1;
+        }
+        // SAFETY: this many were written.
+        let uses = unsafe { buffers[..count].assume_init_ref() };
+        let ending =
+            if launch.program.reduction.is_some() && launch.destination.is_none() { Awaited } else { Queued };
         // SAFETY: the caller's promises hold, and the views were checked above.
-        self.submit(buffers, |device| unsafe { device.launch(launch, result) })
+        self.submit(uses, ending, |device| unsafe { device.launch(launch, result) })
     }
 
     fn fence(&self) -> Result<()> {
-        self.lock().wait()
+        self.submit(&[], Awaited, Device::wait)
     }
 }

@@ -13,18 +13,9 @@ use crate::status::{Result, Status};
 use crate::stream::{STREAMS, Stream, Work};
 
 const NON_BLOCKING: c_uint = 1;
+const ATTACH_GLOBAL: c_uint = 1;
 const MAPPED: c_uint = 2;
 const MAX_PARAMETER_BYTES: usize = 4096;
-
-/// Exports each function under CUDA's name and HIP's. The first parameter is the current context.
-macro_rules! export_both {
-    ($(fn $cuda:ident | $hip:ident($context:ident $(, $parameter:ident: $type:ty)* $(,)?) $body:block)*) => {$(
-        export! {
-            fn $cuda($($parameter: $type),*) { let $context = Vendor::Cuda.context()?; $body }
-            fn $hip($($parameter: $type),*) { let $context = Vendor::Hip.context()?; $body }
-        }
-    )*};
-}
 
 export_both! {
     fn cuStreamCreate | hipStreamCreateWithFlags(context, stream: &mut u64, flags: c_uint) {
@@ -50,8 +41,13 @@ export_both! {
     }
 
     fn cuMemHostAlloc | hipHostMalloc(context, address: &mut u64, bytes: usize, flags: c_uint) {
-        Status::InvalidValue.unless(flags & MAPPED != 0, "the shim pins only mapped memory")?;
-        memory::allocate(context, Kind::MappedHost, bytes).map(|new| *address = new)
+        Status::InvalidValue.unless(flags == 0 || flags & MAPPED != 0, "the shim pins only plain or mapped memory")?;
+        memory::allocate(context, Kind::PinnedHost, bytes).map(|new| *address = new)
+    }
+
+    fn cuMemAllocManaged | hipMallocManaged(context, address: &mut u64, bytes: usize, flags: c_uint) {
+        Status::InvalidValue.unless(flags == ATTACH_GLOBAL, "the shim manages only memory that any stream may use")?;
+        memory::allocate(context, Kind::Device, bytes).map(|new| *address = new)
     }
 
     fn cuMemHostGetDevicePointer_v2 | hipHostGetDevicePointer(context, device: &mut u64, host: u64, flags: c_uint) {
@@ -60,7 +56,7 @@ export_both! {
     }
 
     fn cuMemFreeHost | hipHostFree(context, address: u64) {
-        memory::free(context, Kind::MappedHost, address)
+        memory::free(context, Kind::PinnedHost, address)
     }
 
     // Host memory counts as pinned, so it is read or written as late as can be.

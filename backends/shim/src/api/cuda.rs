@@ -66,6 +66,7 @@ export! {
             16 => MULTIPROCESSORS as c_int,
             75 => capability / 10,
             76 => capability % 10,
+            89 => 1, // the host may use managed memory while kernels run
             97 => shared::MOST as c_int,
             _ => return Err(Status::InvalidValue.because(format!("the shim has no attribute {attribute}"))),
         };

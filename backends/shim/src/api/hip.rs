@@ -42,6 +42,8 @@ export! {
         set(280, &MAX_THREADS.to_ne_bytes());
         set(336, &(MULTIPROCESSORS as u32).to_ne_bytes());
         set(396, format!("{}:sramecc+:xnack-", SETTINGS.architecture(Hip)).as_bytes());
+        set(772, &1_u32.to_ne_bytes()); // managed memory
+        set(780, &1_u32.to_ne_bytes()); // which the host may use while kernels run
         Ok(())
     }
 }

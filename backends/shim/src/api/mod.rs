@@ -10,8 +10,19 @@ macro_rules! export {
     )*};
 }
 
+/// Exports each function under CUDA's name and HIP's. The first parameter is the current context.
+macro_rules! export_both {
+    ($(fn $cuda:ident | $hip:ident($context:ident $(, $parameter:ident: $type:ty)* $(,)?) $body:block)*) => {$(
+        export! {
+            fn $cuda($($parameter: $type),*) { let $context = $crate::Vendor::Cuda.context()?; $body }
+            fn $hip($($parameter: $type),*) { let $context = $crate::Vendor::Hip.context()?; $body }
+        }
+    )*};
+}
+
 mod common;
 mod cuda;
+mod event;
 mod hip;
 mod rtc;
 mod shared;
