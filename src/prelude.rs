@@ -10,6 +10,6 @@ pub use crate::Hip;
 pub use crate::OpenCl;
 pub use crate::{AnySpace, ExecutionSpace, HostMemory, MemorySpace, Rayon, Serial};
 pub use crate::{Atomic, Layout, Shape, View, ViewMut, ViewRef};
-pub use crate::{AtomicNum, Element, Int, Num, Real};
+pub use crate::{AtomicNum, Element, Int, Num, Real, bf16, f16};
+pub use crate::{Capture, DeviceFn, Ranges, Team, Teams, device, device_fn, kernel, reducer};
 pub use crate::{Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Product, Sum};
-pub use crate::{Team, Teams, device, kernel, reducer};

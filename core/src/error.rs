@@ -13,6 +13,10 @@ pub enum Error {
     #[error(transparent)]
     Fault(Box<Fault>),
 
+    /// With `EINKORN_CHECK` set, a device and the host disagreed on a launch.
+    #[error(transparent)]
+    Mismatch(Box<crate::observe::Mismatch>),
+
     /// The text names no backend.
     #[error("`{name}` is not a backend: use serial, rayon, cuda[:N], hip[:N] or opencl[:N]")]
     UnknownBackend {

@@ -25,10 +25,11 @@ mod space;
 mod team;
 mod value;
 
-pub use einkorn_macros::device;
+pub use einkorn_macros::{Capture, Element, device};
 pub use error::{Error, Fault, FaultKind, Result};
+pub use host::operators as ops;
 pub use info::{DeviceInfo, DeviceKind};
-pub use kernel::{Kernel, ScanKernel};
+pub use kernel::{DeviceFn, Kernel, ScanKernel};
 pub use memory::{AnyMemory, HostMemory, Layout, MemorySpace};
 pub use methods::AtomicNum;
 pub use num::{Int, Num, Real};
@@ -39,7 +40,7 @@ pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Re
 pub use reducer::{Loc, MaxLoc, MinLoc, MinMaxLoc};
 pub use space::exports::*;
 pub use team::Team;
-pub use value::Element;
+pub use value::{Capture, Element};
 
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
@@ -58,21 +59,35 @@ pub mod internal {
 /// What the macros' output names. None of it is stable.
 #[doc(hidden)]
 pub mod __private {
-    pub use einkorn_macros::{kernel as expand_kernel, reducer as expand_reducer};
+    pub use einkorn_macros::{
+        device_fn as expand_device_fn, kernel as expand_kernel, reducer as expand_reducer,
+    };
 
     pub use num_traits::FloatConst;
 
     pub use crate::host::*;
     pub use crate::index::{RangeIndex, SignedIndex, TeamIndex};
+    pub use crate::ir::{Access, BinaryOp, Type};
     pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;
+    pub use crate::launch::Argument;
     pub use crate::reducer::operator;
     pub use crate::team::Team;
-    pub use crate::value::Value;
+    pub use crate::value::{Anywhere, Data, Element, Referent, Value, Within, check_tags, structure, tag};
     pub use std::marker::PhantomData;
     pub use std::option::Option::{None, Some};
     pub use std::result::Result::{Err, Ok};
     pub use std::vec::Vec;
+
+    /// The traits whose methods generated code calls.
+    pub mod extensions {
+        pub use crate::host::{Converted as _, Length as _, Position as _};
+        pub use crate::kernel::{
+            DeviceFn as _, PassByReference as _, PassByValue as _, Reborrow as _, Refer as _,
+        };
+        #[allow(unused_imports)]
+        pub use crate::{numbers::extensions::*, simd::__private::*};
+    }
 
     pub mod methods {
         pub use crate::methods::*;

@@ -51,3 +51,32 @@ macro_rules! reducer {
         $crate::__private::expand_reducer!($crate, $($identity_and_closure)*)
     };
 }
+
+/// Makes a [`DeviceFn`](crate::DeviceFn) from a closure in the kernel language.
+///
+/// ```
+/// use einkorn::prelude::*;
+///
+/// fn midpoint_rule<E, F>(space: &E, steps: usize, f: &F) -> einkorn::Result<f64>
+/// where
+///     E: ExecutionSpace,
+///     F: DeviceFn<(f64,), Output = f64> + Capture<E::Memory>,
+/// {
+///     let width = 1.0 / steps as f64;
+///     space.parallel_reduce("integral", 0..steps, Sum, kernel!(|i| width * f.call(((i as f64 + 0.5) * width,))))
+/// }
+///
+/// # fn main() -> einkorn::Result<()> {
+/// let slope = 3.0;
+/// assert_eq!(midpoint_rule(&Serial::new(), 4, &device_fn!(|x: f64| slope * x))?, 1.5);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// It takes and returns plain data. It captures as a kernel does, but writes no view.
+#[macro_export]
+macro_rules! device_fn {
+    ($($closure:tt)*) => {
+        $crate::__private::expand_device_fn!($crate, $($closure)*)
+    };
+}

@@ -63,7 +63,7 @@ unsafe impl<const R: usize> Value for Team<R> {
     fn ty() -> Type {
         let fields = [offset_of!(Self, index), offset_of!(Self, extents)];
         Type::record::<Self>(fields.map(|offset| (offset, <[usize; R]>::ty())).into())
-            .named("Team", &["index", "extents"])
+            .named(crate::ir::TEAM, &["index", "extents"])
     }
 }
 

@@ -38,6 +38,11 @@ macro_rules! view_value {
             }
 
             #[inline(always)]
+            fn stride(&self, axis: usize) -> usize {
+                self.raw.strides[axis]
+            }
+
+            #[inline(always)]
             fn name(&self) -> Option<&str> {
                 // SAFETY: the label lives as long as the view.
                 Some(unsafe { self.raw.label.as_ref() })
@@ -60,11 +65,11 @@ pub(crate) unsafe fn address<T, const R: usize>(raw: &RawView<T, R>, index: [usi
     element
 }
 
-/// Makes the last stride a constant where the context proves it, so that the loop is vectorised.
+/// Makes a unit stride a constant where the context proves it, so that the loop is vectorised.
 #[inline(always)]
 fn specialised<T, const R: usize>(mut raw: RawView<T, R>, cx: Cx<'_>) -> RawView<T, R> {
-    if R > 0 && cx.unit_stride() {
-        raw.strides[R - 1] = 1;
+    if let Some(axis) = cx.unit_axis(R) {
+        raw.strides[axis] = 1;
     }
     raw
 }
@@ -84,6 +89,7 @@ pub struct WrittenView<'a, T: Element, const R: usize, M: MemorySpace> {
 
 view_value!(View<T, R, M>, Read);
 view_value!(ViewRef<'_, T, R, M>, Read);
+view_value!(ViewMut<'_, T, R, M>, Read);
 view_value!(Written<'_, T, R, M>, Write);
 view_value!(WrittenView<'_, T, R, M>, Write);
 
@@ -108,7 +114,7 @@ macro_rules! subscript {
     )*};
 }
 
-subscript!(View<T, R, M>, ViewRef<'_, T, R, M>, WrittenView<'_, T, R, M>);
+subscript!(View<T, R, M>, ViewRef<'_, T, R, M>, ViewMut<'_, T, R, M>, WrittenView<'_, T, R, M>);
 
 // SAFETY: the view is injective, and whoever claimed it names only its own elements.
 #[diagnostic::do_not_recommend]

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use syn::Ident;
 
-/// A kernel, a device function or a reducer's operator.
+/// A kernel, a device function or a closure.
 pub struct Unit {
     /// The path of the einkorn crate.
     pub root: TokenStream,
@@ -18,6 +18,8 @@ pub struct Unit {
     pub facts: Vec<(Span, Fact)>,
     /// The path of each device function that is called, and its number of arguments.
     pub callees: Vec<(syn::Path, usize)>,
+    /// The built-in methods of numbers that it may call.
+    pub methods: Vec<&'static str>,
     pub guards: Vec<LaunchGuard>,
     /// The parallel indices that a write must name, with their spellings.
     pub indices: Vec<(Parallel, String)>,
@@ -29,7 +31,10 @@ pub struct Unit {
 pub enum UnitKind {
     Kernel,
     Function,
+    /// A reducer's operator, or a closure within other code. It copies what it captures.
     Operator,
+    /// A `device_fn!`, which can also read views.
+    Callable,
 }
 
 pub struct Closure {
@@ -48,8 +53,17 @@ pub struct Variable {
     pub mutable: bool,
     /// The parallel index that it always equals.
     pub parallel: Option<Parallel>,
-    pub is_team: bool,
-    pub is_reference: bool,
+    pub role: Role,
+}
+
+/// What the syntax shows of a variable's type.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Unknown,
+    /// A number or a `bool`, so its operators are the built-in ones.
+    Primitive,
+    Reference,
+    Team,
 }
 
 /// An index that differs between the threads that run some code.
@@ -74,9 +88,15 @@ pub struct Capture {
     pub passed: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// How a capture is held. Of the uses that borrow it, the last in this order decides.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Mode {
     Copied,
+    /// A method's receiver. It is copied if it is plain data, and else borrowed.
+    Receiver,
+    /// It stands behind `&`.
+    Referred,
+    /// It is subscripted.
     Borrowed,
     Written,
 }
@@ -178,6 +198,8 @@ pub enum Kind {
     Neg(Box<Expr>),
     Not(Box<Expr>),
     Binary(Op, Box<[Expr; 2]>),
+    /// A `Neg`, a `Not`, a `Binary` or an `Assign` with an operator, which may turn out to be a call.
+    Overloadable(usize, Box<Expr>),
     Cast {
         fact: usize,
         value: Box<Expr>,
@@ -187,6 +209,24 @@ pub enum Kind {
         fact: usize,
         callee: Callee,
         arguments: Vec<Expr>,
+    },
+    /// `mutable` says that a receiver with subscripts is borrowed mutably.
+    Method {
+        fact: usize,
+        name: Ident,
+        turbofish: Option<syn::AngleBracketedGenericArguments>,
+        receiver: Box<Expr>,
+        mutable: bool,
+        arguments: Vec<Expr>,
+    },
+    /// A closure, and the value of each of its captures.
+    Closure(std::rc::Rc<Unit>, Vec<Expr>),
+    /// A struct or a `Some`, whose other fields come from `rest`.
+    Struct {
+        fact: usize,
+        path: syn::Path,
+        fields: Vec<(syn::Member, Expr)>,
+        rest: Option<Box<Expr>>,
     },
     /// The value, which rustc must find to have this type.
     Typed(Box<Expr>, TokenStream),
@@ -200,7 +240,7 @@ pub enum Kind {
         element: Box<Expr>,
         length: Box<syn::Expr>,
     },
-    Field(Box<Expr>, usize),
+    Field(Box<Expr>, syn::Member),
     Deref(Box<Expr>),
     Borrow {
         place: Box<Expr>,
@@ -226,6 +266,7 @@ pub enum Kind {
         pattern: Pattern,
         ty: Option<TokenStream>,
         value: Option<Box<Expr>>,
+        otherwise: Option<Box<Expr>>,
         fact: usize,
     },
     Block {
@@ -281,6 +322,8 @@ pub enum Callee {
     Method(&'static str),
     /// An index into [`Unit::callees`], and any turbofish.
     Function(usize, syn::PathArguments),
+    /// `Type::name`, with the name of its twin.
+    Associated(Box<syn::ExprPath>),
 }
 
 #[derive(Clone)]
@@ -321,6 +364,13 @@ pub enum Pattern {
         parts: Vec<Pattern>,
         array: bool,
     },
+    /// A struct or a `Some`. `rest` says that other fields may be left out.
+    Fields {
+        path: syn::Path,
+        fields: Vec<(syn::Member, Pattern)>,
+        rest: bool,
+    },
+    None(Span),
     Or(Vec<Pattern>),
     /// A literal, a constant or a range: its tokens, and the comparisons that it stands for.
     Compare(TokenStream, Vec<(Op, Bound)>),
@@ -364,4 +414,17 @@ impl Expr {
 /// The macro's own hygiene, at the user's token. Errors point there, and lints leave it alone.
 pub fn ours(span: Span) -> Span {
     Span::mixed_site().located_at(span)
+}
+
+/// The name of the method that a kernel calls in place of this one.
+pub fn twin(name: &Ident) -> Ident {
+    quote::format_ident!("__device_{}", name, span = ours(name.span()))
+}
+
+/// A field's name, or its position as text.
+pub fn member_name(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(name) => syn::ext::IdentExt::unraw(name).to_string(),
+        syn::Member::Unnamed(position) => position.index.to_string(),
+    }
 }

@@ -36,7 +36,19 @@ pub fn reducer(input: TokenStream) -> TokenStream {
     expand().unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Makes a function callable from kernels, also from those of other crates.
+/// The implementation of `device_fn!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn device_fn(input: TokenStream) -> TokenStream {
+    let expand = || {
+        let unit = parse::callable.parse(input)?;
+        check::unit(&unit)?;
+        Ok(generate::callable(&unit))
+    };
+    expand().unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a function, or the methods of an `impl` or a trait, callable from kernels, also from those of other crates.
 ///
 /// ```
 /// use einkorn::prelude::*;
@@ -68,19 +80,98 @@ pub fn reducer(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let expand = || {
-        let root = parse::crate_argument.parse(arguments)?;
-        let function = parse::item(item.into())?;
-        let checked = || {
-            let unit = parse::function(root.clone(), &function)?;
-            check::unit(&unit)?;
-            Ok(generate::function(&function, &unit))
-        };
-        checked().or_else(|error: syn::Error| {
-            // Callers still find the function, so that the mistake gives one error.
-            let mut tokens = generate::stand_in(&root, &function);
-            tokens.extend(error.into_compile_error());
-            Ok(tokens)
-        })
+        let options = parse::options.parse(arguments)?;
+        match syn::parse(item)? {
+            syn::Item::Fn(function) => Ok(generate::function(&options.root, &function)),
+            syn::Item::Impl(methods) => generate::implementation(&options, &methods),
+            syn::Item::Trait(methods) => Ok(generate::device_trait(&options.root, &methods)),
+            other => Err(syn::Error::new_spanned(
+                quote::ToTokens::into_token_stream(other).into_iter().next(),
+                "`#[device]` goes on a function with a body, an `impl` or a trait; for a type, derive `Element` or `Capture`",
+            )),
+        }
     };
     expand().unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a struct, or an enum without fields, plain data for views and kernels.
+///
+/// ```
+/// use einkorn::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// enum Phase {
+///     Solid,
+///     Liquid,
+/// }
+///
+/// #[derive(Clone, Copy, Element)]
+/// struct Cell {
+///     phase: Phase,
+///     heat: f32,
+/// }
+///
+/// # fn main() -> einkorn::Result<()> {
+/// let space = Serial::new();
+/// let mut cells = View::<Cell, 1, _>::zeros(&space, "cells", [4])?;
+/// space.parallel_for("melt", 2..4, kernel!(|i| cells[i] = Cell { phase: Phase::Liquid, heat: 1.0 }))?;
+/// assert_eq!([cells[1].phase, cells[2].phase], [Phase::Solid, Phase::Liquid]);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// Each field must be an element, and an enum needs a variant that is 0. Any `repr` will do, up to an
+/// alignment of 16. Where einkorn goes by another name, add `#[einkorn(crate = path)]`.
+#[proc_macro_derive(Element, attributes(einkorn))]
+pub fn element(input: TokenStream) -> TokenStream {
+    syn::parse(input)
+        .and_then(|input| generate::element(&input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Lets a kernel borrow a struct that holds views, to call its methods or to pass it on.
+///
+/// ```
+/// use einkorn::prelude::*;
+///
+/// #[derive(Capture)]
+/// struct Table<M: MemorySpace> {
+///     values: View<f64, 1, M>,
+///     step: f64,
+/// }
+///
+/// #[device]
+/// impl<M: MemorySpace> Table<M> {
+///     fn nearest(&self, x: f64) -> f64 {
+///         self.values[(x / self.step).round() as usize]
+///     }
+/// }
+///
+/// # fn main() -> einkorn::Result<()> {
+/// let space = Serial::new();
+/// let table = Table { values: View::from_slice(&space, "values", [3], &[1.0, 2.0, 4.0])?, step: 0.5 };
+/// assert_eq!(space.parallel_reduce("sum", 0..2, Sum, kernel!(|i| table.nearest(i as f64)))?, 5.0);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// Its fields are plain data, views, atomic handles, device closures and other such structs, or shared
+/// references to them. Mark any other field `#[einkorn(skip)]`. The kernel only reads its views.
+#[proc_macro_derive(Capture, attributes(einkorn))]
+pub fn capture(input: TokenStream) -> TokenStream {
+    syn::parse(input)
+        .and_then(|input| generate::capture(&input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Makes a method of one of the library's own functions of numbers.
+#[doc(hidden)]
+#[proc_macro]
+pub fn number_method(input: TokenStream) -> TokenStream {
+    syn::parse(input)
+        .map(|signature| generate::number_method(&signature))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

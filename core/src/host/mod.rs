@@ -6,11 +6,14 @@ mod context;
 mod isa;
 mod nested;
 pub mod ops;
-mod subscript;
+mod overload;
+pub(crate) mod subscript;
 
 pub use context::{Cx, Faults, Flow, Stop, on_host, outside_kernel};
 pub use isa::Isa;
 pub use nested::{fits, nested_for, nested_reduce, single};
+pub use overload::{Converted, overloaded, overloads, traits as operators};
 pub use subscript::{
-    Atomics, Cell, Position, Proofs, Shaped, Sub, Subscript, SubscriptMut, at, at_mut, cell, extents, len,
+    Atomics, Cell, Length, Position, Proofs, Shaped, Sub, Subscript, SubscriptMut, at, at_mut, cell, extents,
+    len,
 };

@@ -1,9 +1,10 @@
-//! The operators. Each is named as in `std::ops`, and takes operands of one type, shifts aside.
+//! The built-in operators. Each is named as in `std::ops`, and takes operands of one type, shifts aside.
 #![allow(missing_docs)]
 
 use std::ops::Neg;
 
 use super::{Cx, Flow};
+use crate::ir::BinaryOp;
 use crate::num::Bits;
 use crate::value::Data;
 use crate::{FaultKind, Int, Num};
@@ -24,12 +25,12 @@ operators! {
     bitand[Bits](a, b) -> T = a & b;
     bitor[Bits](a, b) -> T = a | b;
     bitxor[Bits](a, b) -> T = a ^ b;
-    eq[Data + PartialEq](a, b) -> bool = a == b;
-    ne[Data + PartialEq](a, b) -> bool = a != b;
-    lt[Data + PartialOrd](a, b) -> bool = a < b;
-    le[Data + PartialOrd](a, b) -> bool = a <= b;
-    gt[Data + PartialOrd](a, b) -> bool = a > b;
-    ge[Data + PartialOrd](a, b) -> bool = a >= b;
+    eq[Data + PartialEq](a, b) -> bool = a.compare(b, BinaryOp::Eq);
+    ne[Data + PartialEq](a, b) -> bool = a.compare(b, BinaryOp::Ne);
+    lt[Data + PartialOrd](a, b) -> bool = a.compare(b, BinaryOp::Lt);
+    le[Data + PartialOrd](a, b) -> bool = a.compare(b, BinaryOp::Le);
+    gt[Data + PartialOrd](a, b) -> bool = a.compare(b, BinaryOp::Gt);
+    ge[Data + PartialOrd](a, b) -> bool = a.compare(b, BinaryOp::Ge);
 }
 
 #[inline(always)]
@@ -55,7 +56,7 @@ pub fn shr<T: Int, S: Int>(a: T, distance: S) -> T {
 #[inline(always)]
 pub fn div<T: Num>(a: T, b: T, cx: Cx<'_>, line: u32) -> Flow<T> {
     divisible(a, b, cx, line)?;
-    Ok(a / b)
+    Ok(a.__div(b))
 }
 
 #[inline(always)]

@@ -5,13 +5,14 @@ use std::marker::PhantomData;
 use super::{Cx, Faults, Flow, Stop};
 use crate::FaultKind;
 use crate::ir::Type;
+use crate::kernel::{Fact, Token};
 use crate::memory::MAX_VIEW_RANK;
 use crate::value::{Anywhere, Data, Value};
 
 /// Something with `R` extents.
 ///
 /// # Safety
-/// `shape` gives the true extents.
+/// `shape` and `stride` give the true extents and strides.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a view or an array of rank {R}",
     note = "give one subscript for each axis, as in `x[i]` or `x[[i, j]]`"
@@ -19,6 +20,12 @@ use crate::value::{Anywhere, Data, Value};
 pub unsafe trait Shaped<const R: usize> {
     /// The extents.
     fn shape(&self) -> [usize; R];
+
+    /// The distance between neighbours on one axis, in elements.
+    #[inline(always)]
+    fn stride(&self, _axis: usize) -> usize {
+        1
+    }
 
     /// The label of a view. An array goes by its name in the source.
     #[inline(always)]
@@ -118,6 +125,11 @@ macro_rules! forward {
             }
 
             #[inline(always)]
+            fn stride(&self, axis: usize) -> usize {
+                B::stride(self, axis)
+            }
+
+            #[inline(always)]
             fn name(&self) -> Option<&str> {
                 B::name(self)
             }
@@ -162,10 +174,11 @@ impl Proofs {
 }
 
 /// What a subscript needs besides its base and index: its proofs, its base's spelling, and its line.
-type Use = (Proofs, &'static str, u32);
+pub type Use = (Proofs, &'static str, u32);
 
+/// Faults unless the index is in bounds.
 #[inline(always)]
-fn check<const R: usize>(
+pub(crate) fn check<const R: usize>(
     cx: Cx<'_>,
     base: &impl Shaped<R>,
     index: [usize; R],
@@ -280,6 +293,32 @@ pub fn extents<const R: usize>(base: &impl Shaped<R>) -> [usize; R] {
 pub fn len<const R: usize>(base: &impl Shaped<R>) -> usize {
     base.shape().into_iter().fold(1, usize::wrapping_mul)
 }
+
+/// The token of `is_empty`, or else of `len`.
+pub enum Measure<const EMPTY: bool> {}
+
+// SAFETY: only the methods below return it.
+unsafe impl<const EMPTY: bool> Token for Measure<EMPTY> {
+    fn fact() -> Fact {
+        Fact::Length { is_empty: EMPTY }
+    }
+}
+
+/// The methods of views and arrays whose names a user's type may have too.
+#[allow(missing_docs)]
+pub trait Length<const R: usize>: Shaped<R> + Sized {
+    #[inline(always)]
+    fn __device_len(&self, _: Cx<'_>) -> (Flow<usize>, PhantomData<Measure<false>>) {
+        (Ok(len(self)), PhantomData)
+    }
+
+    #[inline(always)]
+    fn __device_is_empty(&self, _: Cx<'_>) -> (Flow<bool>, PhantomData<Measure<true>>) {
+        (Ok(len(self) == 0), PhantomData)
+    }
+}
+
+impl<B: Shaped<R>, const R: usize> Length<R> for B {}
 
 /// A subscript on its way to `usize`. An inherent method comes before a trait's, so an integer whose
 /// type is still open becomes `usize`, as in plain Rust, while other unsigned types are accepted too.

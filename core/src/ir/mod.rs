@@ -14,7 +14,7 @@ pub use expr::{BinaryOp, Expr, ExprKind, LocalId, Place, Root, Step};
 pub use scalar::{Intrinsic, Scalar};
 pub use stmt::{AtomicOp, Block, Check, Label, Proof, Stmt, StmtKind};
 pub use team::{Collective, Exchange, Form, Level, NestedAxis, NestedRange, Scope, Scratch, Size};
-pub use types::{Constant, Record, Type};
+pub use types::{Constant, OPTION, Record, TEAM, Type};
 
 use crate::FaultKind;
 

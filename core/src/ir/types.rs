@@ -24,6 +24,11 @@ pub enum Type {
     Bundle(Vec<(&'static str, Type)>),
 }
 
+/// The names of the library's own records. No user's struct can have them.
+pub const OPTION: &str = "core::Option";
+/// As [`OPTION`].
+pub const TEAM: &str = "einkorn::Team";
+
 /// The layout of a tuple or a struct. Bytes that no field covers are padding.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Record {
@@ -60,6 +65,16 @@ impl Type {
         };
         let fields = types.into_iter().map(place).collect();
         Self::Record(Record { size: size.next_multiple_of(align), align, fields, name: "", names: &[] })
+    }
+
+    /// An `Option` of this type.
+    pub fn option(value: Self) -> Self {
+        Self::sequence(vec![Self::BOOL, value]).named(OPTION, &["is_some", "value"])
+    }
+
+    /// Whether it is the record that has this name.
+    pub fn is_named(&self, name: &str) -> bool {
+        matches!(self, Self::Record(record) if record.name == name)
     }
 
     /// The same record as a struct.
@@ -122,6 +137,18 @@ pub enum Constant {
 }
 
 impl Constant {
+    /// The value whose bytes are all zero.
+    pub fn zero(ty: &Type) -> Self {
+        // SAFETY: there are bytes for all of it.
+        unsafe { Self::read(ty, vec![0; ty.size()].as_ptr()) }
+    }
+
+    /// An element or a field. Those of size 0 may have been left out.
+    pub fn part(&self, position: usize) -> &Self {
+        static EMPTY: Constant = Constant::Aggregate(Vec::new());
+        if let Self::Aggregate(parts) = self { parts.get(position).unwrap_or(&EMPTY) } else { &EMPTY }
+    }
+
     /// Reads a value field by field, so that padding is never touched.
     ///
     /// # Safety

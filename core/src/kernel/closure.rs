@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::capture::{Captures, CapturesWithin};
+use super::list::{Captures, CapturesWithin};
 use super::{Body, Fact, Kernel, ScanBody, ScanKernel, Sealed, Vouched};
 use crate::host::{Cx, Flow};
 use crate::index::Index;
@@ -97,7 +97,7 @@ where
     type Index = I;
     type Output = T;
 
-    const CAPTURES: usize = C::LENGTH;
+    const CAPTURES: usize = C::PARTS;
 
     #[inline]
     fn program<R>(
@@ -113,6 +113,8 @@ where
                 captures,
                 arguments: self,
                 index: I::ty(),
+                form: I::FORM,
+                rank: I::RANK,
                 reducer: reducer(),
             })
         })

@@ -23,19 +23,43 @@ pub enum Fact {
     Function(Callee),
     /// It calls a built-in function with this result.
     Intrinsic(Intrinsic, Type),
+    /// It calls the C helper of this name, with this result.
+    Helper(&'static str, Type),
+    /// Its operator is the built-in one.
+    Primitive,
+    /// It asks whether a view or an array is empty, or else for its length.
+    Length {
+        /// Which.
+        is_empty: bool,
+    },
+    /// It does nothing, but what follows can tell the host from a device.
+    SeesTarget,
     /// It calls an atomic operation.
     Atomic(AtomicOp),
     /// It is a nested reduction.
     Reducer(ReducerDescription),
+    /// It takes one step of the reducer that is its first argument.
+    Step(ReducerStep, ReducerDescription),
+}
+
+/// What a reducer does.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum ReducerStep {
+    Identity,
+    Lift,
+    Join,
 }
 
 impl Fact {
     /// The fact of a literal or a `const`.
     pub fn constant<T: Data>(value: &T) -> Self {
-        let ty = T::ty();
-        // SAFETY: the value has that type.
-        let value = unsafe { Constant::read(&ty, std::ptr::from_ref(value).cast()) };
-        Self::Constant(ty, value)
+        Self::Constant(T::ty(), value.to_constant())
+    }
+
+    /// The fact of a call of the instance that the token `T` stands for.
+    pub fn function<T>(describe: fn() -> Description) -> Self {
+        Self::Function(Callee { id: typeid::of::<T>(), describe })
     }
 }
 
@@ -46,13 +70,6 @@ pub struct Callee {
     pub id: TypeId,
     /// Its syntax and types.
     pub describe: fn() -> Description,
-}
-
-impl Callee {
-    /// The instance that the token `T` stands for.
-    pub fn new<T>(describe: fn() -> Description) -> Self {
-        Self { id: typeid::of::<T>(), describe }
-    }
 }
 
 /// All that lowering needs of a function.
@@ -69,8 +86,25 @@ pub struct Description {
 pub enum Mode<'a, A> {
     /// To run with these arguments.
     Run(Cx<'a>, A),
-    /// To give its facts, and return [`Stop`].
-    Describe(&'a mut Vec<Fact>),
+    /// To describe itself, and return [`Stop`].
+    Describe(&'a mut Option<Description>),
+}
+
+/// What the body of a device function says of itself.
+pub fn describe<A, R>(enter: impl FnOnce(Mode<'_, A>) -> Flow<R>) -> Description {
+    let mut description = None;
+    let _ = enter(Mode::Describe(&mut description));
+    description.expect("a device function describes itself")
+}
+
+/// A closure, from its type.
+///
+/// # Safety
+/// A macro made it, and it holds nothing but slots.
+pub(crate) unsafe fn conjure<F>() -> F {
+    const { assert!(size_of::<F>() == 0) };
+    // SAFETY: slots have no bytes and no invariant.
+    unsafe { std::mem::zeroed() }
 }
 
 /// The type that a call returns beside its value, which says what was called.
@@ -80,6 +114,13 @@ pub enum Mode<'a, A> {
 pub unsafe trait Token {
     /// The callee.
     fn fact() -> Fact;
+}
+
+// SAFETY: it stands for a token that has no value.
+unsafe impl<T: Token> Token for PhantomData<T> {
+    fn fact() -> Fact {
+        T::fact()
+    }
 }
 
 /// Holds a type for inference. It is covariant, so it can hold a reference to a closure's local.
@@ -160,16 +201,6 @@ pub struct PlainFunction<T>(PhantomData<T>);
 unsafe impl<T: DeviceFunction> Token for PlainFunction<T> {
     fn fact() -> Fact {
         unreachable!("nothing implements the bound")
-    }
-}
-
-/// The token of a function that the macro has already refused.
-pub enum Refused {}
-
-// SAFETY: no function returns it.
-unsafe impl Token for Refused {
-    fn fact() -> Fact {
-        unreachable!("a program with a refused function does not compile")
     }
 }
 

@@ -1,19 +1,23 @@
 //! What `kernel!` makes: a host closure, its syntax, and the types that rustc inferred for it.
 
+mod callable;
 mod capture;
 mod closure;
 mod facts;
+mod list;
 mod pass;
 mod site;
 pub mod syntax;
 
+pub use callable::{DeviceFn, callable, pair};
 pub use capture::{
-    Capture, CaptureType, Claim, Lend, Readable, Reborrow, WithReducer, Writable, capture, copy, is_constant,
-    read, write,
+    Claim, Copied, Lend, Readable, Reborrow, Writable, copy, is_constant, reachable, read, write,
 };
 pub use closure::{closure, scan};
-pub use facts::{Callee, Description, Fact, Mode, NotDevice, Refused, Slot, Token};
-pub use pass::{Pass, PassByValue};
+pub(crate) use facts::conjure;
+pub use facts::{Callee, Description, Fact, Mode, NotDevice, ReducerStep, Slot, Token, describe};
+pub use list::{CaptureType, WithReducer, capture};
+pub use pass::{Pass, PassByReference, PassByValue, Refer};
 pub use site::{Site, Vouched};
 
 use crate::host::{Cx, Flow};
@@ -108,7 +112,7 @@ pub trait Body: Arguments + Sync {
     ///
     /// # Safety
     /// The views are in host memory, and no other call is running at this index. A fast `cx` needs
-    /// the index to be in the launch's interior, and each view's last axis to have stride 1.
+    /// what `Cx::fast` says.
     unsafe fn call(&self, cx: Cx<'_>, index: Self::Index) -> Flow<Self::Output>;
 }
 

@@ -4,8 +4,13 @@
 //! held as the view's fields, or every store in the loop would force a reload of them. A macro
 //! cannot tell what is a reference, so method lookup does: an inherent method comes before a trait's.
 
-use super::{Lend, Readable};
+use std::ops::Deref;
+
+use super::{Copied, Lend, Readable};
 use crate::host::Cx;
+use crate::ir::Type;
+use crate::launch::Argument;
+use crate::value::{Anywhere, Data, Referent, Value};
 
 /// A capture that is an operand or a function's argument.
 pub struct Pass<T>(pub T);
@@ -15,6 +20,84 @@ impl<'a, T: Readable> Pass<&'a T> {
     #[inline(always)]
     pub fn __handle(self) -> Referred<T::Handle<'a>> {
         Referred(self.0.handle())
+    }
+
+    /// The handle of a capture that stands behind `&`.
+    #[inline(always)]
+    pub fn __referred(self) -> T::Handle<'a> {
+        self.0.handle()
+    }
+}
+
+impl<T: Data> Pass<&T> {
+    /// The handle of a receiver. No store can change a copy, so its fields stay in registers.
+    #[inline(always)]
+    pub fn __receiver(self) -> Owned<T> {
+        Owned(*self.0)
+    }
+}
+
+/// Finds what a capture refers to, through any references and boxes.
+pub trait Refer {
+    /// `self`.
+    #[inline(always)]
+    fn __referent(&self) -> &Self {
+        self
+    }
+}
+
+impl<T: Referent> Refer for T {}
+
+/// The methods of [`Pass`] for a capture of which only its bounds are known.
+pub trait PassByReference<T: Copied>: Sized {
+    /// The reference.
+    fn __referred(self) -> T;
+
+    /// The same.
+    #[inline(always)]
+    fn __receiver(self) -> T {
+        self.__referred()
+    }
+}
+
+impl<T: Copied> PassByReference<T> for Pass<T> {
+    #[inline(always)]
+    fn __referred(self) -> T {
+        self.0
+    }
+}
+
+/// A kernel's copy of a receiver.
+#[derive(Clone, Copy)]
+pub struct Owned<T>(T);
+
+impl<T> Deref for Owned<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Data> Lend for Owned<T> {
+    #[inline(always)]
+    fn lend(self, _: Cx<'_>) -> Self {
+        self
+    }
+}
+
+// SAFETY: all is as for the value.
+unsafe impl<T: Data> Value for Owned<T> {
+    type Memory = Anywhere;
+
+    fn ty() -> Type {
+        T::ty()
+    }
+
+    #[inline]
+    fn argument(&self) -> Argument<'_> {
+        self.0.argument()
     }
 }
 

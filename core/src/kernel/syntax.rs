@@ -23,6 +23,8 @@ pub struct Syntax {
     pub closures: &'static [Closure],
     pub guards: &'static [LaunchGuard],
     pub fuse: bool,
+    /// Whether the first parameter is `&mut`.
+    pub changes_first: bool,
 }
 
 pub struct Closure {
@@ -63,6 +65,22 @@ pub enum Node {
         operands: &'static [Node; 2],
         line: u32,
     },
+    /// A `Neg`, a `Not`, a `Binary` or an `Assign`, and the fact that says whether it is a call.
+    Overloadable(usize, Tree),
+    /// The receiver is borrowed or read as the callee needs.
+    Method {
+        fact: usize,
+        receiver: Tree,
+        arguments: Trees,
+    },
+    /// The values of a closure's captures.
+    Closure(Trees),
+    /// A struct or a `Some`. A value past the last name has the other fields.
+    Struct {
+        fact: usize,
+        names: &'static [&'static str],
+        values: Trees,
+    },
     /// Also a cast.
     Call {
         fact: usize,
@@ -77,9 +95,11 @@ pub enum Node {
         fact: usize,
         element: Tree,
     },
-    Field(Tree, usize),
+    /// By its name, or its position as text.
+    Field(Tree, &'static str),
     Deref(Tree),
-    Borrow(Tree),
+    /// With whether it is mutable.
+    Borrow(Tree, bool),
     Subscript {
         base: Tree,
         name: &'static str,
@@ -100,6 +120,7 @@ pub enum Node {
     Let {
         pattern: &'static Pattern,
         value: Option<Tree>,
+        otherwise: Option<Tree>,
         fact: usize,
     },
     /// Statements with their lines. With `tail`, the last one is the block's value.
@@ -150,6 +171,10 @@ pub enum Pattern {
     Bind(usize, &'static Pattern),
     /// A tuple or an array.
     Parts(&'static [Pattern]),
+    /// A struct or a `Some`.
+    Fields(&'static [(&'static str, Pattern)]),
+    /// `None`.
+    Absent,
     Or(&'static [Pattern]),
     /// All of these comparisons hold, with the value on the left.
     Compare(&'static [(BinaryOp, Bound)]),

@@ -52,6 +52,8 @@ pub(super) struct Builder<'a> {
     pub targets: Vec<Target>,
     pub summary: Summary,
     pub line: u32,
+    /// Why the code here may have no side effects, and what to do instead.
+    pub pure: Option<&'static str>,
     /// How many statements so far may have changed a variable or a view.
     pub writes: usize,
     labels: Label,
@@ -96,6 +98,7 @@ impl<'a> Builder<'a> {
             targets: Vec::new(),
             summary: Summary::default(),
             line,
+            pure: None,
             writes: 0,
             labels: 0,
             first_line: line,
@@ -121,6 +124,24 @@ impl<'a> Builder<'a> {
 
     pub fn emit(&mut self, kind: StmtKind) {
         self.block.push(Stmt { line: self.line, kind });
+    }
+
+    /// Ends the lowering of a program that no space can run.
+    pub fn refuse<T>(&mut self, reason: String) -> Live<T> {
+        self.module.refusal.get_or_insert(format!("at {}:{}, {reason}", self.syntax.file, self.line));
+        Err(Diverged)
+    }
+
+    /// Notes a side effect. The macro has refused those that it can see.
+    pub fn effect(&mut self, what: &str) -> Live<()> {
+        self.summary.effects = true;
+        self.pure.map_or(Ok(()), |reason| self.refuse(format!("it {what}, but {reason}")))
+    }
+
+    /// Notes that a place is borrowed, or else assigned.
+    pub fn lent(&mut self, place: &Place, mutable: bool) -> Live<()> {
+        let shared = mutable && matches!(place.path.first(), Some(Step::Element(_)));
+        if shared { self.effect("writes an element") } else { Ok(()) }
     }
 
     pub fn spend(&mut self, cost: usize) {
@@ -177,7 +198,9 @@ impl<'a> Builder<'a> {
 
     /// A temporary that holds the value as it is now.
     pub fn temporary(&mut self, value: Expr) -> Place {
-        if let Some(id) = self.temporary_of(&value) {
+        if let Type::Bundle(_) = value.ty {
+            return self.located(value);
+        } else if let Some(id) = self.temporary_of(&value) {
             return Place::new(Root::Local(id), value.ty);
         }
         let place = self.local("t", value.ty.clone(), Storage::Temporary);
@@ -208,7 +231,16 @@ impl<'a> Builder<'a> {
     /// Evaluates from left to right. Expressions are lazy, so one that a later operand might change
     /// is saved at the point where it was evaluated.
     pub fn operands<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>) -> Live<Vec<Expr>> {
-        let mut evaluated = Vec::new();
+        self.operands_after(None, nodes)
+    }
+
+    /// The same, after one that has just been evaluated.
+    pub fn operands_after<'n>(
+        &mut self,
+        first: Option<Expr>,
+        nodes: impl IntoIterator<Item = &'n Node>,
+    ) -> Live<Vec<Expr>> {
+        let mut evaluated = Vec::from_iter(first.map(|first| (first, self.block.len(), self.writes)));
         for node in nodes {
             evaluated.push((self.expr(node)?, self.block.len(), self.writes));
         }
@@ -224,7 +256,11 @@ impl<'a> Builder<'a> {
 
     pub fn store(&mut self, sink: &mut Sink, value: Expr) {
         // The macro lets branches end in a reference or a view only where nothing takes it.
-        let value = if matches!(value.ty, Type::Ref(_) | Type::View { .. }) { unit() } else { value };
+        let value = if matches!(value.ty, Type::Ref(_) | Type::View { .. } | Type::Bundle(_)) {
+            unit()
+        } else {
+            value
+        };
         let place = match &sink.0 {
             Some(place) => place.clone(),
             None => sink.0.insert(self.local("t", value.ty.clone(), Storage::Temporary)).clone(),
@@ -266,7 +302,14 @@ impl<'a> Builder<'a> {
             Node::Variable(id) => self.variables[id].clone().map(Place::read).ok_or(Diverged),
             Node::Capture(id) => Ok(self.captures[id].clone()),
             Node::Field(..) | Node::Deref(_) | Node::Subscript { .. } => self.read(node),
-            Node::Borrow(place) => Ok(super::place::borrow(self.place(place)?)),
+            Node::Borrow(place, mutable) => {
+                let place = self.place(place)?;
+                self.lent(&place, mutable).map(|()| super::place::borrow(place))
+            }
+            Node::Overloadable(fact, operation) => self.overloadable(fact, operation),
+            Node::Method { fact, receiver, arguments } => self.method(fact, receiver, arguments),
+            Node::Closure(captures) => self.operands(captures).map(|captures| self.closure(captures)),
+            Node::Struct { fact, names, values } => self.structure(fact, names, values),
             Node::Extents(base) => self.extents(base),
             Node::Len(base) => self.len(base),
             Node::Assign { op, place, value, line } => self.assignment(op, place, value, line),
@@ -286,7 +329,7 @@ impl<'a> Builder<'a> {
                 Ok(self.aggregate(self.ty(fact), parts))
             }
             Node::Repeat { fact, element } => self.repeat(fact, element),
-            Node::Let { pattern, value, fact } => self.binding(pattern, value, fact),
+            Node::Let { pattern, value, otherwise, fact } => self.binding(pattern, value, otherwise, fact),
             Node::Block { label, statements, tail } => self.sequence(label, statements, tail),
             Node::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
             Node::Match(value, arms) => self.choice(value, arms),

@@ -1,10 +1,10 @@
 //! Functions and calls.
 
 use super::Module;
-use super::builder::{Builder, Diverged, Live, Storage, local_of, stored, unit};
+use super::builder::{Builder, Diverged, Live, Storage, local_of, unit};
 use super::operator::{cast, intrinsic, neg};
-use super::place::{borrow, part};
-use crate::ir::{AtomicOp, Expr, FunctionId, Intrinsic, Place, StmtKind, Type};
+use super::place::borrow;
+use crate::ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, StmtKind, TEAM, Type};
 use crate::kernel::syntax::{Closure, Node, Pattern};
 use crate::kernel::{Callee, Description, Fact};
 
@@ -12,104 +12,110 @@ use crate::kernel::{Callee, Description, Fact};
 #[derive(Clone)]
 pub(super) struct Signature {
     pub id: FunctionId,
-    parameters: Vec<Type>,
+    pub parameters: Vec<Type>,
+    pub changes_first: bool,
     /// `None` if it never returns.
     result: Option<Type>,
 }
 
 impl Module {
-    /// Lowers each instance once. The macro has ruled out cycles.
+    /// Lowers each instance once.
     pub(super) fn callee(&mut self, callee: Callee) -> Signature {
-        if let Some(known) = self.lowered.get(&callee.id) {
-            return known.clone();
-        }
+        match self.lowered.get(&callee.id) {
+            Some(Some(known)) => return known.clone(),
+            // rustc refuses a cycle of free functions, but cannot see one through a method.
+            Some(None) => {
+                let Description { syntax, parameters, .. } = (callee.describe)();
+                let mut builder = Builder::new(self, syntax, &[], syntax.closures[0].line);
+                let _ = builder.refuse::<()>(format!(
+                    "`{}` calls itself, and a device has no stack: write a loop",
+                    syntax.name
+                ));
+                return Signature {
+                    id: builder.finish(syntax.name, 0),
+                    parameters,
+                    changes_first: false,
+                    result: None,
+                };
+            }
+            None => self.lowered.insert(callee.id, None),
+        };
         let signature = self.function(&(callee.describe)());
-        self.lowered.insert(callee.id, signature.clone());
+        self.lowered.insert(callee.id, Some(signature.clone()));
         signature
     }
 
-    /// A parameter before those of the syntax is a list of its captures.
+    /// A parameter before those of the syntax is a list of its captures, or a closure that has one.
     pub(super) fn function(&mut self, description: &Description) -> Signature {
         let Description { syntax, parameters, facts } = description;
         let closure = &syntax.closures[0];
         let mut builder = Builder::new(self, syntax, facts, closure.line);
         let (list, own) = parameters.split_at(parameters.len() - closure.parameters.len());
         if let [list] = list {
-            let mut list = builder.local("captures", list.clone(), Storage::Immutable);
-            for _ in syntax.captures {
-                builder.captures.push(part(&list, 0).read());
-                list = part(&list, 1);
-            }
+            let list = builder.parameter("captures", list);
+            // The library made the list, so it has every field.
+            let _ = builder.unpack(list);
         }
-        let bindings =
-            closure.parameters.iter().zip(own).map(|(pattern, ty)| builder.parameter(pattern, ty)).collect();
+        let parameter =
+            |(pattern, ty)| (pattern, builder.parameter(builder.name_of(pattern, "argument"), ty));
+        let bindings = closure.parameters.iter().zip(own).map(parameter).collect();
         let count = builder.locals.len();
+        if own.iter().any(|ty| matches!(ty, Type::Ref(team) if team.is_named(TEAM))) {
+            builder.pure = Some(super::entry::TEAM_BODY);
+        }
         builder.run(closure, bindings);
-        let result = builder.result.clone();
-        Signature { id: builder.finish(syntax.name, count), parameters: parameters.clone(), result }
+        let (result, changes_first) = (builder.result.clone(), syntax.changes_first);
+        Signature {
+            id: builder.finish(syntax.name, count),
+            parameters: parameters.clone(),
+            changes_first,
+            result,
+        }
     }
 }
 
 impl Builder<'_> {
-    fn parameter<'p>(&mut self, pattern: &'p Pattern, ty: &Type) -> (&'p Pattern, Place) {
-        (pattern, self.local(self.name_of(pattern, "argument"), ty.clone(), Storage::Immutable))
+    fn unpack(&mut self, mut list: Place) -> Live<()> {
+        if let Type::Bundle(_) = list.ty {
+            list = self.field(&list, "captures")?;
+        }
+        for _ in self.syntax.captures {
+            let capture = self.field(&list, "0")?;
+            self.captures.push(capture.read());
+            list = self.field(&list, "1")?;
+        }
+        Ok(())
     }
 
-    fn run(&mut self, closure: &Closure, bindings: Vec<(&Pattern, Place)>) {
-        for (pattern, place) in bindings {
-            self.adopt(pattern, place);
-        }
+    pub fn run(&mut self, closure: &Closure, bindings: Vec<(&Pattern, Place)>) {
         // A body that diverges has already returned or faulted.
-        let _ = self.expr(&closure.body).and_then(|value| self.give(value));
-    }
-
-    /// A kernel's closure. Its index arrives as separate `usize` parameters.
-    pub fn entry(mut self, closure: &Closure, index: &Type, prefix: Option<&Type>) -> FunctionId {
-        let pattern = &closure.parameters[0];
-        let mut parts = |names: &[&str]| -> Vec<Expr> {
-            names.iter().map(|name| self.local(name, Type::USIZE, Storage::Immutable).read()).collect()
-        };
-        let (mut bindings, parts) = match (index, pattern) {
-            (Type::Scalar(_), _) => (vec![self.parameter(pattern, index)], None),
-            (_, Pattern::Parts(axes)) => {
-                (axes.iter().map(|axis| self.parameter(axis, &Type::USIZE)).collect(), None)
-            }
-            (Type::Array(_, rank), _) => (Vec::new(), Some(parts(&vec!["index"; *rank]))),
-            _ => (Vec::new(), Some(parts(&["league_rank", "league_size"]))),
-        };
-        if let Some(ty) = prefix {
-            bindings.extend(closure.parameters[1..].iter().map(|pattern| self.parameter(pattern, ty)));
-        }
-        let count = self.locals.len();
-        if let Some(parts) = parts {
-            let parts = if let Type::Record(record) = index {
-                parts.into_iter().map(|part| self.aggregate(record.fields[0].1.clone(), vec![part])).collect()
-            } else {
-                parts
-            };
-            let whole = self.aggregate(index.clone(), parts);
-            self.bind_value(pattern, whole);
-        }
-        self.run(closure, bindings);
-        // After a fault, queued launches meet whatever the views then hold, and must not loop on it.
-        if self.summary.endless {
-            let poll = self.poll(matches!(index, Type::Record(_)));
-            self.block.splice(0..0, poll);
-        }
-        if let Some(reducer) = self.lift {
-            self.result = Some(reducer.ty.clone());
-        }
-        self.finish(if prefix.is_some() { "write" } else { "body" }, count)
+        let _ = (bindings.into_iter().try_for_each(|(pattern, place)| self.adopt(pattern, place)))
+            .and_then(|()| self.expr(&closure.body))
+            .and_then(|value| self.give(value));
     }
 
     pub fn call(&mut self, fact: usize, arguments: &[Node]) -> Live<Expr> {
-        let mut arguments = self.operands(arguments)?;
+        let arguments = self.operands(arguments)?;
+        self.apply(fact, arguments)
+    }
+
+    /// Calls what the fact names.
+    pub fn apply(&mut self, fact: usize, mut arguments: Vec<Expr>) -> Live<Expr> {
         let value = match &self.facts[fact] {
             Fact::Function(callee) => {
                 let signature = self.module.callee(*callee);
                 return self.invoke(&signature, arguments);
             }
-            Fact::Atomic(op) => return Ok(self.atomic(*op, arguments)),
+            Fact::Atomic(op) => return self.atomic(*op, arguments),
+            Fact::Helper(name, ty) => {
+                self.spend(1);
+                Expr { ty: ty.clone(), kind: ExprKind::Helper(name, arguments) }
+            }
+            Fact::Step(step, reducer) => return self.step(*step, reducer, arguments),
+            Fact::SeesTarget => {
+                self.module.sees_target = true;
+                unit()
+            }
             Fact::Intrinsic(op, ty) => self.builtin(*op, ty.clone(), arguments),
             Fact::Type(Type::Scalar(to)) => cast(arguments.remove(0), *to),
             // A cast of an array or a tuple to its own type.
@@ -131,7 +137,8 @@ impl Builder<'_> {
         }
     }
 
-    fn atomic(&mut self, op: AtomicOp, arguments: Vec<Expr>) -> Expr {
+    fn atomic(&mut self, op: AtomicOp, arguments: Vec<Expr>) -> Live<Expr> {
+        self.effect("uses an atomic")?;
         let old = match &arguments[0].ty {
             Type::Ref(element) if op != AtomicOp::Store => {
                 Some(self.local("t", (**element).clone(), Storage::Temporary))
@@ -141,11 +148,11 @@ impl Builder<'_> {
         self.emit(StmtKind::Atomic { result: old.as_ref().and_then(local_of), op, arguments });
         self.summary.atomics = true;
         self.spend(20);
-        old.map_or_else(unit, Place::read)
+        Ok(old.map_or_else(unit, Place::read))
     }
 
     pub fn invoke(&mut self, signature: &Signature, arguments: Vec<Expr>) -> Live<Expr> {
-        let mut passed = Vec::new();
+        let (callee, mut passed) = (self.module.functions[signature.id].summary, Vec::new());
         for (mut argument, parameter) in arguments.into_iter().zip(&signature.parameters) {
             if let Type::Ref(_) = parameter {
                 self.writes += 1;
@@ -154,9 +161,16 @@ impl Builder<'_> {
                     argument = borrow(self.located(argument));
                 }
             }
-            passed.extend(stored(argument));
+            // Through a part or an atomic handle, the callee may change what an earlier operand has read.
+            self.writes += usize::from(callee.effects || callee.collectives);
+            self.spread(argument, &mut passed);
         }
-        let callee = self.module.functions[signature.id].summary;
+        if callee.effects {
+            self.effect(&format!(
+                "calls `{}`, which has side effects",
+                self.module.functions[signature.id].name
+            ))?;
+        }
         self.summary.faults |= callee.faults;
         self.summary.atomics |= callee.atomics;
         self.summary.collectives |= callee.collectives;

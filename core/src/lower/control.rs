@@ -110,7 +110,7 @@ impl Builder<'_> {
 
         let outer = std::mem::take(&mut self.summary.cost);
         let (label, body, _) = self.enclosed(Some(source), |builder| {
-            builder.adopt(pattern, counter);
+            builder.adopt(pattern, counter)?;
             builder.expr(body).map(|_| None)
         });
         let rounds = match (start.bits(), end.bits(), start.ty.scalar()) {

@@ -3,11 +3,15 @@
 //! rustc has accepted the host closure, so the tree is known to be well typed.
 
 mod builder;
+mod bundle;
 mod call;
 mod control;
+mod entry;
+mod method;
 mod operator;
 mod pattern;
 mod place;
+mod record;
 mod reducer;
 mod team;
 
@@ -17,6 +21,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use builder::Builder;
 
+use crate::index::IndexForm;
 use crate::ir::{Access, Capture, Constant, Expr, FaultSite, Function, FunctionId, Guard, Offset};
 use crate::ir::{Place, Program, Root, Type};
 use crate::kernel::syntax::{LaunchGuard, Syntax};
@@ -43,6 +48,8 @@ pub struct Request<'a> {
     pub arguments: &'a (dyn Arguments + Sync),
     /// The type of the kernel's parameter.
     pub index: Type,
+    pub form: IndexForm,
+    pub rank: usize,
     pub reducer: Option<ReducerDescription>,
 }
 
@@ -52,7 +59,14 @@ struct Module {
     functions: Vec<Function>,
     constants: Vec<(String, Type, Constant)>,
     sites: Vec<FaultSite>,
-    lowered: HashMap<TypeId, call::Signature>,
+    /// Each callee, or `None` while it is being lowered.
+    lowered: HashMap<TypeId, Option<call::Signature>>,
+    captures: Vec<Capture>,
+    /// The fields of each bundle.
+    bundles: Vec<Vec<Expr>>,
+    sees_target: bool,
+    /// The first reason why no space can run the program.
+    refusal: Option<String>,
 }
 
 impl Module {
@@ -71,25 +85,39 @@ impl Module {
         }
     }
 
-    /// Adds a capture to the list, and gives its value.
+    /// Adds a capture's parts to the list, and gives its value. A constant is read from `constants`.
     fn capture(
         &mut self,
-        list: &mut Vec<Capture>,
-        name: &'static str,
-        of: CaptureType,
-        value: Option<Argument<'_>>,
+        name: &str,
+        ty: Type,
+        accesses: &mut dyn Iterator<Item = Access>,
+        constants: Option<&dyn Arguments>,
     ) -> Expr {
-        // A captured reference is passed as its target.
-        let ty = if let Type::Ref(target) = of.ty { *target } else { of.ty };
-        let (access, value) = match value {
-            Some(Argument::Data(value)) if of.constant => {
-                // SAFETY: the argument is a value of the capture's type.
-                (Access::Unused, self.constant(name, &ty, &unsafe { Constant::read(&ty, value) }))
+        let ty = match ty {
+            Type::Bundle(fields) => {
+                let each = |(field, ty): &(&str, Type)| {
+                    self.capture(&format!("{name}.{field}"), ty.clone(), accesses, constants)
+                };
+                let values = fields.iter().map(each).collect();
+                return self.bundle(Type::Bundle(fields), values);
             }
-            _ if ty.size() == 0 => (Access::Unused, builder::nothing(ty.clone()).read()),
-            _ => (of.access, Place::new(Root::Capture(list.len()), ty.clone()).read()),
+            // A captured reference is passed as its target.
+            Type::Ref(target) => *target,
+            other => other,
         };
-        list.push(Capture { name: name.to_owned(), ty, access, specialized: false });
+        let (number, access) = (self.captures.len(), accesses.next().unwrap_or(Access::Read));
+        let constant = constants.and_then(|arguments| match arguments.get(number) {
+            // SAFETY: the argument is a value of the capture's type.
+            Argument::Data(value) => Some(unsafe { Constant::read(&ty, value) }),
+            Argument::Converted(value) => Some(value.constant()),
+            Argument::View(_) => None,
+        });
+        let (access, value) = match constant {
+            Some(constant) => (Access::Unused, self.constant(name, &ty, &constant)),
+            None if ty.size() == 0 => (Access::Unused, builder::nothing(ty.clone()).read()),
+            None => (access, Place::new(Root::Capture(number), ty.clone()).read()),
+        };
+        self.captures.push(Capture { name: name.to_owned(), ty, access, specialized: false });
         value
     }
 }
@@ -108,20 +136,19 @@ pub fn program(request: Request<'_>) -> Result<Program, String> {
 fn lower(request: Request<'_>) -> Result<Program, String> {
     static PROGRAMS: AtomicUsize = AtomicUsize::new(0);
 
-    let Request { syntax, facts, arguments, index, reducer, .. } = request;
+    let Request { syntax, facts, arguments, index, form, rank, reducer, .. } = request;
     let mut module = Module::default();
-    let mut captures = Vec::new();
-    let described = syntax.captures.iter().zip(request.captures).enumerate();
-    let values: Vec<Expr> = described
-        .map(|(k, (name, of))| module.capture(&mut captures, name, of, Some(arguments.get(k))))
-        .collect();
+    let (mut numbers, mut values) = (Vec::new(), Vec::new());
+    for (name, CaptureType { ty, accesses, constant }) in syntax.captures.iter().zip(request.captures) {
+        numbers.push(module.captures.len());
+        values.push(module.capture(name, ty, &mut accesses.into_iter(), constant.then_some(arguments as _)));
+    }
 
     if reducer.as_ref().is_some_and(|reducer| reducer.ty.size() == 0) {
         return Err("its reducer's values hold no data".to_owned());
     }
     let reduction = reducer.as_ref().map(|reducer| {
-        let state = CaptureType { ty: reducer.state.clone(), access: Access::Read, constant: false };
-        let state = module.capture(&mut captures, "reducer", state, None);
+        let state = module.capture("reducer", reducer.state.clone(), &mut std::iter::empty(), None);
         reducer::reduction(&mut module, reducer, state)
     });
 
@@ -130,42 +157,53 @@ fn lower(request: Request<'_>) -> Result<Program, String> {
         builder.captures.clone_from(&values);
         let prefix = reducer.as_ref().filter(|_| k > 0).map(|reducer| &reducer.ty);
         builder.lift = reducer.as_ref().filter(|_| k == 0);
-        builder.entry(closure, &index, prefix)
+        if k == 0 && syntax.closures.len() > 1 {
+            builder.pure = Some("a scan's first closure may run more than once: move this into the second");
+        }
+        builder.entry(closure, &index, form, rank, prefix)
     });
     let (body, write) = (entries.next().unwrap_or_default(), entries.next());
 
-    let rank = if let Type::Array(_, rank) = index { rank } else { 1 };
+    if let Some(reason) = module.refusal {
+        return Err(reason);
+    }
     let program = Program {
         id: PROGRAMS.fetch_add(1, Relaxed),
-        teams: matches!(index, Type::Record(_)),
+        teams: form == IndexForm::Team,
         rank,
         body,
         reduction,
         write,
         functions: module.functions,
-        captures,
+        captures: module.captures,
         constants: module.constants,
-        guards: guards(syntax.guards, rank),
+        guards: guards(syntax.guards, &numbers, rank),
         sites: module.sites,
-        lanes: false,
+        lanes: matches!(form, IndexForm::Lanes { .. }),
         scratch: Vec::new(),
         prints: Vec::new(),
         fuse: syntax.fuse,
-        sees_target: false,
+        sees_target: module.sees_target,
     };
     within_limits(&program)?;
     Ok(program)
 }
 
-fn guards(syntax: &[LaunchGuard], rank: usize) -> Vec<Guard> {
+/// `numbers` has the place of each of the syntax's captures among the program's.
+fn guards(syntax: &[LaunchGuard], numbers: &[usize], rank: usize) -> Vec<Guard> {
     let mut guards = Vec::new();
     for guard in syntax {
         match *guard {
             LaunchGuard::Axis { capture, axis, index, offset, subtracted } => {
-                guards.push(Guard { capture, axis, index, offset, subtracted });
+                let offset = if let Offset::Capture(capture) = offset {
+                    Offset::Capture(numbers[capture])
+                } else {
+                    offset
+                };
+                guards.push(Guard { capture: numbers[capture], axis, index, offset, subtracted });
             }
             LaunchGuard::Whole { capture } => guards.extend((0..rank).map(|axis| Guard {
-                capture,
+                capture: numbers[capture],
                 axis,
                 index: axis,
                 offset: Offset::Literal(0),

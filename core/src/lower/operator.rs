@@ -70,7 +70,7 @@ fn deeper_than(value: &Expr, depth: usize) -> bool {
     match &value.kind {
         ExprKind::Binary(_, left, right) => below(left) || below(right),
         ExprKind::Cast(operand) => below(operand),
-        ExprKind::Intrinsic(_, arguments) => arguments.iter().any(below),
+        ExprKind::Intrinsic(_, arguments) | ExprKind::Helper(_, arguments) => arguments.iter().any(below),
         _ => false,
     }
 }

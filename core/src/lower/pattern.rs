@@ -1,9 +1,9 @@
 //! Patterns: `let`, parameters and `match`.
 
 use super::builder::{Builder, Diverged, Live, Sink, Storage, unit};
-use super::operator::{boolean, fold};
+use super::operator::{boolean, fold, not};
 use super::place::part;
-use crate::ir::{BinaryOp, Expr, Label, Place, StmtKind, Type};
+use crate::ir::{BinaryOp, Expr, Label, OPTION, Place, StmtKind, Type};
 use crate::kernel::syntax::{Arm, Bound, Node, Pattern};
 
 impl Builder<'_> {
@@ -19,43 +19,68 @@ impl Builder<'_> {
 
     fn variable(&mut self, id: usize, ty: Type, value: Option<Expr>) {
         let (name, storage) = self.declaration(id);
-        let place = self.local(name, ty, storage);
-        self.declare(&place, value);
-        self.variables[id] = Some(place);
+        self.variables[id] = Some(match value {
+            Some(bundle) if matches!(ty, Type::Bundle(_)) => {
+                let bundle = if storage == Storage::Mutable { self.thawed(name, bundle) } else { bundle };
+                self.located(bundle)
+            }
+            _ => {
+                let place = self.local(name, ty, storage);
+                self.declare(&place, value);
+                place
+            }
+        });
     }
 
     /// Binds each of the pattern's names to a copy of its part of the place.
-    fn bind(&mut self, pattern: &Pattern, place: &Place) {
+    fn bind(&mut self, pattern: &Pattern, place: &Place) -> Live<()> {
         match *pattern {
             Pattern::Bind(id, inner) => {
                 self.variable(id, place.ty.clone(), Some(place.clone().read()));
-                self.bind(inner, place);
+                self.bind(inner, place)
             }
             Pattern::Parts(parts) => {
-                for (position, pattern) in parts.iter().enumerate() {
-                    self.bind(pattern, &part(place, position));
-                }
+                parts.iter().enumerate().try_for_each(|(k, inner)| self.bind(inner, &part(place, k)))
             }
-            Pattern::Any | Pattern::Or(_) | Pattern::Compare(_) => {}
+            Pattern::Fields(fields) => fields.iter().try_for_each(|(name, inner)| {
+                let field = self.field(place, name)?;
+                self.bind(inner, &field)
+            }),
+            Pattern::Any | Pattern::Absent | Pattern::Or(_) | Pattern::Compare(_) => Ok(()),
         }
     }
 
     /// Binds a pattern to a local that never changes. An immutable name needs no copy of it.
-    pub fn adopt(&mut self, pattern: &Pattern, place: Place) {
+    pub fn adopt(&mut self, pattern: &Pattern, place: Place) -> Live<()> {
         match *pattern {
             Pattern::Bind(id, Pattern::Any) if !self.syntax.variables[id].1 => {
                 self.variables[id] = Some(place)
             }
-            _ => self.bind(pattern, &place),
+            _ => self.bind(pattern, &place)?,
         }
+        Ok(())
     }
 
     /// `let`.
-    pub fn binding(&mut self, pattern: &Pattern, value: Option<&Node>, fact: usize) -> Live<Expr> {
+    pub fn binding(
+        &mut self,
+        pattern: &Pattern,
+        value: Option<&Node>,
+        otherwise: Option<&Node>,
+        fact: usize,
+    ) -> Live<Expr> {
         match (pattern, value) {
             (_, Some(value)) => {
-                let value = self.expr(value)?;
-                self.bind_value(pattern, value);
+                let mut value = self.expr(value)?;
+                if let Some(otherwise) = otherwise {
+                    let place = self.located(value);
+                    let matches = self.test(pattern, &place)?;
+                    // rustc has proved that it does not come to an end.
+                    let (otherwise, _) = self.scoped(|builder| builder.expr(otherwise));
+                    self.emit(StmtKind::If(not(matches), otherwise, Vec::new()));
+                    value = place.read();
+                }
+                self.bind_value(pattern, value)?;
             }
             (&Pattern::Bind(id, _), None) => self.variable(id, self.ty(fact), None),
             (_, None) => {}
@@ -64,7 +89,7 @@ impl Builder<'_> {
     }
 
     /// Binds a pattern to a value. A name takes over a temporary, which saves a copy of an array.
-    pub fn bind_value(&mut self, pattern: &Pattern, value: Expr) {
+    pub fn bind_value(&mut self, pattern: &Pattern, value: Expr) -> Live<()> {
         match (pattern, self.temporary_of(&value)) {
             (Pattern::Any, _) => {}
             (&Pattern::Bind(id, Pattern::Any), None) => self.variable(id, value.ty.clone(), Some(value)),
@@ -76,9 +101,10 @@ impl Builder<'_> {
             }
             _ => {
                 let place = self.located(value);
-                self.bind(pattern, &place);
+                self.bind(pattern, &place)?;
             }
         }
+        Ok(())
     }
 
     /// Whether the place matches.
@@ -86,6 +112,14 @@ impl Builder<'_> {
         let (op, tests): (_, Live<Vec<Expr>>) = match *pattern {
             Pattern::Any => return Ok(boolean(true)),
             Pattern::Bind(_, inner) => return self.test(inner, place),
+            Pattern::Absent => return Ok(not(part(place, 0).read())),
+            Pattern::Fields(fields) => {
+                let is_some = place.ty.is_named(OPTION).then(|| Ok(part(place, 0).read()));
+                let fields = fields
+                    .iter()
+                    .map(|(name, inner)| self.field(place, name).and_then(|field| self.test(inner, &field)));
+                (BinaryOp::And, is_some.into_iter().chain(fields).collect())
+            }
             Pattern::Or(choices) => {
                 (BinaryOp::Or, choices.iter().map(|choice| self.test(choice, place)).collect())
             }
@@ -135,7 +169,7 @@ impl Builder<'_> {
 
     /// An arm whose pattern has matched. Control comes out only if its guard fails.
     fn arm(&mut self, arm: &Arm, place: &Place, label: Label, sink: &mut Sink) -> Live<()> {
-        self.bind(&arm.pattern, place);
+        self.bind(&arm.pattern, place)?;
         let mut body = |builder: &mut Self| {
             let value = builder.expr(&arm.body)?;
             builder.store(sink, value);

@@ -17,7 +17,7 @@ pub(super) fn target(place: Place) -> Place {
 /// A reference to the place. A reference to a reference or to a view is that value.
 pub(super) fn borrow(place: Place) -> Expr {
     match place.ty {
-        Type::Ref(_) | Type::View { .. } => place.read(),
+        Type::Ref(_) | Type::View { .. } | Type::Bundle(_) => place.read(),
         _ => Expr { ty: Type::Ref(Box::new(place.ty.clone())), kind: ExprKind::Borrow(place) },
     }
 }
@@ -30,14 +30,20 @@ pub(super) fn part(place: &Place, position: usize) -> Place {
     }
 }
 
+/// The array of a vector whose lanes share their bytes with words. No other record can be subscripted.
+fn lanes(place: &Place) -> Place {
+    if let Type::Record(_) = place.ty { part(place, 0) } else { place.clone() }
+}
+
 pub(super) fn element(array: &Place, index: Expr) -> Place {
+    let array = lanes(array);
     let Type::Array(element, _) = &array.ty else { unreachable!("only an array has elements") };
     array.clone().then(Step::Index(index), (**element).clone())
 }
 
 /// The extents of a view or an array.
 pub(super) fn shape(place: &Place) -> Vec<Expr> {
-    match place.ty {
+    match lanes(place).ty {
         Type::View { rank, .. } => (0..rank)
             .map(|axis| Expr { ty: Type::USIZE, kind: ExprKind::Extent(place.clone(), axis) })
             .collect(),
@@ -73,7 +79,7 @@ impl Builder<'_> {
     }
 
     /// Evaluates `first`, then all of a place's subscripts, and then checks them, as the host does.
-    fn place_after(&mut self, first: Option<&Node>, node: &Node) -> Live<(Option<Expr>, Place)> {
+    pub fn place_after(&mut self, first: Option<&Node>, node: &Node) -> Live<(Option<Expr>, Place)> {
         let (mut root, mut steps) = (node, Vec::new());
         while let Node::Field(base, _) | Node::Deref(base) | Node::Subscript { base, .. } = root {
             steps.insert(0, root);
@@ -95,7 +101,7 @@ impl Builder<'_> {
         };
         for step in steps {
             place = match *step {
-                Node::Field(_, position) => part(&target(place), position),
+                Node::Field(_, name) => self.field(&target(place), name)?,
                 Node::Subscript { name, index, proofs, line, .. } => {
                     let index = values.drain(..index.len()).collect();
                     self.subscript(target(place), name, index, proofs, line)?
@@ -114,7 +120,7 @@ impl Builder<'_> {
         proofs: &[Proof],
         line: u32,
     ) -> Live<Place> {
-        let extents = shape(&base);
+        let (extents, base) = (shape(&base), lanes(&base));
         let index: Vec<Expr> = match index.first() {
             Some(all) if matches!(all.ty, Type::Array(..)) => {
                 let all = self.located(all.clone());
@@ -156,6 +162,7 @@ impl Builder<'_> {
         if let Some(op) = op {
             value = self.arithmetic(op, place.clone().read(), value, line)?;
         }
+        self.lent(&place, true)?;
         self.assign(place, value);
         self.writes += 1;
         Ok(unit())

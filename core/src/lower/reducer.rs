@@ -4,6 +4,7 @@ use super::Module;
 use super::builder::{Builder, Live, Storage, stored};
 use super::place::part;
 use crate::ir::{Expr, FunctionId, Place, Reduction};
+use crate::kernel::ReducerStep;
 use crate::kernel::syntax::Syntax;
 use crate::reducer::{Form, ReducerDescription};
 
@@ -16,6 +17,7 @@ static BUILT: Syntax = Syntax {
     closures: &[],
     guards: &[],
     fuse: false,
+    changes_first: false,
 };
 
 /// The reducer, whose own value is `state`.
@@ -51,6 +53,21 @@ fn function(
 }
 
 impl Builder<'_> {
+    /// One step of the reducer that is the first argument.
+    pub fn step(
+        &mut self,
+        step: ReducerStep,
+        reducer: &ReducerDescription,
+        arguments: Vec<Expr>,
+    ) -> Live<Expr> {
+        let places: Vec<_> = arguments.into_iter().map(|argument| self.located(argument)).collect();
+        match step {
+            ReducerStep::Identity => Ok(self.identity(reducer, &places[0])),
+            ReducerStep::Lift => self.lifted(reducer, places[1].clone().read()),
+            ReducerStep::Join => self.joined(reducer, &places[0], &places[1], &places[2]),
+        }
+    }
+
     fn identity(&mut self, reducer: &ReducerDescription, state: &Place) -> Expr {
         match &reducer.form {
             Form::Builtin { identity, .. } => self.module.constant("identity", &reducer.ty, identity),

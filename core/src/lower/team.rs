@@ -33,13 +33,15 @@ impl Builder<'_> {
             self.summary.loops = true;
         }
 
+        let (pure, effects) = (self.pure.take(), self.summary.effects);
         let (body, value) = self.scoped(|builder| {
             if let Some((_, pattern, counter)) = &range {
-                builder.adopt(pattern, counter.clone());
+                builder.adopt(pattern, counter.clone())?;
             }
             let value = builder.nested_body(&closure.body)?;
             reducer.map_or(Ok(value.clone()), |reducer| builder.lifted(reducer, value))
         });
+        (self.pure, self.summary.effects) = (pure, effects);
         let reduction = reducer.filter(|reducer| reducer.ty.size() > 0).map(|reducer| {
             let reduction = super::reducer::reduction(self.module, reducer, operands[2].clone());
             self.summary.faults |= self.module.functions[reduction.join].summary.faults;

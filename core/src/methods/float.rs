@@ -34,7 +34,7 @@ functions! {
     // std's inverse hyperbolic functions are formulas that lose digits or overflow. These keep to a few ulp.
     fn asinh(x: T) -> T {
         let a = x.abs();
-        let magnitude = if a > T::EPSILON.recip() {
+        let magnitude = if a > T::EPSILON.sqrt().recip() {
             a.ln() + T::from_f64(std::f64::consts::LN_2)
         } else {
             (a + a * a / (T::ONE + (T::ONE + a * a).sqrt())).ln_1p()
@@ -46,7 +46,7 @@ functions! {
         let excess = x - T::ONE;
         if x < T::ONE {
             T::NAN
-        } else if x > T::EPSILON.recip() {
+        } else if x > T::EPSILON.sqrt().recip() {
             x.ln() + T::from_f64(std::f64::consts::LN_2)
         } else {
             (excess + (excess * (x + T::ONE)).sqrt()).ln_1p()

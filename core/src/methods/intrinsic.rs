@@ -11,7 +11,7 @@ use crate::value::Data;
 use crate::{Int, Num, Real};
 
 /// The token of the built-in function `F` with result `T`.
-pub struct Builtin<F, T>(pub(super) PhantomData<fn() -> (F, T)>);
+pub struct Builtin<F, T>(pub(crate) PhantomData<fn() -> (F, T)>);
 
 /// Declares a twin from its fact and its host body.
 macro_rules! builtin {
@@ -20,6 +20,8 @@ macro_rules! builtin {
         effects: $effects:expr, $output:ident => $fact:expr, $body:expr
     ) => {
         pub struct $name {}
+
+        einkorn_macros::number_method!(fn $name<$($generics)*>($($parameter: $ty),*) -> $result);
 
         impl $name {
             pub const HAS_SIDE_EFFECTS: bool = $effects;
@@ -39,7 +41,7 @@ macro_rules! builtin {
         }
     };
 }
-pub(super) use builtin;
+pub(crate) use builtin;
 
 macro_rules! intrinsics {
     ($generics:tt $($op:ident: fn $name:ident $parameters:tt -> $result:ty = $body:expr;)*) => {$(
@@ -71,13 +73,14 @@ intrinsics! {
 
 intrinsics! {
     [T: Real]
+    MulAdd: fn mul_add(a: T, b: T, c: T) -> T = a.__mul_add(b, c);
     RoundTiesEven: fn round_ties_even(a: T) -> T = a.__round_ties_even();
     Bitcast: fn to_bits(a: T) -> T::Bits = a.__to_bits().cast();
     Bitcast: fn from_bits(bits: T::Bits) -> T = T::__from_bits(bits.cast());
 }
 
 real! {
-    Copysign copysign(a, sign) MulAdd mul_add(a, b, c) Sqrt sqrt(a) Cbrt cbrt(a) Hypot hypot(a, b)
+    Copysign copysign(a, sign) Sqrt sqrt(a) Cbrt cbrt(a) Hypot hypot(a, b)
     Floor floor(a) Ceil ceil(a) Trunc trunc(a) Round round(a)
     Exp exp(a) Exp2 exp2(a) ExpM1 exp_m1(a) Powf powf(a, b)
     Ln ln(a) Ln1p ln_1p(a) Log2 log2(a) Log10 log10(a)
@@ -86,5 +89,4 @@ real! {
 }
 
 builtin!(cast[T: Num, U: Num](a: T) -> U, effects: false, R => Fact::Type(R::ty()), a.cast());
-// Only std can implement `From` between primitives, and each of its conversions is a cast.
-builtin!(from[T: Data, U: Num + From<T>](a: T) -> U, effects: false, R => Fact::Type(R::ty()), U::from(a));
+builtin!(sees_target[]() -> (), effects: false, R => Fact::SeesTarget, ());

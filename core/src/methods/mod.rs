@@ -9,6 +9,7 @@ mod float;
 mod integer;
 mod intrinsic;
 mod number;
+mod reducer;
 mod walk;
 
 pub use atomic::*;
@@ -16,6 +17,7 @@ pub use float::*;
 pub use integer::*;
 pub use intrinsic::*;
 pub use number::*;
+pub use reducer::*;
 pub use walk::*;
 
 /// Declares device functions with one set of generic parameters.
@@ -26,6 +28,9 @@ macro_rules! functions {
     (@one [$($generics:tt)*] $name:ident $parameters:tt $result:ty $body:block) => {
         #[einkorn_macros::device(crate = crate)]
         pub fn $name<$($generics)*> $parameters -> $result $body
+
+        einkorn_macros::number_method!(fn $name<$($generics)*> $parameters -> $result);
     };
 }
-use functions;
+#[allow(unused_imports)]
+pub(crate) use {functions, intrinsic::builtin};

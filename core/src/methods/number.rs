@@ -19,52 +19,49 @@ functions! {
         let rest = a % b;
         if rest < T::ZERO { rest + b.abs() } else { rest }
     }
-}
 
-#[einkorn_macros::device(crate = crate)]
-pub fn signum<T: Num>(x: T) -> T {
-    if T::__FLOAT {
-        let wide: f64 = x.cast();
-        if wide.is_nan() { x } else { 1.0_f64.copysign(wide).cast() }
-    } else if x > T::ZERO {
-        T::ONE
-    } else if x < T::ZERO {
-        negate(T::ONE)
-    } else {
-        T::ZERO
+    fn signum(x: T) -> T {
+        if T::__FLOAT {
+            let wide: f64 = x.cast();
+            if wide.is_nan() { x } else { 1.0_f64.copysign(wide).cast() }
+        } else if x > T::ZERO {
+            T::ONE
+        } else if x < T::ZERO {
+            negate(T::ONE)
+        } else {
+            T::ZERO
+        }
     }
-}
 
-#[einkorn_macros::device(crate = crate)]
-pub fn div_euclid<T: Num>(a: T, b: T) -> T {
-    let mut quotient = a / b;
-    if T::__FLOAT {
-        quotient = quotient.cast::<f64>().trunc().cast();
+    fn div_euclid(a: T, b: T) -> T {
+        let mut quotient = a / b;
+        if T::__FLOAT {
+            quotient = quotient.cast::<f64>().trunc().cast();
+        }
+        if a % b < T::ZERO {
+            return if b > T::ZERO { quotient - T::ONE } else { quotient + T::ONE };
+        }
+        quotient
     }
-    if a % b < T::ZERO {
-        return if b > T::ZERO { quotient - T::ONE } else { quotient + T::ONE };
+
+    fn midpoint(a: T, b: T) -> T {
+        let two = T::ONE + T::ONE;
+        if T::__FLOAT {
+            return if a.abs().max(b.abs()) <= T::MAX / two { (a + b) / two } else { a / two + b / two };
+        }
+        // With mixed signs the sum cannot overflow. Otherwise halve the distance from the end nearer zero.
+        if (a < T::ZERO) != (b < T::ZERO) {
+            (a + b) / two
+        } else if (a < b) == (a < T::ZERO) {
+            b + (a - b) / two
+        } else {
+            a + (b - a) / two
+        }
     }
-    quotient
 }
 
 /// `std::mem::swap`.
 #[einkorn_macros::device(crate = crate)]
 pub fn exchange<T: crate::Element>(a: &mut T, b: &mut T) {
     (*a, *b) = (*b, *a);
-}
-
-#[einkorn_macros::device(crate = crate)]
-pub fn midpoint<T: Num>(a: T, b: T) -> T {
-    let two = T::ONE + T::ONE;
-    if T::__FLOAT {
-        return if a.abs().max(b.abs()) <= T::MAX / two { (a + b) / two } else { a / two + b / two };
-    }
-    // With mixed signs the sum cannot overflow. Otherwise halve the distance from the end nearer zero.
-    if (a < T::ZERO) != (b < T::ZERO) {
-        (a + b) / two
-    } else if (a < b) == (a < T::ZERO) {
-        b + (a - b) / two
-    } else {
-        a + (b - a) / two
-    }
 }

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use super::{Form, Reducer, ReducerDescription};
 use crate::host::{Cx, Flow};
-use crate::ir::{Scalar, Type};
+use crate::ir::{Constant, Scalar, Type};
 use crate::kernel::syntax::Syntax;
 use crate::kernel::{Description, Fact, Vouched};
 use crate::value::{Data, Value, unsafe_data};
@@ -33,7 +33,21 @@ where
 
 unsafe_data!(
     [T: Data, C: Data, F: Copy + Send + Sync, D: Copy] Operator<T, C, F, D>
-        => Type::record::<Self>(vec![(offset_of!(Self, identity), T::ty()), (offset_of!(Self, captures), C::ty())])
+        => match Self::MIRRORED {
+            true => Type::record::<Self>(vec![(offset_of!(Self, identity), T::ty()), (offset_of!(Self, captures), C::ty())]),
+            false => Type::sequence(vec![T::ty(), C::ty()]),
+        },
+    {
+        const MIRRORED: bool = T::MIRRORED && C::MIRRORED;
+
+        fn to_constant(&self) -> Constant {
+            Constant::Aggregate(vec![self.identity.to_constant(), self.captures.to_constant()])
+        }
+
+        unsafe fn from_constant(_: &Constant) -> Self {
+            panic!("a reducer cannot come back from a device")
+        }
+    }
 );
 
 // SAFETY: the macro vouched that the syntax is the closure's.
@@ -63,9 +77,8 @@ where
     }
 
     fn describe() -> ReducerDescription {
-        const { assert!(size_of::<D>() == 0) };
-        // SAFETY: the closure holds only slots, which have no bytes and no invariant.
-        let (syntax, facts) = unsafe { std::mem::zeroed::<D>() }();
+        // SAFETY: the macro made the closure.
+        let (syntax, facts) = unsafe { crate::kernel::conjure::<D>() }();
         let form = Form::Operator(Description { syntax, facts, parameters: vec![C::ty(), T::ty(), T::ty()] });
         ReducerDescription {
             state: Self::ty(),

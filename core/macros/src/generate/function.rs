@@ -1,145 +1,274 @@
-//! The items that `#[device]` stands for: the function for plain Rust, and its twin for kernels.
+//! The items that a device function stands for: the function for plain Rust, and its twin for kernels.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::{allowed, emit, facts, file, here, imports, numbered, slots, tree};
+use super::{allowed, callees, emit, facts, file, here, imports, numbered, slots, tree};
 use crate::ast::{EventKind, Level, Pattern, Unit, ours};
 
-pub fn function(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
-    let (visibility, name, closure) = (&function.vis, &function.sig.ident, &unit.closures[0]);
-    let (generics, bounds) = (&function.sig.generics, &function.sig.generics.where_clause);
-    let instance = generics.split_for_impl().1;
-    let turbofish = instance.as_turbofish();
-    let types: Vec<_> = closure.parameters.iter().map(|(_, ty)| ty).collect();
-    let arguments: Vec<_> = (0..types.len()).map(|k| numbered("argument", k, here())).collect();
-    let result = closure.result.as_ref().map_or(emit!(here() => ()), ToTokens::to_token_stream);
+/// A function or a method that is marked `#[device]`.
+pub(super) struct Function<'a> {
+    /// The path of the library's hidden module.
+    pub private: TokenStream,
+    pub attributes: &'a [syn::Attribute],
+    pub signature: &'a syn::Signature,
+    /// Its body, if it has one.
+    pub unit: syn::Result<Option<Unit>>,
+}
 
-    // Inlining carries the caller's instruction set and its proofs into the callee.
-    let inline = function.attrs.iter().find(|attribute| {
-        attribute.path().is_ident("inline")
-            && attribute.parse_args::<syn::Ident>().is_ok_and(|how| how == "never")
-    });
-    let inline = inline.map_or(emit!(here() => #[inline(always)]), ToTokens::to_token_stream);
+impl<'a> Function<'a> {
+    pub fn new(
+        root: &TokenStream,
+        attributes: &'a [syn::Attribute],
+        signature: &'a syn::Signature,
+        block: Option<&syn::Block>,
+    ) -> Self {
+        let unit = crate::parse::function(root, attributes, signature, block);
+        let unit = unit.and_then(|unit| unit.iter().try_for_each(crate::check::unit).map(|()| unit));
+        Self { private: emit!(here() => #root::__private), attributes, signature, unit }
+    }
 
-    let type_names = generics.type_params().map(|parameter| &parameter.ident);
-    let token_generics = generics.params.iter().map(|parameter| match parameter {
-        syn::GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
-        other => other.to_token_stream(),
-    });
-    let parameter_types = types.iter().map(|ty| emit!(ty.span() => <#ty as __einkorn::Value>::ty()));
-    let bindings = closure.parameters.iter().zip(&arguments).map(|((pattern, ty), argument)| {
-        unit.binding(pattern, None, &emit!(ty.span() => #argument), matches!(pattern, Pattern::Parts { .. }))
-    });
-    let body = unit.host(&closure.body, true);
-    let body = emit!(result.span() => __einkorn::ops::data::<#result>(#body));
+    /// The type of each parameter.
+    fn types(&self) -> Vec<&syn::Type> {
+        let types = self.signature.inputs.iter().map(|input| match input {
+            syn::FnArg::Typed(input) => &*input.ty,
+            syn::FnArg::Receiver(own) => &*own.ty,
+        });
+        types.collect()
+    }
 
-    let ([outer, inner], slots, facts, file) = (imports(unit), slots(unit), facts(unit), file(unit));
-    let (syntax, summary) = (tree::syntax(unit, &name.unraw().to_string()), summary(unit));
-    let (plain, allowed, mut twin) = (plain(function, unit), allowed(unit), name.clone());
+    pub fn result(&self) -> TokenStream {
+        match &self.signature.output {
+            // These are refused, and would cause more errors.
+            syn::ReturnType::Type(_, ty)
+                if !matches!(**ty, syn::Type::Reference(_) | syn::Type::Never(_)) =>
+            {
+                ty.to_token_stream()
+            }
+            _ => emit!(here() => ()),
+        }
+    }
+
+    /// The parameters without patterns, and their names.
+    pub fn parameters(&self) -> (Vec<TokenStream>, Vec<TokenStream>) {
+        let each = self.signature.inputs.iter().enumerate().map(|(position, input)| match input {
+            syn::FnArg::Receiver(own) => {
+                let mutability = own.mutability.filter(|_| own.reference.is_some());
+                (
+                    syn::Receiver { mutability, ..own.clone() }.into_token_stream(),
+                    own.self_token.to_token_stream(),
+                )
+            }
+            syn::FnArg::Typed(syn::PatType { pat, ty, .. }) => {
+                let name = match &**pat {
+                    syn::Pat::Ident(name) if !name.ident.to_string().starts_with('_') => name.ident.clone(),
+                    _ => numbered("argument", position, here()),
+                };
+                (emit!(here() => #name: #ty), name.into_token_stream())
+            }
+        });
+        each.unzip()
+    }
+
+    /// The function's own generic parameters, as arguments.
+    pub fn turbofish(&self) -> TokenStream {
+        let names = generic_names(&self.signature.generics);
+        if names.is_empty() { TokenStream::new() } else { emit!(here() => ::<#(#names),*>) }
+    }
+
+    /// The one function that holds the body. It either runs it or describes it.
+    pub fn enter(&self, name: &syn::Ident) -> TokenStream {
+        let (private, types, result) = (&self.private, self.types(), self.result());
+        let (generics, bounds) = (&self.signature.generics, &self.signature.generics.where_clause);
+        let head = emit!(here() =>
+            fn #name #generics (__mode: #private::Mode<'_, (#(#types,)*)>) -> #private::Flow<#result> #bounds
+        );
+        // Inlining carries the caller's instruction set and its proofs into the callee.
+        let inline = self.attributes.iter().find(|attribute| {
+            attribute.path().is_ident("inline")
+                && attribute.parse_args::<syn::Ident>().is_ok_and(|how| how == "never")
+        });
+        let inline = inline.map_or(emit!(here() => #[inline(always)]), ToTokens::to_token_stream);
+        match &self.unit {
+            Ok(None) => emit!(here() => #head;),
+            Ok(Some(unit)) => {
+                let (allowed, body) = (allowed(unit), self.body(unit));
+                emit!(here() => #allowed #inline #head { #body })
+            }
+            // Callers still find the function, so that the mistake gives one error.
+            Err(error) => {
+                let error = error.to_compile_error();
+                emit!(here() => #[allow(warnings)] #head { #error loop {} })
+            }
+        }
+    }
+
+    fn body(&self, unit: &Unit) -> TokenStream {
+        let (closure, types, result) = (&unit.closures[0], self.types(), self.result());
+        let arguments: Vec<_> = (0..types.len()).map(|k| numbered("argument", k, here())).collect();
+        let bindings = closure.parameters.iter().zip(&arguments).map(|((pattern, ty), argument)| {
+            let parts = !matches!(pattern, Pattern::Bind(..) | Pattern::Any);
+            unit.binding(pattern, None, &emit!(ty.span() => #argument), parts, None)
+        });
+        let body = unit.host(&closure.body, true);
+        let body = emit!(result.span() => __einkorn::ops::data::<#result>(#body));
+        // The library's own functions may have a version for the host, in plain Rust.
+        let native = self.attributes.iter().filter(|attribute| attribute.path().is_ident("host"));
+        let native = native.filter_map(|attribute| attribute.meta.require_name_value().ok()).map(|native| {
+            let path = &native.value;
+            emit!(here() => if true { return #path(__cx, #(#arguments),*); })
+        });
+        let described = types.iter().map(|ty| emit!(ty.span() => <#ty as __einkorn::Value>::ty()));
+        let ([outer, inner], slots, facts, file) = (imports(unit), slots(unit), facts(unit), file(unit));
+        let syntax = tree::syntax(unit, &self.signature.ident.unraw().to_string());
+        emit!(here() => #outer {
+            #inner
+            static __SYNTAX: __einkorn::Syntax = #syntax;
+            #slots
+            match __mode {
+                __einkorn::Mode::Run(__cx, (#(#arguments,)*)) => {
+                    #(#native)*
+                    let __cx = __cx.in_file(#file);
+                    #(#bindings)*
+                    __einkorn::Ok(#body)
+                }
+                __einkorn::Mode::Describe(__description) => {
+                    let __parameters = __einkorn::Vec::from([#(#described),*]);
+                    *__description =
+                        __einkorn::Some(__einkorn::Description { syntax: &__SYNTAX, parameters: __parameters, facts: #facts });
+                    __einkorn::Err(__einkorn::Stop)
+                }
+            }
+        })
+    }
+
+    /// The function as plain Rust sees it. `enter` is the path of the one that holds its body.
+    pub fn plain(&self, visibility: &impl ToTokens, enter: &TokenStream) -> TokenStream {
+        let attributes = self.attributes.iter().filter(|attribute| !attribute.path().is_ident("host"));
+        let (private, turbofish, (parameters, names)) = (&self.private, self.turbofish(), self.parameters());
+        let signature @ syn::Signature { ident, generics, output, .. } = self.signature;
+        let bounds = &generics.where_clause;
+        let checks = self
+            .types()
+            .into_iter()
+            .zip(&names)
+            .map(|(ty, name)| emit!(ty.span() => #private::reachable::<#ty>(&#name);));
+        match &self.unit {
+            Ok(None) => emit!(here() => #(#attributes)* #signature;),
+            Err(_) => emit!(here() => #[allow(warnings)] #visibility #signature { loop {} }),
+            Ok(Some(_)) => emit!(here() =>
+                #(#attributes)*
+                #visibility fn #ident #generics (#(#parameters),*) #output #bounds {
+                    #(#checks)*
+                    let __run = move |__cx: #private::Cx<'_>| #enter #turbofish (#private::Mode::Run(__cx, (#(#names,)*)));
+                    // SAFETY: each argument has just been checked.
+                    unsafe { #private::outside_kernel(__run) }
+                }
+            ),
+        }
+    }
+
+    /// The body of `Token::fact`.
+    pub fn fact(&self, enter: &TokenStream) -> TokenStream {
+        let (private, turbofish) = (&self.private, self.turbofish());
+        emit!(here() => #private::Fact::function::<Self>(|| #private::describe(|__mode| #enter #turbofish (__mode))))
+    }
+}
+
+/// The names of the type and constant parameters.
+pub(super) fn generic_names(generics: &syn::Generics) -> Vec<&syn::Ident> {
+    let names = generics.params.iter().filter_map(|parameter| match parameter {
+        syn::GenericParam::Type(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Const(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Lifetime(_) => None,
+    });
+    names.collect()
+}
+
+/// The type that a call returns beside its value. It is covariant, so a slot can hold it whatever it borrows.
+pub(super) fn token_type(name: &syn::Ident, generics: &syn::Generics) -> TokenStream {
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let parameters = generics.params.iter().filter_map(|parameter| match parameter {
+        syn::GenericParam::Type(parameter) => Some(parameter.ident.to_token_stream()),
+        syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+            Some(emit!(here() => const #ident: #ty))
+        }
+        syn::GenericParam::Lifetime(_) => None,
+    });
+    emit!(here() =>
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, clippy::type_complexity)]
+        pub struct #name<#(#parameters),*>(::core::marker::PhantomData<fn() -> (#(#types,)*)>);
+    )
+}
+
+pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
+    let function = Function::new(root, &item.attrs, &item.sig, Some(&item.block));
+    let (visibility, name, private) = (&item.vis, &item.sig.ident, &function.private);
+    if let Some(receiver) = item.sig.receiver() {
+        let (signature, message) = (&item.sig, "put `#[device]` on the whole `impl`, and not on its method");
+        let error = syn::Error::new_spanned(receiver, message).into_compile_error();
+        return emit!(here() => #[allow(warnings)] #visibility #signature { #error loop {} });
+    }
+    let (generics, bounds) = (&item.sig.generics, &item.sig.generics.where_clause);
+    let (turbofish, result, (parameters, names)) =
+        (function.turbofish(), function.result(), function.parameters());
+    let (enter, token) = (quote::format_ident!("__enter"), quote::format_ident!("__Token"));
+    let mut twin = name.clone();
     twin.set_span(ours(name.span()));
+
+    let path = emit!(here() => #twin::#enter);
+    let (plain, fact) = (function.plain(visibility, &path), function.fact(&path));
+    let (enter, declared, instance) =
+        (function.enter(&enter), token_type(&token, generics), generic_names(generics));
+    let ([outer, inner], summary) = match &function.unit {
+        Ok(Some(unit)) => (callees(unit), summary(unit)),
+        _ => (
+            Default::default(),
+            emit!(here() => pub const HAS_SIDE_EFFECTS: bool = false; pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();),
+        ),
+    };
+    let used = function.unit.is_ok().then(|| emit!(here() => let _ = #name #turbofish;));
     emit!(here() =>
         #plain
 
         #[doc(hidden)]
         #visibility struct #twin {}
 
-        #allowed
         const _: () = {
+            #declared
+
+            #[allow(clippy::too_many_arguments, clippy::type_complexity)]
+            impl #twin {
+                #enter
+
+                #[doc(hidden)]
+                #[inline(always)]
+                pub fn __call #generics (__cx: #private::Cx<'_>, #(#parameters),*)
+                    -> (#private::Flow<#result>, #token<#(#instance),*>) #bounds
+                {
+                    // A function that only kernels call is not dead code.
+                    #used
+                    (#path #turbofish (#private::Mode::Run(__cx, (#(#names,)*))), #token(::core::marker::PhantomData))
+                }
+            }
+
+            // SAFETY: the syntax, the body and the facts come from one tree.
+            unsafe impl #generics #private::Token for #token<#(#instance),*> #bounds {
+                fn fact() -> #private::Fact {
+                    #fact
+                }
+            }
+
             #outer
             const _: () = {
                 #inner
-                static __SYNTAX: __einkorn::Syntax = #syntax;
-
-                #[doc(hidden)]
-                pub struct __Token<#(#token_generics),*>(__einkorn::PhantomData<fn() -> (#(#type_names,)*)>);
-
-                #inline
-                fn __enter #generics (__mode: __einkorn::Mode<'_, (#(#types,)*)>) -> __einkorn::Flow<#result> #bounds {
-                    #slots
-                    match __mode {
-                        __einkorn::Mode::Run(__cx, (#(#arguments,)*)) => {
-                            let __cx = __cx.in_file(#file);
-                            #(#bindings)*
-                            __einkorn::Ok(#body)
-                        }
-                        __einkorn::Mode::Describe(__facts) => {
-                            *__facts = #facts;
-                            __einkorn::Err(__einkorn::Stop)
-                        }
-                    }
-                }
-
-                impl #twin {
-                    #summary
-
-                    #[doc(hidden)]
-                    #[inline(always)]
-                    #[allow(clippy::too_many_arguments, clippy::type_complexity)]
-                    pub fn __call #generics (__cx: __einkorn::Cx<'_>, #(#arguments: #types),*)
-                        -> (__einkorn::Flow<#result>, __Token #instance) #bounds
-                    {
-                        // A function that only kernels call is not dead code.
-                        let _ = #name #turbofish;
-                        (__enter #turbofish (__einkorn::Mode::Run(__cx, (#(#arguments,)*))), __Token(__einkorn::PhantomData))
-                    }
-                }
-
-                // SAFETY: the syntax, the body and the facts come from one tree.
-                unsafe impl #generics __einkorn::Token for __Token #instance #bounds {
-                    fn fact() -> __einkorn::Fact {
-                        __einkorn::Fact::Function(__einkorn::Callee::new::<Self>(|| {
-                            let mut __facts = __einkorn::Vec::new();
-                            let _ = __enter #turbofish (__einkorn::Mode::Describe(&mut __facts));
-                            let __parameters = __einkorn::Vec::from([#(#parameter_types),*]);
-                            __einkorn::Description { syntax: &__SYNTAX, parameters: __parameters, facts: __facts }
-                        }))
-                    }
-                }
-
-                const _: () = #name::DEVICE_FUNCTIONS_CANNOT_RECURSE;
+                impl #twin { #summary }
+                #twin::DEVICE_FUNCTIONS_CANNOT_RECURSE
             };
         };
-    )
-}
-
-/// What takes the place of a function that was refused: itself with no body, and a twin that accepts the same calls.
-pub fn stand_in(root: &TokenStream, function: &syn::ItemFn) -> TokenStream {
-    let (visibility, signature) = (&function.vis, &function.sig);
-    if signature.receiver().is_some() {
-        return emit!(here() => #visibility #signature { loop {} });
-    }
-    let (name, generics, bounds) = (&signature.ident, &signature.generics, &signature.generics.where_clause);
-    let types = signature.inputs.iter().filter_map(|input| match input {
-        syn::FnArg::Typed(input) => Some(&input.ty),
-        syn::FnArg::Receiver(_) => None,
-    });
-    let result = match &signature.output {
-        syn::ReturnType::Type(_, ty) if !matches!(**ty, syn::Type::Reference(_) | syn::Type::Never(_)) => {
-            ty.to_token_stream()
-        }
-        _ => emit!(here() => ()),
-    };
-    emit!(here() =>
-        #[allow(warnings)]
-        #visibility #signature { loop {} }
-
-        #[allow(warnings)]
-        #visibility struct #name {}
-
-        #[allow(warnings)]
-        impl #name {
-            pub const HAS_SIDE_EFFECTS: bool = false;
-            pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
-
-            pub fn __call #generics (_: #root::__private::Cx<'_>, #(_: #types),*)
-                -> (#root::__private::Flow<#result>, #root::__private::Refused) #bounds
-            {
-                loop {}
-            }
-        }
     )
 }
 
@@ -165,35 +294,5 @@ fn summary(unit: &Unit) -> TokenStream {
         pub const HAS_SIDE_EFFECTS: bool = { Self::DEVICE_FUNCTIONS_CANNOT_RECURSE; false #(| #effects)* };
         #[doc(hidden)]
         #acyclic
-    )
-}
-
-/// The function as plain Rust sees it.
-fn plain(function: &syn::ItemFn, unit: &Unit) -> TokenStream {
-    let (root, attributes, visibility) = (&unit.root, &function.attrs, &function.vis);
-    let mut signature = function.sig.clone();
-    let (mut arguments, mut checks) = (Vec::new(), TokenStream::new());
-    for (position, input) in signature.inputs.iter_mut().enumerate() {
-        let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
-        let argument = match &**pat {
-            syn::Pat::Ident(pattern) if !pattern.ident.to_string().starts_with('_') => pattern.ident.clone(),
-            _ => numbered("argument", position, here()),
-        };
-        **pat = syn::parse_quote!(#argument);
-        checks
-            .extend(emit!(ty.span() => __einkorn::on_host(<#ty as __einkorn::Value>::argument(&#argument));));
-        arguments.push(argument);
-    }
-    let (name, instance) = (&signature.ident, signature.generics.split_for_impl().1);
-    let turbofish = instance.as_turbofish();
-    emit!(here() =>
-        #(#attributes)*
-        #visibility #signature {
-            use #root::__private as __einkorn;
-            #checks
-            let __run = move |__cx: __einkorn::Cx<'_>| #name::__call #turbofish (__cx, #(#arguments),*).0;
-            // SAFETY: each argument has just been checked.
-            unsafe { __einkorn::outside_kernel(__run) }
-        }
     )
 }

@@ -26,6 +26,13 @@ pub(super) fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStre
     }
 }
 
+/// An operator that may be a user's. Its slot learns which.
+pub(super) fn overloaded(name: &str, fact: usize, span: Span, operands: &[TokenStream]) -> TokenStream {
+    let name = format_ident!("{}", name.to_lowercase(), span = ours(span));
+    let (slot, line) = (numbered("slot", fact, span), line(span));
+    attempt(span, &emit!(span => __einkorn::overloaded::#name(#(#operands,)* #slot, __cx, #line)))
+}
+
 fn label(number: usize) -> syn::Lifetime {
     syn::Lifetime::new(&format!("'__label{number}"), ours(here()))
 }
@@ -55,7 +62,29 @@ impl Unit {
             Kind::Field(..) | Kind::Deref(_) | Kind::Subscript(_) | Kind::Borrow { .. } | Kind::Cell(_) => {
                 self.access(expr)
             }
-            Kind::Extents(_) | Kind::Len(_) | Kind::Assign { .. } => self.access(expr),
+            Kind::Extents(_) | Kind::Len(_) | Kind::Assign { .. } | Kind::Method { .. } => self.access(expr),
+            Kind::Overloadable(fact, operation) => match &operation.kind {
+                Kind::Binary(op, operands) => {
+                    overloaded(&format!("{op:?}"), *fact, span, &values(&**operands))
+                }
+                Kind::Neg(operand) => overloaded("neg", *fact, span, &[self.value(operand)]),
+                Kind::Not(operand) => overloaded("not", *fact, span, &[self.value(operand)]),
+                _ => self.access(expr),
+            },
+            Kind::Closure(unit, captures) => {
+                let captures: Vec<_> = captures.iter().map(|capture| self.plain(capture)).collect();
+                super::kernel::closure(unit, &captures)
+            }
+            Kind::Struct { fact, path, fields, rest } => {
+                let (slot, rest) = (slot(fact), rest.iter().map(|rest| self.value(rest)));
+                let (members, values) =
+                    (fields.iter().map(|field| &field.0), fields.iter().map(|field| self.value(&field.1)));
+                emit!(span => #slot.of(#path { #(#members: #values,)* #(..#rest)* }))
+            }
+            Kind::Call { fact, callee: Callee::Associated(path), arguments } => {
+                let (slot, arguments) = (slot(fact), values(arguments));
+                attempt(span, &emit!(span => #slot.call(#path(#(#arguments,)* __cx))))
+            }
             Kind::Operand(capture) => {
                 let capture = self.value(capture);
                 emit!(span => __einkorn::Pass(#capture).__operand())
@@ -85,6 +114,7 @@ impl Unit {
                         let alias = numbered("callee", *callee, span);
                         emit!(span => #alias::__call #turbofish)
                     }
+                    Callee::Associated(_) => unreachable!("it was printed above"),
                 };
                 attempt(span, &emit!(span => #slot.call(#twin(__cx, #(#arguments),*))))
             }
@@ -178,11 +208,12 @@ impl Unit {
     fn statement(&self, statement: &Expr) -> TokenStream {
         let span = statement.span;
         match &statement.kind {
-            Kind::Let { pattern, ty, value: Some(value), .. } => self.binding(
+            Kind::Let { pattern, ty, value: Some(value), otherwise, .. } => self.binding(
                 pattern,
                 ty.as_ref(),
                 &self.value(value),
                 !matches!(pattern, Pattern::Bind(_, None) | Pattern::Any),
+                otherwise.as_deref(),
             ),
             &Kind::Let { pattern: ref pattern @ Pattern::Bind(variable, _), ref ty, fact, .. } => {
                 let (pattern, ty) = (self.pattern(pattern), ty.iter());
@@ -203,11 +234,13 @@ impl Unit {
         ty: Option<&TokenStream>,
         value: &TokenStream,
         parts: bool,
+        otherwise: Option<&Expr>,
     ) -> TokenStream {
         let span = syn::spanned::Spanned::span(value);
         let value = if parts { emit!(span => __einkorn::ops::data(#value)) } else { value.clone() };
         let (pattern, ty) = (self.pattern(pattern), ty.into_iter());
-        emit!(span => let #pattern #(: #ty)* = #value;)
+        let otherwise = otherwise.into_iter().map(|otherwise| self.host(otherwise, false));
+        emit!(span => let #pattern #(: #ty)* = #value #(else { #otherwise })*;)
     }
 
     pub(super) fn variable(&self, variable: usize, span: Span) -> syn::Ident {
@@ -231,6 +264,13 @@ impl Unit {
                 let parts = each(parts);
                 if *array { emit!(*span => [#(#parts),*]) } else { emit!(*span => (#(#parts,)*)) }
             }
+            Pattern::Fields { path, fields, rest } => {
+                let (members, parts) =
+                    (fields.iter().map(|field| &field.0), fields.iter().map(|field| self.pattern(&field.1)));
+                let (span, rest) = (syn::spanned::Spanned::span(path), rest.then(|| emit!(here() => ..)));
+                emit!(span => #path { #(#members: #parts,)* #rest })
+            }
+            Pattern::None(span) => emit!(*span => __einkorn::None),
             Pattern::Or(choices) => {
                 let choices = each(choices);
                 emit!(here() => (#(#choices)|*))

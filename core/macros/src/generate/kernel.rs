@@ -1,12 +1,14 @@
 //! The expressions that `kernel!` and `reducer!` stand for.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 
 use super::{allowed, emit, facts, file, here, imports, numbered, slots, tree};
 use crate::ast::{Closure, Mode, Unit};
 
-pub fn kernel(unit: &Unit) -> TokenStream {
+/// The statements that take a unit's captures, and those that begin each run of its closure. `list`
+/// puts a capture, and whether it is a constant, in front of `__captures`.
+fn take(unit: &Unit, list: impl Fn(Span, &TokenStream, &TokenStream) -> TokenStream) -> [TokenStream; 2] {
     let (mut captures, mut prologue) = (emit!(here() => let __captures = ();), TokenStream::new());
     for (position, capture) in unit.captures.iter().enumerate().rev() {
         let (path, span) = (&capture.path, capture.path.span());
@@ -17,26 +19,34 @@ pub fn kernel(unit: &Unit) -> TokenStream {
             }
             _ => emit!(span => false),
         };
-        captures.extend(match capture.mode {
-            Mode::Copied => emit!(span =>
-                let __captures = __einkorn::capture(&#path, #constant, __captures);
-                let #local = *__captures.first();
-            ),
-            Mode::Borrowed | Mode::Written => {
-                let borrow = if capture.mode == Mode::Borrowed {
-                    prologue.extend(emit!(span => let #local = __einkorn::Lend::lend(#handle, __cx);));
-                    emit!(span => __einkorn::read(&#path))
-                } else {
-                    emit!(span => __einkorn::write((#path).__reborrow()))
-                };
-                emit!(span => let #handle = #borrow; let __captures = __einkorn::capture(&#handle, #constant, __captures);)
-            }
-        });
+        let borrow = match capture.mode {
+            Mode::Copied => None,
+            Mode::Receiver => Some(emit!(span => __einkorn::Pass((#path).__referent()).__receiver())),
+            Mode::Referred => Some(emit!(span => __einkorn::Pass((#path).__referent()).__referred())),
+            Mode::Borrowed => Some(emit!(span => __einkorn::read(&#path))),
+            Mode::Written => Some(emit!(span => __einkorn::write((#path).__reborrow()))),
+        };
+        if let Some(borrow) = borrow {
+            let list = list(span, &emit!(span => #handle), &constant);
+            captures.extend(emit!(span => let #handle = #borrow; let __captures = #list;));
+        } else {
+            let list = list(span, &emit!(span => #path), &constant);
+            captures.extend(emit!(span => let __captures = #list; let #local = *__captures.first();));
+        }
+        if !matches!(capture.mode, Mode::Copied | Mode::Written) {
+            prologue.extend(emit!(span => let #local = __einkorn::Lend::lend(#handle, __cx);));
+        }
         if capture.passed {
             captures.extend(emit!(span => let #handle = __einkorn::Pass(#local).__handle();));
             prologue.extend(emit!(span => let #handle = #handle.lend(__cx);));
         }
     }
+    [captures, prologue]
+}
+
+pub fn kernel(unit: &Unit) -> TokenStream {
+    let [captures, prologue] =
+        take(unit, |span, value, constant| emit!(span => __einkorn::capture(&#value, #constant, __captures)));
     let closures = unit.closures.iter().map(|closure| entry(unit, closure, &prologue));
     let make = if unit.closures.len() == 1 { emit!(here() => closure) } else { emit!(here() => scan) };
     let facts = facts(unit);
@@ -63,6 +73,28 @@ pub fn reducer(identity: &syn::Expr, unit: &Unit) -> TokenStream {
     )
 }
 
+pub fn callable(unit: &Unit) -> TokenStream {
+    let [captures, prologue] =
+        take(unit, |span, value, _| emit!(span => __einkorn::pair(&#value, __captures)));
+    function(unit, &captures, &prologue)
+}
+
+/// A closure within other code, whose captures have these values.
+pub(super) fn closure(unit: &Unit, values: &[TokenStream]) -> TokenStream {
+    let locals: Vec<_> = (0..values.len()).map(|position| numbered("capture", position, here())).collect();
+    let reversed = locals.iter().rev();
+    let captures =
+        emit!(here() => let __captures = (); #(let __captures = __einkorn::pair(&#reversed, __captures);)*);
+    let function = function(unit, &captures, &TokenStream::new());
+    emit!(here() => ({ let (#(#locals,)*) = (#(#values,)*); #function }))
+}
+
+fn function(unit: &Unit, captures: &TokenStream, prologue: &TokenStream) -> TokenStream {
+    let (body, facts) = (entry(unit, &unit.closures[0], prologue), facts(unit));
+    let describe = emit!(here() => move || (&__SYNTAX, #facts));
+    expression(unit, &emit!(here() => #captures __einkorn::callable(__vouched, __captures, #body, #describe)))
+}
+
 fn entry(unit: &Unit, closure: &Closure, prologue: &TokenStream) -> TokenStream {
     let file = file(unit);
     let closure = unit.closure(closure, &emit!(here() => let __cx = __cx.in_file(#file); #prologue));
@@ -70,7 +102,7 @@ fn entry(unit: &Unit, closure: &Closure, prologue: &TokenStream) -> TokenStream 
 }
 
 fn expression(unit: &Unit, value: &TokenStream) -> TokenStream {
-    let ([outer, inner], slots, syntax) = (imports(unit), slots(unit), tree::syntax(unit, "kernel"));
+    let ([outer, inner], slots, syntax) = (imports(unit), slots(unit), tree::syntax(unit, "closure"));
     let allowed = allowed(unit);
     emit!(here() => {
         #outer

@@ -2,15 +2,21 @@
 //!
 //! No token of the user's ever stands inside a generated `unsafe` block.
 
+mod derive;
 mod function;
 mod host;
 mod kernel;
+mod method;
+mod number;
 mod place;
 mod tree;
 
-pub use function::{function, stand_in};
-pub use kernel::{kernel, reducer};
-use proc_macro2::{Span, TokenStream};
+pub use derive::{capture, element};
+pub use function::function;
+pub use kernel::{callable, kernel, reducer};
+pub use method::{device_trait, implementation};
+pub use number::number_method;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote_spanned};
 use syn::Ident;
 
@@ -38,18 +44,29 @@ fn file(unit: &Unit) -> String {
     unit.closures[0].span.unwrap().file()
 }
 
-/// The imports that generated code needs, in two nested scopes.
+/// An alias for each function that is called, in two nested scopes.
 ///
 /// A device function has a twin of its name in the type namespace. Importing it in the inner scope
 /// hides the outer stand-in; a plain function leaves the stand-in visible, which gives our error.
-fn imports(unit: &Unit) -> [TokenStream; 2] {
-    let root = &unit.root;
-    let mut outer = emit!(here() => use #root::__private as __einkorn; use __einkorn::{PassByValue as _, Position as _, Reborrow as _};);
-    let mut inner = TokenStream::new();
+fn callees(unit: &Unit) -> [TokenStream; 2] {
+    let (root, mut outer, mut inner) = (&unit.root, TokenStream::new(), TokenStream::new());
     for (callee, (path, count)) in unit.callees.iter().enumerate() {
         let alias = numbered("callee", callee, here());
-        outer.extend(emit!(here() => type #alias = __einkorn::NotDevice<#count>;));
+        outer.extend(emit!(here() => type #alias = #root::__private::NotDevice<#count>;));
         inner.extend(emit!(here() => use #path as #alias;));
+    }
+    [outer, inner]
+}
+
+/// The imports that generated code needs, in the same two scopes.
+fn imports(unit: &Unit) -> [TokenStream; 2] {
+    let (root, [mut outer, mut inner]) = (&unit.root, callees(unit));
+    outer.extend(emit!(here() =>
+    use #root::__private as __einkorn; use __einkorn::extensions::*;
+        ));
+    for method in &unit.methods {
+        let name = format_ident!("__{method}");
+        outer.extend(emit!(here() => use __einkorn::methods::#name as _;));
     }
     for event in &unit.events {
         if let (&EventKind::Call { callee }, Some(reason)) =
@@ -66,7 +83,7 @@ fn imports(unit: &Unit) -> [TokenStream; 2] {
 /// The lints that the user allows, and those that our own code after a jump would set off.
 fn allowed(unit: &Unit) -> TokenStream {
     let lists = &unit.allowed;
-    emit!(here() => #[allow(unreachable_code, unreachable_patterns)] #(#[allow(#lists)])*)
+    emit!(here() => #[allow(unreachable_code, unreachable_patterns, irrefutable_let_patterns)] #(#[allow(#lists)])*)
 }
 
 fn slots(unit: &Unit) -> TokenStream {
@@ -93,4 +110,18 @@ fn facts(unit: &Unit) -> TokenStream {
         }
     });
     emit!(here() => __einkorn::Vec::<__einkorn::Fact>::from([#(#facts),*]))
+}
+
+/// The tokens, with `to` in place of each `from`.
+fn replace(tokens: TokenStream, from: &str, to: &TokenStream) -> TokenStream {
+    let each = tokens.into_iter().map(|token| match token {
+        TokenTree::Ident(name) if name == from => to.clone(),
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), replace(group.stream(), from, to));
+            inner.set_span(group.span());
+            TokenTree::Group(inner).into()
+        }
+        other => other.into(),
+    });
+    each.collect()
 }

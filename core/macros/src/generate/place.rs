@@ -2,9 +2,9 @@
 
 use proc_macro2::{Span, TokenStream};
 
-use super::host::{attempt, operator};
+use super::host::{attempt, operator, overloaded};
 use super::{emit, line, numbered};
-use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind};
+use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind, twin};
 
 /// The statements that evaluate a place's subscripts, each to a numbered variable.
 type Prelude = Vec<TokenStream>;
@@ -13,7 +13,7 @@ impl Unit {
     pub(super) fn capture(&self, position: usize, span: Span) -> TokenStream {
         let (capture, local) = (&self.captures[position], numbered("capture", position, span));
         let value = match (capture.mode, &capture.path) {
-            (Mode::Borrowed, _) => emit!(span => (*#local)),
+            (Mode::Receiver | Mode::Referred | Mode::Borrowed, _) => emit!(span => (*#local)),
             // The closure copies a variable by itself, and a `const` then stays one.
             (Mode::Copied, syn::Expr::Path(name)) if self.kind == UnitKind::Kernel => {
                 let mut name = name.clone();
@@ -53,6 +53,21 @@ impl Unit {
                 let base = self.place(base, false, &mut prelude, false);
                 emit!(span => __einkorn::#name(&#base))
             }
+            Kind::Method { fact, name, turbofish, receiver, mutable, arguments } => {
+                let (slot, name) = (numbered("slot", *fact, span), twin(name));
+                let receiver = self.place(receiver, *mutable, &mut prelude, false);
+                let arguments = arguments.iter().map(|argument| self.value(argument));
+                attempt(span, &emit!(span => #slot.call((#receiver).#name #turbofish(#(#arguments,)* __cx))))
+            }
+            Kind::Overloadable(fact, assignment) => {
+                let Kind::Assign { op: Some(op), place, value } = &assignment.kind else {
+                    unreachable!("only an assignment has a place")
+                };
+                let (operand, place) = (self.value(value), self.place(place, true, &mut prelude, false));
+                let operands = [emit!(span => &mut #place), emit!(value.span => __operand)];
+                let call = overloaded(&format!("{op:?}_assign"), *fact, span, &operands);
+                return emit!(span => ({ let __operand = #operand; #(#prelude)* #call; }));
+            }
             Kind::Cell(subscript) => self.element(subscript, span, emit!(span => cell), false, &mut prelude),
             Kind::Assign { op: None, place, value } => {
                 let (value, place) = (self.plain(value), self.place(place, true, &mut prelude, false));
@@ -72,10 +87,9 @@ impl Unit {
     fn place(&self, expr: &Expr, mutable: bool, prelude: &mut Prelude, subscripted: bool) -> TokenStream {
         let span = expr.span;
         match &expr.kind {
-            Kind::Field(base, position) => {
+            Kind::Field(base, member) => {
                 let base = self.place(base, mutable, prelude, subscripted);
-                let position = syn::Index { index: *position as u32, span: crate::ast::ours(span) };
-                emit!(span => (#base).#position)
+                emit!(span => (#base).#member)
             }
             Kind::Deref(base) => {
                 let base = self.place(base, mutable, prelude, subscripted);

@@ -6,6 +6,7 @@ use quote::{ToTokens, format_ident, quote};
 use super::{file, line};
 use crate::ast::{
     Bound, Closure, Collective, Distance, Expr, Kind, LaunchGuard, Op, Pattern, Proof, Subscript, Unit,
+    member_name,
 };
 
 pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
@@ -15,6 +16,8 @@ pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
         quote!((#name, #mutable))
     });
     let captures = unit.captures.iter().map(|capture| &capture.name);
+    let first = unit.closures[0].parameters.first().and_then(|(_, ty)| syn::parse2(ty.clone()?).ok());
+    let changes_first = matches!(first, Some(syn::Type::Reference(first)) if first.mutability.is_some());
     let (closures, guards) = (&unit.closures, &unit.guards);
     quote!({
         use __einkorn::syntax::*;
@@ -26,6 +29,7 @@ pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
             closures: &[#(#closures),*],
             guards: &[#(#guards),*],
             fuse: #fuse,
+            changes_first: #changes_first,
         }
     })
 }
@@ -59,6 +63,11 @@ describe! {
             quote!(Pattern::Bind(#variable, &#inner))
         }
         Pattern::Parts { parts, .. } => quote!(Pattern::Parts(&[#(#parts),*])),
+        Pattern::Fields { fields, .. } => {
+            let (names, parts) = (fields.iter().map(|field| member_name(&field.0)), fields.iter().map(|field| &field.1));
+            quote!(Pattern::Fields(&[#((#names, #parts)),*]))
+        }
+        Pattern::None(_) => quote!(Pattern::Absent),
         Pattern::Or(choices) => quote!(Pattern::Or(&[#(#choices),*])),
         Pattern::Compare(_, bounds) => {
             let bounds = bounds.iter().map(|(op, bound)| match bound {
@@ -121,31 +130,45 @@ fn node(expr: &Expr) -> TokenStream {
         Kind::Call { fact, arguments, .. } => {
             quote!(Node::Call { fact: #fact, arguments: &[#(#arguments),*] })
         }
+        Kind::Overloadable(fact, operation) => quote!(Node::Overloadable(#fact, &#operation)),
+        Kind::Method { fact, receiver, arguments, .. } => {
+            quote!(Node::Method { fact: #fact, receiver: &#receiver, arguments: &[#(#arguments),*] })
+        }
+        Kind::Closure(_, captures) => quote!(Node::Closure(&[#(#captures),*])),
+        Kind::Struct { fact, fields, rest, .. } => {
+            let (names, values) =
+                (fields.iter().map(|field| member_name(&field.0)), fields.iter().map(|field| &field.1));
+            let rest = rest.iter();
+            quote!(Node::Struct { fact: #fact, names: &[#(#names),*], values: &[#(#values,)* #(#rest)*] })
+        }
         Kind::Typed(value, _) | Kind::Operand(value) => node(value),
         Kind::Debug(check) => quote!(Node::Debug(&#check)),
         Kind::Aggregate { fact, parts, .. } => quote!(Node::Aggregate { fact: #fact, parts: &[#(#parts),*] }),
         Kind::Repeat { fact, element, .. } => quote!(Node::Repeat { fact: #fact, element: &#element }),
-        Kind::Field(base, position) => quote!(Node::Field(&#base, #position)),
+        Kind::Field(base, member) => {
+            let name = member_name(member);
+            quote!(Node::Field(&#base, #name))
+        }
         Kind::Deref(base) => quote!(Node::Deref(&#base)),
-        Kind::Borrow { place, .. } => quote!(Node::Borrow(&#place)),
+        Kind::Borrow { place, mutable } => quote!(Node::Borrow(&#place, #mutable)),
         Kind::Subscript(element) => subscript(element),
         Kind::Cell(element) => {
             let element = subscript(element);
-            quote!(Node::Borrow(&#element))
+            quote!(Node::Borrow(&#element, false))
         }
         Kind::Extents(base) => quote!(Node::Extents(&#base)),
         Kind::Len(base) => quote!(Node::Len(&#base)),
         Kind::League { team, rank } => {
-            let field = usize::from(!rank);
-            quote!(Node::Field(&Node::Field(&Node::Variable(#team), #field), 0))
+            let field = if *rank { "index" } else { "extents" };
+            quote!(Node::Field(&Node::Field(&Node::Variable(#team), #field), "0"))
         }
         Kind::Assign { op, place, value } => {
             let op = optional(*op);
             quote!(Node::Assign { op: #op, place: &#place, value: &#value, line: #at })
         }
-        Kind::Let { pattern, value, fact, .. } => {
-            let value = child(value);
-            quote!(Node::Let { pattern: &#pattern, value: #value, fact: #fact })
+        Kind::Let { pattern, value, otherwise, fact, .. } => {
+            let (value, otherwise) = (child(value), child(otherwise));
+            quote!(Node::Let { pattern: &#pattern, value: #value, otherwise: #otherwise, fact: #fact })
         }
         Kind::Block { label, statements, tail } => {
             let (label, lines) = (optional(*label), statements.iter().map(|statement| line(statement.span)));

@@ -16,8 +16,20 @@ impl Parser {
         }
     }
 
-    /// Records a guard for one subscript, if it has that form.
-    pub(super) fn prove(&mut self, base: &Expr, axis: usize, listed: bool, subscript: &Expr) -> Proof {
+    /// Records a guard for one subscript, if it has that form. Its operator is then the built-in one.
+    pub(super) fn prove(&mut self, base: &Expr, axis: usize, listed: bool, subscript: &mut Expr) -> Proof {
+        let Kind::Overloadable(fact, operation) = &subscript.kind else {
+            return self.guard(base, axis, listed, subscript);
+        };
+        let proof = self.guard(base, axis, listed, operation);
+        if proof != Proof::None {
+            self.unit.facts[*fact].1 = Fact::Constant(quote::quote!(()));
+            *subscript = (**operation).clone();
+        }
+        proof
+    }
+
+    fn guard(&mut self, base: &Expr, axis: usize, listed: bool, subscript: &Expr) -> Proof {
         let forms = match &subscript.kind {
             Kind::Binary(Op::Add, operands) => {
                 let [left, right] = &**operands;

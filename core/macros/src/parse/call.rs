@@ -1,20 +1,17 @@
 //! Calls of device functions and of built-in methods.
 
 use proc_macro2::Span;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Ident, Result};
 
 use super::place::Use;
-use super::{Parser, bare, methods, refuse, spelling};
-use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Op, Proof, Subscript, UnitKind, ours};
+use super::{Parser, bare, methods, plain_name, refuse, spelling};
+use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Proof, Role, Subscript, UnitKind, ours, twin};
 
-pub const NO_ENUMS: &str =
-    "a kernel has no `Option`, enums or structs: use a tuple, such as a `bool` and a value";
-
-const PRIMITIVES: [&str; 15] = [
-    "bool", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
-    "usize",
+const PRIMITIVES: [&str; 17] = [
+    "bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize",
 ];
 
 impl Parser {
@@ -25,25 +22,33 @@ impl Parser {
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {
         let callee = bare(&call.func);
-        let syn::Expr::Path(syn::ExprPath { qself, path, .. }) = callee else {
-            return refuse(callee, "a kernel calls a `#[device]` function by its name");
+        let whole = match callee {
+            syn::Expr::Path(whole) if plain_name(callee).is_none_or(|name| self.resolve(name).is_none()) => {
+                whole
+            }
+            // Anything but a function's name is a `DeviceFn`.
+            _ => {
+                let (span, receiver) = (call.paren_token.span.join(), self.place(callee, Use::Receiver)?);
+                let arguments = vec![self.aggregate(span, &call.args, false)?];
+                return Ok(self.dispatched(Ident::new("call", span), None, receiver, false, arguments));
+            }
         };
-        let mut path = path.clone();
+        let mut path = whole.path.clone();
         let Some(syn::PathSegment { ident: name, arguments: turbofish }) =
             path.segments.pop().map(|last| last.into_value())
         else {
             return refuse(callee, "a kernel calls a `#[device]` function by its name");
         };
-        let is_type = |name: &Ident| {
-            name.to_string().starts_with(char::is_uppercase) || PRIMITIVES.iter().any(|known| name == known)
-        };
-        if let Some(qself) = qself {
-            return self.associated(qself.ty.to_token_stream(), &name, call);
+        let capital = |name: &Ident| name.to_string().starts_with(char::is_uppercase);
+        let is_type = |name: &Ident| capital(name) || PRIMITIVES.iter().any(|known| name == known);
+        if capital(&name) && !(methods::is_float_constant(&name) && call.args.is_empty()) {
+            let fields = call.args.iter().enumerate().map(|(position, value)| (position.into(), value));
+            return self.structure(&whole.path, fields, None);
+        } else if let Some(qself) = &whole.qself {
+            return self.associated(qself.ty.to_token_stream(), whole, call);
         } else if path.segments.last().is_some_and(|owner| is_type(&owner.ident)) {
             path.segments.pop_punct();
-            return self.associated(path.into_token_stream(), &name, call);
-        } else if name.to_string().starts_with(char::is_uppercase) {
-            return refuse(callee, NO_ENUMS);
+            return self.associated(path.into_token_stream(), whole, call);
         }
         path.segments.push(name.clone().into());
 
@@ -59,17 +64,8 @@ impl Parser {
             let arguments = self.exprs(&call.args)?;
             return Ok(self.method(name.span(), method, arguments));
         }
-        if path.get_ident().is_some_and(|name| self.resolve(name).is_some()) {
-            return refuse(callee, "this is a variable, and a kernel calls only `#[device]` functions");
-        }
 
-        let arguments =
-            call.args.iter().map(|argument| self.argument(argument)).collect::<Result<Vec<_>>>()?;
-        for argument in &arguments {
-            if let (Kind::Capture(capture), UnitKind::Kernel) = (&argument.kind, self.unit.kind) {
-                self.unit.captures[*capture].passed = true;
-            }
-        }
+        let arguments = self.arguments(&call.args)?;
         let callees = &mut self.unit.callees;
         let callee = callees.iter().position(|(known, _)| spelling(known) == spelled).unwrap_or_else(|| {
             callees.push((path, arguments.len()));
@@ -80,88 +76,125 @@ impl Parser {
         Ok(Kind::Call { fact, callee: Callee::Function(callee, turbofish), arguments }.at(name.span()))
     }
 
+    fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a syn::Expr>) -> Result<Vec<Expr>> {
+        let arguments =
+            arguments.into_iter().map(|argument| self.argument(argument)).collect::<Result<Vec<_>>>()?;
+        for argument in &arguments {
+            if let (Kind::Capture(capture), UnitKind::Kernel) = (&argument.kind, self.unit.kind) {
+                self.unit.captures[*capture].passed = true;
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// Notes a name that numbers have, so that its trait is imported. Gives whether it is one.
+    fn may_be_built_in(&mut self, name: &Ident) -> bool {
+        let known = methods::of_number(name).or(methods::constructor(name));
+        self.unit.methods.extend(known.filter(|name| !self.unit.methods.contains(name)));
+        known.is_some()
+    }
+
     /// `Type::name(…)`.
     fn associated(
         &mut self,
         ty: proc_macro2::TokenStream,
-        name: &Ident,
+        path: &syn::ExprPath,
         call: &syn::ExprCall,
     ) -> Result<Expr> {
-        if methods::is_float_constant(name) && call.args.is_empty() {
-            let value = quote::quote_spanned!(ours(name.span())=> <#ty as __einkorn::FloatConst>::#name());
-            return Ok(self.constant(name.span(), "constant", value));
-        }
-        if let Some((method, count)) = methods::constructor(name) {
-            arity(name, count, call.args.len())?;
-            let arguments = self.exprs(&call.args)?;
-            return Ok(self.method(name.span(), method, arguments).typed(ty));
-        }
-        let Some((method, count)) = methods::of_number(name) else {
-            return refuse(&call.func, methods::unknown(name));
+        let mut path = Box::new(path.clone());
+        let Some(syn::PathSegment { ident: name, .. }) = path.path.segments.last_mut() else {
+            return refuse(&call.func, "a kernel calls a `#[device]` function by its name");
         };
-        arity(name, count + 1, call.args.len())?;
-        let mut arguments = self.exprs(&call.args)?;
-        arguments[0] = arguments[0].clone().typed(ty);
-        Ok(self.method(name.span(), method, arguments))
+        let span = name.span();
+        if methods::is_float_constant(name) {
+            let value = quote::quote_spanned!(ours(span)=> <#ty as __einkorn::FloatConst>::#name());
+            return Ok(self.constant(span, "constant", value));
+        } else if methods::is_foreign(name) {
+            return refuse(&call.func, methods::unknown(name));
+        }
+        self.may_be_built_in(name);
+        *name = twin(name);
+        let (arguments, fact) = (self.arguments(&call.args)?, self.fact(span, Fact::Call));
+        Ok(Kind::Call { fact, callee: Callee::Associated(path), arguments }.at(span))
     }
 
-    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let (name, span, given) = (&call.method, call.method.span(), call.args.len());
+    /// A call that rustc's method lookup resolves.
+    fn dispatched(
+        &mut self,
+        name: Ident,
+        turbofish: Option<syn::AngleBracketedGenericArguments>,
+        receiver: Expr,
+        mutable: bool,
+        arguments: Vec<Expr>,
+    ) -> Expr {
+        let (span, receiver) = (name.span(), Box::new(receiver));
+        Kind::Method { fact: self.fact(span, Fact::Call), name, turbofish, receiver, mutable, arguments }
+            .at(span)
+    }
+
+    /// `statement` says that nothing takes the value.
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, statement: bool) -> Result<Expr> {
+        let name = &call.method;
         if let Some(team) = self.team(&call.receiver) {
             return self.team_method(team, call);
-        }
-        if let Some(turbofish) =
-            call.turbofish.as_ref().filter(|turbofish| name != "cast" || turbofish.args.len() != 1)
-        {
-            let known = methods::of_number(name).or(methods::of_atomic(name)).is_some();
-            return if known {
-                refuse(turbofish, "only `cast` takes a type: remove this")
-            } else {
-                refuse(name, methods::unknown(name))
+        } else if methods::is_foreign(name) {
+            // The first mistake in a chain is the one to report.
+            if let syn::Expr::MethodCall(inner) = bare(&call.receiver) {
+                self.method_call(inner, false)?;
+            }
+            return refuse(name, methods::unknown(name));
+        } else if methods::is_reserved(name) {
+            return match &call.turbofish {
+                Some(turbofish) => refuse(turbofish, format!("`{name}` takes no type: remove this")),
+                None => self.reserved(call),
             };
         }
-        if let Some((method, count)) = methods::of_number(name) {
-            let mut arguments = vec![self.operand(&call.receiver)?];
-            arguments.extend(self.exprs(&call.args)?);
-            arity(name, count, given)?;
-            let value = self.method(span, method, arguments);
-            return Ok(match &call.turbofish {
-                Some(turbofish) => value.typed(turbofish.args[0].to_token_stream()),
-                None => value,
-            });
-        }
+        // With no value and nothing lent to it, a method of an element can only be there to change it.
+        let lends =
+            |argument| matches!(bare(argument), syn::Expr::Reference(lent) if lent.mutability.is_some());
+        let built_in = self.may_be_built_in(name);
+        let mutable = statement && is_element(&call.receiver) && !call.args.iter().any(lends);
+        let usage = match mutable {
+            true => Use::Write,
+            false if name == "len" || name == "is_empty" => Use::Base,
+            false => Use::Receiver,
+        };
+        let receiver = self.place(&call.receiver, usage)?;
+        let arguments = if built_in { self.exprs(&call.args)? } else { self.arguments(&call.args)? };
+        Ok(self.dispatched(name.clone(), call.turbofish.clone(), receiver, mutable, arguments))
+    }
+
+    /// A method whose name has one meaning in a kernel.
+    fn reserved(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
+        let (name, span, given) = (&call.method, call.method.span(), call.args.len());
         if let Some((method, count)) = methods::of_atomic(name) {
             arity(name, count + 1, given)?;
             return self.atomic(method, call);
         }
-        let shape = name.to_string();
-        if !["len", "is_empty", "extents", "extent"].contains(&shape.as_str()) {
-            // The first mistake in a chain is the one to report.
-            if let syn::Expr::MethodCall(inner) = bare(&call.receiver) {
-                self.method_call(inner)?;
+        let spelled = name.to_string();
+        arity(name, usize::from(spelled == "extent" || spelled == "expect"), given)?;
+        match spelled.as_str() {
+            "into" => {
+                let (arguments, fact) = (vec![self.operand(&call.receiver)?], self.fact(span, Fact::Call));
+                let from = syn::parse_quote_spanned!(ours(span)=> __einkorn::Converted::__device_from);
+                Ok(Kind::Call { fact, callee: Callee::Associated(from), arguments }.at(span))
             }
-            return refuse(name, methods::unknown(name));
-        }
-        arity(name, usize::from(shape == "extent"), given)?;
-        let base = Box::new(self.place(&call.receiver, Use::Base)?);
-        Ok(match shape.as_str() {
-            "len" => Kind::Len(base).at(span),
-            "is_empty" => Expr::binary(Op::Eq, span, Kind::Len(base).at(span), self.literal(span, quote!(0))),
-            "extents" => Kind::Extents(base).at(span),
+            "unwrap" | "expect" => {
+                let message = super::macros::message(call.args.iter())?;
+                let failure = Kind::Panic(message.unwrap_or_else(|| "`unwrap` met a `None`".to_owned()));
+                self.unwrapped(span, &call.receiver, failure)
+            }
             _ => {
+                let base = Kind::Extents(Box::new(self.place(&call.receiver, Use::Base)?)).at(span);
+                if spelled == "extents" {
+                    return Ok(base);
+                }
                 let (name, index) =
                     (format!("{}.extents()", spelling(&call.receiver)), self.exprs(&call.args)?);
-                let base = Kind::Extents(base).at(span);
-                Kind::Subscript(Box::new(Subscript {
-                    base,
-                    name,
-                    index,
-                    listed: false,
-                    proofs: vec![Proof::None],
-                }))
-                .at(span)
+                let extent = Subscript { base, name, index, listed: false, proofs: vec![Proof::None] };
+                Ok(Kind::Subscript(Box::new(extent)).at(span))
             }
-        })
+        }
     }
 
     fn atomic(&mut self, method: &'static str, call: &syn::ExprMethodCall) -> Result<Expr> {
@@ -174,7 +207,11 @@ impl Parser {
             Ok(parser.method(span, method, arguments))
         };
         // Two threads of a team could load different values, so one loads for all.
-        match (method, self.level, self.unit.variables.iter().position(|variable| variable.is_team)) {
+        match (
+            method,
+            self.level,
+            self.unit.variables.iter().position(|variable| variable.role == Role::Team),
+        ) {
             ("load", Level::Team, Some(team)) => self.broadcast(team, call.span(), operation),
             _ => operation(self),
         }
@@ -187,4 +224,12 @@ pub(super) fn arity(name: &Ident, expected: usize, given: usize) -> Result<()> {
     }
     let index = if methods::of_atomic(name).is_some() { ", of which the first is the index" } else { "" };
     refuse(name, format!("in a kernel `{name}` takes {expected} argument(s){index}, not {given}"))
+}
+
+/// Whether it is an element of a view or an array, or a field of one.
+fn is_element(expr: &syn::Expr) -> bool {
+    match bare(expr) {
+        syn::Expr::Field(field) => is_element(&field.base),
+        other => matches!(other, syn::Expr::Index(_)),
+    }
 }

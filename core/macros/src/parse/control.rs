@@ -5,8 +5,9 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Error, Result};
 
+use super::condition::let_chain;
 use super::{Parser, Target, bare, binding, key, refuse};
-use crate::ast::{Arm, Expr, Fact, Kind, Op, Pattern, Proof, Subscript};
+use crate::ast::{Arm, Expr, Fact, Kind, Op, Pattern, Proof, Role, Subscript};
 
 const ITERATORS: &str = "a kernel's `for` runs over `a..b` or `a..=b`, perhaps with `.rev()` and one `.step_by(n)`, or \
                          over a fixed array: loop over `0..x.len()` and subscript";
@@ -39,6 +40,7 @@ impl Parser {
                 syn::Expr::Binary(syn::ExprBinary { op: op @ syn::BinOp::Eq(_), .. }),
                 Some(_),
             ) => refuse(op, "nothing uses this comparison: to assign, write `=`"),
+            syn::Stmt::Expr(syn::Expr::MethodCall(call), Some(_)) => self.method_call(call, true),
             syn::Stmt::Expr(expr, _) => self.expr(expr),
             syn::Stmt::Macro(call) => self.macro_call(&call.mac),
             syn::Stmt::Item(item) => refuse(
@@ -49,24 +51,23 @@ impl Parser {
     }
 
     fn local(&mut self, local: &syn::Local) -> Result<Expr> {
-        if let Some((token, _)) = local.init.as_ref().and_then(|init| init.diverge.as_ref()) {
-            return refuse(token, "a kernel has no `let … else`: write `match` or `if`");
-        }
         let whole = match &local.pat {
             syn::Pat::Type(typed) => &*typed.pat,
             untyped => untyped,
         };
         let parse =
-            if matches!(whole, syn::Pat::Tuple(_) | syn::Pat::Slice(_)) { Self::operand } else { Self::expr };
+            if matches!(whole, syn::Pat::Ident(_) | syn::Pat::Wild(_)) { Self::expr } else { Self::operand };
         let value = local.init.as_ref().map(|init| parse(self, &init.expr).map(Box::new)).transpose()?;
-        let (pattern, ty) = self.annotated(&local.pat)?;
+        let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
+        let otherwise = otherwise.map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
+        let pattern = self.pattern(whole, otherwise.is_some())?;
+        let ty = if let syn::Pat::Type(typed) = &local.pat { Some(&typed.ty) } else { None };
         let mut fact = 0;
         match (&pattern, &value) {
             (&Pattern::Bind(variable, None), Some(value)) => {
-                let (parallel, is_reference) = (self.parallel(value), self.is_reference(value));
+                let (parallel, role) = (self.parallel(value), self.role_of(value));
                 let variable = &mut self.unit.variables[variable];
-                (variable.parallel, variable.is_reference) =
-                    (parallel.filter(|_| !variable.mutable), is_reference);
+                (variable.parallel, variable.role) = (parallel.filter(|_| !variable.mutable), role);
             }
             (Pattern::Bind(_, None), None) => fact = self.fact(local.pat.span(), Fact::Type),
             (_, None) => {
@@ -77,11 +78,14 @@ impl Parser {
             }
             _ => {}
         }
-        Ok(Kind::Let { pattern, ty: ty.map(ToTokens::into_token_stream), value, fact }
+        Ok(Kind::Let { pattern, ty: ty.map(ToTokens::into_token_stream), value, otherwise, fact }
             .at(local.let_token.span))
     }
 
     pub(super) fn branch(&mut self, branch: &syn::ExprIf) -> Result<Expr> {
+        if let Some(links) = let_chain(&branch.cond) {
+            return self.binding_branch(&links, branch);
+        }
         let (condition, then) = (self.boxed(&branch.cond)?, Box::new(self.block(&branch.then_branch, None)?));
         let otherwise =
             branch.else_branch.as_ref().map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
@@ -112,6 +116,11 @@ impl Parser {
         })
     }
 
+    pub(super) fn label(&mut self) -> usize {
+        self.labels += 1;
+        self.labels - 1
+    }
+
     /// Parses the inside of a loop or a labelled block.
     fn enclosing<T>(
         &mut self,
@@ -119,8 +128,7 @@ impl Parser {
         is_loop: bool,
         parse: impl FnOnce(&mut Self, usize) -> Result<T>,
     ) -> Result<(usize, T)> {
-        let label = self.labels;
-        self.labels += 1;
+        let label = self.label();
         self.targets.push(Target { name: name.map(|name| key(&name.name.ident)), label, is_loop });
         let parsed = self.scoped(|parser| parse(parser, label));
         self.targets.pop();
@@ -153,6 +161,16 @@ impl Parser {
         body: &syn::Block,
     ) -> Result<Expr> {
         let (label, statements) = self.enclosing(name, true, |parser, label| {
+            if let Some(links) = condition.and_then(let_chain) {
+                let round = parser.chained(&links, &mut |parser| {
+                    Ok(Expr::block(
+                        span,
+                        vec![parser.block(body, None)?, Kind::Continue(label).at(span)],
+                        true,
+                    ))
+                })?;
+                return Ok(vec![round, Kind::Break(label, None).at(span)]);
+            }
             let condition = condition.map(|condition| parser.expr(condition)).transpose()?;
             let test = condition.map(|condition| Expr::unless(condition, Kind::Break(label, None).at(span)));
             Ok(test.into_iter().chain([parser.block(body, None)?]).collect())
@@ -179,7 +197,7 @@ impl Parser {
         if closed || !adaptors.is_empty() {
             return self.walk(repeat, bounds, closed, &adaptors);
         }
-        let (label, (pattern, body)) = self.loop_body(repeat)?;
+        let (label, (pattern, body)) = self.loop_body(repeat, Role::Primitive)?;
         Ok(Kind::For { label, pattern, range: Box::new(bounds), body: Box::new(body) }.at(span))
     }
 
@@ -191,9 +209,13 @@ impl Parser {
         Ok(([self.expr(start)?, self.expr(end)?], matches!(range.limits, syn::RangeLimits::Closed(_))))
     }
 
-    fn loop_body(&mut self, repeat: &syn::ExprForLoop) -> Result<(usize, (Pattern, Expr))> {
+    fn loop_body(&mut self, repeat: &syn::ExprForLoop, role: Role) -> Result<(usize, (Pattern, Expr))> {
         self.enclosing(repeat.label.as_ref(), true, |parser, _| {
-            Ok((parser.irrefutable(&repeat.pat)?, parser.block(&repeat.body, None)?))
+            let pattern = parser.irrefutable(&repeat.pat)?;
+            if let Pattern::Bind(variable, _) = pattern {
+                parser.unit.variables[variable].role = role;
+            }
+            Ok((pattern, parser.block(&repeat.body, None)?))
         })
     }
 
@@ -207,7 +229,7 @@ impl Parser {
         let index = vec![Kind::Variable(counter).at(span)];
         let item =
             Subscript { base: items, name: String::new(), index, listed: false, proofs: vec![Proof::None] };
-        let (label, (pattern, body)) = self.loop_body(repeat)?;
+        let (label, (pattern, body)) = self.loop_body(repeat, Role::Unknown)?;
         let body =
             Expr::block(span, vec![binding(pattern, Kind::Subscript(Box::new(item)).at(span)), body], true);
         statements.push(
@@ -253,7 +275,7 @@ impl Parser {
         let assign = |op, place: &Expr, value| {
             Kind::Assign { op, place: Box::new(place.clone()), value: Box::new(value) }.at(span)
         };
-        let (label, (pattern, body)) = self.loop_body(repeat)?;
+        let (label, (pattern, body)) = self.loop_body(repeat, Role::Primitive)?;
         let round = vec![
             Expr::unless(more.clone(), Kind::Break(label, None).at(span)),
             binding(pattern, next.clone()),

@@ -1,14 +1,14 @@
-//! The input of each macro: its closures or its function, and their parameters.
+//! The input of `kernel!`: its closures and their parameters.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Result, Token};
 
 use super::{Parser, bare, refuse};
-use crate::ast::{Closure, Level, Parallel, Pattern, Unit, UnitKind, ours};
+use crate::ast::{Closure, Level, Parallel, Pattern, Role, Unit, UnitKind, ours};
 
 /// How deep brackets may nest. C compilers stop at 256, and lowering adds some.
 const MAX_NESTING: usize = 64;
@@ -38,111 +38,6 @@ pub fn kernel(input: ParseStream<'_>) -> Result<Unit> {
         }
         [_, _, extra, ..] => return refuse(extra, KERNEL),
     }
-    Ok(parser.unit)
-}
-
-pub fn reducer(input: ParseStream<'_>) -> Result<(syn::Expr, Unit)> {
-    const USAGE: &str = "write `reducer!(identity, |a, b| …)`";
-    let mut parser = Parser::new(root(input)?, UnitKind::Operator);
-    let identity: syn::Expr = input.parse()?;
-    if input.parse::<Token![,]>().is_err() {
-        return refuse(identity, USAGE);
-    }
-    screen(input.cursor().token_stream(), 0, &mut parser.unit.allowed)?;
-    let operator = input.parse()?;
-    input.parse::<Option<Token![,]>>()?;
-    let operator = parser.closure(closure(&operator, 2..=2, USAGE)?, |_, _| Ok(()))?;
-    parser.unit.closures.push(operator);
-    Ok((identity, parser.unit))
-}
-
-pub fn crate_argument(input: ParseStream<'_>) -> Result<TokenStream> {
-    if input.is_empty() {
-        return Ok(quote!(::einkorn));
-    }
-    if input.parse::<Token![crate]>().and_then(|_| input.parse::<Token![=]>()).is_err() {
-        return Err(
-            input.error("write `#[device]`, or `#[device(crate = path)]` where einkorn has another name")
-        );
-    }
-    Ok(input.call(syn::Path::parse_mod_style)?.into_token_stream())
-}
-
-pub fn item(item: TokenStream) -> Result<syn::ItemFn> {
-    syn::parse2(item).map_err(|error| {
-        Error::new(error.span(), format!("`#[device]` goes on a free function with a body: {error}"))
-    })
-}
-
-/// Refuses a signature that does not suit a device.
-fn signature(signature: &syn::Signature) -> Result<()> {
-    let qualifiers = [
-        signature.constness.to_token_stream(),
-        signature.asyncness.to_token_stream(),
-        signature.unsafety.to_token_stream(),
-        signature.abi.to_token_stream(),
-    ];
-    if let Some(qualifier) = qualifiers.into_iter().find(|tokens| !tokens.is_empty()) {
-        return refuse(&qualifier, format!("a device function is a plain `fn`: remove `{qualifier}`"));
-    }
-    if let Some(lifetime) = signature.generics.lifetimes().next() {
-        return refuse(
-            lifetime,
-            "a device function returns no reference, so it needs no lifetime: leave it out",
-        );
-    }
-    for input in &signature.inputs {
-        match input {
-            syn::FnArg::Receiver(_) => {
-                return refuse(input, "a device function cannot be a method: make it a free function");
-            }
-            syn::FnArg::Typed(input) if mentions_impl(input.ty.to_token_stream()) => {
-                return refuse(
-                    &input.ty,
-                    "a device function cannot take `impl Trait`: name a generic parameter",
-                );
-            }
-            syn::FnArg::Typed(input) if matches!(referent(&input.ty), Some(syn::Type::Slice(_))) => {
-                return refuse(&input.ty, "a device function cannot take a slice: take `&[T; N]` or `&View`");
-            }
-            syn::FnArg::Typed(_) => {}
-        }
-    }
-    if let syn::ReturnType::Type(_, ty) = &signature.output
-        && (matches!(**ty, syn::Type::Reference(_) | syn::Type::Never(_))
-            || mentions_impl(ty.to_token_stream()))
-    {
-        return refuse(
-            ty,
-            "a device function returns plain data: a number, a `bool`, or an array or tuple of them",
-        );
-    }
-    Ok(())
-}
-
-pub fn function(root: TokenStream, function: &syn::ItemFn) -> Result<Unit> {
-    signature(&function.sig)?;
-    let mut parser = Parser::new(root, UnitKind::Function);
-    screen(function.block.to_token_stream(), 0, &mut parser.unit.allowed)?;
-    parser
-        .unit
-        .allowed
-        .extend(function.attrs.iter().filter_map(|attribute| allowance(attribute.meta.to_token_stream())));
-    let mut parameters = Vec::new();
-    for input in &function.sig.inputs {
-        let syn::FnArg::Typed(input) = input else { continue };
-        let pattern = parser.irrefutable(&input.pat)?;
-        let target = referent(&input.ty);
-        if is_named(target.unwrap_or(&input.ty), "Team") {
-            parser.team_parameter(&pattern);
-        } else if let Pattern::Bind(variable, _) = pattern {
-            parser.unit.variables[variable].is_reference = target.is_some();
-        }
-        parameters.push((pattern, Some(input.ty.to_token_stream())));
-    }
-    let body = parser.block(&function.block, None)?;
-    let result = annotation(&function.sig.output);
-    parser.unit.closures.push(Closure { span: function.sig.ident.span(), parameters, result, body });
     Ok(parser.unit)
 }
 
@@ -231,6 +126,9 @@ impl Parser {
         let spelling = match *pattern {
             Pattern::Bind(variable, None) if !self.unit.variables[variable].mutable => {
                 self.unit.variables[variable].parallel = Some(index);
+                if index != Parallel::Whole {
+                    self.unit.variables[variable].role = Role::Primitive;
+                }
                 let parts =
                     if index == Parallel::Whole { " (to use its parts, take `|[i, j]|`)" } else { "" };
                 format!("the index `{}`{parts}", self.unit.variables[variable].name)
@@ -242,16 +140,16 @@ impl Parser {
         }
     }
 
-    fn team_parameter(&mut self, pattern: &Pattern) {
+    pub(super) fn team_parameter(&mut self, pattern: &Pattern) {
         self.level = Level::Team;
         if let Pattern::Bind(variable, _) = *pattern {
-            self.unit.variables[variable].is_team = true;
+            self.unit.variables[variable].role = Role::Team;
         }
     }
 }
 
 /// The `$crate,` that the wrapping macro puts first.
-fn root(input: ParseStream<'_>) -> Result<TokenStream> {
+pub(super) fn root(input: ParseStream<'_>) -> Result<TokenStream> {
     let root: TokenTree = input.parse()?;
     input.parse::<Token![,]>()?;
     Ok(root.into())
@@ -272,11 +170,11 @@ pub(super) fn closure<'a>(
     }
 }
 
-fn annotation(output: &syn::ReturnType) -> Option<syn::Type> {
+pub(super) fn annotation(output: &syn::ReturnType) -> Option<syn::Type> {
     if let syn::ReturnType::Type(_, ty) = output { Some((**ty).clone()) } else { None }
 }
 
-fn is_named(ty: &syn::Type, name: &str) -> bool {
+pub(super) fn is_named(ty: &syn::Type, name: &str) -> bool {
     match ty {
         syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => {
             is_named(elem, name)
@@ -286,32 +184,15 @@ fn is_named(ty: &syn::Type, name: &str) -> bool {
     }
 }
 
-/// What a reference type points to.
-fn referent(ty: &syn::Type) -> Option<&syn::Type> {
-    match ty {
-        syn::Type::Group(group) => referent(&group.elem),
-        syn::Type::Reference(reference) => Some(&reference.elem),
-        _ => None,
-    }
-}
-
-fn mentions_impl(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => ident == "impl",
-        TokenTree::Group(group) => mentions_impl(group.stream()),
-        _ => false,
-    })
-}
-
 /// The list of lints, if the inside of an attribute is `allow(…)` or `expect(…)`.
-fn allowance(attribute: TokenStream) -> Option<TokenStream> {
+pub(super) fn allowance(attribute: TokenStream) -> Option<TokenStream> {
     let list: syn::MetaList = syn::parse2(attribute).ok()?;
     (list.path.is_ident("allow") || list.path.is_ident("expect")).then_some(list.tokens)
 }
 
 /// Refuses deep nesting, and attributes that would change the meaning of what they stand on. It
 /// collects the lints that the others allow.
-fn screen(tokens: TokenStream, depth: usize, allowed: &mut Vec<TokenStream>) -> Result<()> {
+pub(super) fn screen(tokens: TokenStream, depth: usize, allowed: &mut Vec<TokenStream>) -> Result<()> {
     let mut after_hash = false;
     for token in tokens {
         if let TokenTree::Group(group) = &token {

@@ -6,10 +6,13 @@ use syn::{BinOp, Result, UnOp};
 
 use super::place::Use;
 use super::{Parser, bare, refuse};
-use crate::ast::{Expr, Fact, Kind, Op};
+use crate::ast::{Expr, Fact, Kind, Op, Role};
 
 /// The most operators, calls or `else if`s that one expression can chain. Each stage recurses over them.
 const MAX_DEPTH: usize = 400;
+
+/// The name of a constant that is known to be a primitive.
+pub(super) const NUMBER: &str = "number";
 
 impl Parser {
     pub(super) fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a syn::Expr>) -> Result<Vec<Expr>> {
@@ -37,11 +40,11 @@ impl Parser {
     fn form(&mut self, expr: &syn::Expr) -> Result<Expr> {
         use syn::Expr as Rust;
         match expr {
-            _ if is_literal(expr, false) => Ok(self.literal(expr.span(), expr)),
+            _ if is_literal(expr, false) => Ok(self.number(expr)),
             Rust::Const(block) => Ok(self.literal(block.const_token.span, block)),
             // rustc types a literal by the cast that follows it, so the two stay together.
-            Rust::Cast(cast) if is_literal(&cast.expr, true) => Ok(self.literal(expr.span(), expr)),
-            // This also serves an enum's variant, which is no value in a kernel.
+            Rust::Cast(cast) if is_literal(&cast.expr, true) => Ok(self.number(expr)),
+            // This also serves a variant of an enum that is no `Element`.
             Rust::Cast(cast) if self.is_constant(&cast.expr) => {
                 Ok(self.literal(expr.span(), quote!(const { #expr })))
             }
@@ -54,8 +57,8 @@ impl Parser {
             }
             Rust::Path(_) | Rust::Field(_) | Rust::Index(_) => self.place(expr, Use::Value),
             Rust::Unary(unary) => match unary.op {
-                UnOp::Neg(token) => Ok(Kind::Neg(Box::new(self.operand(&unary.expr)?)).at(token.span)),
-                UnOp::Not(token) => Ok(Kind::Not(Box::new(self.operand(&unary.expr)?)).at(token.span)),
+                UnOp::Neg(token) => self.unary(token.span, Kind::Neg, &unary.expr),
+                UnOp::Not(token) => self.unary(token.span, Kind::Not, &unary.expr),
                 _ => self.place(expr, Use::Value),
             },
             Rust::Reference(reference) => {
@@ -66,12 +69,13 @@ impl Parser {
             }
             Rust::Binary(binary) => match operator(binary.op) {
                 Some((op, true)) => self.assignment(Some(op), binary.op.span(), &binary.left, &binary.right),
-                Some((op, false)) => Ok(Expr::binary(
-                    op,
-                    binary.op.span(),
-                    self.operand(&binary.left)?,
-                    self.operand(&binary.right)?,
-                )),
+                Some((op, false)) => {
+                    let operands = [self.operand(&binary.left)?, self.operand(&binary.right)?];
+                    let built_in =
+                        matches!(op, Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::And | Op::Or)
+                            || operands.iter().all(|operand| self.is_primitive(operand));
+                    Ok(self.overloadable(Kind::Binary(op, Box::new(operands)).at(binary.op.span()), built_in))
+                }
                 None => refuse(
                     binary.op,
                     "a kernel lacks this operator: use arithmetic, bit or comparison operators",
@@ -86,7 +90,16 @@ impl Parser {
                 Ok(Kind::Repeat { fact, element, length: repeat.len.clone() }.at(span))
             }
             Rust::Call(call) => self.call(call),
-            Rust::MethodCall(call) => self.method_call(call),
+            Rust::MethodCall(call) => self.method_call(call, false),
+            Rust::Struct(value) => {
+                let fields = value.fields.iter().map(|field| (field.member.clone(), &field.expr));
+                self.structure(&value.path, fields, value.rest.as_deref())
+            }
+            Rust::Closure(_) => self.closure_value(expr),
+            Rust::Try(attempt) => {
+                let (span, none) = (attempt.question_token.span, self.none(attempt.question_token.span));
+                self.unwrapped(span, &attempt.expr, Kind::Return(Some(Box::new(none))))
+            }
             Rust::Macro(call) => self.macro_call(&call.mac),
             Rust::Block(block) => self.block(&block.block, block.label.as_ref()),
             Rust::If(branch) => self.branch(branch),
@@ -118,7 +131,49 @@ impl Parser {
         }
     }
 
-    fn aggregate<'a>(
+    fn number(&mut self, literal: &syn::Expr) -> Expr {
+        let fact = self.fact(literal.span(), Fact::Literal(literal.to_token_stream()));
+        Kind::Constant { fact, name: NUMBER.to_owned() }.at(literal.span())
+    }
+
+    pub(super) fn is_primitive(&self, value: &Expr) -> bool {
+        self.role_of(value) == Role::Primitive
+    }
+
+    /// An operator, which is a call if its operands' types say so. Where the syntax rules that out, rustc has less to do.
+    pub(super) fn overloadable(&mut self, operation: Expr, built_in: bool) -> Expr {
+        let span = operation.span;
+        if built_in {
+            operation
+        } else {
+            Kind::Overloadable(self.fact(span, Fact::Call), Box::new(operation)).at(span)
+        }
+    }
+
+    fn unary(
+        &mut self,
+        span: proc_macro2::Span,
+        kind: fn(Box<Expr>) -> Kind,
+        operand: &syn::Expr,
+    ) -> Result<Expr> {
+        let operand = self.operand(operand)?;
+        let built_in = self.is_primitive(&operand);
+        Ok(self.overloadable(kind(Box::new(operand)).at(span), built_in))
+    }
+
+    pub(super) fn structure<'a>(
+        &mut self,
+        path: &syn::Path,
+        fields: impl Iterator<Item = (syn::Member, &'a syn::Expr)>,
+        rest: Option<&syn::Expr>,
+    ) -> Result<Expr> {
+        let fields = fields.map(|(member, value)| Ok((member, self.expr(value)?))).collect::<Result<_>>()?;
+        let (rest, fact) =
+            (rest.map(|rest| self.boxed(rest)).transpose()?, self.fact(path.span(), Fact::Type));
+        Ok(Kind::Struct { fact, path: path.clone(), fields, rest }.at(path.span()))
+    }
+
+    pub(super) fn aggregate<'a>(
         &mut self,
         span: proc_macro2::Span,
         parts: impl IntoIterator<Item = &'a syn::Expr>,
@@ -186,20 +241,12 @@ fn unsupported<T>(expr: &syn::Expr) -> Result<T> {
             refuse(expr, "a kernel has no `char`: write a byte, as in `b'a'`")
         }
         Rust::Lit(_) => refuse(expr, "a kernel has no strings: use a byte string, or a view of `u8`"),
-        Rust::Closure(syn::ExprClosure { or1_token, inputs, or2_token, .. }) => refuse(
-            quote!(#or1_token #inputs #or2_token),
-            "a closure can only be the last argument of a team's method: write a `#[device]` function",
-        ),
-        Rust::Struct(value) => refuse(&value.path, "a kernel cannot build a struct: use a tuple or an array"),
         Rust::Range(range) => refuse(
             range,
             "a range can only stand in `for` or in a team's method: keep its bounds in two variables, and take a subview before the kernel",
         ),
         Rust::Let(test) => {
-            refuse(test.let_token, "a kernel has no `if let` or `while let`: write `match` or `matches!`")
-        }
-        Rust::Try(attempt) => {
-            refuse(attempt.question_token, "a kernel has no `?`: write `if` and `return`, or `assert!`")
+            refuse(test.let_token, "a `let` can only be the condition of an `if` or a `while`")
         }
         Rust::Unsafe(block) => refuse(block.unsafe_token, "a kernel is safe code: remove `unsafe`"),
         Rust::RawAddr(_) => refuse(expr, "a kernel has no raw pointers: use `&` or `&mut`"),

@@ -56,6 +56,7 @@ impl Parser {
                     "vec" => "use a fixed array, as in `[0.0; 8]`",
                     "kernel" => "nest work with `Teams` and `team.parallel_for`",
                     "reducer" => "make the reducer before the kernel, and name it here",
+                    "device_fn" => "write the closure by itself",
                     _ => "write out what it expands to, or a `#[device]` function",
                 };
                 refuse(&call.path, format!("a kernel cannot use `{name}!`: {advice}"))
@@ -81,7 +82,7 @@ impl Parser {
 }
 
 /// The message among these arguments, which must be plain text.
-fn message<'a>(mut arguments: impl Iterator<Item = &'a syn::Expr>) -> Result<Option<String>> {
+pub(super) fn message<'a>(mut arguments: impl Iterator<Item = &'a syn::Expr>) -> Result<Option<String>> {
     const PLAIN: &str = "a kernel's message is plain text: remove the values that it formats";
     let Some(first) = arguments.next() else { return Ok(None) };
     let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) = bare(first) else {

@@ -17,7 +17,7 @@ const NUMBERS: [&str; 3] = [
 ];
 
 /// The functions that make a number of the type before them, by their number of arguments.
-const CONSTRUCTORS: [&str; 2] = ["epsilon infinity nan neg_infinity one zero", "from from_bits from_f64"];
+const CONSTRUCTORS: [&str; 2] = ["epsilon infinity nan neg_infinity one zero", "from_bits from_f64"];
 
 /// The methods of an atomic handle, by the number of arguments after the index.
 const ATOMICS: [&str; 3] = [
@@ -36,12 +36,25 @@ fn find(table: &[&'static str], name: &Ident) -> Option<(&'static str, usize)> {
         .find_map(|(count, names)| Some((names.split_whitespace().find(|known| name == known)?, count)))
 }
 
-pub fn of_number(name: &Ident) -> Option<(&'static str, usize)> {
-    if name == "into" { Some(("from", 0)) } else { find(&NUMBERS, name) }
+pub fn of_number(name: &Ident) -> Option<&'static str> {
+    Some(find(&NUMBERS, name)?.0)
 }
 
-pub fn constructor(name: &Ident) -> Option<(&'static str, usize)> {
-    find(&CONSTRUCTORS, name)
+pub fn constructor(name: &Ident) -> Option<&'static str> {
+    Some(find(&CONSTRUCTORS, name)?.0)
+}
+
+/// Whether the parser gives the name its meaning, so that no type can have a device method of that name.
+pub fn is_reserved(name: &Ident) -> bool {
+    of_atomic(name).or(find(&["expect extent extents into unwrap"], name)).is_some()
+}
+
+/// Whether it is a name from std or from the host's API, for which there is better advice than rustc's.
+pub fn is_foreign(name: &Ident) -> bool {
+    let names = "atomic clone copy_from_slice enumerate for_each get_mut get_unchecked into_iter iter iter_mut league_rank \
+                 league_size parallel_for parallel_reduce partial_cmp subview subview_mut to_owned to_vec total_cmp try_from \
+                 try_into view_mut";
+    find(&[names], name).is_some()
 }
 
 pub fn of_atomic(name: &Ident) -> Option<(&'static str, usize)> {
@@ -63,23 +76,17 @@ pub fn gives_array(name: &Ident) -> bool {
 pub fn unknown(name: &Ident) -> String {
     let name = name.to_string();
     let advice = match name.as_str() {
-        "iter" | "iter_mut" | "into_iter" | "map" | "sum" | "fold" | "for_each" | "zip" | "enumerate"
-        | "fill" | "copy_from_slice" | "any" | "all" | "product" => "write a `for` loop over indices",
-        "get" | "get_mut" | "get_unchecked" | "first" | "last" => "use a subscript, as in `x[i]`",
-        "contains" => "write two comparisons, or a `for` loop",
+        "iter" | "iter_mut" | "into_iter" | "for_each" | "enumerate" | "copy_from_slice" | "to_vec" => {
+            "write a `for` loop over indices"
+        }
+        "get_mut" | "get_unchecked" => "use a subscript, as in `x[i]`",
         "clone" | "to_owned" => "values are copied by naming them",
         "atomic" => "take the handle before the kernel, with `let shared = view.atomic();`",
-        "subview" | "subview_mut" | "view" | "view_mut" => "take the subview before the kernel",
+        "subview" | "subview_mut" | "view_mut" => "take the subview before the kernel, or use `window`",
         "try_into" | "try_from" => "convert with `as`",
-        "unwrap" | "expect" => "a kernel has no `Option` or `Result`; use `assert!`",
-        "cmp" | "partial_cmp" | "total_cmp" | "eq" | "ne" | "lt" | "le" | "gt" | "ge" => {
-            "compare with `<` and `==`"
-        }
-        "league_rank" | "league_size" | "parallel_for" | "parallel_reduce" | "single" => {
+        "partial_cmp" | "total_cmp" => "compare with `<` and `==`",
+        "league_rank" | "league_size" | "parallel_for" | "parallel_reduce" => {
             "it is a method of a team, so declare the parameter as `|team: Team|` or `team: &Team`"
-        }
-        _ if name.starts_with("checked_") => {
-            "use the `overflowing_` or `saturating_` form, or test the operands"
         }
         _ => "write a `#[device]` function and call that, or compute the value before the kernel",
     };

@@ -2,23 +2,28 @@
 
 mod bounds;
 mod call;
+mod closure;
+mod condition;
 mod control;
 mod entry;
 mod expr;
+mod function;
 mod macros;
-mod methods;
+pub mod methods;
 mod pattern;
 mod place;
 mod team;
 
-pub use entry::{crate_argument, function, item, kernel, reducer};
+pub use closure::{callable, reducer};
+pub use entry::kernel;
+pub use function::{Options, function, options};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::{Error, Ident, Result};
 
 use crate::ast::{
-    Event, EventKind, Expr, Fact, Kind, Level, NestedGuard, Pattern, Unit, UnitKind, Variable, ours,
+    Event, EventKind, Expr, Fact, Kind, Level, NestedGuard, Pattern, Role, Unit, UnitKind, Variable, ours,
 };
 
 struct Parser {
@@ -89,6 +94,7 @@ impl Parser {
             captures: Vec::new(),
             facts: Vec::new(),
             callees: Vec::new(),
+            methods: Vec::new(),
             guards: Vec::new(),
             indices: Vec::new(),
             events: Vec::new(),
@@ -126,7 +132,7 @@ impl Parser {
         let hides = |&(ref other, variable): &(String, usize)| {
             *other != key && self.unit.variables[variable].name == name
         };
-        let keep = !name.starts_with("__") && !self.scope.iter().any(hides);
+        let keep = !name.starts_with("__") && name != "self" && !self.scope.iter().any(hides);
         let variable = self.hidden(&name, ident.span(), mutable);
         if keep {
             self.unit.variables[variable].ident = ident.clone();
@@ -145,8 +151,7 @@ impl Parser {
             ident,
             mutable,
             parallel: None,
-            is_team: false,
-            is_reference: false,
+            role: Role::Unknown,
         });
         variable
     }
@@ -163,10 +168,27 @@ impl Parser {
         let fact = self.fact(span, Fact::Literal(tokens.into_token_stream()));
         Kind::Constant { fact, name: "constant".to_owned() }.at(span)
     }
+
+    fn role(&self, variable: usize) -> Role {
+        self.unit.variables[variable].role
+    }
+
+    /// What the syntax shows of a value's type.
+    fn role_of(&self, value: &Expr) -> Role {
+        match &value.kind {
+            &Kind::Variable(variable) => self.role(variable),
+            Kind::Borrow { .. } => Role::Reference,
+            Kind::Constant { name, .. } if name == expr::NUMBER => Role::Primitive,
+            Kind::Neg(_) | Kind::Not(_) | Kind::Binary(..) | Kind::Cast { .. } | Kind::Len(_) => {
+                Role::Primitive
+            }
+            _ => Role::Unknown,
+        }
+    }
 }
 
 /// `let pattern = value`.
 fn binding(pattern: Pattern, value: Expr) -> Expr {
     let span = value.span;
-    Kind::Let { pattern, ty: None, value: Some(Box::new(value)), fact: 0 }.at(span)
+    Kind::Let { pattern, ty: None, value: Some(Box::new(value)), otherwise: None, fact: 0 }.at(span)
 }

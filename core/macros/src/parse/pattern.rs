@@ -35,7 +35,13 @@ impl Parser {
             Pat::Ident(name) if name.by_ref.is_some() => {
                 refuse(name.by_ref, "a kernel's patterns bind by value: remove `ref`")
             }
-            Pat::Ident(name) if name.ident == "None" => refuse(name, super::call::NO_ENUMS),
+            Pat::Ident(name) if name.ident == "None" => Ok(Pattern::None(name.span())),
+            Pat::Path(path)
+                if path.path.segments.last().is_some_and(|last| last.ident == "None")
+                    && path.path.segments.iter().any(|segment| segment.ident == "Option") =>
+            {
+                Ok(Pattern::None(path.span()))
+            }
             Pat::Ident(name)
                 if refutable
                     && name.subpat.is_none()
@@ -79,14 +85,34 @@ impl Parser {
                 let bounds = ends.map(|(op, end)| Ok((op, self.bound(end)?))).collect::<Result<_>>()?;
                 Ok(Pattern::Compare(quote!((#range)), bounds))
             }
-            Pat::Rest(_) => refuse(pattern, "a kernel's patterns have no `..`: write `_` for each part"),
+            Pat::Rest(_) => {
+                refuse(pattern, "a kernel has `..` only among named fields: write `_` for each part")
+            }
             Pat::Reference(_) => refuse(pattern, "a kernel's patterns have no `&`: write `*` on the value"),
-            Pat::TupleStruct(_) | Pat::Struct(_) => refuse(pattern, super::call::NO_ENUMS),
+            Pat::TupleStruct(tuple) => {
+                let fields = tuple.elems.iter().enumerate().map(|(position, part)| (position.into(), part));
+                self.fields(&tuple.path, fields, false, refutable)
+            }
+            Pat::Struct(named) => {
+                let fields = named.fields.iter().map(|field| (field.member.clone(), &*field.pat));
+                self.fields(&named.path, fields, named.rest.is_some(), refutable)
+            }
             _ => refuse(
                 pattern,
-                "a kernel cannot match this: use names, integers, ranges, constants, tuples or arrays",
+                "a kernel cannot match this: use names, integers, ranges, constants, tuples, arrays or structs",
             ),
         }
+    }
+
+    fn fields<'a>(
+        &mut self,
+        path: &syn::Path,
+        fields: impl Iterator<Item = (syn::Member, &'a Pat)>,
+        rest: bool,
+        refutable: bool,
+    ) -> Result<Pattern> {
+        let fields = fields.map(|(member, part)| Ok((member, self.pattern(part, refutable)?)));
+        Ok(Pattern::Fields { path: path.clone(), fields: fields.collect::<Result<_>>()?, rest })
     }
 
     fn named_bound(&mut self, path: impl ToTokens) -> Bound {

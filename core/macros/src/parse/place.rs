@@ -6,12 +6,14 @@ use syn::spanned::Spanned;
 use syn::{Result, UnOp};
 
 use super::{Parser, bare, binding, key, plain_name, refuse, spelling};
-use crate::ast::{Capture, EventKind, Expr, Kind, Mode, Op, Pattern, Subscript, UnitKind};
+use crate::ast::{Capture, EventKind, Expr, Kind, Mode, Op, Pattern, Role, Subscript, UnitKind};
 
 /// What is done with a place.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Use {
     Value,
+    /// A method that is not built in is called on it.
+    Receiver,
     Borrow,
     /// It is assigned or borrowed mutably.
     Write,
@@ -37,7 +39,7 @@ impl Parser {
         match expr {
             syn::Expr::Path(path) => {
                 let variable = plain_name(expr).and_then(|name| self.resolve(name)).unwrap_or_default();
-                if self.unit.variables[variable].is_team {
+                if self.role(variable) == Role::Team {
                     return refuse(
                         path,
                         "a team can only call its methods, or be passed to a device function as `&team`",
@@ -48,15 +50,10 @@ impl Parser {
                 }
                 Ok(Kind::Variable(variable).at(path.span()))
             }
-            syn::Expr::Field(field) => match &field.member {
-                syn::Member::Unnamed(index) => {
-                    Ok(Kind::Field(Box::new(self.place(&field.base, inner)?), index.index as usize)
-                        .at(index.span))
-                }
-                syn::Member::Named(name) => {
-                    refuse(name, "a kernel's values have no named fields: use a tuple, as in `pair.0`")
-                }
-            },
+            syn::Expr::Field(field) => {
+                Ok(Kind::Field(Box::new(self.place(&field.base, inner)?), field.member.clone())
+                    .at(field.member.span()))
+            }
             syn::Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
                 Ok(Kind::Deref(Box::new(self.place(expr, inner)?)).at(star.span))
             }
@@ -74,19 +71,10 @@ impl Parser {
     pub(super) fn operand(&mut self, expr: &syn::Expr) -> Result<Expr> {
         let value = self.expr(expr)?;
         Ok(match (value.span, &value.kind) {
-            (span, _) if self.is_reference(&value) => Kind::Deref(Box::new(value)).at(span),
+            (span, _) if self.role_of(&value) == Role::Reference => Kind::Deref(Box::new(value)).at(span),
             (span, Kind::Capture(_)) => Kind::Operand(Box::new(value)).at(span),
             _ => value,
         })
-    }
-
-    /// Whether the syntax shows it to be a reference.
-    pub(super) fn is_reference(&self, value: &Expr) -> bool {
-        match value.kind {
-            Kind::Variable(variable) => self.unit.variables[variable].is_reference,
-            Kind::Borrow { .. } => true,
-            _ => false,
-        }
     }
 
     pub(super) fn subscript(
@@ -101,7 +89,7 @@ impl Parser {
             _ => "an array".to_owned(),
         };
         let base = self.place(base, if write { Use::WrittenBase } else { Use::Base })?;
-        let (index, listed) = match bare(index) {
+        let (mut index, listed) = match bare(index) {
             syn::Expr::Array(list) if list.elems.len() > 8 => {
                 return refuse(list, "a view has at most 8 axes");
             }
@@ -113,7 +101,7 @@ impl Parser {
             self.event(span, EventKind::Access { capture, subscripts, write });
         }
         let proofs = index
-            .iter()
+            .iter_mut()
             .enumerate()
             .map(|(axis, subscript)| self.prove(&base, axis, listed, subscript))
             .collect();
@@ -144,8 +132,8 @@ impl Parser {
 
     fn free(&mut self, path: &syn::Expr, root: &syn::Expr, usage: Use) -> Result<Expr> {
         let (span, name) = (path.span(), spelling(path));
-        if name == "None" {
-            return refuse(path, super::call::NO_ENUMS);
+        if name == "None" || name == "Option::None" {
+            return Ok(self.none(span));
         }
         let Some(variable) = self.outer_variable(root) else {
             if usage.writes() {
@@ -156,7 +144,7 @@ impl Parser {
             return Ok(self.constant(span, name.rsplit([':', '.']).next().unwrap_or_default(), value));
         };
         let mode = match (usage, self.unit.kind) {
-            (Use::Write, _) | (Use::WrittenBase, UnitKind::Operator) => {
+            (Use::Write, _) | (Use::WrittenBase, UnitKind::Operator | UnitKind::Callable) => {
                 return refuse(
                     path,
                     format!(
@@ -166,7 +154,9 @@ impl Parser {
                 );
             }
             (Use::Value, _) | (_, UnitKind::Operator) => Mode::Copied,
-            (Use::Borrow | Use::Base, _) => Mode::Borrowed,
+            (Use::Receiver, _) => Mode::Receiver,
+            (Use::Borrow, _) => Mode::Referred,
+            (Use::Base, _) => Mode::Borrowed,
             (Use::WrittenBase, _) => Mode::Written,
         };
 
@@ -179,11 +169,11 @@ impl Parser {
             captures.push(Capture { path: path.clone(), name, key, mode, passed: false });
             captures.len() - 1
         });
-        if mode == Mode::Written {
-            // Errors about the borrow should point at a write.
+        if mode > captures[capture].mode || mode == Mode::Written {
+            // Errors about the borrow should point at the use that decides it.
             (captures[capture].mode, captures[capture].path) = (mode, path.clone());
         }
-        if matches!(usage, Use::Value | Use::Borrow) {
+        if matches!(usage, Use::Value | Use::Receiver | Use::Borrow) {
             self.event(span, EventKind::Whole { capture });
         }
         Ok(Kind::Capture(capture).at(span))
@@ -216,7 +206,8 @@ impl Parser {
                 "this cannot be assigned: name a variable or an element",
             );
         }
-        Ok(Kind::Assign { op, place, value: Box::new(value) }.at(span))
+        let built_in = op.is_none() || (self.is_primitive(&place) && self.is_primitive(&value));
+        Ok(self.overloadable(Kind::Assign { op, place, value: Box::new(value) }.at(span), built_in))
     }
 
     /// Turns the left side of `(a, b) = …` into a pattern of new variables, and a store from each.

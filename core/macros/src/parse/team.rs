@@ -7,7 +7,7 @@ use syn::Result;
 
 use super::call::arity;
 use super::{Parser, bare, entry, plain_name, refuse};
-use crate::ast::{Closure, Collective, Expr, Fact, Kind, Level, Parallel};
+use crate::ast::{Closure, Collective, Expr, Fact, Kind, Level, Parallel, Role};
 
 const NESTED: &str =
     "a nested closure runs on one thread, so it cannot use the team's patterns: write a plain `for` loop";
@@ -17,7 +17,7 @@ impl Parser {
     pub(super) fn team(&self, expr: &syn::Expr) -> Option<usize> {
         plain_name(expr)
             .and_then(|name| self.resolve(name))
-            .filter(|&variable| self.unit.variables[variable].is_team)
+            .filter(|&variable| self.role(variable) == Role::Team)
     }
 
     /// An argument of a device function, which may be the team.

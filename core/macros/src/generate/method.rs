@@ -1,0 +1,217 @@
+//! `#[device]` on an `impl` or a trait.
+//!
+//! Each method `m` gains two hidden ones. `__enter_m` holds its body, and is all that an impl of a
+//! trait supplies. `__device_m` is what a kernel calls, so rustc's own lookup picks the callee.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident};
+
+use super::function::{Function, generic_names, token_type};
+use super::{emit, here, replace};
+use crate::ast::{ours, twin};
+use crate::parse::{Options, methods};
+
+/// The traits of std that kernels have a version of.
+const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr";
+
+fn enter_name(method: &syn::Ident) -> syn::Ident {
+    format_ident!("__enter_{}", method, span = ours(method.span()))
+}
+
+fn method<'a>(
+    root: &TokenStream,
+    attributes: &'a [syn::Attribute],
+    signature: &'a syn::Signature,
+    block: Option<&syn::Block>,
+) -> Function<'a> {
+    let (mut function, name) = (Function::new(root, attributes, signature, block), &signature.ident);
+    if methods::is_foreign(name) || (methods::is_reserved(name) && signature.receiver().is_some()) {
+        let message = format!("`{name}` has a meaning of its own in a kernel: give this method another name");
+        function.unit = Err(syn::Error::new_spanned(name, message));
+    }
+    function
+}
+
+/// The attributes that decide whether an item exists.
+fn conditions(attributes: &[syn::Attribute]) -> TokenStream {
+    attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"))
+        .map(ToTokens::to_token_stream)
+        .collect()
+}
+
+/// Whose methods they are.
+struct Owner<'a> {
+    /// What stands for `Self` outside the item, and the path that its methods have there and within it.
+    ty: TokenStream,
+    outside: TokenStream,
+    inside: TokenStream,
+    /// What `ty` and `outside` mention.
+    generics: syn::Generics,
+    /// Those of them that `ty` does not decide.
+    open: &'a syn::Generics,
+}
+
+impl Owner<'_> {
+    /// The method that kernels call, and the items of its token.
+    fn twin(
+        &self,
+        function: &Function<'_>,
+        token: &syn::Ident,
+        visibility: &impl ToTokens,
+    ) -> [TokenStream; 2] {
+        let (private, signature) = (&function.private, function.signature);
+        let (generics, bounds) = (&signature.generics, &signature.generics.where_clause);
+        let (name, enter, conditions) =
+            (twin(&signature.ident), enter_name(&signature.ident), conditions(function.attributes));
+        let (turbofish, result, (parameters, names)) =
+            (function.turbofish(), function.result(), function.parameters());
+
+        let mut own: syn::Generics = syn::parse_quote!(<__Self>);
+        own.params.extend(self.open.params.iter().chain(&generics.params).cloned());
+        let (declared, instance) = (token_type(token, &own), &generic_names(&own)[1..]);
+        let (ty, inside, outside) = (&self.ty, &self.inside, &self.outside);
+        let (outer, inner) = (self.generics.split_for_impl().0.into_token_stream(), &generics.params);
+        let mut all: syn::Generics = syn::parse_quote!(#outer);
+        all.params.extend(inner.iter().cloned());
+        let predicates =
+            [&self.generics.where_clause, bounds].into_iter().flatten().flat_map(|clause| &clause.predicates);
+        let head =
+            emit!(here() => impl #all #private::Token for #token<#ty, #(#instance),*> where #(#predicates),*);
+        let (head, fact) = (replace(head, "Self", ty), function.fact(&emit!(here() => #outside::#enter)));
+        let plain = &signature.ident;
+        let used = function.unit.is_ok().then(|| emit!(here() => let _ = #inside::#plain #turbofish;));
+        let method = emit!(here() =>
+            #conditions
+            #[doc(hidden)]
+            #[inline(always)]
+            #[allow(clippy::too_many_arguments, clippy::type_complexity)]
+            #visibility fn #name #generics (#(#parameters,)* __cx: #private::Cx<'_>)
+                -> (#private::Flow<#result>, #token<Self, #(#instance),*>) #bounds
+            {
+                // A method that only kernels call is not dead code.
+                #used
+                let __mode = #private::Mode::Run(__cx, (#(#names,)*));
+                (#inside::#enter #turbofish (__mode), #token(::core::marker::PhantomData))
+            }
+        );
+        // SAFETY: the token describes the method that the twin enters.
+        [
+            method,
+            emit!(here() => #conditions #declared #conditions unsafe #head { fn fact() -> #private::Fact { #fact } }),
+        ]
+    }
+}
+
+/// The method for plain Rust, and the one that holds the body.
+fn pair(function: &Function<'_>, owner: &TokenStream, visibility: &impl ToTokens) -> [TokenStream; 2] {
+    let (name, conditions) = (enter_name(&function.signature.ident), conditions(function.attributes));
+    let enter = function.enter(&name);
+    [
+        function.plain(visibility, &emit!(here() => #owner::#name)),
+        emit!(here() => #conditions #[doc(hidden)] #[allow(clippy::type_complexity)] #enter),
+    ]
+}
+
+pub fn device_trait(root: &TokenStream, item: &syn::ItemTrait) -> TokenStream {
+    let syn::ItemTrait { attrs, vis, unsafety, ident, generics, supertraits, .. } = item;
+    let (instance, bounds) = (generics.split_for_impl().1, &generics.where_clause);
+    let mut all = generics.clone();
+    all.params.push(syn::parse_quote!(__Self: #ident #instance));
+    let owner = Owner {
+        ty: emit!(here() => __Self),
+        outside: emit!(here() => <__Self as #ident #instance>),
+        inside: emit!(here() => <Self as #ident #instance>),
+        generics: all,
+        open: generics,
+    };
+    let (mut members, mut tokens) = (TokenStream::new(), TokenStream::new());
+    for member in &item.items {
+        let syn::TraitItem::Fn(declared) = member else {
+            member.to_tokens(&mut members);
+            continue;
+        };
+        let function = method(root, &declared.attrs, &declared.sig, declared.default.as_ref());
+        let token = format_ident!("__{}_{}", ident, declared.sig.ident, span = ours(here()));
+        let [twin, token] = owner.twin(&function, &token, &syn::Visibility::Inherited);
+        members.extend(pair(&function, &owner.inside, &syn::Visibility::Inherited).into_iter().chain([twin]));
+        tokens.extend(token);
+    }
+    let supertraits = supertraits.iter();
+    emit!(here() =>
+        #(#attrs)*
+        #vis #unsafety trait #ident #generics: #(#supertraits +)* #root::__private::Referent #bounds {
+            #members
+
+            // An impl without the attribute could replace a default method for plain Rust alone.
+            #[doc(hidden)]
+            const __PUT_DEVICE_ON_THE_IMPL: ();
+        }
+        #tokens
+    )
+}
+
+pub fn implementation(options: &Options, item: &syn::ItemImpl) -> syn::Result<TokenStream> {
+    let syn::ItemImpl { attrs, unsafety, generics, self_ty, .. } = item;
+    let (root, bounds) = (&options.root, &generics.where_clause);
+    let implemented = item.trait_.as_ref().map(|(_, path, _)| path);
+    let operator = implemented.map(|path| operator(root, path)).transpose()?.flatten();
+    let inside = match operator.as_ref().or(implemented) {
+        Some(path) => emit!(here() => <Self as #path>),
+        None => emit!(here() => Self),
+    };
+    let (ty, open) = (self_ty.to_token_stream(), &syn::Generics::default());
+    let owner = Owner { outside: emit!(here() => <#ty>), ty, inside, generics: generics.clone(), open };
+
+    let [mut plain, mut hidden, mut tokens] = [const { Vec::new() }; 3];
+    for (position, member) in item.items.iter().enumerate() {
+        let syn::ImplItem::Fn(defined) = member else {
+            plain.push(member.to_token_stream());
+            hidden.extend(operator.is_some().then(|| member.to_token_stream()));
+            continue;
+        };
+        let function = method(root, &defined.attrs, &defined.sig, Some(&defined.block));
+        let [wrapper, enter] = pair(&function, &owner.inside, &defined.vis);
+        plain.push(wrapper);
+        hidden.push(enter);
+        if implemented.is_none() {
+            let [twin, token] = owner.twin(&function, &format_ident!("__Token{position}"), &defined.vis);
+            hidden.push(twin);
+            tokens.push(token);
+        }
+    }
+    let head = |path: Option<&syn::Path>| {
+        let path = path.into_iter();
+        emit!(here() => #(#attrs)* #unsafety impl #generics #(#path for)* #self_ty #bounds)
+    };
+    let (own, kernel) = (head(implemented), head(operator.as_ref()));
+    Ok(match (implemented, operator.as_ref().and_then(|path| path.segments.last())) {
+        (None, _) => emit!(here() => #own { #(#plain)* } const _: () = { #own { #(#hidden)* } #(#tokens)* };),
+        (Some(_), None) => {
+            emit!(here() => #own { #(#plain)* #(#hidden)* const __PUT_DEVICE_ON_THE_IMPL: () = (); })
+        }
+        (_, Some(syn::PathSegment { ident, arguments })) => {
+            let other = match arguments {
+                syn::PathArguments::AngleBracketed(other) => other.args.to_token_stream(),
+                _ => emit!(here() => Self),
+            };
+            let plain = (!options.kernel_only).then(|| emit!(here() => #own { #(#plain)* }));
+            emit!(here() => #plain #kernel { #(#hidden)* type Token = #root::__private::overloads::#ident<Self, #other>; })
+        }
+    })
+}
+
+/// The kernels' version of the trait, if it is one of std's operators.
+fn operator(root: &TokenStream, path: &syn::Path) -> syn::Result<Option<syn::Path>> {
+    let Some(last) = path.segments.last() else { return Ok(None) };
+    let name = last.ident.to_string();
+    if ["PartialEq", "PartialOrd", "Eq", "Ord"].contains(&name.as_str()) {
+        let message =
+            "a kernel compares field by field, as a derived impl does: write a method for any other order";
+        return Err(syn::Error::new_spanned(last, message));
+    }
+    let known = OPERATORS.split(' ').any(|known| known == name.trim_end_matches("Assign"))
+        || ["Neg", "Not", "From"].contains(&name.as_str());
+    Ok(known.then(|| syn::parse_quote!(#root::ops::#last)))
+}

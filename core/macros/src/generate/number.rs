@@ -1,0 +1,42 @@
+//! The traits through which method lookup finds the library's own methods of numbers.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident};
+
+use super::function::generic_names;
+use super::{emit, here, replace};
+use crate::ast::twin;
+use crate::parse::methods;
+
+/// A trait that forwards to the function of this signature, whose first type parameter is `T`, if
+/// kernels know it as a method.
+pub fn number_method(signature: &syn::Signature) -> TokenStream {
+    let name = &signature.ident;
+    let (is_method, mut generics) = (methods::of_number(name).is_some(), signature.generics.params.iter());
+    if !is_method && methods::constructor(name).is_none() {
+        return TokenStream::new();
+    }
+    let (own, others) = (generics.next(), &generic_names(&signature.generics)[1..]);
+    let (mut parameters, mut names) = (Vec::new(), Vec::new());
+    for (position, input) in signature.inputs.iter().enumerate() {
+        let syn::FnArg::Typed(syn::PatType { ty, .. }) = input else { continue };
+        let argument = format_ident!("argument{position}");
+        let receiver = is_method && position == 0;
+        parameters.push(if receiver { emit!(here() => self) } else { emit!(here() => #argument: #ty) });
+        names.push(if receiver { emit!(here() => self) } else { argument.into_token_stream() });
+    }
+    let syn::ReturnType::Type(_, result) = &signature.output else { return TokenStream::new() };
+    let (method, carrier) = (twin(name), format_ident!("__{name}"));
+    let forward = emit!(here() =>
+        #[inline(always)]
+        fn #method<#(#generics),*>(#(#parameters,)* cx: crate::host::Cx<'_>)
+            -> (crate::host::Flow<#result>, impl crate::kernel::Token + use<T, #(#others),*>)
+        where
+            #own
+        {
+            #name::__call::<T, #(#others),*>(cx, #(#names),*)
+        }
+    );
+    let forward = replace(forward, "T", &emit!(here() => Self));
+    emit!(here() => pub trait #carrier: crate::Num { #forward } impl<T: crate::Num> #carrier for T {})
+}

@@ -1,0 +1,133 @@
+//! A device function or method: its signature and its body.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::ParseStream;
+use syn::{Result, Token};
+
+use super::entry::{allowance, annotation, is_named, screen};
+use super::{Parser, refuse};
+use crate::ast::{Closure, Pattern, Role, Unit, UnitKind};
+
+/// The arguments of `#[device]`.
+pub struct Options {
+    /// The path of the einkorn crate.
+    pub root: TokenStream,
+    /// Whether an operator has its plain version already, as those of other crates' types have.
+    pub kernel_only: bool,
+}
+
+pub fn options(input: ParseStream<'_>) -> Result<Options> {
+    const USAGE: &str = "write `#[device]`, or `#[device(crate = path)]` where einkorn has another name";
+    if input.is_empty() {
+        return Ok(Options { root: quote!(::einkorn), kernel_only: false });
+    }
+    if input.parse::<Token![crate]>().and_then(|_| input.parse::<Token![=]>()).is_err() {
+        return Err(input.error(USAGE));
+    }
+    let root = input.call(syn::Path::parse_mod_style)?.into_token_stream();
+    input.parse::<Option<Token![,]>>()?;
+    match input.parse::<Option<syn::Ident>>()? {
+        Some(flag) if flag != "kernel_only" => refuse(flag, USAGE),
+        flag => Ok(Options { root, kernel_only: flag.is_some() }),
+    }
+}
+
+/// Refuses a signature that does not suit a device.
+fn check(signature: &syn::Signature) -> Result<()> {
+    let qualifiers = [
+        signature.constness.to_token_stream(),
+        signature.asyncness.to_token_stream(),
+        signature.unsafety.to_token_stream(),
+        signature.abi.to_token_stream(),
+    ];
+    if let Some(qualifier) = qualifiers.into_iter().find(|tokens| !tokens.is_empty()) {
+        return refuse(&qualifier, format!("a device function is a plain `fn`: remove `{qualifier}`"));
+    }
+    if let Some(lifetime) = signature.generics.lifetimes().next() {
+        return refuse(
+            lifetime,
+            "a device function returns no reference, so it needs no lifetime: leave it out",
+        );
+    }
+    for ty in signature.inputs.iter().map(parameter_type) {
+        if mentions_impl(ty.to_token_stream()) {
+            return refuse(ty, "a device function cannot take `impl Trait`: name a generic parameter");
+        } else if matches!(reference(ty).map(|reference| &*reference.elem), Some(syn::Type::Slice(_))) {
+            return refuse(ty, "a device function cannot take a slice: take `&[T; N]`, `&View` or `&Window`");
+        }
+    }
+    if let syn::ReturnType::Type(_, ty) = &signature.output
+        && (matches!(**ty, syn::Type::Reference(_) | syn::Type::Never(_))
+            || mentions_impl(ty.to_token_stream()))
+    {
+        return refuse(ty, "a device function returns plain data, such as a number, an array or a struct");
+    }
+    Ok(())
+}
+
+/// A function with this body. Without one, only its signature is checked.
+pub fn function(
+    root: &TokenStream,
+    attributes: &[syn::Attribute],
+    signature: &syn::Signature,
+    block: Option<&syn::Block>,
+) -> Result<Option<Unit>> {
+    check(signature)?;
+    let Some(block) = block else { return Ok(None) };
+    let mut parser = Parser::new(root.clone(), UnitKind::Function);
+    screen(block.to_token_stream(), 0, &mut parser.unit.allowed)?;
+    let allowed = attributes.iter().filter_map(|attribute| allowance(attribute.meta.to_token_stream()));
+    parser.unit.allowed.extend(allowed);
+    let mut parameters = Vec::new();
+    for input in &signature.inputs {
+        let pattern = match input {
+            syn::FnArg::Typed(input) => parser.irrefutable(&input.pat)?,
+            syn::FnArg::Receiver(own) => {
+                let mutable = own.reference.is_none() && own.mutability.is_some();
+                Pattern::Bind(parser.declare(&own.self_token.into(), mutable), None)
+            }
+        };
+        let ty = parameter_type(input);
+        parser.typed(&pattern, ty);
+        parameters.push((pattern, Some(ty.to_token_stream())));
+    }
+    let (body, result) = (parser.block(block, None)?, annotation(&signature.output));
+    parser.unit.closures.push(Closure { span: signature.ident.span(), parameters, result, body });
+    Ok(Some(parser.unit))
+}
+
+impl Parser {
+    /// Notes what a parameter's type shows.
+    fn typed(&mut self, pattern: &Pattern, ty: &syn::Type) {
+        let target = reference(ty).map(|reference| &*reference.elem);
+        if is_named(target.unwrap_or(ty), "Team") {
+            self.team_parameter(pattern);
+        } else if let (&Pattern::Bind(variable, _), Some(_)) = (pattern, target) {
+            self.unit.variables[variable].role = Role::Reference;
+        }
+    }
+}
+
+fn parameter_type(input: &syn::FnArg) -> &syn::Type {
+    match input {
+        syn::FnArg::Typed(input) => &input.ty,
+        syn::FnArg::Receiver(own) => &own.ty,
+    }
+}
+
+fn reference(ty: &syn::Type) -> Option<&syn::TypeReference> {
+    match ty {
+        syn::Type::Group(group) => reference(&group.elem),
+        syn::Type::Reference(reference) => Some(reference),
+        _ => None,
+    }
+}
+
+fn mentions_impl(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == "impl",
+        TokenTree::Group(group) => mentions_impl(group.stream()),
+        _ => false,
+    })
+}

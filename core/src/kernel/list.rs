@@ -1,0 +1,99 @@
+//! A kernel's captures as a list, from which a launch reads its arguments.
+
+use std::marker::PhantomData;
+
+use super::{Body, Copied};
+use crate::ir::{Access, Type};
+use crate::launch::{Argument, Arguments};
+use crate::value::{Data, Value, Within};
+
+/// One capture and the list of those after it.
+pub struct Held<T, M, Rest> {
+    value: T,
+    constant: bool,
+    rest: Rest,
+    memory: PhantomData<fn() -> M>,
+}
+
+impl<T, M, Rest> Held<T, M, Rest> {
+    /// The capture at the front.
+    #[inline(always)]
+    pub fn first(&self) -> &T {
+        &self.value
+    }
+}
+
+/// Puts a capture in front of a list, which ends in `()`.
+#[inline(always)]
+pub fn capture<T: Copied, Rest>(value: &T, constant: bool, rest: Rest) -> Held<T, T::Memory, Rest> {
+    Held { value: *value, constant, rest, memory: PhantomData }
+}
+
+/// What lowering needs to know of a capture.
+pub struct CaptureType {
+    /// Its type.
+    pub ty: Type,
+    /// What the kernel does with each of its parts.
+    pub accesses: Vec<Access>,
+    /// Whether every launch of this kernel type has the same value.
+    pub constant: bool,
+}
+
+/// A list of captures.
+pub trait Captures: Sync {
+    const PARTS: usize;
+    fn describe(&self, types: &mut Vec<CaptureType>);
+    fn get(&self, capture: usize) -> Argument<'_>;
+}
+
+/// A list of captures whose views are all in `M`.
+pub trait CapturesWithin<M> {}
+
+impl Captures for () {
+    const PARTS: usize = 0;
+
+    fn describe(&self, _: &mut Vec<CaptureType>) {}
+
+    fn get(&self, _: usize) -> Argument<'_> {
+        unreachable!("a program asks only for its own captures")
+    }
+}
+
+impl<T: Value + Sync, M, Rest: Captures> Captures for Held<T, M, Rest> {
+    const PARTS: usize = T::PARTS + Rest::PARTS;
+
+    fn describe(&self, types: &mut Vec<CaptureType>) {
+        let mut accesses = Vec::new();
+        T::accesses(&mut accesses);
+        types.push(CaptureType { ty: T::ty(), accesses, constant: self.constant });
+        self.rest.describe(types);
+    }
+
+    #[inline]
+    fn get(&self, capture: usize) -> Argument<'_> {
+        if capture < T::PARTS { self.value.part(capture) } else { self.rest.get(capture - T::PARTS) }
+    }
+}
+
+impl<M> CapturesWithin<M> for () {}
+impl<M, T, Own: Within<M>, Rest: CapturesWithin<M>> CapturesWithin<M> for Held<T, Own, Rest> {}
+
+/// A kernel's captures, and then its reducer as one more.
+pub struct WithReducer<'a> {
+    captures: &'a dyn Arguments,
+    length: usize,
+    reducer: Argument<'a>,
+}
+
+impl<'a> WithReducer<'a> {
+    #[inline]
+    pub(crate) fn new<B: Body>(body: &'a B, reducer: &'a impl Data) -> Self {
+        Self { captures: body, length: B::CAPTURES, reducer: Value::argument(reducer) }
+    }
+}
+
+impl Arguments for WithReducer<'_> {
+    fn get(&self, capture: usize) -> Argument<'_> {
+        if capture == self.length { self.reducer } else { self.captures.get(capture) }
+    }
+}

@@ -1,0 +1,49 @@
+//! Structs and `Option`.
+
+use super::builder::{Builder, Live};
+use super::operator::boolean;
+use super::place::part;
+use crate::ir::{Expr, OPTION, Place, Type};
+use crate::kernel::syntax::Node;
+
+impl Builder<'_> {
+    /// The field with this name, or at this position.
+    pub fn field(&mut self, place: &Place, name: &str) -> Live<Place> {
+        let found = match &place.ty {
+            Type::Bundle(fields) => fields.iter().position(|(field, _)| *field == name),
+            Type::Record(_) if place.ty.is_named(OPTION) => Some(1),
+            Type::Record(record) => record
+                .names
+                .iter()
+                .position(|field| *field == name)
+                .or(name.parse().ok().filter(|&k| k < record.fields.len())),
+            Type::Array(_, length) => name.parse().ok().filter(|k| k < length),
+            _ => None,
+        };
+        let Some(position) = found else {
+            return self.refuse(format!(
+                "a device has no field `{name}`, since it is skipped or is reached through `Deref`"
+            ));
+        };
+        Ok(match self.module.fields(&place.clone().read()) {
+            Some(mut fields) => self.located(fields.swap_remove(position)),
+            None => part(place, position),
+        })
+    }
+
+    /// A struct expression, or `Some`.
+    pub fn structure(&mut self, fact: usize, names: &[&str], values: &[Node]) -> Live<Expr> {
+        let mut values = self.operands(values)?;
+        let whole = self.blank(self.ty(fact));
+        if let Some(rest) = values.split_off(names.len()).pop() {
+            self.assign(whole.clone(), rest);
+        } else if whole.ty.is_named(OPTION) {
+            self.assign(part(&whole, 0), boolean(true));
+        }
+        for (name, value) in names.iter().zip(values) {
+            let field = self.field(&whole, name)?;
+            self.assign(field, value);
+        }
+        Ok(whole.read())
+    }
+}

@@ -1,0 +1,43 @@
+//! What `#[derive(Element)]` calls.
+
+use crate::ir::{Scalar, Type};
+
+/// The layout of the struct `T`.
+pub fn structure<T>(name: &'static str, names: &'static [&'static str], fields: Vec<(usize, Type)>) -> Type {
+    const { assert!(align_of::<T>() <= 16, "an `Element` is aligned to at most 16 bytes") };
+    Type::record::<T>(fields).named(name, names)
+}
+
+/// The integer that stands for an enum with these variants and discriminants.
+pub fn tag<T>(variants: &[(T, i128)]) -> Type {
+    use Scalar::{I8, I16, I32, I64, U8, U16, U32, U64};
+    let signed = variants.iter().any(|&(_, discriminant)| discriminant < 0);
+    let integers = if signed { [I8, I16, I32, I64] } else { [U8, U16, U32, U64] };
+    Type::Scalar(integers[size_of::<T>().ilog2() as usize])
+}
+
+/// Refuses an enum whose bytes are not its discriminant, or that has no zero.
+///
+/// # Safety
+/// No variant has padding.
+pub const unsafe fn check_tags<T>(variants: &[(T, i128)]) {
+    let size = size_of::<T>();
+    assert!(size > 0, "an enum that is an `Element` needs two variants, or `#[repr(u8)]`");
+    assert!(
+        size <= 8 && align_of::<T>() == size,
+        "an enum that is an `Element` is an integer of up to 64 bits"
+    );
+    let (mut position, mut has_zero) = (0, false);
+    while position < variants.len() {
+        let (variant, discriminant) = &variants[position];
+        let mut bytes = discriminant.to_le_bytes();
+        // SAFETY: the variant's bytes are initialised, and fit.
+        unsafe { std::ptr::from_ref(variant).cast::<u8>().copy_to_nonoverlapping(bytes.as_mut_ptr(), size) };
+        assert!(
+            i128::from_le_bytes(bytes) == *discriminant,
+            "this enum needs an integer `repr` to be an `Element`"
+        );
+        (position, has_zero) = (position + 1, has_zero || *discriminant == 0);
+    }
+    assert!(has_zero, "a new view holds zeros, so an enum that is an `Element` needs a variant that is 0");
+}

@@ -1,0 +1,257 @@
+//! The types that a kernel can hold.
+
+mod columns;
+mod derived;
+mod standard;
+
+pub use columns::Columns;
+pub use derived::{check_tags, structure, tag};
+
+use crate::MemorySpace;
+use crate::ir::{Access, BinaryOp, Constant, Type};
+use crate::launch::{Argument, Convert};
+
+/// Plain data that a view can hold and a kernel can compute with: the numbers, `bool`, arrays and
+/// tuples of elements, and types that derive it. All zeros is a valid value, and padding is allowed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data that a view can hold",
+    note = "use numbers, `bool`, arrays and tuples of them, or a type with `#[derive(Clone, Copy, Element)]`; in generic code, add the bound `Element`"
+)]
+pub trait Element: Data + 'static {}
+
+/// Anything that a kernel can name or pass to a device function.
+///
+/// # Safety
+/// `ty`, `ACCESS` and `argument` describe the value truly, and `Memory` is that of any view in it.
+#[diagnostic::on_unimplemented(
+    message = "a device function cannot take `{Self}`",
+    note = "pass plain data, `&` or `&mut` to it, `&View`, an atomic handle, `&Team`, or `&` to a struct that derives `Capture`",
+    note = "in generic code, add the bound `Real`, `Int`, `Num` or `Element`"
+)]
+pub unsafe trait Value {
+    /// The memory space that the value ties a kernel to, or `Anywhere`.
+    type Memory;
+
+    /// What a kernel that captures the value does with it.
+    const ACCESS: Access = Access::Read;
+
+    /// How many captures it is taken apart into.
+    const PARTS: usize = 1;
+
+    /// The type on a device.
+    fn ty() -> Type;
+
+    /// The value as a launch's argument.
+    #[inline]
+    fn argument(&self) -> Argument<'_> {
+        Argument::Data(std::ptr::from_ref(self).cast())
+    }
+
+    /// Adds the access of each part.
+    fn accesses(list: &mut Vec<Access>) {
+        list.push(Self::ACCESS);
+    }
+
+    /// One part as a launch's argument.
+    #[inline]
+    fn part(&self, _: usize) -> Argument<'_> {
+        self.argument()
+    }
+}
+
+/// A value that holds no reference, and so means the same wherever its bytes are.
+///
+/// # Safety
+/// `ty` is a scalar, an array or a record. If `MIRRORED`, it has the layout of `Self`.
+#[diagnostic::on_unimplemented(
+    message = "a kernel needs plain data here, and `{Self}` is not",
+    note = "plain data is numbers, `bool`, arrays, tuples, `Option`, and types with `#[derive(Clone, Copy, Element)]`; in generic code, add the bound `Real`, `Int`, `Num` or `Element`",
+    note = "a reference or a view can only be bound by an immutable `let`, or passed to a device function"
+)]
+pub unsafe trait Data: Value<Memory = Anywhere> + Copy + Send + Sync {
+    /// `N` values, with each field of a tuple in an array of its own, so that a loop over them vectorises.
+    type Columns<const LANES: usize>: Columns<Self>;
+
+    /// Whether a device lays it out as the host does. If not, it has its own two conversions.
+    const MIRRORED: bool = true;
+
+    /// The value as a device has it.
+    fn to_constant(&self) -> Constant {
+        // SAFETY: a type that is not mirrored replaces this method.
+        unsafe { Constant::read(&Self::ty(), std::ptr::from_ref(self).cast()) }
+    }
+
+    /// # Safety
+    /// The constant is a value of this type that a device has made.
+    unsafe fn from_constant(value: &Constant) -> Self {
+        let bytes = value.bytes(&Self::ty());
+        // SAFETY: as above, and the bytes are a valid value.
+        unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() }
+    }
+
+    /// The comparison `op` of the first primitives within the two values that are not equal.
+    fn first_difference(self, _other: Self, _op: BinaryOp) -> Option<bool> {
+        const { assert!(size_of::<Self>() == 0, "a kernel cannot compare values of this type") };
+        None
+    }
+
+    /// The comparison `op`, as a device makes it.
+    #[inline(always)]
+    fn compare(self, other: Self, op: BinaryOp) -> bool {
+        self.first_difference(other, op).unwrap_or(matches!(op, BinaryOp::Eq | BinaryOp::Le | BinaryOp::Ge))
+    }
+}
+
+impl<T: Data> Convert for T {
+    fn constant(&self) -> Constant {
+        self.to_constant()
+    }
+}
+
+/// What a kernel that runs on the memory space `M` can borrow whole: plain data, a view in `M`, a
+/// [`device_fn!`](crate::device_fn), or a struct that derives `Capture`. It is a bound for generic code.
+pub trait Capture<M>: Referent + Value<Memory: Within<M>> + Sync {}
+
+impl<M, T: Referent + Value<Memory: Within<M>> + Sync> Capture<M> for T {}
+
+/// What a shared reference in a kernel can point to.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use a reference to `{Self}`",
+    note = "derive `Element` for plain data, or `Capture` for a struct that holds views; in place of a slice or a `Vec`, use a fixed array or a view"
+)]
+pub trait Referent: Value + Sized {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Referent for T {}
+
+/// The memory space of a value that holds no view.
+pub enum Anywhere {}
+
+/// A value's memory space, if a kernel that runs on `M` may capture it.
+#[diagnostic::on_unimplemented(
+    message = "this kernel uses a view in `{Self}`, but the space runs on `{M}`",
+    note = "make the view with this space, or copy it there; an `AnySpace` takes a view after `as_any` or `into_any`"
+)]
+pub trait Within<M> {}
+
+#[diagnostic::do_not_recommend]
+impl<M: MemorySpace> Within<M> for Anywhere {}
+#[diagnostic::do_not_recommend]
+impl<M: MemorySpace> Within<M> for M {}
+#[diagnostic::do_not_recommend]
+impl<M, A: Within<M>, B: Within<M>> Within<M> for Both<A, B> {}
+
+/// The memory spaces of two values.
+pub struct Both<A, B>(A, B);
+
+// SAFETY: all is as for the referent. A reference to a view, or to a struct of them, is its target.
+unsafe impl<T: Referent> Value for &T {
+    type Memory = T::Memory;
+    const ACCESS: Access = T::ACCESS;
+    const PARTS: usize = T::PARTS;
+
+    fn ty() -> Type {
+        match T::ty() {
+            whole @ (Type::View { .. } | Type::Bundle(_)) => whole,
+            data => Type::Ref(Box::new(data)),
+        }
+    }
+
+    #[inline]
+    fn argument(&self) -> Argument<'_> {
+        T::argument(self)
+    }
+
+    fn accesses(list: &mut Vec<Access>) {
+        T::accesses(list);
+    }
+
+    #[inline]
+    fn part(&self, part: usize) -> Argument<'_> {
+        T::part(self, part)
+    }
+}
+
+// SAFETY: it is a reference to plain data, and never a capture, since it is not `Copy`.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Data> Value for &mut T {
+    type Memory = Anywhere;
+
+    fn ty() -> Type {
+        Type::Ref(Box::new(T::ty()))
+    }
+}
+
+/// Makes a type plain data. The caller vouches that `$ty` is its layout, and may add items of [`Data`].
+macro_rules! unsafe_data {
+    ([$($generics:tt)*] $name:ty => $ty:expr $(, { $($items:tt)* })?) => {
+        $crate::value::unsafe_data!([$($generics)*] $name => $ty, <LANES> [Self; LANES] $(, { $($items)* })?);
+    };
+    ([$($generics:tt)*] $name:ty => $ty:expr, <$lanes:ident> $columns:ty $(, { $($items:tt)* })?) => {
+        // SAFETY: the caller vouches for the layout, and the type holds no view.
+        unsafe impl<$($generics)*> $crate::value::Value for $name {
+            type Memory = $crate::value::Anywhere;
+
+            fn ty() -> $crate::ir::Type {
+                $ty
+            }
+
+            #[inline]
+            fn argument(&self) -> $crate::launch::Argument<'_> {
+                match <Self as $crate::value::Data>::MIRRORED {
+                    true => $crate::launch::Argument::Data(std::ptr::from_ref(self).cast()),
+                    false => $crate::launch::Argument::Converted(self),
+                }
+            }
+        }
+
+        // SAFETY: as above.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($generics)*> $crate::value::Data for $name {
+            type Columns<const $lanes: usize> = $columns;
+            $($($items)*)?
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::kernel::Readable for $name {
+            type Handle<'a>
+                = &'a Self
+            where
+                Self: 'a;
+
+            #[inline(always)]
+            fn handle(&self) -> &Self {
+                self
+            }
+        }
+    };
+}
+pub(crate) use unsafe_data;
+
+/// Makes a primitive an element. Its own comparisons are those of a device.
+macro_rules! unsafe_scalar {
+    ($($name:ty => $scalar:ident),*) => {$(
+        $crate::value::unsafe_data!([] $name => $crate::ir::Type::Scalar($crate::ir::Scalar::$scalar), {
+            #[inline(always)]
+            fn first_difference(self, other: Self, op: $crate::ir::BinaryOp) -> Option<bool> {
+                if self == other { None } else { Some($crate::value::Data::compare(self, other, op)) }
+            }
+
+            #[inline(always)]
+            fn compare(self, other: Self, op: $crate::ir::BinaryOp) -> bool {
+                match op {
+                    $crate::ir::BinaryOp::Eq => self.eq(&other),
+                    $crate::ir::BinaryOp::Ne => self.ne(&other),
+                    $crate::ir::BinaryOp::Lt => self.lt(&other),
+                    $crate::ir::BinaryOp::Le => self.le(&other),
+                    $crate::ir::BinaryOp::Gt => self.gt(&other),
+                    _ => self.ge(&other),
+                }
+            }
+        });
+
+        #[diagnostic::do_not_recommend]
+        impl $crate::Element for $name {}
+    )*};
+}
+pub(crate) use unsafe_scalar;

@@ -1,0 +1,121 @@
+//! The types of std that are plain data.
+
+use std::mem::offset_of;
+
+use super::columns::{Column, Columns, Fields};
+use super::{Data, Element, unsafe_data, unsafe_scalar};
+use crate::ir::{BinaryOp, Constant, Type};
+
+unsafe_scalar!(bool => Bool, f32 => F32, f64 => F64);
+unsafe_scalar!(i8 => I8, i16 => I16, i32 => I32, i64 => I64, i128 => I128, isize => I64);
+unsafe_scalar!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, u128 => U128, usize => U64);
+
+unsafe_data!([T: Data, const N: usize] [T; N] => Type::Array(Box::new(T::ty()), N), {
+    const MIRRORED: bool = T::MIRRORED;
+
+    fn to_constant(&self) -> Constant {
+        Constant::Aggregate(self.iter().take_while(|_| size_of::<T>() > 0).map(T::to_constant).collect())
+    }
+
+    unsafe fn from_constant(value: &Constant) -> Self {
+        // SAFETY: each part is an element.
+        std::array::from_fn(|k| unsafe { T::from_constant(value.part(k)) })
+    }
+
+    #[inline(always)]
+    fn first_difference(self, other: Self, op: BinaryOp) -> Option<bool> {
+        (0..N).find_map(|k| self[k].first_difference(other[k], op))
+    }
+});
+impl<T: Element, const N: usize> Element for [T; N] {}
+
+unsafe_data!([] () => Type::record::<Self>(Vec::new()));
+#[diagnostic::do_not_recommend]
+impl Element for () {}
+
+// rustc does not say where it keeps the tag, so a device has its own layout. `None` holds zeros there.
+unsafe_data!([T: Data] Option<T> => Type::option(T::ty()), {
+    const MIRRORED: bool = false;
+
+    fn to_constant(&self) -> Constant {
+        let value = self.as_ref().map_or_else(|| Constant::zero(&T::ty()), T::to_constant);
+        Constant::Aggregate(vec![self.is_some().to_constant(), value])
+    }
+
+    unsafe fn from_constant(value: &Constant) -> Self {
+        // SAFETY: with the tag set, the second part is a value.
+        (*value.part(0) != Constant::Scalar(0)).then(|| unsafe { T::from_constant(value.part(1)) })
+    }
+
+    #[inline(always)]
+    fn first_difference(self, other: Self, op: BinaryOp) -> Option<bool> {
+        match (self, other) {
+            (Some(own), Some(other)) => own.first_difference(other, op),
+            _ => self.is_some().first_difference(other.is_some(), op),
+        }
+    }
+});
+
+macro_rules! tuples {
+    ($(($($name:ident $field:tt),*))*) => {$(
+        unsafe_data!(
+            [$($name: Data),*] ($($name,)*) => match Self::MIRRORED {
+                true => Type::record::<Self>(vec![$((offset_of!(Self, $field), $name::ty())),*]),
+                false => Type::sequence(vec![$($name::ty()),*]),
+            },
+            <LANES> Fields<($(Column<$name, LANES>,)*)>,
+            {
+                const MIRRORED: bool = $($name::MIRRORED)&&*;
+
+                fn to_constant(&self) -> Constant {
+                    Constant::Aggregate(vec![$(self.$field.to_constant()),*])
+                }
+
+                unsafe fn from_constant(value: &Constant) -> Self {
+                    // SAFETY: each part is a field.
+                    unsafe { ($($name::from_constant(value.part($field)),)*) }
+                }
+
+                #[inline(always)]
+                fn first_difference(self, other: Self, op: BinaryOp) -> Option<bool> {
+                    None$(.or_else(|| self.$field.first_difference(other.$field, op)))*
+                }
+            }
+        );
+
+        #[diagnostic::do_not_recommend]
+        impl<$($name: Element),*> Element for ($($name,)*) {}
+
+        impl<$($name: Data,)* const N: usize> Columns<($($name,)*)> for Fields<($(Column<$name, N>,)*)> {
+            #[inline(always)]
+            fn splat(value: ($($name,)*)) -> Self {
+                Self(($(Column(Columns::splat(value.$field)),)*))
+            }
+
+            #[inline(always)]
+            fn get(&self, lane: usize) -> ($($name,)*) {
+                ($((self.0).$field.0.get(lane),)*)
+            }
+
+            #[inline(always)]
+            fn set(&mut self, lane: usize, value: ($($name,)*)) {
+                $((self.0).$field.0.set(lane, value.$field);)*
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11)
+}
