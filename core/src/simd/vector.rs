@@ -59,6 +59,12 @@ impl<T: Num, W: Width> Default for Simd<T, W> {
     }
 }
 
+impl<T: Num, W: Width> PartialEq for Simd<T, W> {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_slice() == other.as_slice()
+    }
+}
+
 impl<T: Num, W: Width> fmt::Debug for Simd<T, W> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_slice().fmt(formatter)

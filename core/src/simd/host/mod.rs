@@ -1,10 +1,15 @@
 //! Vectors on the host.
 
-pub mod dispatch;
+mod dispatch;
 mod math;
-pub mod operation;
+mod memory;
+mod operation;
 #[cfg(test)]
 mod tests;
-pub mod value;
+mod twins;
+mod value;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+
+pub use memory::*;
+pub use twins::*;

@@ -1,0 +1,119 @@
+//! The parameter of a kernel that takes several indices at once.
+
+use std::marker::PhantomData;
+use std::mem::offset_of;
+
+use super::{Mask, Native, Simd, Width, lanewise};
+use crate::index::{Bounds, Index, IndexForm, RangeIndex};
+use crate::ir::Type;
+use crate::launch::MAX_RANGE_RANK;
+use crate::memory::Location;
+use crate::policy::LaneIndex;
+use crate::value::unsafe_data;
+use crate::{ExecutionSpace, Num, device};
+
+/// Neighbouring indices of a range, one for each lane of a [`Native<T>`] vector.
+///
+/// As a subscript it loads or stores a [`Simd`] of that width. The last of a range may have dead lanes
+/// past its end, which load zero and store nothing.
+///
+/// ```
+/// use einkorn::prelude::*;
+/// use einkorn::simd::Lanes;
+///
+/// # fn main() -> einkorn::Result<()> {
+/// # let space = einkorn::auto()?;
+/// let x = View::from_fn(&space, "x", [100], |[i]| i as f32)?;
+/// let mut y = View::<f32, 1, _>::zeros(&space, "y", [100])?;
+/// space.parallel_for("ramp", 0..100, kernel!(|i: Lanes<f32>| y[i] += (2.0 * x[i]).min(150.0)))?;
+/// assert_eq!((y.read([10])?, y.read([99])?), (20.0, 150.0));
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Lanes<T: Num> {
+    first: usize,
+    count: usize,
+    lane: PhantomData<T>,
+}
+
+unsafe_data!([T: Num] Lanes<T> => {
+    let fields = [offset_of!(Self, first), offset_of!(Self, count)];
+    Type::record::<Self>(fields.map(|offset| (offset, Type::USIZE)).into()).named("Lanes", &["first", "count"])
+});
+
+impl<T: Num> Lanes<T> {
+    /// The number of lanes that kernels on this space get, for the extents of views.
+    pub fn width_on(space: &impl ExecutionSpace) -> usize {
+        if matches!(space.location(), Location::Host) { Native::<T>::HOST } else { Native::<T>::DEVICE }
+    }
+
+    /// The number of live lanes: at least 1, and at most the host's width.
+    #[inline(always)]
+    pub(super) fn live(self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn of_vector(vector: usize, bounds: &Bounds) -> Self {
+        let first = bounds.lanes.start + vector * Native::<T>::HOST;
+        Self { first, count: (bounds.lanes.end - first).min(Native::<T>::HOST), lane: PhantomData }
+    }
+}
+
+#[device(crate = crate)]
+impl<T: Num> Lanes<T> {
+    /// The index of the first lane.
+    pub fn first(self) -> usize {
+        lanewise::reveal::<Native<T>>();
+        self.first
+    }
+
+    /// The number of live lanes, which come first. It is at least 1.
+    pub fn count(self) -> usize {
+        lanewise::reveal::<Native<T>>();
+        self.count
+    }
+
+    /// The live lanes.
+    pub fn mask(self) -> Mask<T> {
+        Simd::<T::__Word, Native<T>>::iota().simd_lt(self.count.cast::<T::__Word>()).cast()
+    }
+
+    /// The index of each live lane, and zero in the dead ones.
+    pub fn indices(self) -> Simd<usize, Native<T>> {
+        self.mask().select(Simd::<usize, Native<T>>::iota() + self.first, 0_usize)
+    }
+}
+
+macro_rules! parameters {
+    ($($rank:literal: $name:ty = |$point:pat_param, $lanes:ident| $value:expr;)*) => {$(
+        impl<T: Num> Index for $name {
+            const RANK: usize = $rank;
+            const FORM: IndexForm = IndexForm::Lanes { host: Native::<T>::HOST, device: Native::<T>::DEVICE };
+
+            #[inline(always)]
+            fn at(point: &[usize; MAX_RANGE_RANK], bounds: &Bounds) -> Self {
+                let ($point, $lanes) = (*point, Lanes::of_vector(point[$rank - 1], bounds));
+                $value
+            }
+        }
+
+        // SAFETY: the rank and the form are as above.
+        unsafe impl<T: Num> LaneIndex<$rank> for $name {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Num> RangeIndex for $name {
+            type Checked = Self;
+        }
+    )*};
+}
+
+parameters! {
+    1: Lanes<T> = |_, lanes| lanes;
+    2: (usize, Lanes<T>) = |[a, ..], lanes| (a, lanes);
+    3: (usize, usize, Lanes<T>) = |[a, b, ..], lanes| (a, b, lanes);
+    4: (usize, usize, usize, Lanes<T>) = |[a, b, c, ..], lanes| (a, b, c, lanes);
+    5: (usize, usize, usize, usize, Lanes<T>) = |[a, b, c, d, _, _], lanes| (a, b, c, d, lanes);
+    6: (usize, usize, usize, usize, usize, Lanes<T>) = |[a, b, c, d, e, _], lanes| (a, b, c, d, e, lanes);
+}

@@ -1,0 +1,109 @@
+//! Operations on whole vectors, which the operators and methods share. A body is for devices alone
+//! where `#[host]` names the host's version.
+
+use super::data::*;
+use super::{Mask, Simd, Width, host};
+use crate::methods::sees_target;
+use crate::{Int, Num, device};
+
+/// Notes that a result depends on the number of lanes.
+#[device(crate = crate)]
+pub fn reveal<W: Width>() {
+    if !W::FIXED {
+        sees_target();
+    }
+}
+
+/// Declares operations on two vectors from what they do to a lane, and perhaps to a word of packed lanes.
+macro_rules! binary {
+    ($($(#[host = $host:path])? $name:ident<$bound:ident>($x:ident, $y:ident) = $lane:expr $(, $packed:ident)?;)*) => {$(
+        #[device(crate = crate)]
+        $(#[host = $host])?
+        pub fn $name<T: $bound, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>) -> Simd<T, W> {
+            $(if Simd::<T, W>::WORDS > 0 {
+                let (mut a, b) = (pack(a), pack(b));
+                for k in 0..Simd::<T, W>::WORDS {
+                    a.words[k] = $packed::<T>(a.words[k], b.words[k]);
+                }
+                return unpack(a);
+            })?
+            for k in 0..a.len() {
+                let ($x, $y) = (a[k], b[k]);
+                a[k] = $lane;
+            }
+            a
+        }
+    )*};
+}
+
+binary! {
+    #[host = host::add] add<Num>(x, y) = x + y, packed_add;
+    #[host = host::sub] sub<Num>(x, y) = x - y, packed_sub;
+    #[host = host::min] min<Num>(x, y) = x.min(y), packed_min;
+    #[host = host::max] max<Num>(x, y) = x.max(y), packed_max;
+    #[host = host::saturating_add] saturating_add<Int>(x, y) = x.saturating_add(y), packed_saturating_add;
+    #[host = host::saturating_sub] saturating_sub<Int>(x, y) = x.saturating_sub(y), packed_saturating_sub;
+    #[host = host::mul] mul<Num>(x, y) = x * y;
+    #[host = host::quotient] float_quotient<Num>(x, y) = x / y;
+    #[host = host::bitand] bitand<Int>(x, y) = x & y;
+    #[host = host::bitor] bitor<Int>(x, y) = x | y;
+    #[host = host::bitxor] bitxor<Int>(x, y) = x ^ y;
+    checked_quotient<Num>(x, y) = x / y;
+    rem<Num>(x, y) = x % y;
+    shl_each<Int>(x, y) = x << y;
+    shr_each<Int>(x, y) = x >> y;
+}
+
+#[device(crate = crate)]
+pub fn div<T: Num, W: Width>(a: Simd<T, W>, b: Simd<T, W>) -> Simd<T, W> {
+    if T::__FLOAT { float_quotient(a, b) } else { checked_quotient(a, b) }
+}
+
+macro_rules! shifts {
+    ($($name:ident $operator:tt)*) => {$(
+        #[device(crate = crate)]
+        #[host = host::$name]
+        pub fn $name<T: Int, W: Width>(mut a: Simd<T, W>, distance: u32) -> Simd<T, W> {
+            for k in 0..a.len() {
+                a[k] = a[k] $operator distance;
+            }
+            a
+        }
+    )*};
+}
+
+shifts!(shl << shr >>);
+
+macro_rules! comparisons {
+    ($($name:ident $operator:tt)*) => {$(
+        #[device(crate = crate)]
+        #[host = host::$name]
+        pub fn $name<T: Num, W: Width>(a: Simd<T, W>, b: Simd<T, W>) -> Mask<T, W> {
+            let mut bits = Simd::<T::__Word, W>::ZERO;
+            for k in 0..a.len() {
+                bits[k] = if a[k] $operator b[k] { !T::__Word::ZERO } else { T::__Word::ZERO };
+            }
+            Mask { bits }
+        }
+    )*};
+}
+
+comparisons!(equal == greater > greater_or_equal >=);
+
+#[device(crate = crate)]
+#[host = host::select]
+pub fn select<T: Num, W: Width>(mask: Mask<T, W>, set: Simd<T, W>, mut clear: Simd<T, W>) -> Simd<T, W> {
+    for k in 0..set.len() {
+        clear[k] = if mask.bits[k] != T::__Word::ZERO { set[k] } else { clear[k] };
+    }
+    clear
+}
+
+#[device(crate = crate)]
+#[host = host::mul_add]
+pub fn mul_add<T: crate::Real, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>, c: Simd<T, W>) -> Simd<T, W> {
+    for k in 0..a.len() {
+        a[k] = a[k].mul_add(b[k], c[k]);
+    }
+    a
+}

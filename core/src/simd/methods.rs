@@ -1,0 +1,193 @@
+//! The methods of vectors.
+
+use super::{Mask, Operand, Simd, Width, host, lanewise};
+use crate::{Int, Num, Real, device};
+
+#[device(crate = crate)]
+impl<T: Num, W: Width> Simd<T, W> {
+    /// The value in every lane.
+    #[host = host::splat]
+    pub fn splat(value: T) -> Self {
+        let mut vector = Self::ZERO;
+        for k in 0..vector.len() {
+            vector[k] = value;
+        }
+        vector
+    }
+
+    /// Each lane's own number: 0, 1, 2 and so on.
+    pub fn iota() -> Self {
+        let mut vector = Self::ZERO;
+        for k in 0..Self::width() {
+            vector[k] = k.cast();
+        }
+        vector
+    }
+
+    /// The number of lanes where the code runs.
+    pub fn width() -> usize {
+        lanewise::reveal::<W>();
+        let vector = Self::ZERO;
+        vector.len()
+    }
+
+    /// Each lane `as U`. The width stays, so the vector may take more or fewer registers.
+    #[host = host::cast]
+    pub fn cast<U: Num>(self) -> Simd<U, W> {
+        let mut vector = Simd::<U, W>::ZERO;
+        for k in 0..self.len() {
+            vector[k] = self[k].cast();
+        }
+        vector
+    }
+
+    /// A [`cast`](Self::cast) that compiles only if it changes no value.
+    pub fn widen<U: Num + From<T>>(self) -> Simd<U, W> {
+        self.cast()
+    }
+}
+
+/// Declares methods that take a vector or a number.
+macro_rules! binary {
+    ($bound:ident: $($(#[$doc:meta])* $name:ident($a:ident, $b:ident) -> $result:ty = $value:expr;)*) => {
+        #[device(crate = crate)]
+        impl<T: $bound, W: Width> Simd<T, W> {$(
+            $(#[$doc])*
+            pub fn $name<V: Operand<T, W>>(self, other: V) -> $result {
+                let ($a, $b) = (self, other.into_simd());
+                $value
+            }
+        )*}
+    };
+}
+
+binary! { Num:
+    /// The lower of each pair. A NaN loses to a number, and -0 is below +0.
+    min(a, b) -> Self = lanewise::min(a, b);
+    /// The higher of each pair, likewise.
+    max(a, b) -> Self = lanewise::max(a, b);
+    /// `==` in each lane.
+    simd_eq(a, b) -> Mask<T, W> = lanewise::equal(a, b);
+    /// `!=` in each lane.
+    simd_ne(a, b) -> Mask<T, W> = !lanewise::equal(a, b);
+    /// `<` in each lane.
+    simd_lt(a, b) -> Mask<T, W> = lanewise::greater(b, a);
+    /// `<=` in each lane.
+    simd_le(a, b) -> Mask<T, W> = lanewise::greater_or_equal(b, a);
+    /// `>` in each lane.
+    simd_gt(a, b) -> Mask<T, W> = lanewise::greater(a, b);
+    /// `>=` in each lane.
+    simd_ge(a, b) -> Mask<T, W> = lanewise::greater_or_equal(a, b);
+}
+
+binary! { Int:
+    /// `+`, which always wraps.
+    wrapping_add(a, b) -> Self = lanewise::add(a, b);
+    /// `-`, which always wraps.
+    wrapping_sub(a, b) -> Self = lanewise::sub(a, b);
+    /// The sums, held within the type's range.
+    saturating_add(a, b) -> Self = lanewise::saturating_add(a, b);
+    /// The differences, held within the type's range.
+    saturating_sub(a, b) -> Self = lanewise::saturating_sub(a, b);
+}
+
+/// Declares methods that are a number's method in each lane.
+macro_rules! unary {
+    ($bound:ident: $($(#[doc = $doc:literal])* $name:ident $(= $host:path)?;)*) => {
+        #[device(crate = crate)]
+        impl<T: $bound, W: Width> Simd<T, W> {$(
+            $(#[doc = $doc])*
+            $(#[host = $host])?
+            pub fn $name(mut self) -> Self {
+                for k in 0..self.len() {
+                    self[k] = self[k].$name();
+                }
+                self
+            }
+        )*}
+    };
+}
+
+unary! { Num:
+    /// The absolute values. That of an integer's lowest value is itself.
+    abs = host::abs;
+}
+
+unary! { Real:
+    /// The square roots, correctly rounded.
+    sqrt = host::sqrt;
+    /// The exponentials, within 3 ulp.
+    exp = host::exp;
+    /// The natural logarithms, within 3 ulp.
+    ln = host::ln;
+    /// The sines, within 4 ulp.
+    sin = host::sin;
+    /// The cosines, within 4 ulp.
+    cos = host::cos;
+    /// Each lane rounded down.
+    floor;
+    /// Each lane rounded up.
+    ceil;
+    /// Each lane rounded toward zero.
+    trunc;
+    /// Each lane rounded to the nearest integer, and a tie to the even one.
+    round_ties_even;
+}
+
+#[device(crate = crate)]
+impl<T: Real, W: Width> Simd<T, W> {
+    /// `self * factor + addend`, rounded once.
+    pub fn mul_add<A: Operand<T, W>, B: Operand<T, W>>(self, factor: A, addend: B) -> Self {
+        lanewise::mul_add(self, factor.into_simd(), addend.into_simd())
+    }
+
+    /// The bits of each lane.
+    #[host = host::to_bits]
+    pub fn to_bits(self) -> Simd<T::Bits, W> {
+        let mut bits = Simd::<T::Bits, W>::ZERO;
+        for k in 0..self.len() {
+            bits[k] = self[k].to_bits();
+        }
+        bits
+    }
+
+    /// The floats that have these bits.
+    #[host = host::from_bits]
+    pub fn from_bits(bits: Simd<T::Bits, W>) -> Self {
+        let mut vector = Self::ZERO;
+        for k in 0..bits.len() {
+            vector[k] = T::from_bits(bits[k]);
+        }
+        vector
+    }
+}
+
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident($a:ident, $b:ident) = $value:expr;)*) => {
+        #[device(crate = crate)]
+        impl<T: Num, W: Width> Simd<T, W> {$(
+            $(#[$doc])*
+            pub fn $name(mut self) -> T {
+                let mut left = Self::width();
+                for _ in 0..const { W::HOST.next_power_of_two().ilog2() } {
+                    let joined = left / 2;
+                    left -= joined;
+                    for k in 0..joined {
+                        let ($a, $b) = (self[k], self[left + k]);
+                        self[k] = $value;
+                    }
+                }
+                self[0]
+            }
+        )*}
+    };
+}
+
+reductions! {
+    /// The sum of the lanes. The upper half is added to the lower, which has any middle lane, until one is left.
+    reduce_sum(a, b) = a + b;
+    /// The lowest lane.
+    reduce_min(a, b) = a.min(b);
+    /// The highest lane.
+    reduce_max(a, b) = a.max(b);
+}
