@@ -90,10 +90,10 @@ impl Case {
         &self,
         backend: &Backend,
         inputs: &Inputs,
-        compiled: impl FnMut(Source) + 'static,
+        built: impl Fn(Source) + Send + Sync + 'static,
     ) -> Verdict {
         OPENER.set(Some(Arc::clone(&backend.opener)));
-        let ended = sources::watch(compiled, || panics::catch(|| self.attempt(backend, inputs)));
+        let ended = panics::catch(|| self.attempt(backend, inputs, built));
         OPENER.set(None);
         let message = match ended {
             Ok(Ok(verdict)) => return verdict,
@@ -103,11 +103,18 @@ impl Case {
         Verdict::Failed(Failure::new(&message))
     }
 
-    fn attempt(&self, backend: &Backend, inputs: &Inputs) -> anyhow::Result<Verdict> {
+    fn attempt(
+        &self,
+        backend: &Backend,
+        inputs: &Inputs,
+        built: impl Fn(Source) + Send + Sync + 'static,
+    ) -> anyhow::Result<Verdict> {
         let space = backend.open()?;
         if let Some(reason) = self.unmet(&space) {
             return Ok(Verdict::Skipped(reason));
         }
+        // The host compiles nothing, and is left to run as it does without an observer.
+        let _collecting = space.info().memory.map(|_| sources::collect(built));
         let speed = match self.check {
             Check::Assertions(check) => check(&space).map(|()| None)?,
             Check::Workload(check) => check(&space, inputs)?,

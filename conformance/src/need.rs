@@ -18,6 +18,10 @@ pub enum Need {
     TeamMemory(usize),
     /// One view of this many bytes.
     Memory(u64),
+    /// Pinned memory.
+    Pinned,
+    /// Memory that both kernels and the host can use.
+    Unified,
     /// Minutes. Such a case runs only on request, and otherwise does not count as skipped.
     Slow,
 }
@@ -40,6 +44,8 @@ impl Need {
             Self::Memory(bytes) => {
                 limit(device.memory.into_iter().chain(device.max_allocation).min()?, bytes, "bytes in a view")
             }
+            Self::Pinned => lacks(device.pinned_memory, "pinned memory"),
+            Self::Unified => lacks(device.unified_memory, "unified memory"),
             Self::Slow => None,
         }
     }

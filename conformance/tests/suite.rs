@@ -1,4 +1,6 @@
 //! Every case on each space that `EINKORN_TEST_SPACES` lists, with commas between.
+//!
+//! Besides what `Backend::named` takes, `host` is each host space and instruction set, and `gpus` each GPU.
 
 use std::env;
 use std::process::ExitCode;
@@ -13,8 +15,10 @@ fn host() -> Vec<String> {
 }
 
 /// OpenCL is always listed, so a machine without it fails.
-fn devices() -> Vec<String> {
-    let mut names = ["opencl", "opencl-left", "opencl-narrow"].map(str::to_owned).to_vec();
+const USUAL: &str = "host,opencl,opencl-left,opencl-narrow,gpus";
+
+fn gpus() -> Vec<String> {
+    let mut names = Vec::new();
     let gpus = einkorn::devices().into_iter().flatten().filter(|info| info.kind == DeviceKind::Gpu);
     for gpu in gpus.filter(|info| info.backend != "opencl:0") {
         names.extend([format!("{}-narrow", gpu.backend), gpu.backend]);
@@ -35,10 +39,10 @@ fn backend(name: String) -> Backend {
 }
 
 fn main() -> ExitCode {
-    let listed = env::var("EINKORN_TEST_SPACES").unwrap_or_else(|_| "host,devices".to_owned());
+    let listed = env::var("EINKORN_TEST_SPACES").unwrap_or_else(|_| USUAL.to_owned());
     let names = listed.split(',').flat_map(|name| match name {
         "host" => host(),
-        "devices" => devices(),
+        "gpus" => gpus(),
         _ => vec![name.to_owned()],
     });
     einkorn_conformance::test(names.map(backend))

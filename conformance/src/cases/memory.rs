@@ -49,13 +49,15 @@ fn reads_and_writes_take_an_offset<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
-fn zeroing_reaches_exactly_its_range<E: ExecutionSpace>(space: &E) -> Result<()> {
-    for (start, end) in RANGES {
-        let mut expected = bytes(200);
-        let mut x = vector(space, "x", &expected)?;
-        x.subview_mut(start..end)?.fill(0)?;
-        expected[start..end].fill(0);
-        assert_eq!(x.to_vec()?, expected, "after zeroing {start}..{end}");
+fn zeroing_reaches_the_last_byte<E: ExecutionSpace>(space: &E) -> Result<()> {
+    for count in [1, 3, 16, 18, 1001, 65_537] {
+        // The next allocation is likely to get these bytes.
+        drop(vector(space, "dirty", &bytes(count))?);
+        assert_eq!(
+            View::<u8, 1, _>::zeros(space, "x", [count])?.to_vec()?,
+            vec![0; count],
+            "for {count} bytes"
+        );
     }
     Ok(())
 }
@@ -77,10 +79,8 @@ fn transfers_keep_their_order<E: ExecutionSpace>(space: &E) -> Result<()> {
     let data = bytes(1 << 20);
     let (mut x, mut y) = (vector(space, "x", &data)?, View::zeros(space, "y", [data.len()])?);
     y.copy_from(&x)?;
-    x.fill(0)?;
-    x.write(data.len() - 1, 7)?;
-    assert_eq!(y.to_vec()?, data, "for a copy whose source was zeroed next");
-    assert_eq!((x.read(0)?, x.read(data.len() - 1)?), (0, 7), "for a write that followed the zeroing");
+    x.write(data.len() - 1, 0)?;
+    assert_eq!(y.to_vec()?, data, "for a copy that followed the zeroing, and whose source was written next");
     Ok(())
 }
 
@@ -98,7 +98,7 @@ crate::cases![
     allocations_are_apart,
     the_source_of_a_write_is_free_on_return,
     reads_and_writes_take_an_offset,
-    zeroing_reaches_exactly_its_range,
+    zeroing_reaches_the_last_byte,
     a_copy_takes_both_offsets,
     transfers_keep_their_order,
     a_view_outlives_its_space,

@@ -19,7 +19,10 @@ mod large;
 mod launch;
 mod math;
 mod memory;
+mod observers;
 mod ordering;
+mod policies;
+mod queues;
 mod ranges;
 mod reductions;
 mod scans;
@@ -28,5 +31,5 @@ mod views;
 
 ladder![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, reductions, scans,
-    atomics, teams, faults, ordering, large,
+    atomics, teams, faults, policies, ordering, queues, observers, large,
 ];

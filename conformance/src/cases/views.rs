@@ -1,5 +1,9 @@
 //! Making views, their shapes, and their subviews.
 
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use einkorn::observe::{self, Activity, Kind, Observer};
 use einkorn::prelude::*;
 use einkorn::{Error, Result};
 
@@ -264,6 +268,25 @@ fn a_view_without_a_fill_holds_what_is_written<E: ExecutionSpace>(space: &E) -> 
     Ok(())
 }
 
+#[allow(unsafe_code)]
+fn no_fill_runs_unless_it_is_asked_for<E: ExecutionSpace>(space: &E) -> Result<()> {
+    struct Fills(ThreadId, Mutex<Vec<String>>);
+    impl Observer for Fills {
+        fn begin(&self, activity: &Activity) {
+            if activity.kind == Kind::Fill && thread::current().id() == self.0 {
+                self.1.lock().unwrap().push(activity.label.clone());
+            }
+        }
+    }
+    let fills = Arc::new(Fills(thread::current().id(), Mutex::default()));
+    let _subscription = observe::subscribe(fills.clone());
+    // SAFETY: no element is read.
+    unsafe { View::<u32, 1, _>::uninit(space, "bare", [100]) }?;
+    View::from_elem(space, "filled", [100], 7_u32)?;
+    assert_eq!(*fills.1.lock().unwrap(), ["filled"]);
+    Ok(())
+}
+
 crate::cases![
     every_rank_holds_its_elements,
     reused_memory_is_zeroed,
@@ -281,5 +304,6 @@ crate::cases![
     resize_keeps_the_overlap,
     realloc_keeps_only_label_and_layout,
     only_host_memory_is_seen_as_host,
-    a_view_without_a_fill_holds_what_is_written
+    a_view_without_a_fill_holds_what_is_written,
+    no_fill_runs_unless_it_is_asked_for,
 ];
