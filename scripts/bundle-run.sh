@@ -28,10 +28,38 @@ if [[ $backend == cuda ]]; then
     if command -v nvcc >/dev/null; then peer=(--peer); else echo "nvcc is not on PATH, so there are no CUB figures"; fi
 fi
 
-step conformance "$bundle/einkorn-conformance" --backend "$backend"
+conform() {
+    "$bundle/einkorn-conformance" --backend "$1" --backend "$1-narrow" --junit "$results/$1.xml"
+}
+
+# NVIDIA's OpenCL driver is often not registered. The device must be CUDA's, since PoCL would pass too.
+nvidia_opencl() {
+    local device
+    device=$(sed -n 's/^cuda is \(.*\) (.*)$/\1/p' "$results/conformance.txt")
+    mkdir -p "$results/vendors" && echo libnvidia-opencl.so.1 >"$results/vendors/nvidia.icd" || return
+    OCL_ICD_VENDORS=$(realpath "$results/vendors") conform opencl | tee "$results/opencl.table" || return
+    grep -qF "opencl is $device (" "$results/opencl.table" || { echo "OpenCL did not run on \"$device\""; return 1; }
+}
+
+# Some cases ask for too much memory on purpose, so a call that fails is not a report.
+sanitize() {
+    compute-sanitizer --tool "$1" "${@:2}" --target-processes all --error-exitcode 1 \
+        "$bundle/einkorn-conformance" --backend cuda --skip large:: --log2n 14 --timeout 3600
+}
+
+step conformance conform "$backend"
 step drivers drivers
-step suite env EINKORN_TEST_SPACES="$backend,$backend-narrow" "$bundle/suite"
 step bench "$bundle/einkorn-bench" --backend "$backend" "${peer[@]}"
+if [[ $backend == cuda ]]; then
+    step nvidia-opencl nvidia_opencl
+    if command -v compute-sanitizer >/dev/null; then
+        step memcheck sanitize memcheck --report-api-errors no
+        step synccheck sanitize synccheck
+        step racecheck sanitize racecheck
+    else
+        echo "compute-sanitizer is not on PATH, so the suite did not run under it"
+    fi
+fi
 
 if ((${#failed[@]})); then
     echo "failed: ${failed[*]}; see $results" >&2

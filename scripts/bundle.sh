@@ -3,7 +3,7 @@
 set -euo pipefail
 
 if (($# == 0)) || [[ $1 != *.tar.gz ]]; then
-    echo "usage: scripts/bundle.sh FILE.tar.gz [CARGO_OPTION...], such as --features einkorn/hip,einkorn-check/hip" >&2
+    echo "usage: scripts/bundle.sh FILE.tar.gz [CARGO_OPTION...], such as --features hip" >&2
     exit 2
 fi
 archive=$(realpath -m "$1")
@@ -16,10 +16,10 @@ bundle=$work/einkorn-bundle
 mkdir -p "$bundle"
 
 # One build for everything, so that the libraries are compiled once.
-cargo build --release -p einkorn -p einkorn-bench -p einkorn-check -p einkorn-conformance \
-    --bin einkorn-bench --bin einkorn-conformance --test suite --test drivers "$@" \
+cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance \
+    --bin einkorn-bench --bin einkorn-conformance --test drivers "$@" \
     --message-format json-render-diagnostics >"$work/build.json"
-for name in einkorn-bench einkorn-conformance suite drivers; do
+for name in einkorn-bench einkorn-conformance drivers; do
     built=$(jq -r --arg name $name 'select(.target.name == $name) | .executable // empty' "$work/build.json")
     install --strip "$built" "$bundle/$name"
 done

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds the tests as scripts/test.sh runs them, and prints the path of the suite's program.
+# Builds the tests as scripts/test.sh runs them, and prints the path of the suite's program, or of the
+# one that is named, such as einkorn-conformance.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
 
 cargo test --quiet --release --locked --workspace --features hip --no-run --message-format json-render-diagnostics |
-    jq -r 'select(.target.name == "suite" and .executable) | .executable' | grep .
+    jq -r --arg name "${1:-suite}" 'select(.target.name == $name and .executable) | .executable' | grep .

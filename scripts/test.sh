@@ -12,8 +12,15 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # Only a kernel that is compiled proves anything of the compiler, so each run has its own cache.
 export EINKORN_CACHE_DIR=$work/cache
-unset EINKORN_BACKEND EINKORN_TEST_SPACES
+unset EINKORN_BACKEND EINKORN_TEST_SPACES EINKORN_CHECK EINKORN_DUMP EINKORN_PROFILE
 
 suite=$(scripts/suite-path.sh)
-EINKORN_RECORD=$work/kernels cargo test --release --locked --workspace --features hip --no-fail-fast -- --quiet
-scripts/without-gpu.sh "$work/kernels" "$suite"
+conformance=$(scripts/suite-path.sh einkorn-conformance)
+echo "== built (at $SECONDS s)"
+
+# PoCL compiles one kernel at a time in a process, so its spaces go to the command, which starts several.
+export EINKORN_RECORD=$work/kernels
+"$conformance" --backend opencl --backend opencl-left --backend opencl-narrow --log2n 16 | grep -v '  pass  '
+EINKORN_TEST_SPACES=host,gpus cargo test --release --locked --workspace --features hip --no-fail-fast -- --quiet
+echo "== tested (at $SECONDS s)"
+scripts/without-gpu.sh "$EINKORN_RECORD" "$suite"

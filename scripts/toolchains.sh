@@ -67,7 +67,7 @@ mkdir -p "$EINKORN_TOOLCHAINS"
 exec 9>"$EINKORN_TOOLCHAINS/.lock"
 flock 9
 
-apt_install g++ jq libamdhip64-dev pocl-opencl-icd shellcheck
+apt_install g++ jq libamdhip64-dev ocl-icd-libopencl1 pocl-opencl-icd shellcheck
 provide nvrtc-13 nvidia/cu13/bin/nvdisasm pip_install 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-nvdisasm==13.*'
 provide nvrtc-12 nvidia/cuda_nvrtc/lib/libnvrtc.so.12 pip_install 'nvidia-cuda-nvrtc-cu12==12.6.*'
 provide hip lib/libhiprtc.so.6 conda_install hip-runtime-amd=6.3.3

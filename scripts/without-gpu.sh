@@ -3,14 +3,18 @@
 # suite through the real drivers on the shim.
 set -euo pipefail
 
-if (($# != 2)) || [[ ! -d $1 || ! -f $2 ]]; then
-    echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE
+if (($# < 2)) || [[ ! -d $1 || ! -f $2 ]]; then
+    echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE [JOB...]
   RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
-  SUITE       the program that 'cargo test -p einkorn --test suite --features hip --no-run' names" >&2
+  SUITE       the program that 'cargo test -p einkorn-conformance --test suite --features hip --no-run' names
+  JOB         such as 'shim hip 32', 'hiprtc gfx942' or 'nvrtc 13 sm_80', in place of the usual ones" >&2
     exit 2
 fi
 record=$(realpath "$1")
 suite=$(realpath "$2")
+shift 2
+# The longest come first. .ci/full adds the other pairings of compiler, target and wave width.
+(($#)) || set -- 'shim cuda 32' 'shim hip 64' 'hiprtc '{gfx90a,gfx942,gfx1100} 'nvrtc 13 sm_90' 'nvrtc 12 sm_80'
 cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
@@ -51,7 +55,7 @@ shim() {
     # Billions of indices are too slow on the shim.
     LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
         EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave \
-        EINKORN_TEST_SPACES=$space,$space-narrow "$suite" --skip large:: --skip huge:: >"$log" 2>&1 ||
+        EINKORN_TEST_SPACES=$space,$space-narrow "$suite" --skip large:: >"$log" 2>&1 ||
         { grep -v '\.\.\. ok$' "$log"; return 1; }
     # A driver cannot return the refusal of a free, so the shim prints each one as well.
     ! grep '^einkorn-shim: ' "$log" && grep '^test result: ok\. [1-9]' "$log"
@@ -67,14 +71,4 @@ job() {
 
 # Processes rather than threads, because hipRTC compiles one program at a time.
 export -f nvrtc hiprtc shim job
-xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' - <<'JOBS'
-shim cuda 32
-shim hip 64
-shim hip 32
-hiprtc gfx90a
-hiprtc gfx942
-hiprtc gfx1100
-nvrtc 13 sm_90
-nvrtc 13 sm_80
-nvrtc 12 sm_90
-JOBS
+printf '%s\n' "$@" | xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' -
