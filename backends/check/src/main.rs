@@ -3,8 +3,10 @@
 mod record;
 mod target;
 
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
 use std::time::Instant;
 
 use clap::Parser;
@@ -24,6 +26,12 @@ enum Command {
     },
     /// Put the stand-ins for the vendors' libraries in a folder, for LD_LIBRARY_PATH.
     InstallShim { folder: PathBuf },
+    /// Run a program whose kernels are on the shim under ThreadSanitizer. A race ends it with status 66.
+    Sanitize {
+        program: OsString,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
 }
 
 fn run(command: Command) -> Result<(), String> {
@@ -37,6 +45,12 @@ fn run(command: Command) -> Result<(), String> {
         }),
         Command::InstallShim { folder } => einkorn_shim::install(&folder)
             .map_err(|error| format!("cannot install the shim in {}: {error}", folder.display())),
+        Command::Sanitize { program, arguments } => {
+            let mut command = process::Command::new(&program);
+            let error = einkorn_shim::sanitize(&mut command)
+                .map_or_else(|error| error, |()| command.args(arguments).exec());
+            Err(format!("cannot run {}: {error}", program.display()))
+        }
     }
 }
 

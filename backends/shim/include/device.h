@@ -45,13 +45,19 @@ struct entry {
     char *shared, *shared_end;
 };
 
-static thread_local const lane *self;
+struct context : lane {
+    fences passed;
+};
+
+static thread_local context *running;
+EK_SHIM_UNSEEN static context *self() { return running; }
+EK_SHIM_UNSEEN static void become(context *me) { running = me; }
 
 // Hands control to the scheduler, which may run other lanes on this thread.
 __noinline__ static u64 ask(const request &question) {
-    const lane *me = self;
+    context *me = self();
     u64 answer = me->suspend(me->strand, &question);
-    self = me;
+    become(me);
     return answer;
 }
 
@@ -59,7 +65,7 @@ __noinline__ static void pause() { ask({operation::pause}); }
 
 // Loops give way now and then, so that one which waits for another block cannot hold the thread.
 static int ticks = 1;
-__attribute__((always_inline, no_sanitize("undefined"))) static inline bool tick() {
+EK_SHIM_UNSEEN static bool tick() {
     int left = __atomic_load_n(&ticks, __ATOMIC_RELAXED);
     __atomic_store_n(&ticks, left > 0 ? left - 1 : 997, __ATOMIC_RELAXED);
     if (left == 0) pause();
@@ -82,7 +88,7 @@ template <class To, class From> static inline To bits(From from) {
     return to;
 }
 
-static inline unsigned lane_rank() { return self->thread % EK_WAVE; }
+static inline unsigned lane_rank() { return self()->thread % EK_WAVE; }
 
 // A mask of 0 stands for whichever lanes are active, as in HIP, so CUDA's masks pass through here.
 static u64 checked(unsigned mask, unsigned line) {
@@ -109,7 +115,11 @@ __noinline__ static u64 ballot(u64 mask, bool vote, unsigned line) {
     return ask({operation::ballot, line, 0, mask, vote});
 }
 
-__noinline__ static void sync(u64 mask, unsigned line) { ask({operation::sync, line, 0, mask, 1}); }
+__noinline__ static void sync(u64 mask, bool orders_memory, unsigned line) {
+    ask({operation::sync, line, 0, mask, orders_memory});
+}
+
+static inline void fence() { pause(), self()->passed.pass(); }
 
 // Gives the number of threads that voted true.
 __noinline__ static unsigned barrier(bool vote, unsigned line) {
@@ -117,7 +127,7 @@ __noinline__ static unsigned barrier(bool vote, unsigned line) {
 }
 
 // Stands for `extern __shared__`, which g++ cannot be taught.
-static inline void *dynamic_shared() { return self->shared; }
+static inline void *dynamic_shared() { return self()->shared; }
 
 struct axes {
     unsigned x, y, z;
@@ -131,8 +141,9 @@ template <class... Parameters, void (*kernel)(Parameters...)> struct signature<k
         kernel(*static_cast<Parameters *>(arguments[index])...);
     }
 
-    static void run(const lane *me, void *const *arguments) {
-        self = me;
+    static void run(const lane *given, void *const *arguments) {
+        context me{*given};
+        become(&me);
         call<__integer_pack(count)...>(arguments);
     }
 
@@ -164,10 +175,10 @@ EK_SHIM_UNDEFINED(float_cast_overflow_abort, "a cast of a float that is out of r
 EK_SHIM_UNDEFINED(builtin_unreachable, "code that was marked unreachable")
 EK_SHIM_UNDEFINED(missing_return, "the end of a function that must return a value")
 
-#define threadIdx (ek_shim::axes{ek_shim::self->thread, 0, 0})
-#define blockIdx (ek_shim::axes{ek_shim::self->block, 0, 0})
-#define blockDim (ek_shim::axes{ek_shim::self->threads, 1, 1})
-#define gridDim (ek_shim::axes{ek_shim::self->blocks, 1, 1})
+#define threadIdx (ek_shim::axes{ek_shim::self()->thread, 0, 0})
+#define blockIdx (ek_shim::axes{ek_shim::self()->block, 0, 0})
+#define blockDim (ek_shim::axes{ek_shim::self()->threads, 1, 1})
+#define gridDim (ek_shim::axes{ek_shim::self()->blocks, 1, 1})
 constexpr int warpSize = EK_WAVE;
 
 #define EK_SHIM_LINE unsigned line = __builtin_LINE()
@@ -185,8 +196,17 @@ static inline int __syncthreads_count(int vote, EK_SHIM_LINE) { return ek_shim::
 static inline ek_shim::u64 __ballot(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line); }
 static inline int __any(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line) != 0; }
 static inline int __all(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, !vote, line) == 0; }
-static inline void __builtin_amdgcn_wave_barrier(EK_SHIM_LINE) { ek_shim::sync(0, line); }
-static inline void __builtin_amdgcn_fence(int, const char *) { ek_shim::pause(); }
+static inline void __builtin_amdgcn_wave_barrier(EK_SHIM_LINE) {
+    // The barrier alone only keeps the compiler from moving code.
+    bool &fenced = ek_shim::self()->passed.wave;
+    ek_shim::sync(0, fenced, line);
+    fenced = false;
+}
+static inline void __builtin_amdgcn_fence(int order, const char *scope) {
+    if (scope[0] != 'w') return ek_shim::fence(); // Neither "wavefront" nor "workgroup".
+    ek_shim::self()->passed.wave |= order != __ATOMIC_ACQUIRE;
+    ek_shim::pause();
+}
 static inline void __builtin_amdgcn_s_sleep(int) { ek_shim::pause(); }
 #else
 #define EK_SHIM_SHUFFLE(name, how)                                                                   \
@@ -204,7 +224,7 @@ static inline int __any_sync(unsigned mask, int vote, EK_SHIM_LINE) {
 static inline int __all_sync(unsigned mask, int vote, EK_SHIM_LINE) {
     return __ballot_sync(mask, !vote, line) == 0;
 }
-static inline void __syncwarp(unsigned mask = ~0u, EK_SHIM_LINE) { ek_shim::sync(ek_shim::checked(mask, line), line); }
+static inline void __syncwarp(unsigned mask = ~0u, EK_SHIM_LINE) { ek_shim::sync(ek_shim::checked(mask, line), true, line); }
 static inline unsigned __activemask(EK_SHIM_LINE) { return ek_shim::ballot(0, true, line); }
 #endif
 EK_SHIM_SHUFFLE(__shfl, index)
@@ -213,9 +233,9 @@ EK_SHIM_SHUFFLE(__shfl_down, down)
 EK_SHIM_SHUFFLE(__shfl_xor, butterfly)
 
 // Whatever blocks talk through is a point where another block may overtake this one.
-static inline void __threadfence() { ek_shim::pause(); }
+static inline void __threadfence() { ek_shim::fence(); }
 static inline void __threadfence_block() { ek_shim::pause(); }
-static inline void __threadfence_system() { ek_shim::pause(); }
+static inline void __threadfence_system() { ek_shim::fence(); }
 static inline void __nanosleep(unsigned) { ek_shim::pause(); }
 template <class T> static inline T __ldg(const T *from) { return *from; }
 template <class T> static inline T __ldcg(const T *from) { return ek_shim::pause(), *from; }
@@ -226,8 +246,11 @@ template <class T> struct same {
     typedef T type;
 };
 
+template <class T> static inline T *reading(T *at) { return self()->passed.note_read(at), at; }
+template <class T> static inline T *writing(T *at) { return pause(), self()->passed.note_write(at), at; }
+
 template <class T, class Update> static inline T update(T *at, Update next) {
-    pause();
+    reading(writing(at));
     T old;
     __atomic_load(at, &old, __ATOMIC_RELAXED);
     for (T value = next(old); !__atomic_compare_exchange(at, &old, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
@@ -259,7 +282,8 @@ __noinline__ static T atomicCAS(T *at, typename ek_shim::same<T>::type expected,
     return ek_shim::update(at, [=](T old) { return old == expected ? value : old; });
 }
 
-#define __atomic_store_n(...) (ek_shim::pause(), __atomic_store_n(__VA_ARGS__))
+#define __atomic_load_n(at, ...) __atomic_load_n(ek_shim::reading(at), __VA_ARGS__)
+#define __atomic_store_n(at, ...) __atomic_store_n(ek_shim::writing(at), __VA_ARGS__)
 #define for(...) for (__VA_ARGS__) if (ek_shim::tick()) {} else
 #define while(...) while (ek_shim::tick() || (__VA_ARGS__))
 #define goto if (ek_shim::tick()) {} else goto

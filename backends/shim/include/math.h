@@ -25,8 +25,19 @@ EK_SHIM_MATH_2(fmin) EK_SHIM_MATH_2(fmax) EK_SHIM_MATH_2(copysign) EK_SHIM_MATH_
 extern "C" double fma(double, double, double) noexcept;
 extern "C" float fmaf(float, float, float) noexcept;
 static inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
-extern "C" void *memcpy(void *, const void *, size_t) noexcept;
-extern "C" void *memset(void *, int, size_t) noexcept;
+
+// The sanitizer is set to ignore the C library.
+static inline void *ek_shim_copy(void *to, const void *from, size_t bytes) {
+    __tsan_read_range(from, bytes);
+    __tsan_write_range(to, bytes);
+    return __builtin_memcpy(to, from, bytes);
+}
+static inline void *ek_shim_fill(void *to, int value, size_t bytes) {
+    __tsan_write_range(to, bytes);
+    return __builtin_memset(to, value, bytes);
+}
+#define memcpy(...) ek_shim_copy(__VA_ARGS__)
+#define memset(...) ek_shim_fill(__VA_ARGS__)
 
 template <class T> static inline bool isnan(T x) { return __builtin_isnan(x); }
 template <class T> static inline bool isinf(T x) { return __builtin_isinf(x); }

@@ -7,10 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Vendor;
-use crate::settings::{MAX_THREADS, SETTINGS};
+use crate::settings::{Lanes, MAX_THREADS, SETTINGS};
 use crate::unit::{batch, entries};
 
-const HEADER: &str = concat!(include_str!("../include/device.h"), include_str!("../include/math.h"));
+const HEADER: &str = concat!(
+    include_str!("../include/sanitizer.h"),
+    include_str!("../include/device.h"),
+    include_str!("../include/math.h")
+);
 
 const FLAGS: &[&str] = &[
     "-std=c++17",
@@ -58,6 +62,9 @@ impl Options {
             false => &["-O1", "-ffp-contract=off"],
         };
         flags.extend(arithmetic.iter().map(|&flag| flag.to_owned()));
+        if SETTINGS.lanes == Lanes::Sanitized {
+            flags.extend(["-fsanitize=thread", "-g1"].map(str::to_owned));
+        }
         flags
     }
 
@@ -99,6 +106,8 @@ pub fn precompile(cache: &Path, options: Options, texts: &[&str]) -> Result<(), 
     let output = Command::new("g++")
         .args(options.flags())
         .args(["batch.cc", "-o", "batch.so", "-lm", "-lc", "-lgcc"])
+        .args((SETTINGS.lanes == Lanes::Sanitized).then_some("-ltsan"))
+        .env_remove("LD_PRELOAD")
         .current_dir(work.path())
         .output()
         .map_err(|error| format!("cannot run g++: {error}"))?;

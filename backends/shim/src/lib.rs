@@ -12,6 +12,7 @@ mod context;
 mod memory;
 mod module;
 mod run;
+mod sanitizer;
 mod settings;
 mod status;
 mod stream;
@@ -23,6 +24,7 @@ use std::{env, fs};
 
 pub use compiler::{Options, precompile};
 pub use context::Vendor;
+pub use sanitizer::sanitize;
 pub use unit::batch;
 
 /// What device memory and shared memory hold at first.

@@ -12,8 +12,8 @@ use libloading::Library;
 
 use crate::compiler::{self, Options};
 use crate::context::{Handles, Vendor};
-use crate::run::Entry;
-use crate::settings::SETTINGS;
+use crate::run::{self, Entry};
+use crate::settings::{Lanes, SETTINGS};
 use crate::status::{Result, Status};
 
 pub static MODULES: Handles<Module> = Handles::new("module");
@@ -98,10 +98,15 @@ impl Copies {
             return Ok(library);
         }
         // The loader shares one file's variables between all who open it, so each gets its own file.
-        let copy = tempfile::NamedTempFile::with_prefix_in("copy", self.path.with_file_name(""))
+        let mut copy = tempfile::NamedTempFile::with_prefix_in("copy", self.path.with_file_name(""))
             .and_then(|copy| fs::copy(&self.path, &copy).map(|_| copy))
             .map_err(|error| format!("cannot copy {}: {error}", self.path.display()))?;
-        // SAFETY: the library has no constructors.
+        if SETTINGS.lanes == Lanes::Sanitized {
+            run::require_sanitizer();
+            // A report takes its names and lines from the file.
+            copy.disable_cleanup(true);
+        }
+        // SAFETY: the library has no constructor but the sanitizer's, which is already running.
         let library = unsafe { Library::new(copy.path()) }.map_err(|error| format!("{error:?}"))?;
         Ok(Box::leak(Box::new(library)))
     }

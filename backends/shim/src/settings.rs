@@ -12,6 +12,15 @@ use crate::Vendor;
 pub const MAX_THREADS: u32 = 1024;
 pub const MULTIPROCESSORS: usize = 2;
 
+/// What lanes run on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lanes {
+    Fibers,
+    Threads,
+    /// Fibers, under ThreadSanitizer.
+    Sanitized,
+}
+
 pub struct Settings {
     pub devices: usize,
     /// Bytes on each device.
@@ -22,8 +31,7 @@ pub struct Settings {
     pub version: i32,
     /// What initialisation returns.
     pub start_status: u32,
-    /// Whether lanes are threads rather than fibers.
-    pub threads: bool,
+    pub lanes: Lanes,
     pub seed: u64,
     pub timeout: Duration,
     pub cache: Option<PathBuf>,
@@ -32,11 +40,14 @@ pub struct Settings {
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     devices: read("EINKORN_SHIM_DEVICES").unwrap_or(1),
     memory: read("EINKORN_SHIM_MEMORY").unwrap_or(2 << 30),
-    hip_wave: choose("EINKORN_SHIM_WAVE", [("64", 64), ("32", 32)]),
+    hip_wave: choose("EINKORN_SHIM_WAVE", &[("64", 64), ("32", 32)]),
     architecture: read("EINKORN_SHIM_ARCHITECTURE"),
     version: read("EINKORN_SHIM_VERSION").unwrap_or(13),
     start_status: read("EINKORN_SHIM_START_STATUS").unwrap_or(0),
-    threads: choose("EINKORN_SHIM_LANES", [("fibers", false), ("threads", true)]),
+    lanes: choose(
+        "EINKORN_SHIM_LANES",
+        &[("fibers", Lanes::Fibers), ("threads", Lanes::Threads), ("sanitized", Lanes::Sanitized)],
+    ),
     seed: read("EINKORN_SHIM_SEED").unwrap_or(0),
     timeout: Duration::from_secs(read("EINKORN_SHIM_TIMEOUT").unwrap_or(300)),
     cache: read("EINKORN_SHIM_CACHE"),
@@ -65,16 +76,14 @@ fn read<T: FromStr>(name: &str) -> Option<T> {
 }
 
 /// The first choice is the default.
-fn choose<T: Copy>(name: &str, [first, second]: [(&str, T); 2]) -> T {
-    match read::<String>(name) {
-        Some(text) if text == second.0 => second.1,
-        Some(text) if text != first.0 => refuse(name, &text, &format!("{} or {}", first.0, second.0)),
-        _ => first.1,
-    }
+fn choose<T: Copy>(name: &str, choices: &[(&str, T)]) -> T {
+    let Some(text) = read::<String>(name) else { return choices[0].1 };
+    let words = || choices.iter().map(|choice| choice.0).collect::<Vec<_>>().join(" or ");
+    choices.iter().find(|choice| choice.0 == text).unwrap_or_else(|| refuse(name, &text, &words())).1
 }
 
 /// A test that ran on another machine than it asked for would prove nothing.
-fn refuse(name: &str, text: &str, wanted: &str) -> ! {
+pub fn refuse(name: &str, text: &str, wanted: &str) -> ! {
     eprintln!("einkorn-shim: {name} is `{text}`, and must be {wanted}");
     std::process::exit(2)
 }

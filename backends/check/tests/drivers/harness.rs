@@ -31,6 +31,8 @@ pub struct Case {
     steps: Vec<Step>,
     /// Whether the child must write nothing to standard error.
     quiet: bool,
+    /// The status that the child must end with, and what it must say on standard error.
+    ending: (i32, &'static [&'static str]),
     body: Box<dyn FnOnce() + Send>,
 }
 
@@ -42,7 +44,13 @@ pub(crate) use named;
 
 impl Case {
     pub fn new(name: impl Display, body: impl FnOnce() + Send + 'static) -> Self {
-        Self { name: name.to_string(), steps: Vec::new(), quiet: true, body: Box::new(body) }
+        Self {
+            name: name.to_string(),
+            steps: Vec::new(),
+            quiet: true,
+            ending: (0, &[]),
+            body: Box::new(body),
+        }
     }
 
     pub fn prepare(mut self, step: impl Fn(&mut Command, &Path) + Send + 'static) -> Self {
@@ -57,6 +65,10 @@ impl Case {
 
     pub fn noisy(self) -> Self {
         Self { quiet: false, ..self }
+    }
+
+    pub fn ends_with(self, status: i32, phrases: &'static [&'static str]) -> Self {
+        Self { ending: (status, phrases), ..self.noisy() }
     }
 
     /// Leaves the child only the system's libraries, and those in the folder `lib`.
@@ -85,15 +97,13 @@ impl Case {
             command.env(CASE, &self.name).current_dir(&folder);
             self.steps.iter().for_each(|step| step(&mut command, folder.path()));
             let output = command.output()?;
-            if output.status.success() && (!self.quiet || output.stderr.is_empty()) {
+            let ((status, phrases), said) = (self.ending, String::from_utf8_lossy(&output.stderr));
+            let as_expected =
+                output.status.code() == Some(status) && phrases.iter().all(|it| said.contains(it));
+            if as_expected && (!self.quiet || said.is_empty()) {
                 return Ok(());
             }
-            Err(format!(
-                "{}, and on standard error:\n{}",
-                output.status,
-                String::from_utf8_lossy(&output.stderr)
-            )
-            .into())
+            Err(format!("{}, and on standard error:\n{said}", output.status).into())
         })
     }
 }

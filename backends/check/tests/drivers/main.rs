@@ -6,11 +6,12 @@ mod compilers;
 mod contract;
 mod harness;
 mod loading;
+mod races;
 mod rig;
 mod shim;
 mod tool;
 
 fn main() -> std::process::ExitCode {
-    let groups = [contract::cases, loading::cases, shim::cases, compilers::cases, tool::cases];
+    let groups = [contract::cases, loading::cases, shim::cases, races::cases, compilers::cases, tool::cases];
     harness::run(groups.into_iter().flat_map(|cases| cases()).collect())
 }

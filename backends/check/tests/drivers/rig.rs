@@ -36,7 +36,10 @@ pub const IMITATED: &[Backend] = &[
 ];
 
 /// One case for each driver and wave width that the shim has.
-pub fn on_each_shim(group: &str, (name, body): (&str, fn(Backend))) -> Vec<Case> {
+pub fn on_each_shim(
+    group: &str,
+    (name, body): (&str, impl Fn(Backend) + Copy + Send + 'static),
+) -> Vec<Case> {
     let machines = [
         (CUDA, "32"),
         #[cfg(feature = "hip")]

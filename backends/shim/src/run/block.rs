@@ -31,6 +31,11 @@ impl<S: Strand> Block<S> {
     /// Becomes another block, once every lane has ended.
     pub fn restart(&mut self, index: u32) {
         self.job.block = index;
+        // The next block takes over the shared memory. Lanes that never met have shared none, and
+        // leaving them unordered lets more races between blocks show.
+        if self.waves.iter().any(|wave| wave.has_met) {
+            S::order(self.waves.iter().flat_map(Wave::strands));
+        }
         // SAFETY: the instance and the memory are this block's alone, and no lane has begun.
         unsafe {
             self.instance.entry.poison_shared_memory();
@@ -73,6 +78,7 @@ impl<S: Strand> Block<S> {
         }
 
         let votes = threads().flatten().map(|request| request.value).sum();
+        S::order(self.waves.iter().flat_map(Wave::strands));
         self.waves.iter_mut().for_each(|wave| wave.pass_barrier(votes));
         Ok(())
     }

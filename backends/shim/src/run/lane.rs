@@ -27,6 +27,7 @@ pub struct Request {
     pub source: u32,
     /// The lanes that must take part, or 0 for whichever are active.
     pub mask: u64,
+    /// What a lane passes or votes. At a wave barrier, whether that orders its memory.
     pub value: u64,
     file: *const c_char,
     reason: *const c_char,
@@ -157,7 +158,7 @@ impl Job {
 }
 
 /// What a lane runs on. Dropping one abandons the lane where it stands.
-pub trait Strand: Default {
+pub trait Strand: Default + 'static {
     /// What an ended lane leaves for the next.
     type Spare;
 
@@ -166,4 +167,7 @@ pub trait Strand: Default {
 
     /// Waits for the lane's next request, or for its end.
     fn wait(&mut self, pool: &mut Vec<Self::Spare>) -> Option<Request>;
+
+    /// Notes that all that these stopped lanes have done precedes all that they will do.
+    fn order<'a>(_lanes: impl Iterator<Item = &'a Self>) {}
 }

@@ -3,6 +3,7 @@
 mod block;
 mod fiber;
 mod lane;
+mod sanitized;
 mod shared;
 mod thread;
 mod wave;
@@ -18,9 +19,10 @@ use fastrand::Rng;
 use self::block::Block;
 pub use self::lane::Entry;
 use self::lane::{Job, Strand};
+pub use self::sanitized::require as require_sanitizer;
 use self::shared::SharedMemory;
 use crate::module::{Kernel, Module};
-use crate::settings::{MULTIPROCESSORS, SETTINGS};
+use crate::settings::{Lanes, MULTIPROCESSORS, SETTINGS};
 use crate::status::{Result, Status};
 
 const BLOCKS_IN_FLIGHT: u32 = 2 * MULTIPROCESSORS as u32;
@@ -45,9 +47,13 @@ impl Launch {
         let module = self.kernel.module.upgrade();
         let module =
             module.ok_or_else(|| Status::InvalidHandle.because("the kernel's module was unloaded"))?;
-        match SETTINGS.threads {
-            true => self.pooled::<thread::Thread>(&module, &WORKERS),
-            false => self.pooled::<fiber::Fiber>(&module, &STACKS),
+        match SETTINGS.lanes {
+            Lanes::Threads => self.pooled::<thread::Thread>(&module, &WORKERS),
+            Lanes::Fibers => self.pooled::<fiber::Fiber>(&module, &STACKS),
+            Lanes::Sanitized => {
+                let _turn = sanitized::TURN.lock().unwrap();
+                self.schedule::<sanitized::Sanitized>(&module, &mut Vec::new())
+            }
         }
     }
 

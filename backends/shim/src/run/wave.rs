@@ -30,16 +30,29 @@ pub struct Wave<S> {
     ready: Mask,
     /// Lanes that wait for others of the wave. The other live lanes that are not ready are at a barrier.
     exchanging: Mask,
+    /// Whether lanes have passed a barrier of either kind in this block.
+    pub has_met: bool,
 }
 
 impl<S: Strand> Wave<S> {
     pub fn new(first: u32, lanes: u32) -> Self {
-        Self { lanes: (0..lanes).map(|_| Lane::default()).collect(), first, live: 0, ready: 0, exchanging: 0 }
+        Self {
+            lanes: (0..lanes).map(|_| Lane::default()).collect(),
+            first,
+            live: 0,
+            ready: 0,
+            exchanging: 0,
+            has_met: false,
+        }
     }
 
     pub fn restart(&mut self) {
         self.live = Mask::MAX >> (Mask::BITS as usize - self.lanes.len());
-        self.ready = self.live;
+        (self.ready, self.has_met) = (self.live, false);
+    }
+
+    pub fn strands(&self) -> impl Iterator<Item = &S> {
+        self.lanes.iter().map(|lane| &lane.strand)
     }
 
     pub fn can_move(&self) -> bool {
@@ -56,7 +69,7 @@ impl<S: Strand> Wave<S> {
     }
 
     pub fn pass_barrier(&mut self, votes: u64) {
-        self.ready = self.live;
+        (self.ready, self.has_met) = (self.live, true);
         self.lanes.iter_mut().for_each(|lane| lane.answer = votes);
     }
 
@@ -131,6 +144,10 @@ impl<S: Strand> Wave<S> {
                 }
                 _ => votes,
             };
+        }
+        if self.requests(group).all(|(_, request)| request.operation == Operation::Sync) {
+            S::order(members(votes).map(|lane| &self.lanes[lane].strand));
+            self.has_met = true;
         }
         self.exchanging &= !group;
         self.ready |= group;
