@@ -58,6 +58,8 @@ pub trait Int: Num + Bits + Shift + PrimInt {
     note = "in generic code, add the bound `Real`; convert an integer with `as`; for a reference, write `*name`"
 )]
 pub trait Real: Num + Encoding + Float + FloatConst {
+    /// The significant binary digits, the implicit one included.
+    const MANTISSA_DIGITS: u32;
     /// The distance from 1 to the next larger value.
     const EPSILON: Self;
     /// The smallest positive value that is not subnormal.
@@ -216,6 +218,7 @@ macro_rules! real {
     ($name:ident, $bits:ident) => {
         #[diagnostic::do_not_recommend]
         impl Real for $name {
+            const MANTISSA_DIGITS: u32 = $name::MANTISSA_DIGITS;
             const EPSILON: Self = $name::EPSILON;
             const MIN_POSITIVE: Self = $name::MIN_POSITIVE;
             const INFINITY: Self = $name::INFINITY;

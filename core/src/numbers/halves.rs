@@ -5,25 +5,22 @@
 
 use half::{bf16, f16};
 
+use super::extension;
 use super::rounding::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16};
 use super::rounding::{float_to_odd, mul_add_to_odd, signed_to_odd, unsigned_to_odd};
-use crate::ir::{Scalar, Type};
 use crate::num::{Arithmetic, Encoding, inlined, real};
-use crate::value::unsafe_data;
-use crate::{Element, Num, Real};
+use crate::value::unsafe_scalar;
+use crate::{Num, Real};
 
 /// A float that computes in `f32`.
-trait Half {
+pub trait Half: Real {
     fn widen(self) -> f32;
     fn narrow(value: f32) -> Self;
 }
 
 macro_rules! half {
     ($name:ident, $scalar:ident, $widen:ident, $narrow:ident) => {
-        unsafe_data!([] $name => Type::Scalar(Scalar::$scalar));
-
-        #[diagnostic::do_not_recommend]
-        impl Element for $name {}
+        unsafe_scalar!($name => $scalar);
 
         impl Half for $name {
             inlined! {
@@ -88,6 +85,15 @@ macro_rules! half {
 
 half!(f16, F16, f16_to_f32, f32_to_f16);
 half!(bf16, Bf16, bf16_to_f32, f32_to_bf16);
+
+extension! {
+    /// The half crate's conversions. `from_f64` is that of every number.
+    impl[T: Half] Conversions for T {
+        fn from_f32(value: f32) -> Self { value.cast() }
+        fn to_f32(self) -> f32 { self.cast() }
+        fn to_f64(self) -> f64 { self.cast() }
+    }
+}
 
 /// An integer that is ordered as the floats are, with -0 below +0.
 #[inline(always)]

@@ -1,12 +1,42 @@
 //! Numbers from other crates, and the methods of `Option`.
 
+mod complex;
 mod halves;
+mod option;
 mod rounding;
 
 /// What einkorn publishes.
 pub mod exports {
     pub use half::{self, bf16, f16};
+    pub use num_complex::{self, Complex};
 }
 
 /// The traits whose methods every kernel can call.
-pub mod extensions {}
+pub mod extensions {
+    pub use super::complex::{Algebra as _, Elementary as _};
+    pub use super::halves::Conversions as _;
+    pub use super::option::{Checked as _, Optional as _, Then as _};
+}
+
+/// Gives kernels methods of a foreign type: declares a trait, and its one impl.
+macro_rules! extension {
+    (
+        $(#[$doc:meta])*
+        impl[$($generics:tt)*] $name:ident$(<$parameter:ident: $bound:path>)? for $ty:ty {
+            $(fn $method:ident$([$($own:tt)*])?($($parameters:tt)*) -> $result:ty $body:block)*
+        }
+    ) => {
+        $(#[$doc])*
+        #[allow(missing_docs, clippy::wrong_self_convention)]
+        #[einkorn_macros::device(crate = crate)]
+        pub trait $name$(<$parameter: $bound>)?: $crate::value::Data {
+            $(fn $method$(<$($own)*>)?($($parameters)*) -> $result;)*
+        }
+
+        #[einkorn_macros::device(crate = crate)]
+        impl<$($generics)*> $name$(<$parameter>)? for $ty {
+            $(fn $method$(<$($own)*>)?($($parameters)*) -> $result $body)*
+        }
+    };
+}
+use extension;

@@ -1,6 +1,7 @@
 //! The reducers of plain numbers. Their operators are device functions, so host and device share them.
 
 use einkorn_macros::device;
+use num_complex::Complex;
 
 use super::{Form, Reducer, ReducerDescription};
 use crate::host::{Cx, Flow};
@@ -100,9 +101,9 @@ macro_rules! simple {
 }
 
 simple! {
-    /// Adds. Integers wrap. The identity is 0.
+    /// Adds numbers, complex ones too. Integers wrap. The identity is 0.
     Sum: Num, T::ZERO, sum = |a, b| a + b, exact: !T::__FLOAT;
-    /// Multiplies. Integers wrap. The identity is 1.
+    /// Multiplies numbers, complex ones too. Integers wrap. The identity is 1.
     Product: Num, T::ONE, product = |a, b| a * b, exact: !T::__FLOAT;
     /// The least value. NaN is passed over, and -0 is below +0. The identity is the type's highest
     /// value, which for a float is infinity.
@@ -117,6 +118,26 @@ simple! {
     /// Bitwise exclusive or. The identity is 0.
     BitXor: Int, T::ZERO, bit_xor = |a, b| a ^ b, exact: true;
 }
+
+#[device(crate = crate)]
+fn complex_sum<T: Num>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    a + b
+}
+
+#[device(crate = crate)]
+fn complex_product<T: Num>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    a * b
+}
+
+builtin!(
+    Sum[T: Num]: Complex<T> => Complex<T>,
+    identity: Complex::new(T::ZERO, T::ZERO), join: complex_sum, lanes: lanes::<T>(), exact: !T::__FLOAT
+);
+
+builtin!(
+    Product[T: Num]: Complex<T> => Complex<T>,
+    identity: Complex::new(T::ONE, T::ZERO), join: complex_product, lanes: lanes::<T>(), exact: !T::__FLOAT
+);
 
 reducer_type! {
     /// Whether every value is true. Every index runs. The identity is true.
