@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use einkorn_core::internal::{Launch, MAX_RANGE_RANK};
 use einkorn_core::{DeviceInfo, DeviceKind};
 
-use crate::plan::{Pattern, Plan, WIDEST_WAVE};
+use crate::plan::{CPU_TEAM, Pattern, Plan, WIDEST_WAVE};
 
 /// The bytes of a [`Header`] that a kernel of each rank declares.
 pub(crate) const HEADER_BYTES: [usize; MAX_RANGE_RANK + 1] = {
@@ -46,6 +46,9 @@ pub(crate) struct Grid {
     pub(crate) writes: u32,
     pub(crate) ticket: u32,
     pub(crate) epoch: u64,
+    pub(crate) total: usize,
+    pub(crate) slab: usize,
+    lanes: [usize; 2],
     unused: u64,
 }
 
@@ -81,6 +84,7 @@ impl Geometry {
     pub(crate) fn new(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, limits: Limits) -> Self {
         let mut header = Header::zeroed();
         let axes = &mut header.axes[..launch.program.rank];
+        header.grid.lanes = [launch.lanes.start, launch.lanes.end];
         for (axis, &index) in axes.iter_mut().zip(&plan.variant.order) {
             let index = usize::from(index);
             axis.start = launch.domain.start[index];
@@ -89,12 +93,18 @@ impl Geometry {
             axis.inner_extent = launch.interior.extent(index);
         }
         let (tiles, threads) = if launch.program.teams {
+            let faster = launch.program.rank - 1;
+            axes[..faster]
+                .iter_mut()
+                .for_each(|axis| axis.tiles = Divisor::new(axis.extent.clamp(1, 1 << 62)));
             (launch.points, team_size(launch, plan, info, limits.threads))
         } else if launch.points == 0 {
             // A scan needs one tile, all of identities, to post its total from.
             (usize::from(launch.program.write.is_some()), plan.block)
         } else {
-            (cut(axes, plan.block, plan.items), plan.block)
+            let tile =
+                launch.schedule.tile.map(|tile| plan.variant.order.map(|axis| tile[usize::from(axis)]));
+            (cut(axes, plan.block, plan.items, tile), plan.block)
         };
 
         let mut blocks = limits.blocks(wanted_blocks(launch, plan, info, tiles).min(tiles), threads);
@@ -138,24 +148,25 @@ fn team_size(launch: &Launch<'_>, plan: &Plan, info: &DeviceInfo, most: usize) -
     if !plan.resizable {
         return plan.block;
     }
-    // A CPU runs a team's threads one after another, so more of them only add to the cost.
-    let automatic = if info.kind == DeviceKind::Gpu { plan.block } else { 8 };
+    let automatic = if info.kind == DeviceKind::Gpu { plan.block } else { CPU_TEAM };
     let size = launch.schedule.team_size.unwrap_or(automatic);
     // The hardware runs whole waves in any case, and no kernel can see its team's size.
-    let wave = if plan.waves { info.wave_width.unwrap_or(WIDEST_WAVE) } else { 1 };
+    let wave = if plan.whole_waves { info.wave_width.unwrap_or(WIDEST_WAVE) } else { 1 };
     size.next_multiple_of(wave).min(most / wave * wave)
 }
 
-/// Spreads a block's threads over the axes, and returns the number of tiles.
-fn cut(axes: &mut [Axis], block: usize, items: usize) -> usize {
+/// Spreads a block's threads over the axes, and returns the number of tiles. A policy's tile is a hint: each
+/// axis in turn gets the threads that cover it, while they last.
+fn cut(axes: &mut [Axis], block: usize, items: usize, tile: Option<[usize; MAX_RANGE_RANK]>) -> usize {
     let last = axes.len() - 1;
     let span = |a: usize| if a == last { items } else { 1 };
     let mut spare = u64::from(block.ilog2());
     // At first no axis gets more than 64 threads, since a squarer tile shares more of its loads.
-    for most in [6, u64::MAX] {
+    let square = std::array::from_fn(|a| 64 * span(a));
+    for most in tile.into_iter().chain([square, [usize::MAX; MAX_RANGE_RANK]]) {
         for (a, axis) in axes.iter_mut().enumerate() {
-            let useful = u64::from(axis.extent.div_ceil(span(a)).next_power_of_two().ilog2());
-            let more = (useful.min(most).saturating_sub(axis.thread_bits)).min(spare);
+            let useful = u64::from(axis.extent.min(most[a]).div_ceil(span(a)).next_power_of_two().ilog2());
+            let more = useful.saturating_sub(axis.thread_bits).min(spare);
             axis.thread_bits += more;
             spare -= more;
         }
@@ -190,8 +201,15 @@ mod tests {
     fn lopsided_shapes_fill_their_blocks() {
         for extents in [[2, 2, 1 << 22], [2, 1 << 22, 4], [1 << 22, 2, 4], [1, 1, 1 << 40]] {
             let points: usize = extents.iter().product();
-            assert_eq!(cut(&mut axes(&extents), 256, 4) * 1024, points, "{extents:?}");
+            assert_eq!(cut(&mut axes(&extents), 256, 4, None) * 1024, points, "{extents:?}");
         }
+    }
+
+    #[test]
+    fn a_policys_tile_shapes_the_block() {
+        let mut axes = axes(&[1000, 1000]);
+        assert_eq!(cut(&mut axes, 256, 4, Some([16, 64, 1, 1, 1, 1])), 63 * 16);
+        assert_eq!([axes[0].thread_bits, axes[1].thread_bits], [4, 4]);
     }
 
     proptest! {
@@ -211,7 +229,7 @@ mod tests {
         #[test]
         fn tiles_cover_the_range_with_every_thread(extents in prop::collection::vec(1..700_usize, 1..=6)) {
             let mut axes = axes(&extents);
-            let tiles = cut(&mut axes, 256, 4);
+            let tiles = cut(&mut axes, 256, 4, None);
             prop_assert_eq!(axes.iter().map(|axis| axis.thread_bits).sum::<u64>(), 8);
             let (last, faster) = axes.split_last().unwrap();
             let mut layers = tiles;

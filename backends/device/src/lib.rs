@@ -1,6 +1,7 @@
 //! What the device backends of einkorn share: the C printer, the patterns and the kernel cache.
 
 mod cache;
+mod captures;
 mod concurrency;
 mod driver;
 mod grid;
@@ -8,10 +9,13 @@ mod plan;
 mod print;
 mod queue;
 mod record;
+mod storage;
 mod survey;
+mod tiling;
 mod timed;
 mod tuning;
 mod variant;
+mod walk;
 
 #[doc(hidden)]
 pub use cache::fingerprint;

@@ -1,11 +1,13 @@
-//! The choices that shape a kernel's source: pattern, block size, items for each thread, and the
-//! layout of its captures.
+//! The choices that shape a kernel's source: pattern, block size, items for each thread, and
+//! where its data lives.
 
-use einkorn_core::ir::{Access, Program, Type};
+use einkorn_core::internal::{Argument, Arguments, MAX_TEAM_SIZE};
+use einkorn_core::ir::{Constant, Program, Type};
 use einkorn_core::{DeviceInfo, DeviceKind};
 
 use crate::Dialect;
-use crate::grid::HEADER_BYTES;
+use crate::captures::Captures;
+use crate::storage::Storage;
 use crate::survey::Survey;
 use crate::variant::Variant;
 
@@ -15,8 +17,10 @@ pub(crate) const MAX_VALUE_BYTES: usize = 4096;
 pub(crate) const USUAL_BLOCK: usize = 256;
 /// A multiple of every wave width.
 pub(crate) const WIDEST_WAVE: usize = 64;
-/// The most threads in a block.
-pub(crate) const MAX_BLOCK: usize = 1024;
+/// The room for prints between two waits, in units of 16 bytes.
+pub(crate) const PRINT_UNITS: usize = 1 << 16;
+/// A CPU runs a team's threads one after another, so more of them only add to the cost.
+pub(crate) const CPU_TEAM: usize = 8;
 
 const TEAM_MEMORY: usize = 32 << 10;
 /// Larger values cross a block through shared memory, as shuffling them word by word costs more.
@@ -34,17 +38,19 @@ pub(crate) struct Target {
     pub(crate) team_memory: usize,
     /// Whether OpenCL runs a block's threads one after another on a host core.
     cpu: bool,
+    pub(crate) gpu: bool,
 }
 
 impl Target {
     pub(crate) fn new(dialect: Dialect, info: &DeviceInfo) -> Self {
         let team_memory = info.team_memory.min(TEAM_MEMORY);
         let cpu = dialect == Dialect::OpenCl && info.kind == DeviceKind::Cpu;
-        Self { team_memory, cpu, ..Self::usual(dialect).within(info.max_team_size) }
+        let gpu = info.kind == DeviceKind::Gpu;
+        Self { team_memory, cpu, gpu, ..Self::usual(dialect).within(info.max_team_size) }
     }
 
     pub(crate) fn usual(dialect: Dialect) -> Self {
-        Self { dialect, max_block: MAX_BLOCK, team_memory: TEAM_MEMORY, cpu: false }
+        Self { dialect, max_block: MAX_TEAM_SIZE, team_memory: TEAM_MEMORY, cpu: false, gpu: true }
     }
 
     /// The same, with blocks of at most this many threads.
@@ -68,7 +74,7 @@ pub(crate) struct Plan {
     pub(crate) dialect: Dialect,
     pub(crate) variant: Variant,
     pub(crate) pattern: Pattern,
-    /// Threads in a block, a power of two.
+    /// Threads in a block: a power of two, unless it is a team with scratch.
     pub(crate) block: usize,
     /// Whether a launch may have fewer. A size that is in the source saves registers.
     pub(crate) resizable: bool,
@@ -76,14 +82,29 @@ pub(crate) struct Plan {
     pub(crate) items: usize,
     /// Whether the closures are light enough to print once for each item.
     pub(crate) unrolled: bool,
-    /// Whether blocks are whole waves, which exchange values by shuffles.
+    pub(crate) gpu: bool,
+    /// Whether blocks are whole waves, so that a group can have several threads.
+    pub(crate) whole_waves: bool,
+    /// Whether the kernel has such groups.
+    pub(crate) groups: bool,
+    /// Whether a block's reductions and scans also go by shuffles.
     pub(crate) waves: bool,
+    /// The most shared memory that the kernel takes besides scratch.
+    pub(crate) own_bytes: usize,
+    /// For each capture, its value if that is in the source.
+    pub(crate) values: Vec<Option<Constant>>,
+    pub(crate) storage: Storage,
     pub(crate) captures: Captures,
 }
 
 impl Plan {
-    /// Fails with the reason when the program is past a limit.
-    pub(crate) fn new(program: &Program, variant: Variant, target: Target) -> Result<Self, String> {
+    /// Fails with the reason when the program is past a limit. Only specialised arguments matter.
+    pub(crate) fn new(
+        program: &Program,
+        arguments: &dyn Arguments,
+        variant: Variant,
+        target: Target,
+    ) -> Result<Self, String> {
         let load = Load::of(program);
         if load.value > MAX_VALUE_BYTES {
             return Err(format!(
@@ -94,7 +115,8 @@ impl Plan {
         }
         let (opencl, small) = (target.dialect == Dialect::OpenCl, load.value <= MAX_SHUFFLED_BYTES);
         let unrolled = load.is_light() && small;
-        let waves = !opencl && small && target.max_block >= WIDEST_WAVE;
+        let whole_waves = !opencl && (small || load.collectives.groups) && target.max_block >= WIDEST_WAVE;
+        let waves = whole_waves && small;
         let (pattern, items) = match (&program.reduction, program.write) {
             (Some(reduction), Some(_)) => {
                 let single_pass = reduction.exact && waves && variant.single_pass;
@@ -106,36 +128,54 @@ impl Plan {
                 (pattern, if unrolled && !program.teams { range_items(program) } else { 1 })
             }
         };
-        let mut plan = Self {
-            dialect: target.dialect,
-            variant,
-            pattern,
-            block: block_size(program, &load, variant.team_capacity, target),
-            resizable: variant.team_capacity.is_some() || (program.teams && opencl),
-            items,
-            unrolled,
-            waves,
-            captures: Captures::new(program, target.dialect),
+        let mut storage = Storage::new(program, arguments, variant.specialized);
+        let wave = match target.dialect {
+            _ if !whole_waves => 1,
+            Dialect::Cuda => 32,
+            _ => WIDEST_WAVE,
         };
-        while load.value > 0 && plan.shared_bytes(load.value) > target.team_memory {
-            if plan.block <= if waves { WIDEST_WAVE } else { 1 } {
+        let wanted =
+            variant.team_capacity.unwrap_or_else(|| automatic_block(program, &load, &storage, target));
+        let mut block = wanted.next_multiple_of(wave).min(largest_block(&load, variant, target));
+
+        // The size of `ek_shared`, with room for what the vendor keeps.
+        let own_bytes = |block: usize| {
+            let scans = matches!(pattern, Pattern::FixedOrderScan | Pattern::SinglePassScan);
+            let pool = if waves { block / 32 } else { block };
+            (pool + if scans { block * items + 1 } else { 0 }) * load.value + 256
+        };
+        while load.value > 0 && own_bytes(block) > target.team_memory {
+            if block <= if whole_waves { WIDEST_WAVE } else { 1 } {
                 return Err(format!(
                     "its values of {} bytes do not fit in this device's {} bytes of team memory; \
                      use a smaller type or another backend",
                     load.value, target.team_memory
                 ));
             }
-            plan.block /= 2;
+            block = (block / 2).next_multiple_of(wave);
         }
-        Ok(plan)
-    }
-
-    /// The size of `ek_shared` for values of this size, with room for what the vendor keeps.
-    fn shared_bytes(&self, value: usize) -> usize {
-        let pool = if self.waves { self.block / 32 } else { self.block };
-        let scans = matches!(self.pattern, Pattern::FixedOrderScan | Pattern::SinglePassScan);
-        let tile = if scans { self.block * self.items + 1 } else { 0 };
-        (pool + tile) * value + 256
+        storage.settle(program, arguments, block, target);
+        let value =
+            |capture| (variant.specialized).then(|| specialized_value(program, arguments, capture)).flatten();
+        let values: Vec<_> = (0..program.captures.len()).map(value).collect();
+        Ok(Self {
+            dialect: target.dialect,
+            variant,
+            pattern,
+            block,
+            resizable: program.scratch.is_empty()
+                && (variant.team_capacity.is_some() || (program.teams && opencl)),
+            items,
+            unrolled,
+            gpu: target.gpu,
+            groups: whole_waves && load.collectives.groups,
+            whole_waves,
+            waves,
+            own_bytes: own_bytes(block),
+            captures: Captures::new(program, &values, &storage, target.dialect),
+            values,
+            storage,
+        })
     }
 
     /// Whether a reduction's block totals are joined by a second kernel.
@@ -174,23 +214,44 @@ impl Load {
     }
 }
 
-/// The block size, unless team memory is too small for it.
-fn block_size(program: &Program, load: &Load, team_capacity: Option<usize>, target: Target) -> usize {
+/// The value of a capture that asks to be compiled in.
+pub(crate) fn specialized_value(
+    program: &Program,
+    arguments: &dyn Arguments,
+    capture: usize,
+) -> Option<Constant> {
+    let declared = Some(&program.captures[capture]).filter(|capture| capture.specialized)?;
+    match arguments.get(capture) {
+        // SAFETY: the arguments are the program's captures, so a value of this type is there.
+        Argument::Data(value) => Some(unsafe { Constant::read(&declared.ty, value) }),
+        Argument::Converted(value) => Some(value.constant()),
+        Argument::View(_) => None,
+    }
+}
+
+/// The block size where the policy names none.
+fn automatic_block(program: &Program, load: &Load, storage: &Storage, target: Target) -> usize {
+    if !program.scratch.is_empty() && !target.gpu {
+        return CPU_TEAM;
+    }
     // Teams and long bodies end at different times, and smaller blocks share them out better.
     let uneven = program.teams || (load.loops && program.write.is_none());
-    let automatic = if uneven { USUAL_BLOCK / 2 } else { USUAL_BLOCK };
-    let block = team_capacity.unwrap_or(automatic);
+    let crowded = storage.private_bytes(program) > 256 * USUAL_BLOCK / 2;
+    if uneven && !crowded { USUAL_BLOCK / 2 } else { USUAL_BLOCK }
+}
+
+fn largest_block(load: &Load, variant: Variant, target: Target) -> usize {
     if !target.cpu {
-        return block.min(target.max_block);
+        return target.max_block;
     }
     // PoCL copies the rest of a kernel for each branch around a barrier, and a few take it minutes to
     // compile. A team of one needs no barriers, and on a CPU is no slower.
-    if load.collectives.branches > if team_capacity.is_some() { 4 } else { 2 } {
+    if load.collectives.branches > if variant.team_capacity.is_some() { 4 } else { 2 } {
         return 1;
     }
     // Each inlined copy of a function may get a frame of its own.
     let copies = load.collectives.count.saturating_mul(2).saturating_add(4);
-    target.within(block.min(MAX_BLOCK_FRAMES / load.frame.max(1) / copies)).max_block
+    target.within(MAX_BLOCK_FRAMES / load.frame.max(1) / copies).max_block
 }
 
 /// Enough items to keep about 16 bytes of each view in flight for each thread, or more.
@@ -210,40 +271,4 @@ fn range_items(program: &Program) -> usize {
 fn scan_items(value: usize, waves: bool) -> usize {
     let (bytes, most) = if waves { (96, 23) } else { (56, 7) };
     ((bytes / value).clamp(1, most) - 1) | 1
-}
-
-/// The layout of the struct that carries a kernel's captures.
-#[derive(Debug)]
-pub(crate) struct Captures {
-    /// The number and the offset of each capture that is passed. A view is its offset in its buffer,
-    /// its extents and its strides.
-    pub(crate) fields: Vec<(usize, usize)>,
-    /// A multiple of 16.
-    pub(crate) size: usize,
-    /// Whether the struct is too large for a parameter, and is passed in a buffer.
-    pub(crate) spilled: bool,
-}
-
-impl Captures {
-    fn new(program: &Program, dialect: Dialect) -> Self {
-        let (mut fields, mut size, mut views) = (Vec::new(), 0_usize, 0);
-        for (number, capture) in program.captures.iter().enumerate() {
-            let bytes = match capture.ty {
-                Type::View { rank, .. } => {
-                    views += 1;
-                    8 + 16 * rank
-                }
-                _ if capture.access == Access::Unused || capture.ty.size() == 0 => continue,
-                _ => capture.ty.size(),
-            };
-            size = size.next_multiple_of(capture.ty.align());
-            fields.push((number, size));
-            size += bytes;
-        }
-        size = size.next_multiple_of(16);
-        let limit = if dialect == Dialect::OpenCl { 1024 } else { 4096 };
-        // Room for the queue's own buffers, and for aligning the struct.
-        let pointers = 8 * (views + 6);
-        Self { fields, size, spilled: pointers + HEADER_BYTES[program.rank] + size > limit }
-    }
 }

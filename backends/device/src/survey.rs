@@ -1,13 +1,15 @@
 //! What a plan needs to know of a program's collectives.
 
-use einkorn_core::ir::{Block, Program, StmtKind};
+use einkorn_core::ir::{Block, Form, Program, StmtKind};
 
-/// The collectives in some code and its callees.
+/// The team's collectives in some code and its callees. Those of groups have no barriers, and do not count.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Survey {
     pub(crate) count: usize,
     /// The most bytes in a value that passes between a team's threads.
     pub(crate) value: usize,
+    /// Whether any shares its indices among groups.
+    pub(crate) groups: bool,
     /// One for each branch around a collective, and two for each loop.
     pub(crate) branches: usize,
     /// The `break`s and `continue`s, which count as branches once their loop holds a collective.
@@ -28,7 +30,9 @@ impl Survey {
         let statements = block.iter().map(|stmt| match &stmt.kind {
             StmtKind::Collective(collective) => {
                 let value = collective.value.as_ref().map_or(0, |value| value.ty.size());
-                Self { count: 1, value, ..Self::default() }
+                let groups = matches!(collective.form, Form::Groups { .. });
+                let branches = if matches!(collective.form, Form::Scan { .. }) { 2 } else { 0 };
+                Self { count: 1, value, groups, branches, jumps: 0 }
             }
             StmtKind::Call { function, .. } => functions[*function],
             StmtKind::If(_, then, otherwise) => inner(then).and(inner(otherwise)).around(1),
@@ -46,6 +50,7 @@ impl Survey {
         Self {
             count: self.count.saturating_add(other.count),
             value: self.value.max(other.value),
+            groups: self.groups || other.groups,
             branches: self.branches.saturating_add(other.branches),
             jumps: self.jumps.saturating_add(other.jumps),
         }

@@ -3,27 +3,30 @@
 use std::cmp::Reverse;
 
 use einkorn_core::Layout;
-use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, ViewArgument};
+use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, MAX_VIEWS, ViewArgument};
 use einkorn_core::ir::Access;
 
-use crate::plan::{MAX_BLOCK, USUAL_BLOCK};
+use crate::plan::USUAL_BLOCK;
 
-/// The most views that one kernel can capture.
-pub(crate) const MAX_VIEWS: usize = 64;
 /// A single-pass scan keeps a state for each tile, which a range without data could make enormous.
 const MAX_SINGLE_PASS_POINTS: usize = 1 << 34;
 
-/// All that a kernel's source takes from one launch. It is the key of the memory cache.
+/// All that a kernel's source takes from one launch. With the values of specialised captures, it is the key
+/// of the memory cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
-    program: usize,
+    pub(crate) program: usize,
     /// For each view in turn, an axis of stride 1, or `u8::MAX`.
     pub(crate) unit_axes: [u8; MAX_VIEWS],
     /// The policy's axes, fastest first.
     pub(crate) order: [u8; MAX_RANGE_RANK],
-    /// A power of two that covers the team size, if the policy asks for one.
+    /// If the policy asks for a team size: that, for a kernel with scratch, and else a power of two that
+    /// covers it.
     pub(crate) team_capacity: Option<usize>,
     pub(crate) single_pass: bool,
+    pub(crate) unchecked: bool,
+    /// Whether some captures' values are in the source.
+    pub(crate) specialized: bool,
 }
 
 impl Variant {
@@ -33,14 +36,20 @@ impl Variant {
         for (unit, (_, view)) in unit_axes.iter_mut().zip(launch.views()) {
             *unit = unit_axis(&view, layout).map_or(u8::MAX, |axis| axis as u8);
         }
-        let team_size = launch.schedule.team_size.map(|size| size.clamp(USUAL_BLOCK, MAX_BLOCK));
-        let scan = launch.program.write.is_some();
+        let (program, schedule) = (launch.program, &launch.schedule);
+        let capacity = |size: usize| match program.scratch.is_empty() {
+            true => size.max(USUAL_BLOCK).next_power_of_two(),
+            false => size,
+        };
+        let scan = program.write.is_some();
         Self {
-            program: launch.program.id,
+            program: program.id,
             unit_axes,
             order: axis_order(launch, layout),
-            team_capacity: team_size.map(usize::next_power_of_two),
+            team_capacity: schedule.team_size.map(capacity),
             single_pass: scan && !fixed_order_scan && launch.points <= MAX_SINGLE_PASS_POINTS,
+            unchecked: schedule.unchecked,
+            specialized: program.captures.iter().any(|capture| capture.specialized),
         }
     }
 }
@@ -57,7 +66,8 @@ fn unit_axis(view: &ViewArgument<'_>, layout: Layout) -> Option<usize> {
 }
 
 /// Orders the policy's axes by the strides that they step through, so that neighbouring threads meet
-/// neighbouring elements. A written view counts first, since scattered stores cost the most.
+/// neighbouring elements. A written view counts first, since scattered stores cost the most. A policy's own
+/// order overrides that.
 fn axis_order(launch: &Launch<'_>, layout: Layout) -> [u8; MAX_RANGE_RANK] {
     let mut order = [0, 1, 2, 3, 4, 5];
     let program = launch.program;
@@ -75,7 +85,10 @@ fn axis_order(launch: &Launch<'_>, layout: Layout) -> [u8; MAX_RANGE_RANK] {
     };
     let mut keys = [(0, 0); MAX_RANGE_RANK];
     for (axis, key) in keys[..program.rank].iter_mut().enumerate() {
-        *key = (stride(axis), layout_rank(axis, layout));
+        *key = match launch.schedule.order {
+            Some(order) => (0, layout_rank(axis, order)),
+            None => (stride(axis), layout_rank(axis, layout)),
+        };
     }
     order[..program.rank].sort_unstable_by_key(|&axis| keys[usize::from(axis)]);
     order

@@ -163,3 +163,12 @@ EK_FN u64 ek_split(u64* number, ek_divisor divisor) {
     *number = quotient;
     return remainder;
 }
+
+//: EK_DYNAMIC_SHARED on cuda hip
+// Declares `dynamic`, the shared memory whose size the launch gives.
+#ifdef EK_SHIM
+#define EK_DYNAMIC_SHARED u8* dynamic = (u8*)ek_shim::dynamic_shared()
+#else
+extern __shared__ __attribute__((aligned(16))) u8 ek_dynamic[];
+#define EK_DYNAMIC_SHARED u8* dynamic = ek_dynamic
+#endif

@@ -10,9 +10,12 @@ typedef struct {
 
 //: ek_mailbox
 typedef struct {
-    u64 site, launch, view, index[9];
-    u64 result[2];  // Runs on to the end of the buffer.
+    u64 site, launch, view, index[9], extent[8];
 } ek_mailbox;
+
+//: EK_OWN_EXTENTS
+// Added to a view's number for each of its extents that is posted, as the host cannot know those of a part.
+#define EK_OWN_EXTENTS 0x1000000U
 
 //: ek_fault
 typedef struct {

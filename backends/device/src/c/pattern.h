@@ -10,6 +10,9 @@ typedef struct {
     u32 writes;    // Whether this is the second launch of a fixed-order scan.
     u32 ticket;    // The ticket of a single-pass scan's first tile.
     u64 epoch;     // Tells this scan's tile states from those of earlier ones.
+    u64 total;     // Where in its buffer a total goes.
+    u64 slab;      // The bytes of global scratch that each block has.
+    u64 lanes[2];  // The policy's own range, where an index stands for several lanes.
     u64 unused;    // Keeps what follows aligned to 16.
 } ek_grid;
 
@@ -84,13 +87,21 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
 }
 
 //: ek_walk_league
-// Runs this block's teams. All its threads hold the same values, and stop together.
+// Runs this block's teams. All its threads hold the same values, and stop together. The league's extents
+// follow the indices.
 EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
-    const ek_axis league = p->axes[0];
 #pragma unroll 1
-    for (u64 team = ek_block_rank(); team < league.extent; team += ek_grid_size()) {
-        const u64 at[2] = {team, league.extent};
-        ek_visit(ek, team - league.inner_start < league.inner_extent, at EK_TOTAL_ARGUMENT);
+    for (u64 team = ek_block_rank(); team < p->grid.tiles; team += ek_grid_size()) {
+        u64 at[2 * EK_RANK], rest = team;
+        bool interior = true;
+#pragma unroll
+        for (u32 a = 0; a < EK_RANK; a++) {
+            const ek_axis axis = p->axes[a];
+            at[a] = a == EK_RANK - 1 ? rest : ek_split(&rest, axis.tiles);
+            at[EK_RANK + a] = axis.extent;
+            interior &= at[a] - axis.inner_start < axis.inner_extent;
+        }
+        ek_visit(ek, interior, at EK_TOTAL_ARGUMENT);
         if (ek->fault.stopped) return;
     }
 }
@@ -105,7 +116,7 @@ EK_FN void ek_finish(ek_thread* ek, u32 count) {
     ek_value total = ek_identity_0(ek);
     for (u32 k = ek_thread_rank(); k < count; k += EK_THREADS) total = ek_join_0(ek, total, partials[k]);
     total = ek_reduce_0(ek, total);
-    if (ek_thread_rank() == 0) *(EK_GLOBAL ek_value*)ek->fault.mailbox->result = total;
+    if (ek_thread_rank() == 0) *(EK_GLOBAL ek_value*)ek->total = total;
 }
 
 //: ek_store_total
@@ -115,7 +126,7 @@ EK_FN void ek_store_total(ek_thread* ek, const ek_parameters* p) {
 #if !EK_TEAMS
     total = ek_reduce_0(ek, total);
 #endif
-    EK_GLOBAL void* totals = ek_grid_size() == 1 ? (EK_GLOBAL void*)ek->fault.mailbox->result : ek->scratch;
+    EK_GLOBAL void* totals = ek_grid_size() == 1 ? ek->total : ek->scratch;
     if (ek_thread_rank() == 0) ((EK_GLOBAL ek_value*)totals)[ek_block_rank()] = total;
 }
 

@@ -59,7 +59,7 @@ EK_FN void ek_scatter(ek_thread* ek, ek_axis axis, u64 tile) {
         }
     }
     if (ek_thread_rank() == 0 && axis.extent - offset <= EK_TILE) {
-        *(EK_GLOBAL ek_value*)ek->fault.mailbox->result = slots[axis.extent - offset];
+        *(EK_GLOBAL ek_value*)ek->total = slots[axis.extent - offset];
     }
 }
 

@@ -1,82 +1,33 @@
-//! Reducers, and the work that a team's threads share.
+//! The work that a team's threads share, and the barriers around it.
 
-use einkorn_core::ir::{Collective, NestedRange, Reduction};
+use einkorn_core::ir::{Block, Collective, Form, LocalId, Stmt, StmtKind};
 
-use super::effects::Effects;
-use super::function::Body;
+use super::effects::{Effects, Traffic};
+use super::function::{Body, Sequel};
+use super::range::Crew;
+use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 
-/// Rounds of a nested range whose loads are in flight together.
-const UNROLL: usize = 4;
-
-/// A printed reducer: the number in its functions' names, and the arguments that they all begin with.
-pub(super) struct Reducer {
-    number: usize,
-    arguments: String,
+/// What a team's threads have done since they last met.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pending {
+    traffic: Traffic,
+    faults: bool,
 }
 
 impl Body<'_, '_> {
-    /// Prints `ek_identity_N`, `ek_join_N` and `ek_reduce_N`. The state of a nested reducer may use
-    /// locals, so it is passed in. That of the kernel's own is read from the captures.
-    pub(super) fn reducer(&mut self, reduction: &Reduction, nested: bool) -> Reducer {
-        self.printer.reducers += usize::from(nested);
-        let number = if nested { self.printer.reducers } else { 0 };
-        let (mut parameters, mut passed, mut arguments) = ("ek_thread* ek".to_owned(), "ek", "ek".to_owned());
-        let (mut state, mut spaces) = (String::new(), Vec::new());
-        if let Some(value) = &reduction.state {
-            spaces.push(self.space_of(value));
-            state = format!(", {}", self.expr(value));
-            if nested {
-                parameters += &format!(", {} state", self.printer.type_in(&value.ty, spaces[0]));
-                arguments += &std::mem::replace(&mut state, ", state".to_owned());
-                passed = "ek, state";
-            }
-        }
-        let printer = &mut *self.printer;
-        let identity = printer.function(reduction.identity, spaces.clone());
-        let join = printer.function(reduction.join, [spaces, vec![Space::Private; 2]].concat());
-        let value = printer.type_name(&reduction.ty);
-
-        let faults = printer.program.functions[reduction.join].summary.faults;
-        let mut templates = vec![if faults { "ek_checked_join_$R" } else { "ek_join_$R" }];
-        let slots = if printer.plan.waves { "EK_BLOCK / EK_WAVE" } else { "EK_BLOCK" };
-        templates.extend(printer.plan.waves.then_some("ek_shuffle_$R"));
-        if nested || printer.program.write.is_none() {
-            templates.push(if printer.plan.waves { "ek_wave_reduce_$R" } else { "ek_tree_reduce_$R" });
-        }
-        printer.pool.push(format!("{value} values_{number}[{slots}]"));
-        let text: String = templates.iter().map(|name| printer.support.template(name)).collect();
-        printer.own_code(
-            &text
-                .replace("$PARAMETERS", &parameters)
-                .replace("$ARGUMENTS", passed)
-                .replace("$IDENTITY", &format!("{identity}(ek{state})"))
-                .replace("$JOIN", &format!("{join}(ek{state}, a, b)"))
-                .replace("$R", &number.to_string())
-                .replace("$V", &value),
-        );
-        Reducer { number, arguments }
-    }
-
-    pub(super) fn collective(&mut self, collective: &Collective, ends_kernel: bool) {
+    pub(super) fn team_collective(&mut self, collective: &Collective, sequel: Sequel<'_>) {
         let line = self.lines.line;
-        let effects = self.printer.analysis.within(collective);
-
-        let result = collective.result.filter(|_| collective.value.is_some());
-        if let Some(result) = result {
-            let declared = self.declare(result, Space::Private);
-            self.lines.push(format!("{declared};"));
-        }
-        // Every collective that touches such memory ends with a barrier, so only the code between them counts.
-        if effects.writes && self.printer.analysis.between_collectives().touches {
+        let effects = self.printer.analysis.within(self.id, collective);
+        let result = self.declare_result(collective);
+        // A collective is followed by a barrier wherever one is needed, so only the code between them counts.
+        if effects.all.conflicts(self.printer.analysis.in_team()) {
             self.lines.push("ek_barrier();");
         }
         self.lines.push("{");
-        let reducer = collective.reduction.as_ref().map(|reduction| {
-            let (reducer, ty) = (self.reducer(reduction, true), self.printer.type_name(&reduction.ty));
-            self.lines.push(format!("{ty} total = ek_identity_{}({});", reducer.number, reducer.arguments));
-            reducer
-        });
+        let scan = matches!(collective.form, Form::Scan { .. });
+        let reducer =
+            self.begin_total(collective, if scan { Purpose::TeamScan } else { Purpose::TeamReduce });
         let slot = collective.value.as_ref().filter(|_| reducer.is_none() && result.is_some()).map(|value| {
             let slot = format!("single_{}", self.printer.pool.len());
             let ty = self.printer.type_name(&value.ty);
@@ -84,93 +35,168 @@ impl Body<'_, '_> {
             format!("ek->shared->pool.{slot}")
         });
 
-        let end = self.fresh_label("stopped");
-        let stop = std::mem::replace(&mut self.stop, format!("goto {end};"));
-        if let Some(range) = &collective.range {
-            self.lines.push("{");
-            self.nested_range(collective, range, reducer.as_ref(), effects);
-        } else {
-            self.lines.push("if (ek_thread_rank() == 0) {");
-            self.block(&collective.body);
-            if let (Some(slot), Some(value)) = (&slot, &collective.value) {
-                let value = self.expr(value);
-                self.lines.push(format!("{slot} = {value};"));
+        match (&collective.form, &collective.range) {
+            (Form::Scan { index, prefixes, write }, _) => {
+                self.scan(collective, reducer.as_ref(), effects, (*index, *prefixes, write));
             }
+            (Form::Groups { size }, Some(range)) => {
+                self.groups(collective, range, size, reducer.as_ref(), effects);
+            }
+            (Form::MultiplyAdd { sum, left, right }, _) if self.multiply_add([sum, left, right]) => {}
+            _ => self.stoppable("", effects.faults, |body| {
+                body.work(collective, Crew::Team, reducer.as_ref(), slot.as_deref(), effects);
+            }),
         }
-        self.stop = stop;
-        self.lines.push(if effects.faults { format!("}} {end}:;") } else { "}".to_owned() });
 
         self.lines.line = line;
-        if let (Some(result), Some(Reducer { number, arguments })) = (result, &reducer) {
-            self.lines.push(format!("{} = ek_reduce_{number}({arguments}, total);", self.names[result]));
+        if let (Some(result), Some(reducer)) = (&result, &reducer) {
+            let total = if scan { "total".to_owned() } else { reducer.call("reduce", &["total"]) };
+            self.lines.push(format!("{result} = {total};"));
         }
-        if effects.faults {
-            self.printer.voting = true;
-            self.lines.push(format!("if (ek_vote(ek)) {}", self.stop));
-        } else if result.is_some() || (effects.touches && !ends_kernel) {
-            self.lines.push("ek_barrier();");
-        }
-        if let (Some(result), Some(slot)) = (result, slot) {
-            self.lines.push(format!("{} = {slot};", self.names[result]));
-            self.lines.push("ek_barrier();");
-        }
-        self.lines.push("}");
-    }
-
-    /// Neighbouring threads take neighbouring indices. Where no check can fail they take several rounds
-    /// at once, and a checked loop runs whatever is left.
-    fn nested_range(
-        &mut self,
-        collective: &Collective,
-        range: &NestedRange,
-        reducer: Option<&Reducer>,
-        effects: Effects,
-    ) {
-        let line = self.lines.line;
-        let (start, end) = (self.expr(&range.axes[0].start), self.expr(&range.axes[0].end));
-        self.lines.push(format!("const u64 first = {start}, count = ek_max_u64(first, {end}) - first;"));
-        self.lines.push("u64 offset = ek_thread_rank();");
-        if let Some(fits) = &range.fits {
-            let rounds = if effects.loops || effects.calls > 8 { 1 } else { UNROLL };
-            let (fast, fits) = (if self.is_kernel { "fast && " } else { "" }, self.operand(fits));
-            let last = rounds - 1;
-            self.lines.push(format!("if ({fast}{fits}) {{"));
-            self.lines.push("#pragma unroll 1");
-            self.lines.push(format!(
-                "for (; offset + {last} * EK_THREADS < count; offset += {rounds} * EK_THREADS) {{"
-            ));
-            self.lines.push("#pragma unroll");
-            self.lines.push(format!("for (u32 item = 0; item < {rounds}; item++) {{"));
-            self.proven = true;
-            self.round(collective, range, reducer, "first + offset + item * EK_THREADS");
-            self.proven = false;
-            (0..3).for_each(|_| self.lines.push("}"));
-            self.lines.line = line;
-        }
-        self.lines.push("#pragma unroll 1");
-        self.lines.push("for (; offset < count; offset += EK_THREADS) {");
-        self.round(collective, range, reducer, "first + offset");
-        self.lines.push("}");
-    }
-
-    fn round(
-        &mut self,
-        collective: &Collective,
-        range: &NestedRange,
-        reducer: Option<&Reducer>,
-        index: &str,
-    ) {
-        let declared = self.declare(range.axes[0].index, Space::Private);
-        self.lines.push(format!("{declared} = {index};"));
-        self.block(&collective.body);
-        if let (Some(Reducer { number, arguments }), Some(value), Some(reduction)) =
-            (reducer, &collective.value, &collective.reduction)
-        {
-            let value = self.expr(value);
-            self.lines.push(format!("total = ek_join_{number}({arguments}, total, {value});"));
-            if self.printer.program.functions[reduction.join].summary.faults {
-                self.lines.push(format!("if (ek->fault.stopped) {}", self.stop));
+        self.pending.traffic |= effects.all;
+        self.pending.faults |= effects.faults;
+        let pooled = result.is_some() && !scan;
+        if pooled || !self.may_wait(sequel.rest) {
+            let Pending { traffic, faults } = std::mem::take(&mut self.pending);
+            // The block may go on to another team, which has the same scratch.
+            let ordered = if sequel.ends { traffic.touches_scratch() } else { !traffic.is_empty() };
+            if faults || pooled || ordered {
+                self.barrier(faults);
             }
         }
+        if let (Some(result), Some(slot)) = (result, slot) {
+            self.lines.push(format!("{result} = {slot};"));
+            self.lines.push("ek_barrier();");
+        }
+        self.lines.push("}");
+    }
+
+    /// A barrier, at which the team stops together if one of its threads may have.
+    fn barrier(&mut self, faults: bool) {
+        self.printer.voting |= faults;
+        self.lines.push(if faults {
+            format!("if (ek_vote(ek)) {}", self.stop)
+        } else {
+            "ek_barrier();".to_owned()
+        });
+    }
+
+    /// Whether the barrier that ends the next collective will do for the pending work too, so that, say, the
+    /// loads of two tiles are in flight together. After a fault, that collective must leave no trace.
+    fn may_wait(&self, rest: &[Stmt]) -> bool {
+        let (analysis, pending) = (&self.printer.analysis, self.pending);
+        for stmt in rest {
+            let effects = analysis.of(self.id, std::slice::from_ref(stmt));
+            if effects.all.conflicts(pending.traffic) {
+                return false;
+            }
+            match &stmt.kind {
+                StmtKind::Collective(next) => {
+                    let plain = matches!(next.form, Form::Plain) && next.value.is_none();
+                    let harmless = effects.all.writes_only_scratch() && !analysis.within(self.id, next).loops;
+                    return !pending.faults || (plain && harmless);
+                }
+                StmtKind::Let(..) | StmtKind::Assign(..) | StmtKind::Check(_) => {}
+                StmtKind::Call { function, .. }
+                    if !effects.faults && !self.printer.program.functions[*function].summary.collectives => {}
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    /// Declares the local that a collective gives its value to, and returns its name.
+    pub(super) fn declare_result(&mut self, collective: &Collective) -> Option<String> {
+        let result = collective.result.filter(|_| collective.value.is_some())?;
+        let declared = self.declare(result, Space::Private);
+        self.lines.push(format!("{declared};"));
+        Some(self.names[result].clone())
+    }
+
+    /// Prints a collective's reducer, if it has one, and declares `total` as its identity.
+    pub(super) fn begin_total(&mut self, collective: &Collective, purpose: Purpose) -> Option<Reducer> {
+        let reducer = self.reducer(collective.reduction.as_ref()?, purpose);
+        self.lines.push(format!("{} total = {};", reducer.ty, reducer.call("identity", &[])));
+        Some(reducer)
+    }
+
+    /// Prints a block that begins with `head`, and that a thread leaves when it faults.
+    pub(super) fn stoppable(&mut self, head: &str, faults: bool, inside: impl FnOnce(&mut Self)) {
+        let end = self.fresh_label("stopped");
+        let stop = std::mem::replace(&mut self.stop, format!("goto {end};"));
+        self.lines.push(format!("{head}{{"));
+        inside(self);
+        self.stop = stop;
+        self.lines.push(if faults { format!("}} {end}:;") } else { "}".to_owned() });
+    }
+
+    /// Runs a plain collective's body at each index, or else once, with its value going to `slot`.
+    pub(super) fn work(
+        &mut self,
+        collective: &Collective,
+        crew: Crew,
+        reducer: Option<&Reducer>,
+        slot: Option<&str>,
+        effects: Effects,
+    ) {
+        if let Some(range) = &collective.range {
+            return self.range(collective, range, crew, reducer, effects);
+        }
+        self.lines.push(format!("if ({} == 0) {{", crew.rank()));
+        self.block(&collective.body);
+        if let (Some(slot), Some(value)) = (slot, &collective.value) {
+            let value = self.expr(value);
+            self.lines.push(format!("{slot} = {value};"));
+        }
+        self.lines.push("}");
+    }
+
+    /// The threads scan as many neighbouring indices as they are, round after round, so the body runs once at
+    /// each. A thread that has stopped goes on to the round's vote.
+    fn scan(
+        &mut self,
+        collective: &Collective,
+        reducer: Option<&Reducer>,
+        effects: Effects,
+        (index, prefixes, write): (LocalId, [LocalId; 2], &Block),
+    ) {
+        let axis = &collective.range.as_ref().expect("a scan has a range").axes[0];
+        let line = self.lines.line;
+        self.bounds(0, axis);
+        self.lines.push("for (u64 base = 0; base < count0; base += EK_THREADS) {");
+        self.lines.push("const u64 offset = base + ek_thread_rank();");
+        if let Some(reducer) = reducer {
+            self.lines.push(format!(
+                "{} value = {}, prefixes[2];",
+                reducer.ty,
+                reducer.call("identity", &[])
+            ));
+        }
+        let head = if effects.faults {
+            "if (offset < count0 && !ek->fault.stopped) "
+        } else {
+            "if (offset < count0) "
+        };
+        self.stoppable(head, effects.faults, |body| {
+            body.bind(Some(axis.index), Space::Private, "first0 + offset");
+            body.block(&collective.body);
+            if let Some(value) = collective.value.as_ref().filter(|_| reducer.is_some()) {
+                let value = body.expr(value);
+                body.lines.push(format!("value = {value};"));
+            }
+        });
+        self.lines.line = line;
+        if let Some(reducer) = reducer {
+            self.lines.push(format!("{};", reducer.call("prefixes", &["value", "&total", "prefixes"])));
+        }
+        self.barrier(effects.faults);
+        self.stoppable("if (offset < count0) ", effects.faults, |body| {
+            body.bind(Some(index), Space::Private, "first0 + offset");
+            for (k, prefix) in prefixes.into_iter().enumerate().filter(|_| reducer.is_some()) {
+                body.bind(Some(prefix), Space::Private, &format!("prefixes[{k}]"));
+            }
+            body.block(write);
+        });
+        self.lines.push("}");
     }
 }

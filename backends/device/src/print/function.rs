@@ -1,10 +1,24 @@
-//! Functions: one instance for each set of address spaces that their references are called with.
+//! Functions: one instance for each set of address spaces that their references and views are called with.
 
-use einkorn_core::ir::{Function, FunctionId, Label, LocalId, StmtKind, Type};
+use std::cell::OnceCell;
+
+use einkorn_core::ir::{FunctionId, Label, LocalId, Stmt, StmtKind, Type};
 
 use super::Printer;
+use super::collective::Pending;
+use super::known::Known;
 use super::text::{Lines, Names};
 use super::types::Space;
+use crate::storage::Home;
+
+/// What follows a statement.
+#[derive(Clone, Copy)]
+pub(super) struct Sequel<'s> {
+    /// The others in its block.
+    pub(super) rest: &'s [Stmt],
+    /// Whether it is the last of a team's work, or of a group's at one index.
+    pub(super) ends: bool,
+}
 
 /// A loop or a block that a jump can name.
 pub(super) struct Scope {
@@ -18,11 +32,13 @@ pub(super) struct Scope {
 /// The state of printing one function.
 pub(super) struct Body<'a, 'p> {
     pub(super) printer: &'a mut Printer<'p>,
+    pub(super) id: FunctionId,
     pub(super) lines: Lines,
-    /// The C name of each local, and where it points if it is a reference.
+    /// The C name of each local, and where it points if it is a reference or a view.
     pub(super) names: Vec<String>,
     pub(super) spaces: Vec<Space>,
-    types: Vec<&'p Type>,
+    pub(super) types: Vec<&'p Type>,
+    known: OnceCell<Known<'p>>,
     pub(super) scopes: Vec<Scope>,
     labels: usize,
     /// The statement that a thread stops with.
@@ -31,6 +47,11 @@ pub(super) struct Body<'a, 'p> {
     pub(super) proven: bool,
     /// Whether this is the kernel's own closure, and not something that it calls.
     pub(super) is_kernel: bool,
+    pub(super) pending: Pending,
+    /// Whether a group runs this code, and meets in it.
+    pub(super) in_group: bool,
+    /// Whether one of its threads may have faulted since it last met. None has when a function begins.
+    pub(super) unsure: bool,
 }
 
 impl<'p> Printer<'p> {
@@ -50,16 +71,16 @@ impl<'p> Printer<'p> {
             None => "return;".to_owned(),
         };
 
-        let mut body = Body::new(self, Some(function));
+        let mut body = Body::new(self, id);
         body.stop = stop;
-        body.is_kernel = id == program.body;
         let mut parameters = vec!["ek_thread* ek".to_owned()];
         parameters.extend(is_entry.then(|| "const bool fast".to_owned()));
         for (local, &space) in key.1.iter().enumerate() {
             parameters.push(body.declare(local, space));
         }
         body.lines.push(format!("EK_FN {result} {name}({}) {{", parameters.join(", ")));
-        body.outermost_block(&function.body);
+        body.declare_registers();
+        body.statements(&function.body, body.is_kernel);
         // C cannot tell that the end is never reached.
         let returns = matches!(function.body.last().map(|last| &last.kind), Some(StmtKind::Return(_)));
         if function.result.is_some() && !returns {
@@ -79,13 +100,12 @@ impl<'p> Printer<'p> {
 }
 
 impl<'a, 'p> Body<'a, 'p> {
-    /// Without a function, it prints only expressions of captures and constants.
-    pub(super) fn new(printer: &'a mut Printer<'p>, function: Option<&'p Function>) -> Self {
-        let locals = function.map_or(&[][..], |function| &function.locals);
-        let mut names = Names::new("_");
+    pub(super) fn new(printer: &'a mut Printer<'p>, id: FunctionId) -> Self {
+        let function = &printer.program.functions[id];
+        let (locals, mut names) = (&function.locals, Names::new("_"));
         Self {
-            printer,
-            lines: function.map_or_else(Lines::default, |function| Lines::new(function.file, function.line)),
+            id,
+            lines: Lines::new(function.file, function.line),
             names: locals.iter().map(|(name, _)| names.fresh(name)).collect(),
             spaces: vec![Space::Private; locals.len()],
             types: locals.iter().map(|(_, ty)| ty).collect(),
@@ -93,7 +113,30 @@ impl<'a, 'p> Body<'a, 'p> {
             labels: 0,
             stop: String::new(),
             proven: false,
-            is_kernel: false,
+            known: OnceCell::new(),
+            is_kernel: id == printer.program.body,
+            pending: Pending::default(),
+            in_group: printer.analysis.functions[id].meets,
+            unsure: false,
+            printer,
+        }
+    }
+
+    pub(super) fn known(&self) -> &Known<'p> {
+        self.known.get_or_init(|| Known::new(&self.printer.program.functions[self.id], self.printer.plan))
+    }
+
+    /// Declares the arrays of the private state that this function keeps in registers.
+    fn declare_registers(&mut self) {
+        let (program, storage) = (self.printer.program, &self.printer.plan.storage);
+        for (number, piece) in storage.pieces.iter().enumerate() {
+            if let Home::Registers { function, tiling } = piece.home
+                && function == self.id
+            {
+                let (element, name) =
+                    (self.printer.type_name(&program.scratch[number].element), self.printer.scratch(number));
+                self.lines.push(format!("{element} {name}[{}];", storage.tilings[tiling].slots()));
+            }
         }
     }
 

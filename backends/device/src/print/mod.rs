@@ -1,28 +1,36 @@
 //! Prints a program as CUDA C++, HIP C++ or OpenCL C.
 
+mod action;
 mod collective;
 mod effects;
 mod entry;
 mod expr;
+mod frame;
 mod function;
+mod group;
+mod known;
 mod literal;
+mod product;
+mod range;
+mod reducer;
 mod scalar;
 mod stmt;
 mod support;
 mod text;
 mod types;
+mod view;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use effects::Analysis;
-use einkorn_core::ir::{FunctionId, Program, Type};
+use einkorn_core::ir::{FunctionId, Program, Root, Type};
 pub(crate) use support::Support;
 use text::Names;
 use types::Space;
 
 use crate::Dialect;
-use crate::plan::Plan;
+use crate::plan::{PRINT_UNITS, Plan};
 
 /// The kernel, and the one that finishes a reduction where that takes a second launch.
 /// Neither begins with the other, or Oclgrind would charge it with both kernels' local memory.
@@ -45,39 +53,48 @@ struct Printer<'p> {
     /// The declarations of types and constants.
     types: String,
     functions: String,
-    type_names: HashMap<Type, String>,
-    constants: HashMap<usize, String>,
+    /// A view of shared memory has a type of its own.
+    type_names: HashMap<(Type, bool), String>,
+    constants: Vec<(Root, String)>,
+    shuffles: HashSet<String>,
     instances: HashMap<(FunctionId, Vec<Space>), String>,
     capture_names: Vec<String>,
+    scratch_names: Vec<String>,
+    struct_names: Names,
     constant_names: Names,
     function_names: Names,
     /// The members of the union in shared memory, which collectives use one at a time.
     pool: Vec<String>,
-    /// The nested reducers so far.
+    /// The nested reducers and the multiply-adds so far.
     reducers: usize,
+    products: usize,
     /// Whether any collective ends with a vote.
     voting: bool,
 }
 
 /// The source of one kernel.
 pub(crate) fn print(program: &Program, plan: &Plan) -> (String, Needs) {
-    let mut names = Names::new("_");
+    let (mut names, mut scratch_names) = (Names::new("_"), Names::new("_scratch"));
     let mut printer = Printer {
         program,
         plan,
         support: Support::of(plan.dialect),
-        analysis: Analysis::new(program),
+        analysis: Analysis::new(program, plan),
         needs: Needs::default(),
         types: String::new(),
         functions: String::new(),
         type_names: HashMap::new(),
-        constants: HashMap::new(),
+        constants: Vec::new(),
+        shuffles: HashSet::new(),
         instances: HashMap::new(),
         capture_names: program.captures.iter().map(|capture| names.fresh(&capture.name)).collect(),
+        scratch_names: program.scratch.iter().map(|scratch| scratch_names.fresh(scratch.name)).collect(),
+        struct_names: Names::new("_struct"),
         constant_names: Names::new("_const"),
         function_names: Names::new("_fn"),
         pool: Vec::new(),
         reducers: 0,
+        products: 0,
         voting: false,
     };
     printer.pattern();
@@ -112,7 +129,8 @@ impl Printer<'_> {
             ("RANK", program.rank),
             ("TEAMS", program.teams.into()),
         ];
-        for (name, value) in numbers {
+        let prints = (!program.prints.is_empty()).then_some(("PRINT_UNITS", PRINT_UNITS));
+        for (name, value) in numbers.into_iter().chain(prints) {
             let _ = writeln!(text, "#define EK_{name} {value}");
         }
         text

@@ -1,44 +1,54 @@
-//! Statements: control flow, calls, checks and atomics.
+//! Statements: declarations, calls and control flow.
 
-use einkorn_core::ir::{AtomicOp, Block, Check, Expr, Label, LocalId, Proof, Scalar, Stmt, StmtKind, Type};
+use einkorn_core::ir::{self, Block, Expr, ExprKind, Label, LocalId, Stmt, StmtKind};
 
-use super::function::{Body, Scope};
-use super::literal::scalar_name;
+use super::function::{Body, Scope, Sequel};
 use super::types::Space;
 use crate::Dialect;
 
+/// The most rounds that a compiler is asked by number to unroll.
+const MAX_UNROLL: usize = 1024;
+
 impl Body<'_, '_> {
-    pub(super) fn outermost_block(&mut self, block: &Block) {
+    /// With `ends`, nothing follows the block in a team's work, or in a group's at one index.
+    pub(super) fn statements(&mut self, block: &[Stmt], ends: bool) {
         for (k, stmt) in block.iter().enumerate() {
-            let last = block[k + 1..].iter().all(|rest| matches!(rest.kind, StmtKind::Return(None)));
-            self.stmt(stmt, last && self.is_kernel);
+            let rest = &block[k + 1..];
+            let ends = ends && rest.iter().all(|rest| matches!(rest.kind, StmtKind::Return(None)));
+            self.stmt(stmt, Sequel { rest, ends });
         }
     }
 
     pub(super) fn block(&mut self, block: &[Stmt]) {
-        for stmt in block {
-            self.stmt(stmt, false);
-        }
+        self.statements(block, false);
     }
 
-    fn stmt(&mut self, stmt: &Stmt, ends_kernel: bool) {
+    fn stmt(&mut self, stmt: &Stmt, sequel: Sequel<'_>) {
         self.lines.line = stmt.line;
         let line = match &stmt.kind {
             StmtKind::Let(local, None) => format!("{};", self.declare(*local, Space::Private)),
+            StmtKind::Let(local, Some(Expr { kind: ExprKind::Part { view, start, extents }, .. })) => {
+                return self.part(*local, view, start, extents);
+            }
             StmtKind::Let(local, Some(value)) => {
                 let text = self.expr(value);
                 return self.bind(Some(*local), self.space_of(value), &text);
             }
             StmtKind::Assign(place, value) => format!("{} = {};", self.place(place), self.expr(value)),
             StmtKind::Call { result, function, arguments } => {
+                let callee = self.printer.analysis.functions[*function];
+                if callee.meets {
+                    self.meet();
+                }
                 let spaces = arguments.iter().map(|argument| self.space_of(argument)).collect();
                 let name = self.printer.function(*function, spaces);
                 let arguments: String =
                     arguments.iter().map(|value| format!(", {}", self.expr(value))).collect();
                 self.bind(*result, Space::Private, &format!("{name}(ek{arguments})"));
-                if !self.printer.program.functions[*function].summary.faults {
+                if !callee.faults {
                     return;
                 }
+                self.unsure = true;
                 format!("if (ek->fault.stopped) {}", self.stop)
             }
             StmtKind::Atomic { result, op, arguments } => {
@@ -46,51 +56,70 @@ impl Body<'_, '_> {
                 return self.bind(*result, Space::Private, &call);
             }
             StmtKind::Check(check) => return self.check(check),
-            StmtKind::If(condition, then, otherwise) => return self.branch(condition, then, otherwise),
-            StmtKind::For { label, index, start, end, body, .. } => {
-                let head = self.counted(*index, start, end);
-                return self.scope(*label, Some(&head), &[], body);
+            StmtKind::If(condition, then, otherwise) => {
+                return self.branch(condition, [then, otherwise], sequel.ends);
             }
-            StmtKind::Loop { label, polls, body, .. } => {
+            StmtKind::For { label, index, start, end, unroll, body } => {
+                let head = self.counted(*index, start, end);
+                return self.repeat(stmt, *label, (*unroll, &head), None, body);
+            }
+            StmtKind::Loop { label, polls, unroll, body } => {
                 let poll = polls.then(|| format!("if (ek_poll(&ek->fault)) {}", self.stop));
                 // In OpenCL C a loop with no condition may be endless, and hipRTC is given an option.
                 let endless = self.printer.plan.dialect == Dialect::Cuda;
                 let first = poll.or_else(|| endless.then(|| "EK_MAY_NOT_END;".to_owned()));
-                return self.scope(*label, Some("for (;;)"), first.as_slice(), body);
+                return self.repeat(stmt, *label, (*unroll, "for (;;)"), first, body);
             }
-            StmtKind::Block(label, body) => return self.scope(*label, None, &[], body),
-            StmtKind::Exchange { .. } | StmtKind::Print { .. } => todo!(),
+            StmtKind::Block(label, body) => {
+                let unsure = self.enter(stmt);
+                self.scopes.push(Scope { label: *label, is_loop: false, exit: None, next: None });
+                self.lines.push("{");
+                self.statements(body, sequel.ends);
+                let exit = self.scopes.pop().and_then(|scope| scope.exit);
+                self.unsure |= unsure && exit.is_some();
+                close(exit)
+            }
+            StmtKind::Exchange { result, op, arguments } => return self.exchange(*result, op, arguments),
+            StmtKind::Print { site, value } => return self.print(*site, value.as_ref()),
             StmtKind::Break(label) => self.jump(*label, true),
             StmtKind::Continue(label) => self.jump(*label, false),
             StmtKind::Return(None) => "return;".to_owned(),
             StmtKind::Return(Some(value)) => format!("return {};", self.expr(value)),
-            StmtKind::Collective(collective) => return self.collective(collective, ends_kernel),
+            StmtKind::Collective(collective) => {
+                return match collective.scope {
+                    ir::Scope::Team => self.team_collective(collective, sequel),
+                    ir::Scope::Group => self.group_collective(collective, sequel),
+                };
+            }
         };
         self.lines.push(line);
     }
 
-    fn branch(&mut self, condition: &Expr, then: &Block, otherwise: &Block) {
-        if self.lines.is_deep() {
+    fn branch(&mut self, condition: &Expr, [then, otherwise]: [&Block; 2], ends: bool) {
+        let (head, middle, tail) = if self.lines.is_deep() {
             let (condition, skip, done) =
                 (self.operand(condition), self.fresh_label("else"), self.fresh_label("done"));
-            self.lines.push(format!("if (!{condition}) goto {skip};"));
-            self.block(then);
-            self.lines.push(format!("goto {done}; {skip}:;"));
-            self.block(otherwise);
-            return self.lines.push(format!("{done}:;"));
-        }
-        let condition = self.expr(condition);
-        self.lines.push(format!("if ({condition}) {{"));
-        self.block(then);
-        if !otherwise.is_empty() {
-            self.lines.push("} else {");
-            self.block(otherwise);
-        }
-        self.lines.push("}");
+            (
+                format!("if (!{condition}) goto {skip};"),
+                Some(format!("goto {done}; {skip}:;")),
+                format!("{done}:;"),
+            )
+        } else {
+            let middle = (!otherwise.is_empty()).then(|| "} else {".to_owned());
+            (format!("if ({}) {{", self.expr(condition)), middle, "}".to_owned())
+        };
+        let before = self.unsure;
+        self.lines.push(head);
+        self.statements(then, ends);
+        let after = std::mem::replace(&mut self.unsure, before);
+        middle.into_iter().for_each(|middle| self.lines.push(middle));
+        self.statements(otherwise, ends);
+        self.lines.push(tail);
+        self.unsure |= after;
     }
 
     /// Declares a local with a value, or else only evaluates it.
-    fn bind(&mut self, local: Option<LocalId>, space: Space, value: &str) {
+    pub(super) fn bind(&mut self, local: Option<LocalId>, space: Space, value: &str) {
         let line = match local {
             // C++ lets a jump pass a declaration only if it has no initialiser.
             Some(local) if self.lines.is_deep() => {
@@ -115,24 +144,37 @@ impl Body<'_, '_> {
         )
     }
 
-    /// A loop with this head, or else a block.
-    fn scope(&mut self, label: Label, head: Option<&str>, first: &[String], body: &Block) {
-        self.scopes.push(Scope { label, is_loop: head.is_some(), exit: None, next: None });
-        self.lines.push(head.map_or_else(|| "{".to_owned(), |head| format!("{head} {{")));
-        first.iter().for_each(|line| self.lines.push(line));
+    /// A loop with this head, whose rounds begin with `first`.
+    fn repeat(
+        &mut self,
+        stmt: &Stmt,
+        label: Label,
+        (unroll, head): (Option<usize>, &str),
+        first: Option<String>,
+        body: &Block,
+    ) {
+        let unsure = self.enter(stmt);
+        self.unsure = unsure;
+        self.scopes.push(Scope { label, is_loop: true, exit: None, next: None });
+        match unroll {
+            Some(usize::MAX) => self.lines.push("#pragma unroll"),
+            Some(rounds) => self.lines.push(format!("#pragma unroll {}", rounds.clamp(1, MAX_UNROLL))),
+            None => {}
+        }
+        self.lines.push(format!("{head} {{"));
+        first.into_iter().for_each(|line| self.lines.push(line));
         // C++ forbids a jump past a declaration, so a label must lie outside the body's braces.
-        let wrapped = head.is_some() && continued_from_within(body, label, false);
+        let wrapped = continued_from_within(body, label, false);
         if wrapped {
             self.lines.push("{");
         }
         self.block(body);
         let scope = self.scopes.pop().expect("the scope was pushed above");
-        let close =
-            |label: Option<String>| label.map_or_else(|| "}".to_owned(), |label| format!("}} {label}:;"));
         if wrapped {
             self.lines.push(close(scope.next));
         }
         self.lines.push(close(scope.exit));
+        self.unsure = unsure;
     }
 
     fn jump(&mut self, label: Label, leaves: bool) -> String {
@@ -145,56 +187,11 @@ impl Body<'_, '_> {
         let scope = &mut self.scopes[at];
         format!("goto {};", if leaves { &mut scope.exit } else { &mut scope.next }.get_or_insert(fresh))
     }
+}
 
-    fn check(&mut self, check: &Check) {
-        let unless_fast = match check.proof {
-            Proof::Launch | Proof::Nested if self.proven => return,
-            Proof::Launch => "!fast && ",
-            Proof::Nested | Proof::None => "",
-        };
-        let holds = self.operand(&check.holds);
-        let view =
-            check.view.as_ref().map_or("0".to_owned(), |view| format!("{}.capture + 1", self.place(view)));
-        let mut report = format!("ek_fail(&ek->fault, {}, {view})", check.site + 1);
-        let subscripts = check.index.iter().map(|index| self.cast(index, Scalar::U64)).enumerate();
-        let stores: Vec<_> =
-            subscripts.map(|(axis, at)| format!("ek->fault.mailbox->index[{axis}] = {at}")).collect();
-        if !stores.is_empty() {
-            report = format!("if ({report}) {}", stores.join(", "));
-        }
-        self.lines.push(format!("if ({unless_fast}EK_UNLIKELY(!{holds})) {{ {report}; {} }}", self.stop));
-    }
-
-    fn atomic(&mut self, op: AtomicOp, arguments: &[Expr]) -> String {
-        let Type::Ref(element) = &arguments[0].ty else { unreachable!("an atomic takes a reference") };
-        let scalar = element.scalar().expect("an atomic element is a primitive");
-        self.printer.needs.atomics_64 |= scalar.size() == 8;
-        let (name, typed) = match op {
-            AtomicOp::Load => ("load", false),
-            AtomicOp::Store => ("store", false),
-            AtomicOp::Swap => ("swap", false),
-            AtomicOp::CompareExchange => ("compare_exchange", false),
-            AtomicOp::Add => ("add", scalar.is_float()),
-            AtomicOp::Min => ("min", true),
-            AtomicOp::Max => ("max", true),
-            AtomicOp::And => ("and", false),
-            AtomicOp::Or => ("or", false),
-            AtomicOp::Xor => ("xor", false),
-        };
-        // The others see only bits, so the unsigned helper serves every type.
-        let own = scalar_name(scalar);
-        let word = if typed { own.to_owned() } else { format!("u{}", 8 * scalar.size()) };
-        let (to_word, from_word) = match scalar {
-            _ if word == own => (String::new(), String::new()),
-            Scalar::F32 | Scalar::F64 => (format!("ek_to_bits_{own}"), format!("ek_from_bits_{own}")),
-            _ => (format!("({word})"), format!("({own})")),
-        };
-        let mut call = format!("ek_atomic_{name}_{word}((EK_GLOBAL {word}*){}", self.expr(&arguments[0]));
-        for operand in &arguments[1..] {
-            call += &format!(", {to_word}({})", self.expr(operand));
-        }
-        if op == AtomicOp::Store || word == own { call + ")" } else { format!("{from_word}({call}))") }
-    }
+/// The end of a block, with the label that a jump has asked for.
+fn close(label: Option<String>) -> String {
+    label.map_or_else(|| "}".to_owned(), |label| format!("}} {label}:;"))
 }
 
 /// Whether a loop inside `block` continues the loop `label`.

@@ -10,7 +10,7 @@ use super::literal::{SCALARS, integer_literal, scalar_name};
 use crate::Dialect;
 
 /// Sections that stand alone. Each is named after what it defines, and a mention of that links it.
-const HELPERS: [&str; 7] = [
+const HELPERS: &[&str] = &[
     include_str!("../c/dialect.h"),
     include_str!("../c/number.h"),
     include_str!("../c/wide.h"),
@@ -18,13 +18,17 @@ const HELPERS: [&str; 7] = [
     include_str!("../c/lanes.h"),
     include_str!("../c/atomic.h"),
     include_str!("../c/fault.h"),
+    include_str!("../c/nested.h"),
+    include_str!("../c/group.h"),
+    include_str!("../c/mma.h"),
 ];
 
 /// Sections that depend on printed code, and go where the printer puts them.
-const TEMPLATES: [&str; 4] = [
+const TEMPLATES: &[&str] = &[
     include_str!("../c/block.h"),
     include_str!("../c/pattern.h"),
     include_str!("../c/scan.h"),
+    include_str!("../c/product.h"),
     include_str!("../c/transfer.h"),
 ];
 
@@ -40,7 +44,7 @@ impl Support {
     pub(crate) fn of(dialect: Dialect) -> &'static Self {
         static PARSED: [OnceLock<Support>; 3] = [const { OnceLock::new() }; 3];
         PARSED[dialect as usize]
-            .get_or_init(|| Self { helpers: parse(&HELPERS, dialect), templates: parse(&TEMPLATES, dialect) })
+            .get_or_init(|| Self { helpers: parse(HELPERS, dialect), templates: parse(TEMPLATES, dialect) })
     }
 
     pub(crate) fn template(&self, name: &str) -> &str {
@@ -92,7 +96,9 @@ fn parse(files: &[&str], dialect: Dialect) -> Sections {
         }
         for from in list("from", "$F") {
             for ty in list("for", "$T") {
-                let fill = |text: &str| fill_type(&text.replace("$F", from), ty, dialect);
+                let space = if from == "local" { "EK_LOCAL" } else { "EK_GLOBAL" };
+                let fill =
+                    |text: &str| fill_type(&text.replace("$F", from).replace("$SPACE", space), ty, dialect);
                 sections.insert(fill(words[0]), fill(text.trim_end()) + "\n\n");
             }
         }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 /// The body of one function, one statement a line.
-#[derive(Default)]
 pub(super) struct Lines {
     text: String,
     depth: usize,

@@ -2,80 +2,112 @@
 
 use std::fmt::Write;
 
-use einkorn_core::ir::{Record, Scalar, Type};
+use einkorn_core::ir::{Constant, Record, Root, Scalar, Type};
 
 use super::Printer;
 use super::literal::{literal, scalar_name};
+use super::text::Names;
 use crate::Dialect;
 
-/// Where a reference points. OpenCL C 1.2 has a pointer type for each.
+/// Where a reference or a view points. OpenCL C 1.2 has a pointer type for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum Space {
     #[default]
     Private,
     Global,
+    Local,
     Constant,
 }
 
-impl Printer<'_> {
-    /// The C type, declared on first use. `space` matters only for a reference.
-    pub(super) fn type_in(&mut self, ty: &Type, space: Space) -> String {
-        let Type::Ref(target) = ty else { return self.type_name(ty) };
-        let qualifier = match space {
-            Space::Private => "",
-            Space::Global => "EK_GLOBAL ",
-            Space::Constant => "EK_CONSTANT ",
-        };
-        format!("{qualifier}{}*", self.type_name(target))
+impl Space {
+    pub(super) fn qualifier(self) -> &'static str {
+        ["", "EK_GLOBAL ", "EK_LOCAL ", "EK_CONSTANT "][self as usize]
     }
+}
 
-    /// The C type of plain data or a view, declared on first use.
-    pub(super) fn type_name(&mut self, ty: &Type) -> String {
-        if let Some(name) = self.type_names.get(ty) {
+/// The C name of each of a record's fields.
+pub(super) fn field_names(record: &Record) -> Vec<String> {
+    let mut names = Names::new("_");
+    let name = |number: usize| match record.names.get(number) {
+        Some(name) if name.parse::<usize>().is_err() => names.fresh(name),
+        _ => format!("field{number}"),
+    };
+    (0..record.fields.len()).map(name).collect()
+}
+
+impl Printer<'_> {
+    /// The C type, declared on first use. `space` matters only for a reference or a view.
+    pub(super) fn type_in(&mut self, ty: &Type, space: Space) -> String {
+        let key = (ty.clone(), matches!(ty, Type::View { .. }) && space == Space::Local);
+        if let Some(name) = self.type_names.get(&key) {
             return name.clone();
         }
-        let (name, attributes, members) = match ty {
+        let (name, head, members) = match ty {
             Type::Scalar(scalar) => {
                 self.needs.f64 |= *scalar == Scalar::F64;
                 return scalar_name(*scalar).to_owned();
             }
-            Type::Ref(_) => return self.type_in(ty, Space::Private),
+            Type::Ref(target) => return format!("{}{}*", space.qualifier(), self.type_name(target)),
             Type::Bundle(_) => unreachable!("lowering takes a bundle apart"),
             Type::Array(element, length) => {
                 let element = self.type_name(element);
                 let name = format!("ek_array{length}_{}", element.trim_start_matches("ek_"));
-                (name, String::new(), format!("    {element} at[{length}];\n"))
+                (name, "struct".to_owned(), format!("    {element} at[{length}];\n"))
             }
             Type::View { element, rank } => {
                 let element = self.type_name(element);
+                let (kind, space, stride) =
+                    if key.1 { ("tile", space, "u32") } else { ("view", Space::Global, "u64") };
                 let axes = match rank {
                     0 => String::new(),
-                    _ => format!("    u64 extent[{rank}], stride[{rank}];\n"),
+                    _ => format!("    u64 extent[{rank}];\n    {stride} stride[{rank}];\n"),
                 };
-                let name = format!("ek_view{rank}_{}", element.trim_start_matches("ek_"));
-                (name, String::new(), format!("    EK_GLOBAL {element}* data;\n{axes}    u32 capture;\n"))
+                let name = format!("ek_{kind}{rank}_{}", element.trim_start_matches("ek_"));
+                let members = format!("    {}{element}* data;\n{axes}    u32 origin;\n", space.qualifier());
+                (name, "struct".to_owned(), members)
             }
             Type::Record(record) => {
-                let members = self.record_members(record);
-                let packed = record.fields.iter().any(|(_, field)| field.align() > record.align);
-                let packed = if packed { "packed, " } else { "" };
-                let attributes = format!("__attribute__(({packed}aligned({}))) ", record.align);
-                (format!("ek_record{}", self.type_names.len()), attributes, members)
+                let (head, members) = self.record(record);
+                let name = match record.name {
+                    "" => format!("ek_record{}", self.type_names.len()),
+                    name => self.struct_names.fresh(name),
+                };
+                (name, head, members)
             }
         };
-        let _ = writeln!(self.types, "typedef struct {attributes}{{\n{members}}} {name};\n");
-        self.type_names.insert(ty.clone(), name.clone());
+        let _ = writeln!(self.types, "typedef {head} {{\n{members}}} {name};\n");
+        self.type_names.insert(key, name.clone());
         name
     }
 
-    fn record_members(&mut self, record: &Record) -> String {
-        let fields = record.fields.iter().enumerate().filter(|(_, (_, field))| field.size() > 0);
-        let members = fields.map(|(number, (offset, field))| Member {
+    /// The C type of plain data, or of a view of global memory.
+    pub(super) fn type_name(&mut self, ty: &Type) -> String {
+        self.type_in(ty, Space::Private)
+    }
+
+    /// What comes before a record's braces, and what is within them.
+    fn record(&mut self, record: &Record) -> (String, String) {
+        let fields = record.fields.iter().zip(field_names(record)).filter(|((_, field), _)| field.size() > 0);
+        let members = fields.map(|((offset, field), name)| Member {
             offset: *offset,
             size: field.size(),
-            declaration: format!("{} field{number}", self.type_name(field)),
+            declaration: format!("{} {name}", self.type_name(field)),
         });
-        lay_out(members.collect(), record.size, record.align)
+        let members: Vec<_> = members.collect();
+        // Such fields are ways to see the same bytes, as a vector's lanes and its words are.
+        if members.len() > 1 && members.iter().all(|member| member.offset == 0) {
+            return (
+                "union".to_owned(),
+                members.iter().map(|member| format!("    {};\n", member.declaration)).collect(),
+            );
+        }
+        let packed = record.fields.iter().any(|(_, field)| field.align() > record.align);
+        let head = format!(
+            "struct __attribute__(({}aligned({})))",
+            if packed { "packed, " } else { "" },
+            record.align
+        );
+        (head, lay_out(members, record.size, record.align))
     }
 
     /// The value that a function returns after a fault. Returning nothing would be undefined.
@@ -88,14 +120,20 @@ impl Printer<'_> {
         }
     }
 
+    /// One of the program's constants.
+    pub(super) fn constant(&mut self, number: usize) -> String {
+        let (name, ty, value) = &self.program.constants[number];
+        self.table(Root::Constant(number), name, ty, value)
+    }
+
     /// Declares a constant on first use, and returns its value. It is spelled as words, since C has no
     /// constant expression for a given NaN.
-    pub(super) fn constant(&mut self, number: usize) -> String {
-        if let Some(value) = self.constants.get(&number) {
+    pub(super) fn table(&mut self, root: Root, name: &str, ty: &Type, value: &Constant) -> String {
+        if let Some((_, value)) = self.constants.iter().find(|(known, _)| *known == root) {
             return value.clone();
         }
-        let (name, ty, value) = &self.program.constants[number];
-        let (name, type_name) = (self.constant_names.fresh(name), self.type_name(ty));
+        let (name, type_name, number) =
+            (self.constant_names.fresh(name), self.type_name(ty), self.constants.len());
         let bytes = value.bytes(ty);
         let word = ty.align().min(8);
         let mut words = String::new();
@@ -110,7 +148,8 @@ impl Printer<'_> {
             8 * word,
             bytes.len() / word
         );
-        self.constants.entry(number).or_insert(format!("{name}.value")).clone()
+        self.constants.push((root, format!("{name}.value")));
+        format!("{name}.value")
     }
 }
 

@@ -6,26 +6,28 @@ use std::mem::MaybeUninit;
 use einkorn_core::{DeviceInfo, Error, Result};
 
 use super::fault::{Log, Report};
-use super::launch::{Kernel, Tickets};
+use super::kernels::Kernels;
+use super::launch::Tickets;
 use super::memory::{Scratch, allocate, as_uninit};
+use super::prints::Prints;
+use super::scratch::{RESERVED_BYTES, Slabs};
 use super::transfer::Mover;
 use crate::cache::DiskCache;
 use crate::plan::{MAX_VALUE_BYTES, Target};
 use crate::record::Recorder;
-use crate::variant::Variant;
 use crate::{Driver, Handle, Placement, Tuning};
 
-const REPORT_BYTES: usize = size_of::<Report>();
+pub(super) const REPORT_BYTES: usize = size_of::<Report>();
 
 pub(super) struct Device {
     pub(super) driver: Box<dyn Driver>,
-    /// The driver's, as the tuning has changed it.
+    /// The driver's, as the tuning has changed it, and with the team memory that is left for scratch.
     pub(super) info: DeviceInfo,
     pub(super) tuning: Tuning,
     pub(super) target: Target,
     pub(super) disk: DiskCache,
     pub(super) recorder: Recorder,
-    pub(super) kernels: HashMap<Variant, std::sync::Arc<Kernel>>,
+    pub(super) kernels: Kernels,
     pub(super) movers: HashMap<Mover, (Handle, usize)>,
 
     /// Holds `ek_state`, which begins with the fault flag.
@@ -36,6 +38,8 @@ pub(super) struct Device {
     pub(super) partials: Scratch,
     /// Captures too large for a parameter.
     pub(super) spill: Scratch,
+    pub(super) slabs: Slabs,
+    pub(super) prints: Prints,
     pub(super) tickets: Tickets,
     /// Room on the host for a launch's parameters, or the mailbox's contents.
     pub(super) staging: Vec<MaybeUninit<u8>>,
@@ -50,6 +54,7 @@ impl Device {
         let mut info = driver.info().clone();
         info.default_layout = tuning.layout.unwrap_or(info.default_layout);
         let target = Target::new(driver.dialect(), &info);
+        info.team_memory = info.team_memory.saturating_sub(RESERVED_BYTES) / 16 * 16;
         let mailbox = allocate(&*driver, "mailbox", REPORT_BYTES + MAX_VALUE_BYTES, Placement::Mailbox)?;
         let mut device = Self {
             driver,
@@ -58,12 +63,14 @@ impl Device {
             disk: DiskCache::new(tuning.cache_dir.clone()),
             tuning,
             recorder: Recorder::new(target),
-            kernels: HashMap::new(),
+            kernels: Kernels::default(),
             movers: HashMap::new(),
             state: Scratch::default(),
             mailbox,
             partials: Scratch::default(),
             spill: Scratch::default(),
+            slabs: Slabs::default(),
+            prints: Prints::default(),
             tickets: Tickets::default(),
             staging: Vec::with_capacity(REPORT_BYTES + MAX_VALUE_BYTES),
             log: Log::new(),
@@ -83,7 +90,7 @@ impl Device {
         self.take_fault()
     }
 
-    /// Waits, copies out a kernel's result, and empties the log. A fault is kept for `take_fault`.
+    /// Waits, copies out a kernel's result, prints, and empties the log. A fault is kept for `take_fault`.
     pub(super) fn collect(&mut self, result: &mut [MaybeUninit<u8>]) -> Result<()> {
         self.staging.resize(REPORT_BYTES + result.len(), MaybeUninit::new(0));
         // SAFETY: the mailbox has room for the largest result that a plan accepts.
@@ -101,7 +108,9 @@ impl Device {
                 }
             }));
         }
+        let printed = self.prints.take(&*self.driver, &self.log);
         self.log.clear();
+        printed?.print();
         Ok(())
     }
 
@@ -126,11 +135,14 @@ impl Device {
 impl Drop for Device {
     fn drop(&mut self) {
         // Nobody is left to tell of a failure.
-        let _ = self.driver.fence();
+        let _ = if self.prints.buffer.is_some() { self.collect(&mut []) } else { self.driver.fence() };
+        self.slabs.release(&*self.driver);
         for scratch in [&mut self.state, &mut self.partials, &mut self.spill, &mut self.tickets.states] {
             scratch.release(&*self.driver);
         }
-        // SAFETY: the mailbox is this driver's, and its last user is going.
-        unsafe { self.driver.free(self.mailbox) };
+        for buffer in self.prints.buffer.into_iter().chain([self.mailbox]) {
+            // SAFETY: the buffer is this driver's, and its last user is going.
+            unsafe { self.driver.free(buffer) };
+        }
     }
 }

@@ -7,16 +7,20 @@ use einkorn_core::internal::Launch;
 use einkorn_core::ir::Program;
 use einkorn_core::{Error, FaultKind};
 
-/// The twin of `ek_mailbox`, up to the result.
+/// The twin of `EK_OWN_EXTENTS`.
+const OWN_EXTENTS: usize = 1 << 24;
+
+/// The twin of `ek_mailbox`. A result follows it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Report {
     /// From 1, or 0 when nothing has faulted.
     pub(super) site: usize,
     launch: usize,
-    /// The capture's number from 1, or 0 for a fault that concerns no view.
+    /// The number from 1 of a capture, or after those of some scratch. 0 for a fault that concerns no view.
     view: usize,
     index: [usize; 9],
+    extents: [usize; 8],
 }
 
 struct LoggedLaunch {
@@ -92,16 +96,32 @@ impl Log {
         self.labels.len() - label.len()..self.labels.len()
     }
 
+    /// The program of the launch with this number.
+    pub(super) fn program(&self, launch: u32) -> Option<&'static Program> {
+        Some(self.launches.get(launch as usize)?.program)
+    }
+
     /// The error, or `None` if the report fits no logged launch.
     pub(super) fn explain(&self, report: &Report) -> Option<Error> {
         let launch = self.launches.get(report.launch)?;
         let site = launch.program.sites.get(report.site.checked_sub(1)?)?;
         let mut kind = site.kind.clone();
         if let FaultKind::OutOfBounds { view, index, extents } = &mut kind {
-            if let Some(capture) = report.view.checked_sub(1) {
-                let logged = self.views[launch.views.clone()].iter().find(|view| view.capture == capture)?;
-                self.labels[logged.label.clone()].clone_into(view);
-                self.extents[logged.extents.clone()].clone_into(extents);
+            let Program { captures, scratch, .. } = launch.program;
+            match (report.view % OWN_EXTENTS).checked_sub(1) {
+                Some(origin) if origin >= captures.len() => {
+                    scratch.get(origin - captures.len())?.name.clone_into(view);
+                }
+                Some(capture) => {
+                    let logged =
+                        self.views[launch.views.clone()].iter().find(|view| view.capture == capture)?;
+                    self.labels[logged.label.clone()].clone_into(view);
+                    self.extents[logged.extents.clone()].clone_into(extents);
+                }
+                None => {}
+            }
+            if report.view >= OWN_EXTENTS {
+                report.extents.get(..report.view / OWN_EXTENTS)?.clone_into(extents);
             }
             report.index.get(..extents.len())?.clone_into(index);
         }

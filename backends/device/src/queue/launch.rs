@@ -1,27 +1,17 @@
-//! Builds a program's kernel on its first launch, and queues it.
+//! Queues a kernel with its buffers and parameters.
 
 use std::mem::{MaybeUninit, offset_of};
-use std::sync::Arc;
 
 use einkorn_core::internal::{Argument, Launch};
-use einkorn_core::{DeviceInfo, Error, Result};
+use einkorn_core::{Error, Result};
 
-use super::device::Device;
+use super::device::{Device, REPORT_BYTES};
 use super::memory::{Scratch, as_uninit};
+use super::scratch::resident_blocks;
 use crate::grid::{Geometry, Grid, HEADER_BYTES, Limits};
-use crate::plan::{Pattern, Plan, WIDEST_WAVE};
-use crate::print::{ENTRIES, Needs, print};
-use crate::variant::Variant;
-use crate::{Handle, MAX_BUFFERS, Source};
-
-/// One compiled variant of a program.
-pub(super) struct Kernel {
-    plan: Plan,
-    /// In the order of [`ENTRIES`].
-    entries: Vec<Handle>,
-    /// The most threads in a block.
-    threads: usize,
-}
+use crate::plan::{Pattern, Plan};
+use crate::storage::Home;
+use crate::{Dimensions, Handle, MAX_BUFFERS};
 
 /// What single-pass scans carry from one to the next, so that nothing has to be cleared in between.
 #[derive(Default)]
@@ -46,7 +36,7 @@ impl Buffers {
     }
 }
 
-fn refuse(launch: &Launch<'_>, reason: String) -> Error {
+pub(super) fn refuse(launch: &Launch<'_>, reason: String) -> Error {
     Error::Launch { kernel: launch.label.to_owned(), reason }
 }
 
@@ -60,9 +50,14 @@ impl Device {
         if launch.points == 0 && plan.pattern == Pattern::For {
             return Ok(());
         }
-        let limits = Limits { threads: kernel.threads, blocks: self.tuning.max_blocks };
+        let demand = self.demand(launch, plan)?;
+        let resident = (demand.slab > 0).then(|| resident_blocks(&self.info, plan.block, demand.slab));
+        let limits = Limits {
+            threads: kernel.threads,
+            blocks: resident.into_iter().chain(self.tuning.max_blocks).min(),
+        };
         let Geometry { mut header, blocks, threads } = Geometry::new(launch, plan, &self.info, limits);
-        if !program.sites.is_empty() {
+        if !program.sites.is_empty() || !program.prints.is_empty() {
             if !self.log.has_room(launch) {
                 self.collect(&mut [])?;
             }
@@ -80,6 +75,19 @@ impl Device {
             }
             _ => buffers.push(self.partials.reserve(&*self.driver, launch.label, blocks * value)?),
         }
+        if plan.pattern != Pattern::For {
+            let destination = launch.destination.and_then(|view| Some((view.buffer?.handle(), view.offset)));
+            let (buffer, offset) = destination.unwrap_or((self.mailbox, REPORT_BYTES));
+            buffers.push(buffer);
+            header.grid.total = offset;
+        }
+        if plan.storage.uses(Home::Slab) {
+            buffers.push(self.slabs.reserve(&*self.driver, launch, blocks * demand.slab)?);
+            header.grid.slab = demand.slab;
+        }
+        if !program.prints.is_empty() {
+            buffers.push(self.prints.lend(&*self.driver, launch.label)?);
+        }
         header.grid.partials = blocks as u32;
         header.grid.writes = u32::from(blocks == 1);
 
@@ -93,15 +101,12 @@ impl Device {
 
         let run = |device: &Self, entry: usize, blocks: usize| {
             let (entry, buffers) = (kernel.entries[entry], &buffers.handles[..buffers.count]);
+            let dimensions = Dimensions {
+                shared_bytes: demand.shared as u32,
+                ..Dimensions::new(blocks as u32, threads as u32)
+            };
             // SAFETY: the entry was printed from the plan that these arguments follow.
-            unsafe {
-                device.driver.launch(
-                    entry,
-                    crate::Dimensions::new(blocks as u32, threads as u32),
-                    buffers,
-                    &device.staging,
-                )
-            }
+            unsafe { device.driver.launch(entry, dimensions, buffers, &device.staging) }
         };
         if plan.pattern == Pattern::FixedOrderScan && blocks > 1 {
             // No block needs the last one's total.
@@ -112,12 +117,12 @@ impl Device {
         if plan.finishes_apart() && blocks > 1 {
             run(self, 1, 1)?;
         }
-        match plan.pattern {
-            Pattern::For => return Ok(()),
-            Pattern::SinglePassScan => {
-                self.tickets.issued = self.tickets.issued.wrapping_add(header.grid.tiles as u32);
-            }
-            _ => {}
+        self.slabs.trim(&*self.driver);
+        if plan.pattern == Pattern::SinglePassScan {
+            self.tickets.issued = self.tickets.issued.wrapping_add(header.grid.tiles as u32);
+        }
+        if plan.pattern == Pattern::For || launch.destination.is_some() {
+            return Ok(());
         }
         // SAFETY: the caller gives room for the total.
         self.collect(unsafe { std::slice::from_raw_parts_mut(result.cast(), value) })?;
@@ -168,63 +173,22 @@ impl Device {
             }
         }
         staging.resize(start + plan.captures.size, MaybeUninit::new(0));
+        plan.storage.lay_out(launch.program, launch.arguments, |number, offset| {
+            let Some(&(_, at)) = plan.captures.scratch.iter().find(|(passed, _)| *passed == number) else {
+                return;
+            };
+            let extents =
+                launch.program.scratch[number].extents.iter().map(|size| size.evaluate(launch.arguments));
+            for (word, room) in [offset].into_iter().chain(extents).zip(staging[start + at..].chunks_mut(8)) {
+                room.copy_from_slice(as_uninit(&word.to_ne_bytes()));
+            }
+        });
         if plan.captures.spilled {
             let spill = self.spill.reserve(&*self.driver, launch.label, plan.captures.size)?;
             // SAFETY: the buffer is large enough, and the write comes after the launches that read it.
             unsafe { self.driver.write(spill, 0, &staging[start..]) }?;
             staging.truncate(start);
             buffers.push(spill);
-        }
-        Ok(())
-    }
-
-    fn kernel(&mut self, launch: &Launch<'_>) -> Result<Arc<Kernel>> {
-        let variant = Variant::of(launch, self.info.default_layout, self.tuning.fixed_order_scan);
-        if let Some(kernel) = self.kernels.get(&variant) {
-            return Ok(Arc::clone(kernel));
-        }
-        let kernel = Arc::new(self.build(launch, variant)?);
-        self.kernels.insert(variant, Arc::clone(&kernel));
-        Ok(kernel)
-    }
-
-    #[cold]
-    fn build(&self, launch: &Launch<'_>, variant: Variant) -> Result<Kernel> {
-        let program = launch.program;
-        let plan_for = |target| Plan::new(program, variant, target).map_err(|reason| refuse(launch, reason));
-        self.recorder.record(launch.label, |target| Ok(print(program, &plan_for(target)?).0))?;
-        let mut target = self.target;
-        loop {
-            let plan = plan_for(target)?;
-            let (text, needs) = print(program, &plan);
-            self.supports(needs).map_err(|reason| refuse(launch, reason))?;
-            let source = Source { label: launch.label, text: &text, fuse: program.fuse };
-            let entries =
-                self.disk.load(&*self.driver, &source, &ENTRIES[..=plan.finishes_apart().into()])?;
-            let mut threads = plan.block;
-            for &entry in &entries {
-                // SAFETY: this driver has just loaded the kernel.
-                threads = threads.min(unsafe { self.driver.max_block(entry) }?.max(1));
-            }
-            let shrinks = plan.resizable && (!plan.waves || threads >= WIDEST_WAVE);
-            if threads == plan.block || shrinks {
-                return Ok(Kernel { plan, entries, threads });
-            }
-            target = target.within(threads);
-        }
-    }
-
-    fn supports(&self, needs: Needs) -> Result<(), String> {
-        let DeviceInfo { backend, f64, atomics_64, .. } = &self.info;
-        if needs.f64 && !f64 {
-            return Err(format!(
-                "it uses f64, which {backend} lacks; use f32 (a literal with no other clue is an f64) or another backend"
-            ));
-        }
-        if needs.atomics_64 && !atomics_64 {
-            return Err(format!(
-                "it uses 64-bit atomics, which {backend} lacks; use 32-bit ones or another backend"
-            ));
         }
         Ok(())
     }

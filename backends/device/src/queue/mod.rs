@@ -2,9 +2,12 @@
 
 mod device;
 mod fault;
+mod kernels;
 mod launch;
 mod memory;
 mod order;
+mod prints;
+mod scratch;
 mod strides;
 mod submit;
 mod transfer;

@@ -1,0 +1,44 @@
+// What nested ranges and prints need. `print/range.rs` and `queue/prints.rs` use these.
+
+//: ek_digits
+// Spells a thread's rank, or a count of threads, as offsets on the axes of a range. The last is the fastest.
+EK_FN void ek_digits(u64* digits, const u64* counts, u32 axes, u32 number) {
+#pragma unroll
+    for (u32 a = axes - 1; a > 0; a--) {
+        // The number is small, so any large count gives the same digits, and 32 bits will do.
+        const u32 radix = counts[a] - 1 < 4096 ? (u32)counts[a] : 4096;
+        digits[a] = number % radix;
+        number /= radix;
+    }
+    digits[0] = number;
+}
+
+//: ek_advance
+// Adds one such spelling to another, so that a walk over the range never divides.
+EK_FN void ek_advance(u64* digits, const u64* step, const u64* counts, u32 axes) {
+    bool carry = false;
+#pragma unroll
+    for (u32 a = axes - 1; a > 0; a--) {
+        digits[a] += step[a] + carry;
+        carry = digits[a] >= counts[a];
+        if (carry) digits[a] -= counts[a];
+    }
+    digits[0] += step[0] + carry;
+}
+
+//: ek_print
+// Begins a record, and returns the room for its value, or null if the buffer is full. The buffer is in
+// units of four words: its head has the units taken and the records dropped, and a record's head has
+// its site, from 1, and its launch. Neither count grows without bound, so neither wraps.
+EK_FN EK_GLOBAL u32* ek_print(EK_GLOBAL u32* buffer, u32 site, u32 launch, u32 units) {
+    const u32 at = ek_atomic_load_u32(buffer) < EK_PRINT_UNITS ? ek_atomic_add_u32(buffer, units) : EK_PRINT_UNITS;
+    if (at < EK_PRINT_UNITS) {
+        EK_GLOBAL u32* record = buffer + 4 + 4 * at;
+        const bool fits = units <= EK_PRINT_UNITS - at;
+        record[0] = fits ? site : 0;
+        record[1] = launch;
+        if (fits) return record + 4;
+    }
+    if (ek_atomic_load_u32(buffer + 1) < 1u << 31) ek_atomic_add_u32(buffer + 1, 1);
+    return 0;
+}

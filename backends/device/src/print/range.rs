@@ -1,0 +1,263 @@
+//! The loops that share a nested range among threads.
+
+use einkorn_core::ir::{Collective, NestedAxis, NestedRange};
+
+use super::effects::Effects;
+use super::function::Body;
+use super::reducer::Reducer;
+use super::types::Space;
+use crate::tiling::Tiling;
+use crate::walk;
+
+/// The most rounds of a range of known size that are unrolled.
+const MAX_ROUNDS: u64 = 32;
+
+/// The threads that share a range.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Crew {
+    Team,
+    Group,
+    Alone,
+}
+
+impl Crew {
+    pub(super) fn rank(self) -> &'static str {
+        ["ek_thread_rank()", "ek->group.rank", "0"][self as usize]
+    }
+
+    pub(super) fn size(self) -> &'static str {
+        ["EK_THREADS", "ek->group.size", "1"][self as usize]
+    }
+}
+
+/// One range, while it is printed.
+#[derive(Clone, Copy)]
+struct Walk<'c> {
+    collective: &'c Collective,
+    range: &'c NestedRange,
+    crew: Crew,
+    reducer: Option<&'c Reducer>,
+    line: u32,
+}
+
+impl Walk<'_> {
+    /// The `k`-th of a list for each axis.
+    fn each(self, item: impl FnMut(usize) -> String) -> Vec<String> {
+        (0..self.range.axes.len()).map(item).collect()
+    }
+
+    /// What takes a loop to the thread's next index.
+    fn advance(self) -> String {
+        let size = self.crew.size();
+        match self.range.axes.len() {
+            1 => format!("offset += {size}"),
+            axes => format!("offset += {size}, ek_advance(digits, step, counts, {axes})"),
+        }
+    }
+
+    fn index(self) -> Vec<String> {
+        let one = self.range.axes.len() == 1;
+        self.each(|a| if one { "first0 + offset".to_owned() } else { format!("first{a} + digits[{a}]") })
+    }
+}
+
+impl Body<'_, '_> {
+    /// Declares `firstA` and `countA`.
+    pub(super) fn bounds(&mut self, a: usize, axis: &NestedAxis) {
+        let (start, end) = (self.expr(&axis.start), self.expr(&axis.end));
+        self.lines.push(format!(
+            "const u64 first{a} = {start}, count{a} = ek_max_u64(first{a}, {end}) - first{a};"
+        ));
+    }
+
+    /// Neighbouring threads take neighbouring indices. Where no check can fail they take several rounds
+    /// at once, and a checked loop runs whatever is left.
+    pub(super) fn range(
+        &mut self,
+        collective: &Collective,
+        range: &NestedRange,
+        crew: Crew,
+        reducer: Option<&Reducer>,
+        effects: Effects,
+    ) {
+        let (walk, plan) =
+            (Walk { collective, range, crew, reducer, line: self.lines.line }, self.printer.plan);
+        range.axes.iter().enumerate().for_each(|(a, axis)| self.bounds(a, axis));
+        let fast = self.is_kernel.then(|| "fast".to_owned());
+        let fits = range.fits.as_ref().map(|fits| fast.into_iter().chain([self.operand(fits)]));
+        let fits: Vec<_> = fits.into_iter().flatten().collect();
+
+        let mut tiling = None;
+        walk::places(collective, &mut |place| tiling = tiling.or(self.tiling_of(place)));
+        if let Some(tiling) = tiling {
+            return self.walk_registers(walk, &plan.storage.tilings[tiling], &fits);
+        }
+        let light = !effects.loops && effects.calls <= 8;
+        if let Some((extents, mut conditions)) = self.full_box(walk).filter(|_| light) {
+            conditions.extend(fits.iter().cloned());
+            self.open(&conditions);
+            self.walk_box(walk, &extents, !fits.is_empty());
+            if !conditions.is_empty() {
+                self.lines.push("} else {");
+                self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
+                self.walk_rest(walk, None);
+            }
+            return self.lines.push("}");
+        }
+        self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
+        if !fits.is_empty() {
+            // Narrow elements need more loads to keep as many bytes in flight.
+            let narrow = crew == Crew::Team && (1..=2).contains(&effects.widest);
+            let rounds = if !light {
+                1
+            } else if narrow {
+                8
+            } else {
+                4
+            };
+            self.open(&fits);
+            self.lines.push("#pragma unroll 1");
+            self.lines.push(format!("while (offset + {} * {} < count) {{", rounds - 1, crew.size()));
+            self.lines.push("#pragma unroll");
+            self.lines.push(format!("for (u32 item = 0; item < {rounds}; item++, {}) {{", walk.advance()));
+            self.round(walk, &walk.index(), true);
+            (0..3).for_each(|_| self.lines.push("}"));
+        }
+        self.walk_rest(walk, None);
+    }
+
+    /// Opens a block that runs if all the conditions hold.
+    fn open(&mut self, conditions: &[String]) {
+        self.lines.push(if conditions.is_empty() {
+            "{".to_owned()
+        } else {
+            format!("if ({}) {{", conditions.join(" && "))
+        });
+    }
+
+    /// The largest extents that a small range can have, as a tile that an edge may cut has, and the conditions
+    /// under which it has them.
+    fn full_box(&mut self, walk: Walk<'_>) -> Option<(Vec<u64>, Vec<String>)> {
+        let plan = self.printer.plan;
+        if walk.crew != Crew::Team || plan.resizable || !plan.gpu {
+            return None;
+        }
+        let counts: Vec<_> =
+            walk.range.axes.iter().map(|axis| self.known().count(&axis.start, &axis.end)).collect();
+        let points = counts.iter().try_fold(1_u64, |points, count| points.checked_mul(count.high))?;
+        let open = counts.iter().enumerate().filter(|(_, count)| count.low != count.high);
+        let conditions: Vec<_> = open.map(|(a, count)| format!("count{a} == {}", count.high)).collect();
+        // One axis of any length is walked well without this.
+        let worthwhile = counts.len() > 1 || conditions.is_empty();
+        (worthwhile && (1..=MAX_ROUNDS * plan.block as u64).contains(&points))
+            .then(|| (counts.iter().map(|count| count.high).collect(), conditions))
+    }
+
+    /// Declares a thread's place in a range: `offset` among `count`, and on several axes `digits`.
+    fn begin_walk(&mut self, walk: Walk<'_>, counts: &[String]) {
+        let (axes, rank) = (counts.len(), walk.crew.rank());
+        self.lines.line = walk.line;
+        self.lines.push(format!("const u64 count = {}; u64 offset = {rank};", counts.join(" * ")));
+        if axes > 1 {
+            self.lines.push(format!(
+                "const u64 counts[] = {{{}}}; u64 digits[{axes}], step[{axes}];",
+                counts.join(", ")
+            ));
+            let size = walk.crew.size();
+            self.lines.push(format!(
+                "ek_digits(digits, counts, {axes}, {rank}); ek_digits(step, counts, {axes}, {size});"
+            ));
+        }
+    }
+
+    /// All the rounds of a range with these extents, whose index arithmetic the compiler then works out.
+    fn walk_box(&mut self, walk: Walk<'_>, extents: &[u64], proven: bool) {
+        let (points, block) = (extents.iter().product::<u64>(), self.printer.plan.block as u64);
+        self.begin_walk(walk, &walk.each(|a| extents[a].to_string()));
+        self.lines.push("#pragma unroll");
+        self.lines.push(format!(
+            "for (u32 item = 0; item < {}; item++, {}) {{",
+            points.div_ceil(block),
+            walk.advance()
+        ));
+        if points % block != 0 {
+            self.lines.push(format!("if (item == {} && offset >= count) break;", points / block));
+        }
+        self.round(walk, &walk.index(), proven);
+        self.lines.push("}");
+    }
+
+    /// The checked loop, which passes over the indices at which `skipped` holds.
+    fn walk_rest(&mut self, walk: Walk<'_>, skipped: Option<String>) {
+        self.lines.line = walk.line;
+        self.lines.push("#pragma unroll 1");
+        self.lines.push(format!("for (; offset < count; {}) {{", walk.advance()));
+        if let Some(skipped) = skipped {
+            self.lines.push(format!("if ({skipped}) continue;"));
+        }
+        self.round(walk, &walk.index(), false);
+        self.lines.push("}");
+    }
+
+    /// Each thread runs the indices whose private state it holds. Any others have no state, so a subscript there
+    /// fails its check.
+    fn walk_registers(&mut self, walk: Walk<'_>, tiling: &Tiling, fits: &[String]) {
+        if !fits.is_empty() {
+            self.open(fits);
+            self.walk_slots(walk, tiling, true);
+            self.lines.push("} else {");
+        }
+        self.walk_slots(walk, tiling, false);
+        if !fits.is_empty() {
+            self.lines.push("}");
+        }
+        let mut axes = walk.range.axes.iter().zip(&tiling.axes);
+        if axes.all(|(axis, spread)| self.known().interval(&axis.end).high <= spread.extent as u64) {
+            return;
+        }
+        let beyond = walk.each(|a| format!("first{a} + count{a} > {}", tiling.axes[a].extent));
+        self.lines.push(format!("if (EK_UNLIKELY({})) {{", beyond.join(" || ")));
+        self.lines.push("const u32 slot = 0;");
+        self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
+        let index = walk.index();
+        self.walk_rest(
+            walk,
+            Some(walk.each(|a| format!("{} < {}", index[a], tiling.axes[a].extent)).join(" && ")),
+        );
+        self.lines.push("}");
+    }
+
+    fn walk_slots(&mut self, walk: Walk<'_>, tiling: &Tiling, proven: bool) {
+        self.lines.line = walk.line;
+        self.lines.push("#pragma unroll");
+        self.lines.push(format!("for (u32 slot = 0; slot < {}; slot++) {{", tiling.slots()));
+        let (mut faster, mut conditions) = (tiling.slots(), Vec::new());
+        for (a, (spread, axis)) in tiling.axes.iter().zip(&walk.range.axes).enumerate() {
+            faster /= spread.slots;
+            let index = spread.index(&format!("(slot / {faster} % {})", spread.slots));
+            self.lines.push(format!("const u64 at{a} = {index};"));
+            conditions.extend(spread.padded.then(|| format!("at{a} < {}", spread.extent)));
+            if self.known().interval(&axis.start).high > 0
+                || self.known().interval(&axis.end).low < spread.extent as u64
+            {
+                conditions.push(format!("at{a} - first{a} < count{a}"));
+            }
+        }
+        self.open(&conditions);
+        self.round(walk, &walk.each(|a| format!("at{a}")), proven);
+        (0..2).for_each(|_| self.lines.push("}"));
+    }
+
+    /// The body at one index.
+    fn round(&mut self, walk: Walk<'_>, index: &[String], proven: bool) {
+        for (axis, index) in walk.range.axes.iter().zip(index) {
+            self.bind(Some(axis.index), Space::Private, index);
+        }
+        self.proven = proven;
+        self.block(&walk.collective.body);
+        if let (Some(reducer), Some(value)) = (walk.reducer, &walk.collective.value) {
+            self.accumulate(reducer, value);
+        }
+        self.proven = false;
+    }
+}

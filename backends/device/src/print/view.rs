@@ -1,0 +1,84 @@
+//! Views: captured ones, scratch, and parts of either.
+
+use einkorn_core::ir::{Expr, LocalId, Place, Root, Scalar};
+
+use super::function::Body;
+use super::types::Space;
+use crate::storage::Home;
+
+impl Body<'_, '_> {
+    /// The tiling of a view, if it is private state in registers.
+    pub(super) fn tiling_of(&self, view: &Place) -> Option<usize> {
+        let Root::Scratch(number) = view.root else { return None };
+        match self.printer.plan.storage.pieces[number].home {
+            Home::Registers { tiling, .. } => Some(tiling),
+            _ => None,
+        }
+    }
+
+    /// Where the elements of the view at a root are.
+    pub(super) fn space_of_view(&self, root: Root) -> Space {
+        match root {
+            Root::Local(local) => self.spaces[local],
+            Root::Scratch(number) => match self.printer.plan.storage.pieces[number].home {
+                Home::Shared => Space::Local,
+                Home::Slab => Space::Global,
+                Home::Registers { .. } => Space::Private,
+            },
+            Root::Capture(_) | Root::Constant(_) => Space::Global,
+        }
+    }
+
+    /// An element of the view `name`. That of private state in registers is the one at the range's index.
+    pub(super) fn element(&mut self, name: &str, root: Root, index: &[Expr]) -> String {
+        match self.space_of_view(root) {
+            Space::Private => format!("{name}[slot]"),
+            space => {
+                let index: Vec<_> = index.iter().map(|at| self.operand(at)).collect();
+                format!("{name}.data[{}]", offset(name, space, &index))
+            }
+        }
+    }
+
+    pub(super) fn extent(&mut self, view: &Place, axis: usize) -> String {
+        if let Root::Scratch(number) = view.root
+            && let Some(extent) = self.printer.plan.storage.pieces[number].extents[axis]
+        {
+            return self.expr(&Expr::literal(Scalar::U64, extent as u128));
+        }
+        format!("{}.extent[{axis}]", self.place(view))
+    }
+
+    /// The number under which a fault names a view. `queue/fault.rs` reads it.
+    pub(super) fn origin(&mut self, view: &Place) -> String {
+        match view.root {
+            Root::Capture(capture) => (capture + 1).to_string(),
+            Root::Scratch(number) => (self.printer.program.captures.len() + number + 1).to_string(),
+            _ => format!("{}.origin", self.place(view)),
+        }
+    }
+
+    /// Declares a local as a box within a view.
+    pub(super) fn part(&mut self, local: LocalId, view: &Place, start: &[Expr], extents: &[Expr]) {
+        let (space, whole, origin) = (self.space_of_view(view.root), self.place(view), self.origin(view));
+        let (declared, name) = (self.declare(local, space), self.names[local].clone());
+        let start: Vec<_> = start.iter().map(|at| self.operand(at)).collect();
+        let first = offset(&whole, space, &start);
+        self.lines
+            .push(format!("{declared}; {name}.data = {whole}.data + ({first}); {name}.origin = {origin};"));
+        for (axis, extent) in extents.iter().enumerate() {
+            let (extent, own) = (self.expr(extent), start.len() - extents.len() + axis);
+            self.lines.push(format!(
+                "{name}.extent[{axis}] = {extent}; {name}.stride[{axis}] = {whole}.stride[{own}];"
+            ));
+        }
+    }
+}
+
+/// The elements from a view's first to the one at these operands. Shared memory takes 32 bits.
+pub(super) fn offset(view: &str, space: Space, index: &[impl AsRef<str>]) -> String {
+    let narrow = if space == Space::Local { "(u32)" } else { "" };
+    let terms =
+        index.iter().enumerate().map(|(axis, at)| format!("{narrow}{} * {view}.stride[{axis}]", at.as_ref()));
+    terms.reduce(|sum, term| format!("{sum} + {term}")).unwrap_or_else(|| "0".to_owned())
+}
