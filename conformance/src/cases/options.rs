@@ -1,0 +1,66 @@
+//! The methods of `Option`, and those that give one, against std's.
+
+use einkorn::Result;
+use einkorn::prelude::*;
+
+use crate::support::{agrees, pairs};
+
+crate::cases![option_methods_match_std, checked_arithmetic_matches_std];
+
+/// An `Option` as an element.
+#[device]
+fn flat<T: Num>(option: Option<T>) -> (bool, T) {
+    (option.is_some(), option.unwrap_or(T::ZERO))
+}
+
+/// The same in plain Rust, so that the oracle runs none of einkorn's code.
+fn plain<T: Num>(option: Option<T>) -> (bool, T) {
+    (option.is_some(), option.unwrap_or_default())
+}
+
+#[allow(clippy::unnecessary_lazy_evaluations, clippy::obfuscated_if_else)]
+fn option_methods_match_std<E: ExecutionSpace>(space: &E) -> Result<()> {
+    agrees!(space, pairs(&[-3_i32, 0, 4, 7]), |(x, y)| {
+        let (a, b) = ((x > 0).then_some(x), (y != 0).then(|| 28 / y));
+        let (mut taken, mut replaced) = (a, b);
+        let olds = [taken.take(), replaced.replace(x)];
+        let all = [
+            a.and(b),
+            a.or(b),
+            a.xor(b),
+            a.or_else(|| b),
+            a.zip(b).map(|(p, q)| p - q),
+            a.and_then(|value: i32| value.checked_div(y)),
+            olds[0],
+            olds[1],
+            taken,
+            replaced,
+        ];
+        let mut values = [0; 10];
+        let mut k = 0;
+        for option in all {
+            values[k] = if let Some(value) = option { value } else { -99 };
+            k += 1;
+        }
+        let tests = [a.is_some(), a.is_none(), b.is_some_and(|value| value > x), b.is_none_or(|value| value > x)];
+        (values, tests, a.unwrap_or(y), a.unwrap_or_else(|| 2 * y), b.map_or(0.5, |value| value as f32))
+    });
+    Ok(())
+}
+
+fn checked_arithmetic_matches_std<E: ExecutionSpace>(space: &E) -> Result<()> {
+    macro_rules! check {
+        ($values:expr, |$a:ident, $b:ident| $($own:expr),*) => {
+            check!(@all $values, $a, $b, $($own,)* $a.checked_add($b), $a.checked_sub($b), $a.checked_mul($b),
+                $a.checked_div($b), $a.checked_rem($b), $a.checked_div_euclid($b), $a.checked_rem_euclid($b),
+                $a.checked_neg(), $a.checked_shl($b as u32), $a.checked_shr($b as u32), $a.checked_pow($b as u32))
+        };
+        (@all $values:expr, $a:ident, $b:ident, $($each:expr),*) => {
+            agrees!(space, pairs(&$values), |($a, $b)| ([$(flat($each)),*], flat($a.checked_ilog2())),
+                ([$(plain($each)),*], plain($a.checked_ilog2())))
+        };
+    }
+    check!([i8::MIN, -127, -12, -2, -1, 0, 1, 2, 7, 8, 11, i8::MAX], |a, b| a.checked_abs());
+    check!([0, 1, 2, 3, 40, 41, 63, 64, 1 << 32, 1 << 63, u64::MAX - 1, u64::MAX], |a, b| a.checked_add_signed(b as i64));
+    Ok(())
+}
