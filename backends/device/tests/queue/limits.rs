@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
-use einkorn_core::ir::{Collective, Expr, Program, Scalar, Stmt, StmtKind, Type};
+use einkorn_core::ir::{Collective, Expr, Form, Program, Scalar, Scope, Stmt, StmtKind, Type};
 use einkorn_core::{DeviceKind, Error};
 
 use crate::Rig;
@@ -115,8 +115,8 @@ fn a_cpu_gets_teams_of_one_where_barriers_would_take_minutes_to_compile() {
         let kernel = &mut program.functions[0];
         let body = kernel.body.clone();
         let single = Collective {
-            scope: einkorn_core::ir::Scope::Team,
-            form: einkorn_core::ir::Form::Plain,
+            scope: Scope::Team,
+            form: Form::Plain,
             range: None,
             body,
             value: None,

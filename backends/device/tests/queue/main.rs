@@ -4,6 +4,7 @@ mod cache;
 mod faults;
 mod limits;
 mod mock;
+mod teams;
 
 use std::sync::Arc;
 

@@ -11,7 +11,7 @@ use einkorn_core::ir::{
     StmtKind, Summary, Type,
 };
 use einkorn_core::{DeviceInfo, DeviceKind, Error, FaultKind, Result};
-use einkorn_device::{Dialect, Driver, Handle, Placement, Source, Tuning};
+use einkorn_device::{Dialect, Dimensions, Driver, Handle, Placement, Source, Tuning};
 
 /// What the driver has been asked, and how it is to answer.
 #[derive(Default)]
@@ -19,7 +19,9 @@ pub struct Books {
     pub sources: Vec<String>,
     pub launches: usize,
     pub waits: usize,
+    pub blocks: u32,
     pub threads: u32,
+    pub shared_bytes: u32,
     pub buffers: HashMap<u64, Vec<u8>>,
     next_buffer: u64,
     /// Images that `load` refuses before it takes one.
@@ -140,13 +142,14 @@ unsafe impl Driver for Mock {
     unsafe fn launch(
         &self,
         _: Handle,
-        einkorn_device::Dimensions { threads, .. }: einkorn_device::Dimensions,
+        dimensions: Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
         let mut books = self.books();
         books.launches += 1;
-        books.threads = threads;
+        (books.blocks, books.threads, books.shared_bytes) =
+            (dimensions.blocks, dimensions.threads, dimensions.shared_bytes);
         // As `ek_fail` does: claim the flag, and post the site, the launch, the view and the subscript.
         if let Some(index) = books.bad_index.take()
             && std::mem::replace(&mut books.buffers.get_mut(&buffers[0].0).unwrap()[0], 1) == 0
@@ -227,10 +230,20 @@ pub fn launch(
     program: &'static Program,
     view: ViewArgument<'_>,
 ) -> Result<()> {
-    let points = view.extents[0];
+    let arguments = OneView(view);
+    let launch = launch_of(label, program, &arguments, view.extents[0]);
+    // SAFETY: the view is the program's one capture, and there is no result.
+    unsafe { queue.launch(&launch, std::ptr::null_mut()) }
+}
+
+pub fn launch_of<'a>(
+    label: &'a str,
+    program: &'static Program,
+    arguments: &'a dyn Arguments,
+    points: usize,
+) -> Launch<'a> {
     let domain = Domain { rank: 1, start: [0; 6], end: [points, 1, 1, 1, 1, 1] };
-    let arguments = &OneView(view);
-    let launch = Launch {
+    Launch {
         label,
         program,
         arguments,
@@ -240,7 +253,5 @@ pub fn launch(
         lanes: 0..0,
         schedule: Default::default(),
         destination: None,
-    };
-    // SAFETY: the view is the program's one capture, and there is no result.
-    unsafe { queue.launch(&launch, std::ptr::null_mut()) }
+    }
 }

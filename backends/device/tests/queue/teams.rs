@@ -1,0 +1,120 @@
+//! What the queue does for scratch, specialised captures and prints.
+
+use std::sync::Mutex;
+
+use einkorn_core::internal::{Argument, Arguments, ViewArgument};
+use einkorn_core::ir::{
+    Access, Capture, Constant, Level, PrintSite, Program, Scalar, Scratch, Size, Stmt, StmtKind, Type,
+};
+use einkorn_core::{Error, Result};
+
+use crate::Rig;
+use crate::mock::{Mock, launch_of, owned_program, view};
+
+struct ViewAndNumber<'a>(ViewArgument<'a>, usize);
+
+impl Arguments for ViewAndNumber<'_> {
+    fn get(&self, capture: usize) -> Argument<'_> {
+        if capture == 0 { Argument::View(self.0) } else { Argument::Data((&raw const self.1).cast()) }
+    }
+}
+
+/// A league whose teams have as many bytes of scratch as its second capture says.
+fn league(level: Level, specialized: bool) -> &'static Program {
+    let mut program = owned_program(Scalar::U32, false);
+    program.functions[0].locals.push(("league_size".into(), Type::USIZE));
+    program.functions[0].parameters = 2;
+    program.captures.push(Capture { name: "n".into(), ty: Type::USIZE, access: Access::Read, specialized });
+    let bytes = Scratch {
+        name: "bytes",
+        element: Type::Scalar(Scalar::U8),
+        extents: vec![Size::Capture(1, 8)],
+        level,
+    };
+    Box::leak(Box::new(Program { teams: true, scratch: vec![bytes], ..program }))
+}
+
+fn run(rig: &Rig, program: &'static Program, number: usize) -> Result<()> {
+    let arguments = ViewAndNumber(view(&rig.buffer), number);
+    let launch = launch_of("k", program, &arguments, 1000);
+    // SAFETY: the arguments are the program's captures, and there is no result.
+    unsafe { rig.queue.launch(&launch, std::ptr::null_mut()) }
+}
+
+#[test]
+fn fast_scratch_is_dynamic_shared_memory_up_to_the_stated_limit() {
+    let (rig, program) = (Rig::new(Mock::new()), league(Level::Fast, false));
+    let limit = rig.queue.info().team_memory;
+    for (bytes, given) in [(0, 16), (17, 32), (limit, limit)] {
+        run(&rig, program, bytes).unwrap();
+        assert_eq!(rig.mock.books().shared_bytes as usize, given);
+    }
+    for bytes in [limit + 1, 1 << 32, usize::MAX] {
+        let error = run(&rig, program, bytes).unwrap_err();
+        assert!(
+            matches!(&error, Error::Launch { reason, .. } if reason.contains(&format!("`bytes` [{bytes}]"))),
+            "{error}"
+        );
+    }
+    let books = rig.mock.books();
+    assert_eq!((books.sources.len(), books.launches), (1, 3));
+}
+
+#[test]
+fn large_scratch_is_for_the_blocks_that_fit() {
+    let mut mock = Mock::new();
+    (mock.info.compute_units, mock.info.memory, mock.info.max_allocation) = (2, Some(8 << 20), Some(4 << 20));
+    let (rig, program) = (Rig::new(mock.clone()), league(Level::Large, false));
+    for (bytes, blocks) in [(1024, 32), (1 << 18, 4), (3 << 20, 1)] {
+        run(&rig, program, bytes).unwrap();
+        let books = mock.books();
+        assert_eq!(books.blocks as usize, blocks);
+        assert_eq!(books.buffers.values().map(Vec::len).max(), Some(blocks * bytes));
+    }
+    assert!(matches!(run(&rig, program, 5 << 20), Err(Error::Allocation { .. })));
+    assert!(matches!(run(&rig, program, usize::MAX - 3), Err(Error::Launch { .. })));
+    drop(rig);
+    assert!(mock.books().buffers.is_empty());
+}
+
+#[test]
+fn each_specialised_value_is_compiled_once_until_there_are_too_many() {
+    let (rig, program) = (Rig::new(Mock::new()), league(Level::Fast, true));
+    for number in (1000..1400).chain(1000..1400) {
+        run(&rig, program, number).unwrap();
+    }
+    let sources = &rig.mock.books().sources;
+    assert_eq!(sources.len(), 257);
+    assert!(
+        sources[255].contains(".extent[0] = 1255U;") && sources[256].contains(".extent[0] = ek.captures->")
+    );
+}
+
+#[test]
+fn prints_come_out_once_at_the_next_wait() {
+    static PRINTED: Mutex<Vec<Constant>> = Mutex::new(Vec::new());
+    let mut program = owned_program(Scalar::U32, false);
+    program.functions[0].body.push(Stmt { line: 5, kind: StmtKind::Print { site: 0, value: None } });
+    program.prints.push(PrintSite {
+        ty: Type::Scalar(Scalar::U32),
+        print: |value| PRINTED.lock().unwrap().push(value.clone()),
+    });
+    let rig = Rig {
+        program: Box::leak(Box::new(Program { sites: Vec::new(), ..program })),
+        ..Rig::new(Mock::new())
+    };
+    rig.launch("first").unwrap();
+    rig.launch("second").unwrap();
+    // As `ek_print` leaves it: a record from each launch, and then the mark of one that did not fit.
+    let units = [[u32::MAX, 1, 0, 0], [1, 0, 0, 0], [7, 0, 0, 0], [1, 1, 0, 0], [9, 0, 0, 0], [0, 1, 0, 0]];
+    let mut books = rig.mock.books();
+    let buffer = books.buffers.values_mut().max_by_key(|buffer| buffer.len()).unwrap();
+    buffer[..size_of_val(&units)].copy_from_slice(bytemuck::bytes_of(&units));
+    drop(books);
+    assert!(PRINTED.lock().unwrap().is_empty());
+    for _ in 0..2 {
+        rig.queue.fence().unwrap();
+        assert_eq!(*PRINTED.lock().unwrap(), [7, 9].map(Constant::Scalar));
+        rig.launch("again").unwrap();
+    }
+}
