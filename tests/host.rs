@@ -154,6 +154,31 @@ fn helpers_arrive_for_a_few_long_indices() -> Result<()> {
 }
 
 #[test]
+fn four_threads_at_once_scatter_through_copies_or_atomics() -> Result<()> {
+    let space = Rayon::with_threads(4)?;
+    // A small view with gaps, one that is merged in several blocks, and one too large to copy.
+    for (length, stride) in [(5, 3), (4000, 1), (100_000, 1)] {
+        let mut data = vec![1_u32; length * stride];
+        let mut y = ViewMut::new("y", Shape::strided([length], [stride]), &mut data)?;
+        let mut arrived = View::<u32, 0, _>::zeros(&space, "arrived", [])?;
+        let (shared, sums) = (arrived.atomic(), y.scatter(Sum));
+        let add = kernel!(|i| {
+            assert!(meet(shared, 4));
+            sums.update(i, 10);
+            sums.update(length - 1, 100);
+        });
+        space.parallel_for("add", 0..4, add)?;
+        // Plain Rust can update too.
+        sums.update(0, 1000);
+        let mut expected = vec![1; length * stride];
+        (0..4).for_each(|i| expected[i * stride] = 11);
+        (expected[0], expected[(length - 1) * stride]) = (1011, 401);
+        assert!(data == expected, "{length} elements");
+    }
+    Ok(())
+}
+
+#[test]
 fn launches_from_every_thread_of_a_busy_pool_end() -> Result<()> {
     let (space, expected, right) = (Rayon::new(), harmonic(&Serial::new(), 200_000)?, AtomicUsize::new(0));
     rayon::scope(|scope| {

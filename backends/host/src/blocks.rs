@@ -25,6 +25,8 @@ const BLOCK_COST: usize = 1 << 15;
 const SHARED_COST: usize = 3 * BLOCK_COST;
 /// The least work at an index beside which storing its value, and losing vectors, is cheap.
 const HEAVY_INDEX: usize = 1 << 8;
+/// A guess at the rounds of a loop whose length is unknown.
+const USUAL_ROUNDS: usize = 32;
 
 /// An estimate of a launch's work.
 #[derive(Clone, Copy)]
@@ -51,6 +53,11 @@ impl Work {
     /// Whether there may be enough for more than one thread.
     pub fn is_heavy(self) -> bool {
         self.unknown || self.points.saturating_mul(self.cost) >= SHARED_COST
+    }
+
+    /// A guess at how often the launch updates a scatter handle.
+    pub fn updates(self) -> usize {
+        self.points.saturating_mul(if self.unknown { USUAL_ROUNDS } else { 1 })
     }
 
     pub fn has_heavy_points(self) -> bool {

@@ -11,6 +11,7 @@ mod reduce;
 mod route;
 mod run;
 mod scan;
+mod scatter;
 mod sweep;
 mod version;
 

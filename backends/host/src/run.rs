@@ -3,16 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Stop};
+use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Stop, Worker};
 use einkorn_core::{Layout, Result};
 
 use crate::blocks::{Blocks, Work};
 use crate::crew::Crew;
-use crate::patch::Region;
+use crate::patch::{Patch, Region};
 use crate::route::Route;
+use crate::scatter::Scatters;
 use crate::sweep::Sweep;
 use crate::version::version;
 use crate::{Host, Isa};
+
+/// The elements that stay in the first cache while each copy is merged into them.
+const MERGED_BLOCK: usize = 2048;
 
 /// A launch whose views are in host memory.
 pub struct Run<'a> {
@@ -29,16 +33,18 @@ pub struct Run<'a> {
     isa: Isa,
     /// What both the route and every view have.
     layout: Layout,
+    scatters: Option<Box<Scatters<'a>>>,
 }
 
 impl<'a> Run<'a> {
     /// `grouped` says that the result depends on the order and the grouping of the points.
     pub fn new(host: &'a Host, launch: &'a Launch<'a>, grouped: bool) -> Result<Self> {
-        let (mut left, mut right) = (true, true);
+        let (mut left, mut right, mut scattered) = (true, true, Vec::new());
         for (_, view) in launch.views() {
             if view.buffer.is_some() {
                 return Err(view.unreachable(&host.info().backend));
             }
+            scattered.extend(view.scattered);
             let mut unit =
                 view.strides.iter().zip(view.extents).map(|(&stride, &extent)| stride == 1 || extent <= 1);
             left &= unit.clone().next().unwrap_or(true);
@@ -55,6 +61,10 @@ impl<'a> Run<'a> {
         let interior = Some(if whole { domain } else { &launch.interior });
         let region = Region { domain, lanes: launch.lanes.clone(), route, interior, whole_rows: grouped };
         let crew = host.crew.as_ref().filter(|_| (work.is_heavy() || always_share) && launch.points > 1);
+        let threads = crew.map_or(1, |crew| crew.threads());
+        // SAFETY: the views are in host memory, and only the crew sweeps.
+        let scatters = (!scattered.is_empty())
+            .then(|| Box::new(unsafe { Scatters::new(scattered, threads, work.updates()) }));
         Ok(Self {
             label: launch.label,
             points: launch.points,
@@ -67,6 +77,7 @@ impl<'a> Run<'a> {
             always_share,
             isa: host.isa,
             layout,
+            scatters,
         })
     }
 
@@ -108,14 +119,27 @@ impl<'a> Run<'a> {
         state: &mut P::State,
         points: Range<usize>,
     ) -> Flow<()> {
+        self.visit(points, &mut |worker, patch, fast| {
+            let version = version::<P, B, R>(fast.then_some((self.isa, self.layout)));
+            // SAFETY: a fast patch is in the interior, the layout is true, and the processor has the set.
+            unsafe { version(body, reducer, state, &self.faults, worker, patch) }
+        })
+    }
+
+    fn visit(
+        &self,
+        points: Range<usize>,
+        each: &mut dyn FnMut(&Worker, &Patch, bool) -> Flow<()>,
+    ) -> Flow<()> {
         if self.faults.raised() {
             return Err(Stop);
         }
-        self.region.visit(points, &mut |patch, fast| {
-            let version = version::<P, B, R>(fast.then_some((self.isa, self.layout)));
-            // SAFETY: a fast patch is in the interior, the layout is true, and the processor has the set.
-            unsafe { version(body, reducer, state, &self.faults, patch) }
-        })
+        let mut work =
+            |worker: &Worker| self.region.visit(points.clone(), &mut |patch, fast| each(worker, patch, fast));
+        match &self.scatters {
+            Some(scatters) => scatters.with_worker(&mut work),
+            None => work(&Worker::default()),
+        }
     }
 
     pub fn context(&self) -> Cx<'_> {
@@ -123,7 +147,25 @@ impl<'a> Run<'a> {
         unsafe { Cx::checked(&self.faults) }
     }
 
-    pub fn finish<T>(self, value: Flow<T>) -> Result<T> {
+    #[inline]
+    pub fn finish<T>(mut self, value: Flow<T>) -> Result<T> {
+        if let Some(scatters) = self.scatters.take() {
+            self.merge(*scatters);
+        }
         self.faults.finish(self.label, value)
+    }
+
+    fn merge(&self, scatters: Scatters<'_>) {
+        scatters.merge(|elements, merge| {
+            let blocks = Blocks::exactly(MERGED_BLOCK, elements);
+            let work = |share: Range<usize>| {
+                share.for_each(|block| merge(blocks.points(block..block + 1)));
+                Ok(())
+            };
+            match self.crew.filter(|_| blocks.count() > 1) {
+                Some(crew) => crew.share(blocks.count(), &work),
+                None => _ = work(0..blocks.count()),
+            }
+        });
     }
 }

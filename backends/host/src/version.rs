@@ -1,7 +1,7 @@
 //! The compiled versions of a sweep. Each costs every kernel build time, so there are few.
 
 use einkorn_core::Layout;
-use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, IndexForm};
+use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, IndexForm, Worker};
 
 use crate::Isa;
 use crate::patch::Patch;
@@ -9,7 +9,7 @@ use crate::sweep::Sweep;
 
 /// The body is a parameter of its own, so that the compiler knows that no store changes it and keeps
 /// the captures in registers.
-type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Patch) -> Flow<()>;
+type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Worker, &Patch) -> Flow<()>;
 
 /// The one set for which the rarer layouts are compiled.
 const USUAL: Isa = if cfg!(target_arch = "x86_64") { Isa::Avx2 } else { Isa::Baseline };
@@ -23,10 +23,11 @@ macro_rules! versions {
             reducer: &R,
             state: &mut P::State,
             faults: &Faults,
+            worker: &Worker,
             patch: &Patch,
         ) -> Flow<()> {
-            // SAFETY: the caller picked this version for the patch and the processor.
-            unsafe { P::sweep(Cx::$context(faults $(, $known)*), body, reducer, state, patch) }
+            // SAFETY: the caller picked this version for the patch and the processor, and has the worker.
+            unsafe { P::sweep(Cx::$context(faults $(, $known)*).on(worker), body, reducer, state, patch) }
         }
     )*};
 }

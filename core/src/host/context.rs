@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Isa;
-use crate::launch::Argument;
+use crate::launch::{Argument, Worker};
 use crate::{FaultKind, Layout, Result};
 
 /// Says that the running index has faulted, or that another has.
@@ -64,6 +64,7 @@ pub struct Cx<'a> {
     pub(super) nested: bool,
     pub(super) unchecked: bool,
     pub(super) isa: Isa,
+    pub(super) worker: Option<&'a Worker>,
 }
 
 impl<'a> Cx<'a> {
@@ -74,7 +75,7 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub unsafe fn checked(faults: &'a Faults) -> Self {
         let (layout, isa) = (Layout::Strided, Isa::Baseline);
-        Self { faults, file: "", fast: false, layout, nested: false, unchecked: false, isa }
+        Self { faults, file: "", fast: false, layout, nested: false, unchecked: false, isa, worker: None }
     }
 
     /// # Safety
@@ -82,7 +83,7 @@ impl<'a> Cx<'a> {
     /// host memory. Its last axis, for `Right`, or its first, for `Left`, has stride 1 or at most one element.
     #[inline(always)]
     pub unsafe fn fast(faults: &'a Faults, isa: Isa, layout: Layout) -> Self {
-        Self { faults, file: "", fast: true, layout, nested: false, unchecked: false, isa }
+        Self { faults, file: "", fast: true, layout, nested: false, unchecked: false, isa, worker: None }
     }
 
     /// # Safety
@@ -90,6 +91,21 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub(crate) unsafe fn without_checks(self) -> Self {
         Self { unchecked: true, ..self }
+    }
+
+    /// The context of one thread of a launch.
+    ///
+    /// # Safety
+    /// The launch has the turn of each of its scatter handles, and only this thread uses the worker's targets.
+    #[inline(always)]
+    pub unsafe fn on(self, worker: &'a Worker) -> Self {
+        Self { worker: Some(worker), ..self }
+    }
+
+    /// What this thread has to itself, inside a launch.
+    #[inline(always)]
+    pub fn worker(self) -> Option<&'a Worker> {
+        self.worker
     }
 
     /// An instruction set that the processor is known to have, and that the running code is compiled for.

@@ -1,10 +1,12 @@
 //! One launch with its types erased: all that a backend needs to run it.
 
 mod prepare;
+mod scatter;
 
 use std::ops::Range;
 
 pub(crate) use prepare::prepare;
+pub use scatter::{MAX_PLAIN_SCATTERS, Scattered, Worker};
 
 use crate::ir::{Constant, Program, Type};
 use crate::memory::DeviceBuffer;
@@ -65,6 +67,8 @@ pub struct ViewArgument<'a> {
     pub extents: &'a [usize],
     /// The stride of each axis, in elements.
     pub strides: &'a [usize],
+    /// Present if the kernel only joins values to the view, through a scatter handle.
+    pub scattered: Option<&'a dyn Scattered>,
 }
 
 impl ViewArgument<'_> {

@@ -51,6 +51,7 @@ impl<T, const R: usize> RawView<T, R> {
             offset: buffer.map_or(self.origin.addr(), |buffer| buffer.offset(self.origin.cast())),
             extents: &self.extents,
             strides: &self.strides,
+            scattered: None,
         }
     }
 }

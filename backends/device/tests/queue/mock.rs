@@ -221,7 +221,14 @@ impl Arguments for OneView<'_> {
 
 /// A view of eight elements.
 pub fn view(buffer: &DeviceBuffer) -> ViewArgument<'_> {
-    ViewArgument { label: "x", buffer: Some(buffer), offset: 0, extents: &[8], strides: &[1] }
+    ViewArgument {
+        label: "x",
+        buffer: Some(buffer),
+        offset: 0,
+        extents: &[8],
+        strides: &[1],
+        scattered: None,
+    }
 }
 
 pub fn launch(

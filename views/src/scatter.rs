@@ -1,1 +1,0 @@
-//! Updates that any index may make to any element.

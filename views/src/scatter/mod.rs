@@ -1,0 +1,158 @@
+//! Scatter handles: updates from any index, by the fastest way that is free of races.
+
+mod copies;
+mod operator;
+
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+use einkorn_core::internal::{Argument, Cx, Flow, Proofs, RawView, Readable, Referent, Shaped, Value};
+use einkorn_core::internal::{ViewArgument, at};
+use einkorn_core::ir::{Access, Type};
+use einkorn_core::{AtomicNum, Element, MemorySpace, device};
+pub use operator::{ScatterIndex, ScatterOp};
+
+use crate::kernel::address;
+use crate::{Atomic, ViewRef};
+
+/// A view to whose elements any index of a kernel may join values, from [`View::scatter`](crate::View::scatter).
+///
+/// A device uses atomics. On the host one thread updates the view itself, and each other thread a copy, which is
+/// merged before the launch returns. Where copies would cost more than they save, the host uses atomics too.
+/// Each way gives the same result, but for the rounding of float sums and products, which may differ between runs.
+///
+/// A kernel cannot read the elements. The view's borrow ends at the handle's last use, and launches
+/// that share a handle on the host take turns. A device function takes `&Scatter`.
+///
+/// ```
+/// use einkorn::prelude::*;
+///
+/// # fn main() -> einkorn::Result<()> {
+/// # let space = einkorn::auto()?;
+/// let keys = View::from_slice(&space, "keys", [5], &[2_u8, 0, 2, 2, 0])?;
+/// let mut bins = View::<u32, 1, _>::zeros(&space, "bins", [3])?;
+/// let counts = bins.scatter(Sum);
+/// space.parallel_for("count", 0..5, kernel!(|i| counts.update(keys[i], 1)))?;
+/// assert_eq!(bins.to_vec()?, [2, 0, 3]);
+/// # Ok(())
+/// # }
+/// ```
+pub struct Scatter<'a, T: Element, const R: usize, M: MemorySpace, O> {
+    cells: Atomic<'a, T, R, M>,
+    raw: RawView<T, R>,
+    operator: O,
+    /// Whoever holds it has the only use of the elements on the host.
+    turn: Mutex<()>,
+}
+
+writing_methods! {
+    impl<M> {
+        /// A handle through which kernels join values to the elements: with `Sum`, `Product`, `Min` or `Max`,
+        /// or for integers `BitAnd`, `BitOr` or `BitXor`.
+        #[inline]
+        pub fn scatter<O: ScatterOp<T>>(&mut self, operator: O) -> Scatter<'_, T, R, M, O>
+        where
+            T: AtomicNum,
+        {
+            let raw = self.raw;
+            Scatter { cells: self.atomic(), raw, operator, turn: Mutex::new(()) }
+        }
+    }
+}
+
+#[device(crate = einkorn_core)]
+impl<'a, T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Scatter<'a, T, R, M, O> {
+    /// Joins a value to the element at an index.
+    pub fn update<I: ScatterIndex<R>>(&self, index: I, value: T) {
+        self.join_at(index.__axes(), value);
+    }
+
+    #[host = join_on_host]
+    fn join_at(&self, index: [usize; R], value: T) {
+        O::__atomically(self.cells, index, value);
+    }
+}
+
+#[inline(always)]
+fn join_on_host<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>>(
+    cx: Cx<'_>,
+    scatter: &Scatter<'_, T, R, M, O>,
+    index: [usize; R],
+    value: T,
+) -> Flow<()> {
+    let Some(worker) = cx.worker() else {
+        // Plain Rust has called, and a launch on another thread may be using the handle.
+        let _turn = scatter.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: this thread has the turn.
+        return unsafe { join_plainly::<T, R, M, O>(cx, scatter.raw, index, value) };
+    };
+    let origin = worker.target(&scatter.turn).cast::<T>();
+    if origin.is_null() {
+        return O::__device___atomically(scatter.cells, index, value, cx).0;
+    }
+    // SAFETY: the worker's target has the view's shape, and is this thread's.
+    unsafe { join_plainly::<T, R, M, O>(cx, RawView { origin, ..scatter.raw }, index, value) }
+}
+
+/// # Safety
+/// The target is in host memory, and only this thread uses it.
+#[inline(always)]
+unsafe fn join_plainly<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>>(
+    cx: Cx<'_>,
+    mut target: RawView<T, R>,
+    index: [usize; R],
+    value: T,
+) -> Flow<()> {
+    if let Some(axis) = cx.unit_axis(R) {
+        target.strides[axis] = 1;
+    }
+    // SAFETY: nothing else writes it.
+    let view = unsafe { ViewRef::<T, R, M>::from_raw(target) };
+    let old = *at(cx.in_file(file!()), index, &view, (Proofs::NONE, "", line!()))?;
+    // SAFETY: the index is in bounds.
+    unsafe { *address(&target, index) = O::__join(old, value) };
+    Ok(())
+}
+
+// SAFETY: a device uses only the field `cells`, which the one part describes.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Value for Scatter<'_, T, R, M, O> {
+    type Memory = M;
+    const ACCESS: Access = Access::Atomic;
+
+    fn ty() -> Type {
+        Type::Bundle(vec![("cells", Atomic::<T, R, M>::ty())])
+    }
+
+    #[inline]
+    fn argument(&self) -> Argument<'_> {
+        // SAFETY: the label and the buffer live as long as the view.
+        Argument::View(ViewArgument { scattered: Some(self), ..unsafe { self.raw.argument() } })
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Referent for Scatter<'_, T, R, M, O> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Readable for Scatter<'_, T, R, M, O> {
+    type Handle<'a>
+        = &'a Self
+    where
+        Self: 'a;
+
+    #[inline(always)]
+    fn handle(&self) -> &Self {
+        self
+    }
+}
+
+impl<T: Element, const R: usize, M: MemorySpace, O: fmt::Debug> fmt::Debug for Scatter<'_, T, R, M, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scatter")
+            .field("label", &self.cells.name().unwrap_or_default())
+            .field("extents", &self.raw.extents)
+            .field("operator", &self.operator)
+            .finish()
+    }
+}
