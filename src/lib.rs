@@ -32,6 +32,8 @@ pub mod guide {
     pub mod kernels {}
     #[doc = include_str!("../docs/patterns.md")]
     pub mod patterns {}
+    #[doc = include_str!("../docs/queues.md")]
+    pub mod queues {}
     #[doc = include_str!("../docs/views.md")]
     pub mod views {}
 }

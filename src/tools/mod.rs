@@ -1,5 +1,8 @@
 //! What stands between a space and its engine: observers, and the tools that the environment turns on.
 
+pub mod check;
+mod dump;
+
 use einkorn_core::internal::Launch;
 use einkorn_core::observe::internal::watch;
 use einkorn_core::observe::{Activity, Kind};
@@ -25,6 +28,9 @@ impl Engine for Host {
 
 #[inline(always)]
 pub fn launch<T>(engine: &impl Engine, launch: &Launch<'_>, run: impl FnOnce() -> Result<T>) -> Result<T> {
+    if dump::is_wanted() {
+        dump::launch(engine.describe(), launch)?;
+    }
     watch(|| activity(engine.describe(), launch), run)
 }
 

@@ -3,7 +3,12 @@
 //! Each test runs this program again, with `EINKORN_TEST_ROLE` naming what it should do.
 
 mod allocations;
+mod check;
+mod dump;
+mod overlap;
+mod profile;
 mod roles;
+mod spy;
 #[rustfmt::skip]
 mod tour;
 
@@ -18,7 +23,10 @@ const TOUR: &str = "2048 2097152 12224 200 65536\n";
 
 fn child(role: &str, backend: &str) -> Command {
     let mut command = Command::new(std::env::current_exe().expect("the test knows its own path"));
-    command.env("EINKORN_TEST_ROLE", role).env("EINKORN_BACKEND", backend).env_remove("EINKORN_RECORD");
+    command.env("EINKORN_TEST_ROLE", role).env("EINKORN_BACKEND", backend);
+    for tool in ["EINKORN_RECORD", "EINKORN_DUMP", "EINKORN_CHECK", "EINKORN_PROFILE"] {
+        command.env_remove(tool);
+    }
     command
 }
 
@@ -164,7 +172,7 @@ fn main() -> einkorn::Result<()> {
         return roles::play(&role);
     }
     macro_rules! trials {
-        ($($test:ident),*) => { vec![$(Trial::test(stringify!($test), $test)),*] };
+        ($($test:path),*) => { vec![$(Trial::test(stringify!($test), $test)),*] };
     }
     let trials = trials![
         the_tour_gives_one_answer_on_every_backend,
@@ -172,7 +180,13 @@ fn main() -> einkorn::Result<()> {
         the_environment_names_the_backend,
         without_a_gpu_the_choice_is_rayon_and_says_why,
         only_new_source_is_compiled,
-        processes_share_a_cache_and_mend_it
+        processes_share_a_cache_and_mend_it,
+        check::the_check_is_silent_on_correct_programs,
+        check::the_check_names_the_element_that_a_wrong_driver_spoils,
+        dump::each_kernel_is_dumped_as_three_files,
+        overlap::a_copy_does_not_wait_for_the_kernel_beside_it,
+        profile::the_profile_counts_by_label_at_exit,
+        profile::the_trace_has_an_event_for_each_launch
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

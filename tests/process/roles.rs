@@ -25,13 +25,19 @@ editions!(double: 2, triple: 3);
 
 pub fn play(role: &str) -> Result<()> {
     let (role, scale) =
-        role.split_once(' ').map_or((role, 0), |(role, scale)| (role, scale.parse().expect("a number")));
+        role.split_once(' ').and_then(|(role, scale)| Some((role, scale.parse().ok()?))).unwrap_or((role, 0));
     let (space, passed_over) = einkorn::auto_explained()?;
     match role {
         "tour" => crate::tour::main()?,
         "double" => println!("{}", double::run(&space, scale)?),
         "triple" => println!("{}", triple::run(&space, scale)?),
         "allocations" => println!("{}", crate::allocations::of_warm_launches(&space)?),
+        "right driver" => crate::check::play(false, 0.0)?,
+        "slightly wrong driver" => crate::check::play(true, 1e-11)?,
+        "wrong driver" => crate::check::play(true, 1e-4)?,
+        "dump" => crate::dump::play(&space)?,
+        "stream" => crate::overlap::stream()?,
+        "profile" => crate::profile::play(&space)?,
         _ => {
             println!("{}", space.info().backend);
             passed_over.iter().for_each(|reason| println!("{reason}"));

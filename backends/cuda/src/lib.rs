@@ -6,7 +6,7 @@ mod device;
 
 use einkorn_core::{DeviceInfo, Error, Result};
 use einkorn_device::{Driver, Source};
-use einkorn_runtime::Stream;
+use einkorn_runtime::{Compiler, Resources, Stream};
 
 use crate::compiler::Target;
 use crate::device::Device;
@@ -33,9 +33,33 @@ pub fn open(index: usize) -> Result<Box<dyn Driver>> {
 /// Compiles as a driver would for an architecture such as `sm_90`, with no need of a GPU.
 #[doc(hidden)]
 pub fn compile(source: &Source<'_>, architecture: &str) -> Result<Vec<u8>> {
-    let target = Target::parse(architecture).ok_or_else(|| Error::Unavailable {
-        backend: "cuda".to_owned(),
-        reason: format!("`{architecture}` is not an architecture such as sm_90"),
-    })?;
-    compiler::find("cuda", target)?.compile("cuda", source)
+    compiler_for(architecture)?.compile("cuda", source)
+}
+
+/// What the source needs of such an architecture.
+#[doc(hidden)]
+pub fn resources(source: &Source<'_>, architecture: &str) -> Result<Resources> {
+    let compiler = compiler_for(architecture)?;
+    // From 12.9 on, NVRTC may answer from the driver's cache, and then prints no figures.
+    let figures = |options: &[&str]| {
+        compiler.compile_with("cuda", source, options).map(|(_, log)| Resources::from_ptxas(&log))
+    };
+    let found = match figures(&["--ptxas-options=-v"])? {
+        None => figures(&["--ptxas-options=-v", "--no-cache"]).ok().flatten(),
+        found => found,
+    };
+    found.ok_or_else(|| unavailable(format!("this NVRTC reports no figures for {architecture}")))
+}
+
+fn compiler_for(architecture: &str) -> Result<Compiler> {
+    let target = Target::parse(architecture);
+    compiler::find(
+        "cuda",
+        target
+            .ok_or_else(|| unavailable(format!("`{architecture}` is not an architecture such as sm_90")))?,
+    )
+}
+
+fn unavailable(reason: String) -> Error {
+    Error::Unavailable { backend: "cuda".to_owned(), reason }
 }

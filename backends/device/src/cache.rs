@@ -102,7 +102,7 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
 }
 
 /// Writes a file by renaming, so that no reader sees a part of it.
-pub(crate) fn write_whole(path: &Path, contents: &[u8]) -> std::io::Result<()> {
+pub fn write_whole(path: &Path, contents: &[u8]) -> std::io::Result<()> {
     static WRITTEN: AtomicU64 = AtomicU64::new(0);
     if let Some(directory) = path.parent() {
         fs::create_dir_all(directory)?;

@@ -18,11 +18,13 @@ mod variant;
 mod walk;
 
 #[doc(hidden)]
-pub use cache::fingerprint;
+pub use cache::{fingerprint, write_whole};
 pub use concurrency::{Concurrency, Marker};
 pub use driver::{Dialect, Dimensions, Driver, MAX_BUFFERS, Source};
 pub use einkorn_core::internal::{Handle, Placement};
 #[doc(hidden)]
 pub use queue::queue;
+#[doc(hidden)]
+pub use record::Edition;
 #[doc(hidden)]
 pub use tuning::Tuning;

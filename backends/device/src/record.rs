@@ -1,13 +1,62 @@
-//! A test aid: `EINKORN_RECORD=DIR` keeps each kernel's source in every dialect, so that one run on any
-//! device yields the text for all the compilers.
+//! A kernel's source in every dialect, whatever runs it.
+//!
+//! `EINKORN_DUMP` writes that for people. `EINKORN_RECORD=DIR` is a test aid that keeps each bare unit
+//! which a device compiles, so that one run on any device yields the text for all the compilers.
 
 use std::path::PathBuf;
 
-use einkorn_core::{Error, Result};
+use einkorn_core::internal::{Launch, MAX_VIEWS};
+use einkorn_core::{DeviceInfo, Error, Layout, Result};
 
 use crate::Dialect;
 use crate::cache::{fingerprint, write_whole};
-use crate::plan::Target;
+use crate::plan::{Plan, Target, specialized_value};
+use crate::print::print;
+use crate::variant::Variant;
+
+/// Each dialect's target and file extension. The device's own target stands in for the usual one.
+fn targets(own: Option<Target>) -> [(Target, &'static str); 3] {
+    [(Dialect::Cuda, "cu"), (Dialect::Hip, "hip"), (Dialect::OpenCl, "cl")].map(|(dialect, extension)| {
+        (own.filter(|own| own.dialect == dialect).unwrap_or(Target::usual(dialect)), extension)
+    })
+}
+
+/// All that tells the source of one launch from another's.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Edition {
+    variant: Variant,
+    specialized: Vec<Vec<u8>>,
+}
+
+impl Edition {
+    /// A host space, which has no dialect, is taken for a GPU.
+    pub fn of(launch: &Launch<'_>, info: &DeviceInfo, dialect: Option<Dialect>) -> Self {
+        let (program, layout) = (launch.program, dialect.map_or(Layout::Left, |_| info.default_layout));
+        let bytes = |capture| {
+            Some(specialized_value(program, launch.arguments, capture)?.bytes(&program.captures[capture].ty))
+        };
+        Self {
+            variant: Variant::of(launch, layout, false),
+            specialized: (0..program.captures.len()).filter_map(bytes).collect(),
+        }
+    }
+
+    /// Each dialect with its file extension, and the launch's source or why there is none.
+    pub fn sources(
+        &self,
+        launch: &Launch<'_>,
+        info: &DeviceInfo,
+        dialect: Option<Dialect>,
+    ) -> [(Dialect, &'static str, Result<String, String>); 3] {
+        let text = |target| match launch.views().count() {
+            ..=MAX_VIEWS => Plan::new(launch.program, launch.arguments, self.variant, target)
+                .map(|plan| print(launch.program, &plan).0),
+            _ => Err(format!("it captures more than {MAX_VIEWS} views")),
+        };
+        targets(dialect.map(|dialect| Target::new(dialect, info)))
+            .map(|(target, extension)| (target.dialect, extension, text(target)))
+    }
+}
 
 /// Where sources are kept, if anywhere.
 pub(crate) struct Recorder {
@@ -24,8 +73,8 @@ impl Recorder {
     /// Writes what `print` gives for each dialect, under the hash of the text.
     pub(crate) fn record(&self, label: &str, print: impl Fn(Target) -> Result<String>) -> Result<()> {
         let Some(directory) = &self.directory else { return Ok(()) };
-        for (dialect, extension) in [(Dialect::Cuda, "cu"), (Dialect::Hip, "hip"), (Dialect::OpenCl, "cl")] {
-            let text = print(if dialect == self.own.dialect { self.own } else { Target::usual(dialect) })?;
+        for (target, extension) in targets(Some(self.own)) {
+            let text = print(target)?;
             let path = directory.join(format!("{:016x}.{extension}", fingerprint(text.as_bytes())));
             write_whole(&path, text.as_bytes()).map_err(|error| Error::Launch {
                 kernel: label.to_owned(),

@@ -8,8 +8,9 @@ mod compiler;
 #[cfg(feature = "hip")]
 mod device;
 
-use einkorn_core::Result;
+use einkorn_core::{Error, Result};
 use einkorn_device::Source;
+use einkorn_runtime::Resources;
 #[cfg(feature = "hip")]
 use {crate::device::Device, einkorn_core::DeviceInfo, einkorn_device::Driver, einkorn_runtime::Stream};
 
@@ -40,4 +41,13 @@ pub fn open(index: usize) -> Result<Box<dyn Driver>> {
 #[doc(hidden)]
 pub fn compile(source: &Source<'_>, architecture: &str) -> Result<Vec<u8>> {
     compiler::find("hip", compiler::Target::new(architecture), None)?.compile("hip", source)
+}
+
+/// What the source needs of such an architecture.
+#[doc(hidden)]
+pub fn resources(source: &Source<'_>, architecture: &str) -> Result<Resources> {
+    Resources::from_code_object(&compile(source, architecture)?).ok_or_else(|| Error::Unavailable {
+        backend: "hip".to_owned(),
+        reason: format!("this hipRTC reports no figures for {architecture}"),
+    })
 }

@@ -8,6 +8,7 @@
 mod api;
 mod event;
 mod library;
+mod resources;
 mod rtc;
 mod search;
 mod startup;
@@ -15,6 +16,7 @@ mod stream;
 
 pub use api::{Api, Context, Failure, Function, Object};
 pub use library::Library;
+pub use resources::Resources;
 pub use rtc::{Compiler, Rtc};
 pub use search::Search;
 pub use startup::Startup;

@@ -50,17 +50,27 @@ impl Compiler {
 
     /// As for [`Driver::compile`](einkorn_device::Driver::compile).
     pub fn compile(&self, backend: &str, source: &Source<'_>) -> Result<Vec<u8>> {
-        self.build(source).map_err(|log| Error::Compile {
+        self.compile_with(backend, source, &[]).map(|(image, _)| image)
+    }
+
+    /// Compiles with further options, and also returns the log.
+    pub fn compile_with(
+        &self,
+        backend: &str,
+        source: &Source<'_>,
+        further: &[&str],
+    ) -> Result<(Vec<u8>, String)> {
+        self.build(source, further).map_err(|log| Error::Compile {
             backend: backend.to_owned(),
             kernel: source.label.to_owned(),
             log,
         })
     }
 
-    fn build(&self, source: &Source<'_>) -> Result<Vec<u8>, String> {
+    fn build(&self, source: &Source<'_>, further: &[&str]) -> Result<(Vec<u8>, String), String> {
         let c_string = |text: &str| CString::new(text).map_err(|_| "the source holds a NUL byte".to_owned());
         let options = self.options.iter().map(String::as_str).chain([self.fusing[usize::from(source.fuse)]]);
-        let options = options.map(c_string).collect::<Result<Vec<_>, _>>()?;
+        let options = options.chain(further.iter().copied()).map(c_string).collect::<Result<Vec<_>, _>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let (rtc, text, none) = (&self.rtc, c_string(source.text)?, ptr::null());
 
@@ -69,21 +79,19 @@ impl Compiler {
         unsafe { call!(rtc.create, &mut program, text.as_ptr(), c"kernel.cu".as_ptr(), 0, none, none) }
             .map_err(|failure| self.describe(failure))?;
         // SAFETY: the program is live, the options are C strings, and each size goes with its output.
-        let image = unsafe {
-            call!(rtc.compile, program, options.len() as c_int, options.as_ptr())
-                .and_then(|()| output(program, rtc.image_size, rtc.image))
-                .map_err(|failure| (failure, output(program, rtc.log_size, rtc.log).unwrap_or_default()))
+        let (image, log) = unsafe {
+            let compiled = call!(rtc.compile, program, options.len() as c_int, options.as_ptr());
+            let image = compiled.and_then(|()| output(program, rtc.image_size, rtc.image));
+            (image, output(program, rtc.log_size, rtc.log).unwrap_or_default())
         };
         // SAFETY: the program is not used again.
         let _ = unsafe { call!(rtc.destroy, &mut program) };
 
+        let log = String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_owned();
         match image {
             Ok(image) if image.is_empty() => Err(format!("{} gave nothing", rtc.image.name)),
-            Ok(image) => Ok(image),
-            Err((failure, log)) => {
-                let log = String::from_utf8_lossy(&log);
-                Err(format!("{}\n{}", self.describe(failure), log.trim_end_matches(['\0', '\n'])))
-            }
+            Ok(image) => Ok((image, log)),
+            Err(failure) => Err(format!("{}\n{log}", self.describe(failure))),
         }
     }
 

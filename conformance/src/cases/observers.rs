@@ -28,7 +28,11 @@ impl Journal {
         assert_eq!(*self.open.lock().unwrap(), [], "these began and did not end");
         let ended = std::mem::take(&mut *self.ended.lock().unwrap());
         assert!(ended.iter().all(|&(.., nested)| nested), "an end came out of turn in {ended:?}");
-        ended.into_iter().map(|(activity, failed, _)| (activity, failed)).filter(|(activity, _)| kinds.contains(&activity.kind)).collect()
+        ended
+            .into_iter()
+            .map(|(activity, failed, _)| (activity, failed))
+            .filter(|(activity, _)| kinds.contains(&activity.kind))
+            .collect()
     }
 }
 
@@ -78,7 +82,12 @@ fn each_activity_has_its_kind_and_label<E: ExecutionSpace>(space: &E) -> Result<
     let ended = journal.take(&[Region, For, Reduce, Scan, Copy, Fill, Allocate, Free, Fence]);
     // A queue allocates for itself too.
     let own = |activity: &&Activity| !matches!(activity.kind, Allocate | Free) || activity.label == "x";
-    let seen: Vec<_> = ended.iter().map(|(activity, _)| activity).filter(own).map(|a| (a.kind, &*a.label, a.bytes, &a.extents[..])).collect();
+    let seen: Vec<_> = ended
+        .iter()
+        .map(|(activity, _)| activity)
+        .filter(own)
+        .map(|a| (a.kind, &*a.label, a.bytes, &a.extents[..]))
+        .collect();
     let expected: [(_, _, _, &[usize]); _] = [
         (Allocate, "x", 24, &[]),
         (Fill, "x", 24, &[]),
@@ -91,7 +100,8 @@ fn each_activity_has_its_kind_and_label<E: ExecutionSpace>(space: &E) -> Result<
         (Region, "all", 0, &[]),
     ];
     assert_eq!(seen, expected);
-    assert!(ended.iter().all(|(activity, failed)| !failed && (!activity.kind.is_kernel() || activity.space == space.info().backend)));
+    assert!(ended.iter().all(|(activity, failed)| !failed
+        && (!activity.kind.is_kernel() || activity.space == space.info().backend)));
     Ok(())
 }
 
@@ -102,7 +112,8 @@ fn what_fails_ends_too<E: ExecutionSpace>(space: &E) -> Result<()> {
     assert!(matches!(gather(space, &x, 7), Err(Error::Fault(_))));
     assert!(matches!(View::<u8, 1, _>::zeros(space, "vast", [1 << 62]), Err(Error::Allocation { .. })));
     let ended = journal.take(&[Kind::Reduce, Kind::Allocate, Kind::Free]);
-    let failures: Vec<_> = ended.iter().filter(|(_, failed)| *failed).map(|(activity, _)| &activity.label).collect();
+    let failures: Vec<_> =
+        ended.iter().filter(|(_, failed)| *failed).map(|(activity, _)| &activity.label).collect();
     assert_eq!(failures, ["gather", "vast"]);
     assert_eq!(ended.iter().filter(|(activity, _)| activity.label == "vast").count(), 1, "nothing is freed");
     Ok(())
@@ -114,7 +125,8 @@ fn a_device_times_what_it_queued<E: ExecutionSpace>(space: &E) -> Result<()> {
     let queue = crate::support::another_queue(space)?;
     let x = View::from_elem(&queue, "x", [6], 1_u32)?;
     assert_eq!((gather(&queue, &x, 6)?, x.read(0)?), (6, 1));
-    let (ended, ran) = (journal.take(&[Kind::Fill, Kind::Reduce, Kind::Copy]), journal.ran.lock().unwrap().clone());
+    let (ended, ran) =
+        (journal.take(&[Kind::Fill, Kind::Reduce, Kind::Copy]), journal.ran.lock().unwrap().clone());
     assert_eq!(ended.len(), 3);
     for (activity, _) in ended {
         assert_eq!(activity.on_device, x.as_host().is_err(), "for {activity:?}");

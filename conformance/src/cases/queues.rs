@@ -17,7 +17,11 @@ fn churn(mut x: u32, rounds: u32) -> u32 {
     x
 }
 
-fn slowly<E: ExecutionSpace>(space: &E, to: &mut View<u32, 1, E::Memory>, from: &View<u32, 1, E::Memory>) -> Result<()> {
+fn slowly<E: ExecutionSpace>(
+    space: &E,
+    to: &mut View<u32, 1, E::Memory>,
+    from: &View<u32, 1, E::Memory>,
+) -> Result<()> {
     let rounds = ROUNDS;
     space.parallel_for("churn", 0..to.len(), kernel!(|i| to[i] = churn(from[i], rounds)))
 }
@@ -100,18 +104,33 @@ fn a_fault_follows_its_data_to_other_queues<E: ExecutionSpace>(space: &E) -> Res
                 }
             }
         });
-        assert!(matches!(&outcome, Err(Error::Fault(fault)) if fault.to_string().contains("`short`")), "by {way}: {outcome:?}");
+        assert!(
+            matches!(&outcome, Err(Error::Fault(fault)) if fault.to_string().contains("`short`")),
+            "by {way}: {outcome:?}"
+        );
         slowly(space, &mut y, &whole)?;
         assert_eq!(y.to_vec()?, churned(&ramp(0)), "the fault by {way} is reported once");
     }
     Ok(())
 }
 
-fn batches_stream_through_pinned_memory<E: ExecutionSpace>(space: &E) -> Result<()> {
-    if !space.info().pinned_memory {
-        assert!(matches!(View::<u32, 1, _>::pinned(space, "staging", [N]), Err(Error::Unavailable { .. })));
-        return Ok(());
+fn memory_that_a_device_lacks_is_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let (pinned, unified) =
+        (View::<u8, 1, _>::pinned(space, "x", [1]), View::<u8, 1, _>::unified(space, "x", [1]));
+    for (made, claimed) in
+        [(pinned.map(drop), space.info().pinned_memory), (unified.map(drop), space.info().unified_memory)]
+    {
+        assert!(
+            matches!((claimed, &made), (true, Ok(())) | (false, Err(Error::Unavailable { .. }))),
+            "{claimed}: {made:?}"
+        );
     }
+    let own = View::<u8, 1, _>::zeros(space, "own", [1])?;
+    assert_eq!(own.on_host().is_ok(), own.as_host().is_ok(), "the host cannot reach a device's own memory");
+    Ok(())
+}
+
+fn batches_stream_through_pinned_memory<E: ExecutionSpace>(space: &E) -> Result<()> {
     let (uploads, downloads) = (space.new_queue()?, space.new_queue()?);
     let slot = || -> Result<_> {
         let (sent, received) = (View::pinned(space, "sent", [N])?, View::pinned(space, "received", [N])?);
@@ -133,9 +152,6 @@ fn batches_stream_through_pinned_memory<E: ExecutionSpace>(space: &E) -> Result<
 }
 
 fn pinned_views_copy_in_any_shape<E: ExecutionSpace>(space: &E) -> Result<()> {
-    if !space.info().pinned_memory {
-        return Ok(());
-    }
     for shape in [Shape::left([2, 3]), Shape::right([2, 3]), Shape::strided([2, 3], [8, 2])] {
         let mut pinned = View::<u8, 2, _>::pinned(space, "pinned", shape)?;
         let mut x = View::from_slice(space, "x", [2, 3], &[1, 2, 3, 4, 5, 6])?;
@@ -153,13 +169,10 @@ fn pinned_views_copy_in_any_shape<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn the_host_waits_before_it_touches_unified_memory<E: ExecutionSpace>(space: &E) -> Result<()> {
-    if !space.info().unified_memory {
-        assert!(matches!(View::<u32, 1, _>::unified(space, "x", [N]), Err(Error::Unavailable { .. })));
-        return Ok(());
-    }
     let (mut x, mut y) = (View::unified(space, "x", [N])?, View::unified(space, "y", [N])?);
     assert_eq!(y.on_host()?.as_slice()?, [0; N]);
-    for (round, queue) in [space.clone(), space.clone(), space.new_queue()?, space.clone()].iter().enumerate() {
+    for (round, queue) in [space.clone(), space.clone(), space.new_queue()?, space.clone()].iter().enumerate()
+    {
         x.on_host_mut()?.as_mut_slice()?.copy_from_slice(&ramp(round));
         slowly(queue, &mut y, &x)?;
         if round % 2 == 1 {
@@ -175,7 +188,8 @@ fn a_total_stays_where_kernels_can_read_it<E: ExecutionSpace>(space: &E) -> Resu
     for n in [0, 1, 100_003] {
         let values: Vec<u32> = (0..n as u32).map(|k| k % 5 + 1).collect();
         let (x, sum) = (vector(space, "x", &values)?, values.iter().sum::<u32>());
-        let (mut total, mut totals) = (View::from_scalar(space, "total", 99)?, vector(space, "totals", &[99_u32; 3])?);
+        let (mut total, mut totals) =
+            (View::from_scalar(space, "total", 99)?, vector(space, "totals", &[99_u32; 3])?);
         let mut y = View::<u32, 1, _>::zeros(space, "y", [n])?;
         space.parallel_reduce_into("sum", 0..n, Sum, &mut total, kernel!(|i| x[i]))?;
         let rest = kernel!(|i| x[i], |i, before| y[i] = total[[]] - before);
@@ -191,9 +205,13 @@ fn threads_share_a_view_between_their_queues<E: ExecutionSpace>(space: &E) -> Re
     let queues = [space.clone(), space.new_queue()?, space.new_queue()?];
     for round in 0..3 {
         let mut x = vector(space, "x", &ramp(round))?;
-        let read = |queue: &E| View::zeros(queue, "y", [N]).and_then(|mut y| slowly(queue, &mut y, &x).map(|()| y));
+        let read =
+            |queue: &E| View::zeros(queue, "y", [N]).and_then(|mut y| slowly(queue, &mut y, &x).map(|()| y));
         let outputs = std::thread::scope(|scope| {
-            queues.each_ref().map(|queue| scope.spawn(|| read(queue))).map(|thread| thread.join().expect("a reader panicked"))
+            queues
+                .each_ref()
+                .map(|queue| scope.spawn(|| read(queue)))
+                .map(|thread| thread.join().expect("a reader panicked"))
         });
         x.fill(0)?;
         assert_eq!(x.read(0)?, 0);
@@ -209,9 +227,10 @@ crate::cases![
     a_dropped_input_outlives_its_reader_on_another_queue,
     an_event_marks_the_work_before_it,
     a_fault_follows_its_data_to_other_queues,
-    batches_stream_through_pinned_memory,
-    pinned_views_copy_in_any_shape,
-    the_host_waits_before_it_touches_unified_memory,
+    memory_that_a_device_lacks_is_refused,
+    batches_stream_through_pinned_memory[Pinned],
+    pinned_views_copy_in_any_shape[Pinned],
+    the_host_waits_before_it_touches_unified_memory[Unified],
     a_total_stays_where_kernels_can_read_it,
     threads_share_a_view_between_their_queues,
 ];

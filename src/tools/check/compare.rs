@@ -1,0 +1,153 @@
+//! Finds the first number on which a device and the host differ by more than they may.
+
+use std::cell::LazyCell;
+
+use einkorn_core::DeviceInfo;
+use einkorn_core::internal::Launch;
+use einkorn_core::ir::{Access, Constant, Scalar, Type};
+use einkorn_core::observe::Mismatch;
+
+use super::bounds::{Bounds, advance, signed};
+use super::snapshot::{Captured, Snapshot};
+
+/// One primitive within a value. Padding has none.
+pub struct Leaf {
+    pub offset: usize,
+    pub scalar: Scalar,
+    /// The way to it, as Rust would write it.
+    path: String,
+}
+
+/// The primitives of a type, in the order of declaration.
+pub fn leaves(ty: &Type) -> Vec<Leaf> {
+    let within = |offset: usize, step: String, part: &Type| {
+        let outer = move |leaf: Leaf| Leaf {
+            offset: offset + leaf.offset,
+            path: format!("{step}{}", leaf.path),
+            ..leaf
+        };
+        leaves(part).into_iter().map(outer)
+    };
+    match ty {
+        Type::Scalar(scalar) => vec![Leaf { offset: 0, scalar: *scalar, path: String::new() }],
+        Type::Array(element, length) if element.size() > 0 => {
+            (0..*length).flat_map(|k| within(k * element.size(), format!("[{k}]"), element)).collect()
+        }
+        Type::Record(record) => {
+            let step =
+                |k: usize| record.names.get(k).map_or_else(|| format!(".{k}"), |name| format!(".{name}"));
+            record
+                .fields
+                .iter()
+                .enumerate()
+                .flat_map(|(k, (offset, field))| within(*offset, step(k), field))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+impl Leaf {
+    /// # Safety
+    /// A value that has this leaf is at the address.
+    unsafe fn read(&self, value: *const u8) -> u128 {
+        let mut bytes = [0; 16];
+        // SAFETY: the leaf's bytes are there, and initialised.
+        unsafe { value.add(self.offset).copy_to_nonoverlapping(bytes.as_mut_ptr(), self.scalar.size()) };
+        u128::from_le_bytes(bytes)
+    }
+
+    fn show(&self, bits: u128) -> String {
+        match (self.scalar, self.scalar.float_value(bits)) {
+            (Scalar::F64, Some(value)) => format!("{value:?}"),
+            (_, Some(value)) => format!("{:?}", value as f32),
+            (Scalar::Bool, _) if bits < 2 => (bits == 1).to_string(),
+            (scalar, _) if scalar.is_signed() => signed(bits, scalar).to_string(),
+            _ => bits.to_string(),
+        }
+    }
+}
+
+pub struct Comparison<'a> {
+    backend: &'a str,
+    launch: &'a Launch<'a>,
+    snapshot: &'a Snapshot<'a>,
+    /// They cost far more than the launch did, and are only needed once some bits differ.
+    bounds: LazyCell<Bounds, Box<dyn FnOnce() -> Bounds + 'a>>,
+}
+
+impl<'a> Comparison<'a> {
+    /// # Safety
+    /// The snapshot has the device's outputs and its shadows the host's, which nothing changes meanwhile.
+    pub unsafe fn new(info: &'a DeviceInfo, launch: &'a Launch<'a>, snapshot: &'a Snapshot<'a>) -> Self {
+        Self {
+            backend: &info.backend,
+            launch,
+            snapshot,
+            bounds: LazyCell::new(Box::new(move || Bounds::of(info, launch, snapshot))),
+        }
+    }
+
+    /// Looks through the written views in the order of their capture, each in row-major order, and then the totals.
+    pub fn first_difference(&self, device: &Constant, host: &Constant) -> Option<Mismatch> {
+        let mut written = self.snapshot.views.iter().filter(|captured| captured.access != Access::Read);
+        written.find_map(|captured| self.in_view(captured)).or_else(|| {
+            let ty = &self.launch.program.reduction.as_ref()?.ty;
+            let (device, host) = (device.bytes(ty), host.bytes(ty));
+            leaves(ty).iter().enumerate().find_map(|(number, leaf)| {
+                // SAFETY: both are values of the type.
+                let bits = unsafe { [leaf.read(device.as_ptr()), leaf.read(host.as_ptr())] };
+                self.judge(leaf, bits, || self.bounds.of_total(number))
+            })
+        })
+    }
+
+    fn in_view(&self, captured: &Captured<'_>) -> Option<Mismatch> {
+        let (view, span, leaves) =
+            (&captured.view, &self.snapshot.spans[captured.span], leaves(captured.element));
+        let (origin, size) = (self.snapshot.origin(captured), captured.element.size());
+        let ranges: Vec<_> = view.extents.iter().map(|&extent| 0..extent).collect();
+        let mut index = vec![0; ranges.len()];
+        loop {
+            let offset =
+                origin + size * index.iter().zip(view.strides).map(|(i, stride)| i * stride).sum::<usize>();
+            for leaf in &leaves {
+                // SAFETY: the element is within the span, of which both are copies.
+                let bits = unsafe {
+                    [leaf.read(span.after.as_ptr().add(offset)), leaf.read(span.shadow().add(offset))]
+                };
+                if let Some(mut mismatch) =
+                    self.judge(leaf, bits, || self.bounds.of_element(captured, offset + leaf.offset))
+                {
+                    (mismatch.view, mismatch.index) = (Some(view.label.to_owned()), index);
+                    return Some(mismatch);
+                }
+            }
+            if !advance(&mut index, &ranges) {
+                return None;
+            }
+        }
+    }
+
+    /// `error` gives how far any correct run can be from one value. Two such runs can be twice as far apart.
+    #[inline]
+    fn judge(&self, leaf: &Leaf, [device, host]: [u128; 2], error: impl FnOnce() -> f64) -> Option<Mismatch> {
+        if device == host {
+            return None;
+        }
+        let floats = leaf.scalar.float_value(device).zip(leaf.scalar.float_value(host));
+        if floats.is_some_and(|(device, host)| device.is_nan() && host.is_nan()) {
+            return None;
+        }
+        let tolerance = 2.0 * error();
+        let close =
+            tolerance > 0.0 && floats.is_some_and(|(device, host)| (device - host).abs() <= tolerance);
+        if close || tolerance == f64::INFINITY {
+            return None;
+        }
+        let mut mismatch = Mismatch::new(self.launch.label, self.backend, leaf.show(device), leaf.show(host));
+        (mismatch.field, mismatch.tolerance) =
+            (leaf.path.clone(), (tolerance > 0.0).then(|| format!("{tolerance:.1e}")));
+        Some(mismatch)
+    }
+}
