@@ -1,0 +1,79 @@
+//! Programs from `einkorn-generator`, compiled in batches of one kernel each.
+//!
+//! ```
+//! let space = einkorn::open("rayon")?;
+//! einkorn_generated::check(0, &space)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod compare;
+
+use std::fmt;
+
+use einkorn::{AnyMemory, AnySpace, ExecutionSpace, View, kernel};
+use einkorn_generator::Input;
+
+pub use compare::{Faults, Tally};
+
+/// Runs the program of one seed at each input.
+type Launch =
+    fn(&AnySpace, u64, &View<Input, 1, AnyMemory>, &mut View<u64, 1, AnyMemory>) -> einkorn::Result<()>;
+
+/// A program as plain Rust.
+type Plain = fn(Input) -> u64;
+
+struct Batch {
+    programs: &'static [(u64, Plain)],
+    launch: Launch,
+}
+
+macro_rules! batch {
+    ($($seed:literal $module:ident),*) => {
+        Batch {
+            programs: &[$(($seed, plain::$module::run)),*],
+            launch: |space, seed, inputs, digests| {
+                let body = kernel!(|i| {
+                    let input = inputs[i];
+                    digests[i] = match seed {
+                        $($seed => device::$module::run(input),)*
+                        _ => unreachable!(),
+                    }
+                });
+                space.parallel_for("generated", 0..inputs.len(), body)
+            },
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/batches.rs"));
+
+/// The number of batches.
+pub const BATCHES: usize = ALL.len();
+
+/// Compares one batch on a space with the host, and the host with plain Rust.
+///
+/// The space needs `f64` and exact `f32`. Plain Rust is left out of a build with debug assertions,
+/// where it would not wrap.
+///
+/// # Errors
+/// If any result differs, or there is no such batch.
+pub fn check(batch: usize, space: &AnySpace) -> Result<(), Failure> {
+    Tally::default().check(batch, &[space], Faults::OnSpaces)
+}
+
+/// For each program that failed: its seed, its text, an input, both values and a command to run it alone.
+pub struct Failure(String);
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Failure {}

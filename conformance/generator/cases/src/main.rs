@@ -1,0 +1,28 @@
+//! Runs every batch of this build on the backends that the arguments name. `einkorn-generator` calls it.
+
+use std::process::ExitCode;
+use std::{env, panic};
+
+use einkorn_generated::{BATCHES, Faults, Tally};
+
+fn main() -> ExitCode {
+    let spaces = env::args_os().skip(1).map(|name| einkorn::open(&name.to_string_lossy()));
+    let spaces = match spaces.collect::<Result<Vec<_>, _>>() {
+        Ok(spaces) => spaces,
+        Err(error) => {
+            eprintln!("{error}");
+            return ExitCode::from(2);
+        }
+    };
+    let (spaces, mut tally, mut passed) = (spaces.iter().collect::<Vec<_>>(), Tally::default(), true);
+    // Plain Rust panics wherever a kernel faults.
+    panic::set_hook(Box::new(|_| {}));
+    for batch in 0..BATCHES {
+        if let Err(failure) = tally.check(batch, &spaces, Faults::Everywhere) {
+            println!("{failure}\n");
+            passed = false;
+        }
+    }
+    println!("compared {} digests and {} faults of {} programs", tally.digests, tally.faults, tally.programs);
+    ExitCode::from(u8::from(!passed))
+}

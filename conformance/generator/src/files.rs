@@ -1,0 +1,65 @@
+//! The files that the build script of `einkorn-generated` writes, each as a name and a text.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use crate::Program;
+use crate::write::Writer;
+
+/// The programs in one kernel. A device's compiler is slow to start, and slow on very long functions.
+const BATCH: usize = 25;
+
+const SHARED: &str = include_str!("shared.rs.in");
+
+const ALLOW: &str =
+    "#[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic, uncommon_codepoints)]";
+
+/// What stands for einkorn in plain Rust.
+const PLAIN: &str = "use std::hint::black_box as opaque; use std::marker::Copy as Element; use einkorn::{Complex, bf16, f16};";
+const DEVICE: &str = "use einkorn::{Complex, prelude::*}; #[device] fn opaque(number: i32) -> i32 { number }";
+
+/// The same text, for rustc alone.
+fn plain(source: &str) -> String {
+    source.replace("#[device]", "").replace(", Element)]", ")]")
+}
+
+/// A module of the shared functions and one file for each seed.
+fn module(name: &str, head: &str, seeds: &[u64], folder: &Path) -> String {
+    let child =
+        |seed| format!("#[path = {:?}]\npub mod seed_{seed};\n", folder.join(format!("{name}_{seed}.rs")));
+    format!("{ALLOW}\nmod {name} {{\n{head}\n{}}}\n", seeds.iter().map(child).collect::<String>())
+}
+
+/// `batches.rs`, which defines `ALL`, and the files that it needs in `folder`.
+pub fn batches(seeds: &[u64], folder: &Path) -> Vec<(String, String)> {
+    let mut files = Vec::new();
+    for &seed in seeds {
+        let source = Program::new(seed).source;
+        files.extend([(format!("plain_{seed}.rs"), plain(&source)), (format!("device_{seed}.rs"), source)]);
+    }
+    let mut root = module("device", &format!("{DEVICE}\n{SHARED}"), seeds, folder);
+    root += &module("plain", &format!("{PLAIN}\n{}", plain(SHARED)), seeds, folder);
+    root += "const ALL: &[Batch] = &[\n";
+    for batch in seeds.chunks(BATCH) {
+        let seeds: Vec<_> = batch.iter().map(|seed| format!("{seed} seed_{seed}")).collect();
+        let _ = writeln!(root, "    batch!({}),", seeds.join(", "));
+    }
+    files.push(("batches.rs".to_owned(), root + "];\n"));
+    files
+}
+
+/// `tapped.rs`, which defines `TAPPED`, and the files that it needs in `folder`.
+///
+/// These programs are plain Rust, in which each expression of a primitive type has become
+/// `tap(number, expression)`. `TAPPED` has each program's seed, count of taps and function.
+pub fn tapped(seeds: &[u64], folder: &Path) -> Vec<(String, String)> {
+    let (mut files, mut list) = (Vec::new(), String::new());
+    for &seed in seeds {
+        let mut writer = Writer::new(seed, true);
+        files.push((format!("tapped_{seed}.rs"), format!("use super::*;\n{}", plain(&writer.program().0))));
+        let _ = writeln!(list, "    ({seed}, {}, tapped::seed_{seed}::run),", writer.taps.unwrap_or(0));
+    }
+    let root = module("tapped", &format!("use super::tap;\n{PLAIN}\n{}", plain(SHARED)), seeds, folder);
+    files.push(("tapped.rs".to_owned(), format!("{root}const TAPPED: &[Tapped] = &[\n{list}];\n")));
+    files
+}

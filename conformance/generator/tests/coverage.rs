@@ -1,0 +1,40 @@
+//! What the programs hold.
+
+use std::collections::BTreeSet;
+
+use einkorn_generator::{Program, SUITE_SEEDS};
+
+/// The language's syntax, as it would appear in a program. This list owes nothing to the generator's tables.
+const SYNTAX: &str = "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 bool f16 bf16 Complex< Option< \
+    ~+~ ~-~ ~*~ ~/~ ~%~ ~&~ ~|~ ~^~ ~<<~ ~>>~ ~&&~ ~||~ ~==~ ~!=~ ~<~ ~<=~ ~>~ ~>=~ (! (- ~as~ \
+    += -= *= /= %= &= |= ^= <<= >>= )~= ]~= if~ else~if if~let else~{ match~ matches! ~@~ ..= \
+    loop~{ while~ while~let for~ .rev() .step_by( break; break~' continue; continue~' return~ )? \
+    assert! assert_eq! assert_ne! panic! unreachable! .expect( const~ static~ const~{ b' \
+    struct~ enum~ impl~ std::ops:: self move~| &mut~ std::mem::swap r# Some( None";
+
+#[test]
+fn the_suite_has_every_piece_of_syntax() {
+    let text: String = SUITE_SEEDS.map(|seed| Program::new(seed).source).collect();
+    let pieces = SYNTAX.split_whitespace().map(|piece| piece.replace('~', " "));
+    let missing: Vec<_> = pieces.filter(|piece| !text.contains(piece)).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+fn missing(seeds: std::ops::Range<u64>) -> BTreeSet<String> {
+    let seen = seeds.flat_map(|seed| Program::new(seed).constructs).collect();
+    &einkorn_generator::constructs() - &seen
+}
+
+#[test]
+fn the_suite_has_every_form_and_many_pairs_of_operation_and_type() {
+    let (missing, all) = (missing(SUITE_SEEDS), einkorn_generator::constructs().len());
+    println!("the suite has {} of {all} constructs", all - missing.len());
+    let is_form = |name: &&String| !name.contains(" on ") && !name.contains(" as ");
+    assert_eq!(missing.iter().find(is_form), None);
+    assert!(missing.len() < all / 2);
+}
+
+#[test]
+fn a_long_run_has_every_operation_on_every_type_and_every_cast() {
+    assert_eq!(missing(0..10_000), BTreeSet::new());
+}
