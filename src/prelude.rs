@@ -8,8 +8,11 @@ pub use crate::Cuda;
 pub use crate::Hip;
 #[cfg(feature = "opencl")]
 pub use crate::OpenCl;
+pub use crate::simd::{Lanes, Simd};
 pub use crate::{AnySpace, ExecutionSpace, HostMemory, MemorySpace, Rayon, Serial};
 pub use crate::{Atomic, Layout, Shape, View, ViewMut, ViewRef};
 pub use crate::{AtomicNum, Element, Int, Num, Real, bf16, f16};
-pub use crate::{Capture, DeviceFn, Ranges, Team, Teams, device, device_fn, kernel, reducer};
+pub use crate::{
+    Capture, DeviceFn, Group, Part, Ranges, Team, Teams, Window, device, device_fn, kernel, reducer,
+};
 pub use crate::{Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Product, Sum};

@@ -48,7 +48,7 @@ pub trait Index: Value {
 /// A parameter that is not a team.
 #[diagnostic::on_unimplemented(
     message = "a kernel's parameter cannot be `{Self}`",
-    note = "write `|i|`, `|[i, j]|` with up to 6 names, `|i: Lanes<T>|` or `|team: Team|`; an index is a `usize`, an `isize`, an `i64` or an `i32`"
+    note = "write `|i|`, `|[i, j]|` with up to 6 names, `|i: Lanes<T>|` or `|team: Team|`; an index is a `usize`, or is spelled `isize`, `i64` or `i32`"
 )]
 pub trait RangeIndex {
     /// `Self`. A type that is refused here then causes no further error.
@@ -61,8 +61,33 @@ pub trait SignedIndex {
     type Checked;
 }
 
-/// A parameter that is a team, and not another type of that name.
-pub trait TeamIndex {
+/// As [`SignedIndex`], and not an array.
+pub trait SignedScalar {
+    /// `Self`.
+    type Checked;
+}
+
+impl<T: SignedIndex + crate::Int> SignedScalar for T {
+    type Checked = Self;
+}
+
+/// A parameter with `R` axes, of which the last is lanes.
+#[diagnostic::on_unimplemented(
+    message = "a kernel's parameter cannot be `{Self}`",
+    note = "write `|i: Lanes<T>|` or `|(j, i): (usize, Lanes<T>)|`; without lanes, write `|[i, j]|`"
+)]
+pub trait LanesIndex<const R: usize> {
+    /// `Self`.
+    type Checked;
+}
+
+#[diagnostic::do_not_recommend]
+impl<I: crate::policy::LaneIndex<R>, const R: usize> LanesIndex<R> for I {
+    type Checked = Self;
+}
+
+/// A parameter that is a team with `R` axes, and not another type of that name.
+pub trait TeamIndex<const R: usize> {
     /// `Self`.
     type Checked;
 }
@@ -116,7 +141,7 @@ integers!(Signed, SIGN, [SignedIndex]: isize);
 integers!(Signed, SIGN, [SignedIndex]: i64);
 integers!(Signed, SIGN, [SignedIndex]: i32);
 
-impl<const R: usize> TeamIndex for Team<R> {
+impl<const R: usize> TeamIndex<R> for Team<R> {
     type Checked = Self;
 }
 

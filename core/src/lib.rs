@@ -18,10 +18,12 @@ mod methods;
 mod num;
 mod numbers;
 pub mod observe;
+mod part;
 mod policy;
 mod reducer;
 pub mod simd;
 mod space;
+pub mod target;
 mod team;
 mod value;
 
@@ -35,11 +37,12 @@ pub use methods::AtomicNum;
 pub use num::{Int, Num, Real};
 #[allow(unused_imports)]
 pub use numbers::exports::*;
+pub use part::{AtomicPart, Part, Window};
 pub use policy::exports::*;
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};
 pub use reducer::{Loc, MaxLoc, MinLoc, MinMaxLoc};
 pub use space::exports::*;
-pub use team::Team;
+pub use team::{Group, Team};
 pub use value::{Capture, Element};
 
 /// What einkorn's own crates share. None of it is stable.
@@ -51,6 +54,7 @@ pub mod internal {
     pub use crate::launch::*;
     pub use crate::lower::MAX_VIEWS;
     pub use crate::memory::*;
+    pub use crate::part::{Offsets, Strided};
     pub use crate::reducer::fold;
     pub use crate::space::*;
     pub use crate::value::{Data, Referent, Value};
@@ -66,13 +70,18 @@ pub mod __private {
     pub use num_traits::FloatConst;
 
     pub use crate::host::*;
-    pub use crate::index::{RangeIndex, SignedIndex, TeamIndex};
+    pub use crate::index::{LanesIndex, RangeIndex, SignedIndex, SignedScalar, TeamIndex};
     pub use crate::ir::{Access, BinaryOp, Type};
     pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;
     pub use crate::launch::Argument;
+    pub use crate::part::*;
     pub use crate::reducer::operator;
-    pub use crate::team::Team;
+    pub use crate::simd::{
+        __private::{load_lanes, store_lanes},
+        Lanes,
+    };
+    pub use crate::team::{Group, Team};
     pub use crate::value::{Anywhere, Data, Element, Referent, Value, Within, check_tags, structure, tag};
     pub use std::marker::PhantomData;
     pub use std::option::Option::{None, Some};
@@ -85,6 +94,7 @@ pub mod __private {
         pub use crate::kernel::{
             DeviceFn as _, PassByReference as _, PassByValue as _, Reborrow as _, Refer as _,
         };
+        pub use crate::part::Windows as _;
         #[allow(unused_imports)]
         pub use crate::{numbers::extensions::*, simd::__private::*};
     }

@@ -1,4 +1,4 @@
-//! A team, as its kernel sees it.
+//! A team and a group, as their kernel sees them.
 
 use std::mem::offset_of;
 
@@ -7,16 +7,22 @@ use crate::value::{Anywhere, Referent, Value};
 
 /// One team of a [`Teams`](crate::Teams) launch.
 ///
-/// A team's body is one logical thread without side effects. Work and writes happen in three
-/// methods, which exist only inside `kernel!` and `#[device]`:
+/// A team's body is one logical thread without side effects. Work and writes happen in these methods,
+/// which exist only inside `kernel!` and `#[device]`:
 ///
 /// | Method | What it does |
 /// |---|---|
-/// | `team.parallel_for(a..b, \|j\| …)` | shares the indices among the team's threads |
-/// | `team.parallel_reduce(a..b, reducer, \|j\| …)` | the same, and gives the body the joined value |
-/// | `team.single(\|\| …)` | runs once, and gives the body the closure's value |
+/// | `parallel_for(a..b, \|j\| …)` | shares the indices among the team's threads; `[a..b, c..d]` takes `\|[i, j]\|` |
+/// | `parallel_reduce(a..b, reducer, \|j\| …)` | the same, and gives the body the joined value |
+/// | `parallel_scan(a..b, reducer, \|j\| …, \|j, before\| …)` | hands each index its prefix, and gives the total |
+/// | `parallel_groups(a..b, size, \|j, group\| …)` | gives each index to a [`Group`] of threads |
+/// | `single(\|\| …)` | runs once, and gives the body the closure's value |
+/// | `scratch::<T>(extents)`, `large_scratch::<T>(extents)` | a zeroed [`Part`](crate::Part) that the team shares |
+/// | `private(extents, initial)` | state that each nested index keeps from one pattern to the next |
+/// | `multiply_add(&mut sum, &left, &right)` | adds a product of matrices, on tensor cores where there are any |
 ///
-/// Each acts as if it had a barrier before and after it. A device function takes `&Team`.
+/// Each acts as if it had a barrier before and after it. A device function takes `&Team`. `R` is the
+/// number of axes in the league. The `einkorn::guide::teams` page has the rules.
 #[derive(Debug)]
 pub struct Team<const R: usize = 1> {
     index: [usize; R],
@@ -68,3 +74,31 @@ unsafe impl<const R: usize> Value for Team<R> {
 }
 
 impl<const R: usize> Referent for Team<R> {}
+
+/// Neighbouring threads of a team that work on one index of `team.parallel_groups`.
+///
+/// Each runs the closure with values of its own, and all must come to each of these methods together.
+/// They exist only inside `kernel!` and `#[device]`, where a function takes `&Group`.
+///
+/// | Method | What it gives |
+/// |---|---|
+/// | `rank()`, `size()` | the thread's number, and how many there really are: 1 on the host and in OpenCL |
+/// | `shuffle(value, rank)` | the value of the thread with that rank, modulo the size |
+/// | `shuffle_up(value, d)`, `shuffle_down`, `shuffle_xor` | that of rank `- d`, `+ d` or `^ d`, or else the thread's own |
+/// | `ballot(vote)`, `any(vote)`, `all(vote)` | a `u64` with a bit for each rank, or a `bool` |
+/// | `reduce(reducer, value)` | the join of all the threads' values |
+/// | `single`, `parallel_for`, `parallel_reduce` | as a [`Team`]'s |
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Group;
+
+// SAFETY: it has no bytes.
+unsafe impl Value for Group {
+    type Memory = Anywhere;
+
+    fn ty() -> Type {
+        Type::record::<Self>(Vec::new())
+    }
+}
+
+impl Referent for Group {}

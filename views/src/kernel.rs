@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use einkorn_core::internal::{Argument, Claim, Cx, Lend, RawView, Readable, Referent, Shaped, Subscript};
-use einkorn_core::internal::{SubscriptMut, Value, Writable};
+use einkorn_core::internal::{Strided, SubscriptMut, Value, Writable};
 use einkorn_core::ir::{Access, Type};
 use einkorn_core::{Element, MemorySpace};
 
@@ -109,6 +109,15 @@ macro_rules! subscript {
             unsafe fn element(&self, index: [usize; R]) -> *const T {
                 // SAFETY: the index is in bounds.
                 unsafe { address(&self.raw, index) }
+            }
+        }
+
+        // SAFETY: `address` starts from there.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Element, const R: usize, M: MemorySpace> Strided<R> for $name {
+            #[inline(always)]
+            fn origin(&self) -> *mut T {
+                self.raw.origin
             }
         }
     )*};

@@ -4,15 +4,19 @@
 
 mod context;
 mod isa;
-mod nested;
+pub(crate) mod matrix;
+pub(crate) mod nested;
 pub mod ops;
 mod overload;
+mod print;
 pub(crate) mod subscript;
 
 pub use context::{Cx, Faults, Flow, Stop, on_host, outside_kernel};
 pub use isa::Isa;
-pub use nested::{fits, nested_for, nested_reduce, single};
+pub use matrix::multiply_add;
+pub use nested::{fits, nested_for, nested_groups, nested_reduce, nested_scan, nested_single};
 pub use overload::{Converted, overloaded, overloads, traits as operators};
+pub use print::{print, write_out};
 pub use subscript::{
     Atomics, Cell, Length, Position, Proofs, Shaped, Sub, Subscript, SubscriptMut, at, at_mut, cell, extents,
     len,

@@ -119,3 +119,9 @@ pub fn data_mut<T: Data>(variable: &mut T) -> &mut T {
 pub fn first_try(tried: &mut usize, arm: usize) -> bool {
     std::mem::replace(tried, arm + 1) <= arm
 }
+
+/// `target::IS_HOST`, on the host.
+#[inline(always)]
+pub fn is_host(_: crate::target::IsHost) -> bool {
+    true
+}

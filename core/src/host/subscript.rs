@@ -78,6 +78,9 @@ pub unsafe trait Atomics<const R: usize>: Shaped<R> {
     /// The type of an element.
     type Item;
 
+    /// Whether another thread of the host may have the same elements.
+    const SHARED: bool = true;
+
     /// # Safety
     /// The index is in bounds.
     unsafe fn element(&self, index: [usize; R]) -> *mut Self::Item;
@@ -135,13 +138,14 @@ macro_rules! forward {
             }
         }
         forward!(@element $pointer, Subscript, *const B::Item);
-        forward!(@element $pointer, Atomics, *mut B::Item);
+        forward!(@element $pointer, Atomics, *mut B::Item, const SHARED: bool = B::SHARED;);
     )*};
-    (@element $pointer:ty, $name:ident, $result:ty) => {
+    (@element $pointer:ty, $name:ident, $result:ty $(, $($more:tt)*)?) => {
         // SAFETY: all is as for the referent.
         #[diagnostic::do_not_recommend]
         unsafe impl<B: $name<R>, const R: usize> $name<R> for $pointer {
             type Item = B::Item;
+            $($($more)*)?
 
             #[inline(always)]
             unsafe fn element(&self, index: [usize; R]) -> $result {
@@ -153,6 +157,14 @@ macro_rules! forward {
 }
 
 forward!(&B, &mut B);
+
+impl Cx<'_> {
+    /// Whether the user vouches for every subscript.
+    #[inline(always)]
+    pub(crate) fn is_unchecked(self) -> bool {
+        self.unchecked
+    }
+}
 
 /// The axes of one subscript whose checks are made elsewhere, a bit for each.
 #[derive(Clone, Copy)]
@@ -243,16 +255,16 @@ pub fn at_mut<'a, B: SubscriptMut<R>, const R: usize>(
     Ok(unsafe { &mut *base.element_mut(index) })
 }
 
-/// One element of an atomic handle.
+/// One element of an atomic handle, and whether other threads may have it too.
 #[derive(Clone, Copy)]
-pub struct Cell<'a, T>(pub(crate) *mut T, PhantomData<&'a ()>);
+pub struct Cell<'a, T>(pub(crate) *mut T, pub(crate) bool, PhantomData<&'a ()>);
 
 impl<'a, T> Cell<'a, T> {
     /// The same element as an integer of its size.
     #[inline(always)]
     pub(crate) fn cast<U>(self) -> Cell<'a, U> {
         const { assert!(size_of::<T>() == size_of::<U>()) };
-        Cell(self.0.cast(), PhantomData)
+        Cell(self.0.cast(), self.1, PhantomData)
     }
 }
 
@@ -275,11 +287,11 @@ pub fn cell<'a, B: Atomics<R>, const R: usize>(
 ) -> Flow<Cell<'a, B::Item>> {
     check(cx, base, index, site)?;
     // A loop over an atomic may be waiting for an index that has faulted.
-    if cx.faults.raised() {
+    if B::SHARED && cx.faults.raised() {
         return Err(Stop);
     }
     // SAFETY: the index is in bounds.
-    Ok(Cell(unsafe { base.element(index) }, PhantomData))
+    Ok(Cell(unsafe { base.element(index) }, B::SHARED, PhantomData))
 }
 
 /// `base.extents()`.

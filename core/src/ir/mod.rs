@@ -76,6 +76,8 @@ pub struct Function {
     pub result: Option<Type>,
     /// Its statements. With a result, every path ends in `Return` or a fault, or never ends.
     pub body: Block,
+    /// Whether the user asks that it not be inlined.
+    pub outlined: bool,
     /// What it and its callees do.
     pub summary: Summary,
 }

@@ -6,10 +6,10 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::syntax::Syntax;
+use super::syntax::{Cut, Syntax};
 use crate::Reducer;
 use crate::host::{Cx, Flow, Stop};
-use crate::ir::{AtomicOp, Constant, Intrinsic, Type};
+use crate::ir::{AtomicOp, Constant, Exchange, Intrinsic, Type};
 use crate::reducer::ReducerDescription;
 use crate::value::Data;
 
@@ -38,6 +38,17 @@ pub enum Fact {
     Atomic(AtomicOp),
     /// It is a nested reduction.
     Reducer(ReducerDescription),
+    /// It takes a window of its receiver.
+    Window(Cut),
+    /// It asks for a group's size, or else for the rank in it.
+    Group {
+        /// Which.
+        size: bool,
+    },
+    /// It passes a value within a group.
+    Exchange(Exchange),
+    /// It prints a value.
+    Print(fn(&Constant)),
     /// It takes one step of the reducer that is its first argument.
     Step(ReducerStep, ReducerDescription),
 }
@@ -49,6 +60,8 @@ pub enum ReducerStep {
     Identity,
     Lift,
     Join,
+    /// The join of a group's values.
+    Group,
 }
 
 impl Fact {
@@ -82,7 +95,9 @@ pub struct Description {
     pub facts: Vec<Fact>,
 }
 
-/// Why a device function's one body is entered.
+/// Why a device function's one body is entered. The order of the fields is fixed, since a description
+/// that overlapped the arguments would have the optimiser cut them, and so their vectors, in pieces.
+#[repr(u8)]
 pub enum Mode<'a, A> {
     /// To run with these arguments.
     Run(Cx<'a>, A),

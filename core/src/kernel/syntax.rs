@@ -6,7 +6,7 @@
 
 pub use std::option::Option::{None, Some};
 
-pub use crate::ir::{BinaryOp, Offset, Proof};
+pub use crate::ir::{BinaryOp, Level, Offset, Proof};
 
 pub type Tree = &'static Node;
 pub type Trees = &'static [Node];
@@ -23,6 +23,10 @@ pub struct Syntax {
     pub closures: &'static [Closure],
     pub guards: &'static [LaunchGuard],
     pub fuse: bool,
+    /// Whether it is marked `#[inline(never)]`.
+    pub outlined: bool,
+    /// The captures that are compiled in.
+    pub specialized: &'static [usize],
     /// Whether the first parameter is `&mut`.
     pub changes_first: bool,
 }
@@ -45,6 +49,8 @@ pub enum LaunchGuard {
 pub struct NestedGuard {
     pub base: Node,
     pub axis: usize,
+    /// The axis of the range.
+    pub index: usize,
     /// The distance from the index, and whether it is subtracted.
     pub offset: Option<(Node, bool)>,
 }
@@ -72,6 +78,7 @@ pub enum Node {
         fact: usize,
         receiver: Tree,
         arguments: Trees,
+        line: u32,
     },
     /// The values of a closure's captures.
     Closure(Trees),
@@ -133,10 +140,12 @@ pub enum Node {
     Match(Tree, &'static [Arm]),
     Loop {
         label: usize,
+        unroll: Option<usize>,
         body: Tree,
     },
     For {
         label: usize,
+        unroll: Option<usize>,
         pattern: &'static Pattern,
         range: &'static [Node; 2],
         body: Tree,
@@ -149,6 +158,54 @@ pub enum Node {
         line: u32,
     },
     Collective(&'static Collective),
+    /// `fact` is the type of an element. Any operand past the extents fills it.
+    Scratch {
+        name: &'static str,
+        level: Level,
+        fact: usize,
+        rank: usize,
+        operands: Trees,
+    },
+    Part {
+        cut: Cut,
+        base: Tree,
+        operands: Trees,
+        line: u32,
+    },
+    /// The sum, the two factors and the line.
+    MultiplyAdd(&'static [Node; 3], u32),
+    /// A load of the vector `fact`, or a store. `element` is the `Subscript` of the first lane.
+    Lanes {
+        fact: usize,
+        element: Tree,
+        axis: usize,
+        lanes: usize,
+        value: Option<Tree>,
+    },
+    IsHost,
+    Print(usize, Tree),
+}
+
+/// How a box is taken from a view, and the operands that say where.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cut {
+    /// Its start and its extents.
+    Window,
+    /// The first subscript.
+    Row,
+    /// The tile's place and its shape.
+    Tile,
+    /// The start and the end, as a pair.
+    Segment,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Single,
+    For,
+    Reduce,
+    Scan,
+    Groups,
 }
 
 pub struct Arm {
@@ -158,12 +215,15 @@ pub struct Arm {
 }
 
 pub struct Collective {
-    /// Nothing for `single`; else the range's two bounds, and then any reducer.
+    pub of_group: bool,
+    pub form: Form,
+    /// The start and the end of each axis, and then any reducer or size of a group.
     pub operands: Trees,
     /// The fact of the reducer.
     pub reducer: Option<usize>,
     pub guards: &'static [NestedGuard],
-    pub closure: Closure,
+    /// With a range, the first parameter of each is an array of the indices.
+    pub closures: &'static [Closure],
 }
 
 pub enum Pattern {

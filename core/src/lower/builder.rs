@@ -1,11 +1,13 @@
 //! The state of one function while it is lowered, and the order of evaluation.
 
+use std::collections::HashMap;
+
 use super::Module;
 use crate::FaultKind;
 use crate::ir::{
     Block, Check, Expr, ExprKind, FaultSite, Function, FunctionId, Label, LocalId, Place, Proof,
 };
-use crate::ir::{Root, Step, Stmt, StmtKind, Summary, Type};
+use crate::ir::{Root, Scope, Size, Step, Stmt, StmtKind, Summary, Type};
 use crate::kernel::Fact;
 use crate::kernel::syntax::{Node, Syntax};
 use crate::reducer::ReducerDescription;
@@ -49,11 +51,15 @@ pub(super) struct Builder<'a> {
     pub result: Option<Type>,
     pub locals: Vec<(String, Type)>,
     pub storage: Vec<Storage>,
+    /// The locals whose first value is known before the launch.
+    pub sizes: HashMap<LocalId, Size>,
     pub targets: Vec<Target>,
     pub summary: Summary,
     pub line: u32,
     /// Why the code here may have no side effects, and what to do instead.
     pub pure: Option<&'static str>,
+    /// Whose collectives the code here may hold.
+    pub scope: Scope,
     /// How many statements so far may have changed a variable or a view.
     pub writes: usize,
     labels: Label,
@@ -95,10 +101,12 @@ impl<'a> Builder<'a> {
             result: None,
             locals: Vec::new(),
             storage: Vec::new(),
+            sizes: HashMap::new(),
             targets: Vec::new(),
             summary: Summary::default(),
             line,
             pure: None,
+            scope: Scope::Group,
             writes: 0,
             labels: 0,
             first_line: line,
@@ -117,6 +125,7 @@ impl<'a> Builder<'a> {
             locals: self.locals,
             result: self.result.filter(|ty| ty.size() > 0),
             body: self.block,
+            outlined: self.syntax.outlined,
             summary: Summary { frame: self.summary.frame.saturating_add(own), ..self.summary },
         });
         self.module.functions.len() - 1
@@ -173,6 +182,7 @@ impl<'a> Builder<'a> {
 
     pub fn declare(&mut self, place: &Place, value: Option<Expr>) {
         if let Some(id) = local_of(place) {
+            self.sizes.extend(value.as_ref().and_then(|value| self.size(value)).map(|size| (id, size)));
             self.emit(StmtKind::Let(id, value));
         }
     }
@@ -213,7 +223,7 @@ impl<'a> Builder<'a> {
         let direct = |place: &Place| place.path.iter().all(|step| matches!(step, Step::Field(_)));
         match &value.kind {
             _ if value.ty.size() == 0 => true,
-            ExprKind::Literal(_) | ExprKind::Extent(..) => true,
+            ExprKind::Literal(_) | ExprKind::Extent(..) | ExprKind::GroupRank | ExprKind::GroupSize => true,
             ExprKind::Borrow(place) => direct(place),
             ExprKind::Read(place) => {
                 direct(place)
@@ -307,7 +317,7 @@ impl<'a> Builder<'a> {
                 self.lent(&place, mutable).map(|()| super::place::borrow(place))
             }
             Node::Overloadable(fact, operation) => self.overloadable(fact, operation),
-            Node::Method { fact, receiver, arguments } => self.method(fact, receiver, arguments),
+            Node::Method { fact, receiver, arguments, line } => self.method(fact, receiver, arguments, line),
             Node::Closure(captures) => self.operands(captures).map(|captures| self.closure(captures)),
             Node::Struct { fact, names, values } => self.structure(fact, names, values),
             Node::Extents(base) => self.extents(base),
@@ -333,8 +343,10 @@ impl<'a> Builder<'a> {
             Node::Block { label, statements, tail } => self.sequence(label, statements, tail),
             Node::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
             Node::Match(value, arms) => self.choice(value, arms),
-            Node::Loop { label, body } => self.repetition(label, body),
-            Node::For { label, pattern, range, body } => self.counted(label, pattern, range, body),
+            Node::Loop { label, unroll, body } => self.repetition(label, unroll, body),
+            Node::For { label, unroll, pattern, range, body } => {
+                self.counted(label, unroll, pattern, range, body)
+            }
             Node::Break(label, value) => self.leave(Some(label), value),
             Node::Continue(label) => self.next_round(label),
             Node::Return(value) => self.leave(None, value),
@@ -346,6 +358,19 @@ impl<'a> Builder<'a> {
                 )
                 .map(|()| unit()),
             Node::Collective(collective) => self.collective(collective),
+            Node::Scratch { name, level, fact, rank, operands } => {
+                self.scratch(name, level, fact, rank, operands)
+            }
+            Node::Part { cut, base, operands, line } => self.cut(cut, base, operands, line),
+            Node::MultiplyAdd(operands, line) => self.multiply_add(operands, line),
+            Node::Lanes { fact, element, axis, lanes, value } => {
+                self.lanes(fact, element, axis, lanes, value)
+            }
+            Node::IsHost => {
+                self.module.sees_target = true;
+                Ok(super::operator::boolean(false))
+            }
+            Node::Print(fact, value) => self.print(fact, value),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Functions and calls.
 
 use super::Module;
-use super::builder::{Builder, Diverged, Live, Storage, local_of, unit};
+use super::builder::{Builder, Diverged, Live, Storage, local_of, stored, unit};
 use super::operator::{cast, intrinsic, neg};
-use super::place::borrow;
-use crate::ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, StmtKind, TEAM, Type};
+use super::place::{borrow, part, target};
+use crate::ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, PrintSite, StmtKind, TEAM, Type};
 use crate::kernel::syntax::{Closure, Node, Pattern};
 use crate::kernel::{Callee, Description, Fact};
 
@@ -61,7 +61,7 @@ impl Module {
         let bindings = closure.parameters.iter().zip(own).map(parameter).collect();
         let count = builder.locals.len();
         if own.iter().any(|ty| matches!(ty, Type::Ref(team) if team.is_named(TEAM))) {
-            builder.pure = Some(super::entry::TEAM_BODY);
+            builder.join_team();
         }
         builder.run(closure, bindings);
         let (result, changes_first) = (builder.result.clone(), syntax.changes_first);
@@ -112,6 +112,11 @@ impl Builder<'_> {
                 Expr { ty: ty.clone(), kind: ExprKind::Helper(name, arguments) }
             }
             Fact::Step(step, reducer) => return self.step(*step, reducer, arguments),
+            &Fact::Group { size } => {
+                self.module.sees_target = true;
+                Expr { ty: Type::USIZE, kind: if size { ExprKind::GroupSize } else { ExprKind::GroupRank } }
+            }
+            Fact::Exchange(op) => return Ok(self.exchange(op.clone(), arguments.split_off(1))),
             Fact::SeesTarget => {
                 self.module.sees_target = true;
                 unit()
@@ -122,6 +127,16 @@ impl Builder<'_> {
             _ => arguments.remove(0),
         };
         Ok(self.shallow(value))
+    }
+
+    pub fn print(&mut self, fact: usize, value: &Node) -> Live<Expr> {
+        let (Fact::Print(print), value) = (&self.facts[fact], self.expr(value)?) else {
+            unreachable!("a print has its format")
+        };
+        self.effect("prints")?;
+        self.module.prints.push(PrintSite { ty: value.ty.clone(), print: *print });
+        self.emit(StmtKind::Print { site: self.module.prints.len() - 1, value: stored(value) });
+        Ok(unit())
     }
 
     fn builtin(&mut self, op: Intrinsic, ty: Type, mut arguments: Vec<Expr>) -> Expr {
@@ -139,6 +154,16 @@ impl Builder<'_> {
 
     fn atomic(&mut self, op: AtomicOp, arguments: Vec<Expr>) -> Live<Expr> {
         self.effect("uses an atomic")?;
+        // A complex number is added part by part.
+        if let (Type::Ref(element), [cell, value]) = (&arguments[0].ty, &arguments[..])
+            && let Type::Record(record) = &**element
+        {
+            let (cell, value) = (self.fixed(cell.clone()), self.fixed(value.clone()));
+            let (cell, value) = (target(self.located(cell)), self.located(value));
+            let each = |k| self.atomic(op, vec![borrow(part(&cell, k)), part(&value, k).read()]);
+            let parts = (0..record.fields.len()).map(each).collect::<Live<_>>()?;
+            return Ok(self.aggregate(value.ty, parts));
+        }
         let old = match &arguments[0].ty {
             Type::Ref(element) if op != AtomicOp::Store => {
                 Some(self.local("t", (**element).clone(), Storage::Temporary))

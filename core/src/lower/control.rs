@@ -1,7 +1,7 @@
 //! Blocks, branches, loops and the ways out of them.
 
 use super::builder::{Builder, Diverged, Live, Sink, Storage, Target, local_of, stored, unit};
-use crate::ir::{Block, Collective, Expr, Label, StmtKind};
+use crate::ir::{Block, Collective, Expr, Form, Label, Scope, StmtKind};
 use crate::kernel::syntax::{Node, Pattern};
 
 impl Builder<'_> {
@@ -55,41 +55,39 @@ impl Builder<'_> {
     }
 
     /// `loop`.
-    pub fn repetition(&mut self, source: usize, body: &Node) -> Live<Expr> {
+    pub fn repetition(&mut self, source: usize, unroll: Option<usize>, body: &Node) -> Live<Expr> {
         let outer = self.summary;
         (self.summary.atomics, self.summary.collectives) = (false, false);
         let (label, mut body, sink) = self.enclosed(Some(source), |builder| builder.expr(body).map(|_| None));
         let (waits, shared) = (self.summary.atomics, self.summary.collectives);
         if waits && shared {
-            body.splice(0..0, self.poll(true));
+            body.splice(0..0, self.poll(Some(self.scope)));
         }
         self.summary.atomics |= outer.atomics;
         self.summary.collectives |= outer.collectives;
         self.summary.faults |= waits;
         (self.summary.loops, self.summary.endless) = (true, true);
-        self.join(sink, StmtKind::Loop { label, polls: waits && !shared, unroll: None, body })
+        self.join(sink, StmtKind::Loop { label, polls: waits && !shared, unroll, body })
     }
 
-    /// Stops if any thread has faulted. In a team one thread looks, so that all stop together.
-    pub fn poll(&mut self, team: bool) -> Block {
+    /// Stops if any thread has faulted. In a team or a group one thread looks, so that all stop together.
+    pub fn poll(&mut self, scope: Option<Scope>) -> Block {
         self.summary.faults = true;
         let label = self.label();
         let once = self.scoped(|builder| builder.emit(StmtKind::Break(label))).0;
         let body = self
             .scoped(|builder| builder.emit(StmtKind::Loop { label, polls: true, unroll: None, body: once }))
             .0;
-        if !team {
-            return body;
-        }
+        let Some(scope) = scope else { return body };
         self.summary.collectives = true;
         let single = Collective {
-            scope: crate::ir::Scope::Team,
+            scope,
             range: None,
             body,
             value: None,
             reduction: None,
             result: None,
-            form: crate::ir::Form::Plain,
+            form: Form::Plain,
         };
         self.scoped(|builder| builder.emit(StmtKind::Collective(Box::new(single)))).0
     }
@@ -98,6 +96,7 @@ impl Builder<'_> {
     pub fn counted(
         &mut self,
         source: usize,
+        unroll: Option<usize>,
         pattern: &Pattern,
         range: &[Node; 2],
         body: &Node,
@@ -121,7 +120,7 @@ impl Builder<'_> {
         self.summary.endless |= rounds.is_none();
         self.summary.cost = self.summary.cost.saturating_add(1).saturating_mul(rounds.unwrap_or(1));
         self.spend(outer);
-        self.emit(StmtKind::For { label, index, start, end, unroll: None, body });
+        self.emit(StmtKind::For { label, index, start, end, unroll, body });
         Ok(unit())
     }
 

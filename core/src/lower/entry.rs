@@ -4,11 +4,8 @@ use super::builder::{Builder, Storage};
 use super::operator::{cast, fold, intrinsic, usize_literal};
 use super::place::part;
 use crate::index::{IndexForm, SIGN};
-use crate::ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Scalar, Type};
+use crate::ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Scalar, Scope, Type};
 use crate::kernel::syntax::{Closure, Pattern};
-
-pub(super) const TEAM_BODY: &str =
-    "every thread of a team runs its body: move this into `team.single(|| …)` or `team.parallel_for(…)`";
 
 impl Builder<'_> {
     /// A closure with the parameters that [`Program::body`](crate::ir::Program) describes. A scan's second
@@ -48,12 +45,12 @@ impl Builder<'_> {
             let _ = self.bind_value(pattern, whole);
         }
         if form == IndexForm::Team {
-            self.pure = Some(TEAM_BODY);
+            self.join_team();
         }
         self.run(closure, bindings);
         // After a fault, queued launches meet whatever the views then hold, and must not loop on it.
         if self.summary.endless {
-            let poll = self.poll(form == IndexForm::Team);
+            let poll = self.poll((form == IndexForm::Team).then_some(Scope::Team));
             self.block.splice(0..0, poll);
         }
         if let Some(reducer) = self.lift {

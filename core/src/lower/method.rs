@@ -13,12 +13,13 @@ fn is_same(given: &Type, wanted: &Type) -> bool {
 }
 
 impl Builder<'_> {
-    pub fn method(&mut self, fact: usize, receiver: &Node, arguments: &[Node]) -> Live<Expr> {
+    pub fn method(&mut self, fact: usize, receiver: &Node, arguments: &[Node], line: u32) -> Live<Expr> {
         let signature = match &self.facts[fact] {
             Fact::Length { is_empty: false } => return self.len(receiver),
             Fact::Length { is_empty: true } => {
                 return Ok(fold(BinaryOp::Eq, self.len(receiver)?, usize_literal(0)));
             }
+            &Fact::Window(cut) => return self.cut(cut, receiver, arguments, line),
             Fact::Function(callee) => Some(self.module.callee(*callee)),
             _ => None,
         };

@@ -7,13 +7,17 @@ mod bundle;
 mod call;
 mod control;
 mod entry;
+mod lanes;
 mod method;
 mod operator;
+mod part;
 mod pattern;
 mod place;
 mod record;
 mod reducer;
+mod scratch;
 mod team;
+mod uniform;
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -23,7 +27,7 @@ use builder::Builder;
 
 use crate::index::IndexForm;
 use crate::ir::{Access, Capture, Constant, Expr, FaultSite, Function, FunctionId, Guard, Offset};
-use crate::ir::{Place, Program, Root, Type};
+use crate::ir::{Place, PrintSite, Program, Root, Scratch, Type};
 use crate::kernel::syntax::{LaunchGuard, Syntax};
 use crate::kernel::{CaptureType, Fact};
 use crate::launch::{Argument, Arguments};
@@ -64,6 +68,8 @@ struct Module {
     captures: Vec<Capture>,
     /// The fields of each bundle.
     bundles: Vec<Vec<Expr>>,
+    scratch: Vec<Scratch>,
+    prints: Vec<PrintSite>,
     sees_target: bool,
     /// The first reason why no space can run the program.
     refusal: Option<String>,
@@ -144,6 +150,11 @@ fn lower(request: Request<'_>) -> Result<Program, String> {
         values.push(module.capture(name, ty, &mut accesses.into_iter(), constant.then_some(arguments as _)));
     }
 
+    for &capture in syntax.specialized {
+        let capture = &mut module.captures[numbers[capture]];
+        capture.specialized = capture.access != Access::Unused;
+    }
+
     if reducer.as_ref().is_some_and(|reducer| reducer.ty.size() == 0) {
         return Err("its reducer's values hold no data".to_owned());
     }
@@ -180,12 +191,13 @@ fn lower(request: Request<'_>) -> Result<Program, String> {
         guards: guards(syntax.guards, &numbers, rank),
         sites: module.sites,
         lanes: matches!(form, IndexForm::Lanes { .. }),
-        scratch: Vec::new(),
-        prints: Vec::new(),
+        scratch: module.scratch,
+        prints: module.prints,
         fuse: syntax.fuse,
         sees_target: module.sees_target,
     };
     within_limits(&program)?;
+    uniform::check(&program)?;
     Ok(program)
 }
 

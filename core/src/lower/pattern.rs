@@ -3,7 +3,7 @@
 use super::builder::{Builder, Diverged, Live, Sink, Storage, unit};
 use super::operator::{boolean, fold, not};
 use super::place::part;
-use crate::ir::{BinaryOp, Expr, Label, OPTION, Place, StmtKind, Type};
+use crate::ir::{BinaryOp, Expr, ExprKind, Label, OPTION, Place, Root, StmtKind, Type};
 use crate::kernel::syntax::{Arm, Bound, Node, Pattern};
 
 impl Builder<'_> {
@@ -23,6 +23,12 @@ impl Builder<'_> {
             Some(bundle) if matches!(ty, Type::Bundle(_)) => {
                 let bundle = if storage == Storage::Mutable { self.thawed(name, bundle) } else { bundle };
                 self.located(bundle)
+            }
+            // Scratch is named as itself, so that a device knows where it is.
+            Some(Expr { kind: ExprKind::Read(place @ Place { root: Root::Scratch(_), .. }), .. })
+                if place.path.is_empty() =>
+            {
+                place
             }
             _ => {
                 let place = self.local(name, ty, storage);

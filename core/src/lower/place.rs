@@ -112,7 +112,7 @@ impl Builder<'_> {
         Ok((first, place))
     }
 
-    fn subscript(
+    pub fn subscript(
         &mut self,
         base: Place,
         name: &str,

@@ -3,7 +3,7 @@
 use super::Module;
 use super::builder::{Builder, Live, Storage, stored};
 use super::place::part;
-use crate::ir::{Expr, FunctionId, Place, Reduction};
+use crate::ir::{Exchange, Expr, FunctionId, Place, Reduction};
 use crate::kernel::ReducerStep;
 use crate::kernel::syntax::Syntax;
 use crate::reducer::{Form, ReducerDescription};
@@ -17,6 +17,8 @@ static BUILT: Syntax = Syntax {
     closures: &[],
     guards: &[],
     fuse: false,
+    outlined: false,
+    specialized: &[],
     changes_first: false,
 };
 
@@ -64,6 +66,13 @@ impl Builder<'_> {
         match step {
             ReducerStep::Identity => Ok(self.identity(reducer, &places[0])),
             ReducerStep::Lift => self.lifted(reducer, places[1].clone().read()),
+            ReducerStep::Group => {
+                let (state, value) =
+                    (self.fixed(places[1].clone().read()), self.lifted(reducer, places[2].clone().read())?);
+                let reduction = reduction(self.module, reducer, state);
+                self.summary.faults |= self.module.functions[reduction.join].summary.faults;
+                Ok(self.exchange(Exchange::Reduce(reduction), vec![value]))
+            }
             ReducerStep::Join => self.joined(reducer, &places[0], &places[1], &places[2]),
         }
     }

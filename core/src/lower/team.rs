@@ -1,52 +1,59 @@
-//! A team's nested patterns.
+//! The nested patterns of a team and of a group.
 
 use super::builder::{Builder, Diverged, Live, Storage, local_of, nothing, stored, unit};
-use super::operator::{boolean, fold};
+use super::operator::{boolean, fold, intrinsic, usize_literal};
 use super::place::{shape, target};
-use crate::ir::{self, BinaryOp, Expr, NestedRange, Place, StmtKind, Type};
+use crate::FaultKind;
+use crate::host::nested::{GROUP_SIZES, MAX_POINTS, TOO_MANY};
+use crate::ir::{
+    self, BinaryOp, Exchange, Expr, Intrinsic, NestedAxis, NestedRange, Place, Scalar, Scope, StmtKind, Type,
+};
 use crate::kernel::Fact;
-use crate::kernel::syntax::{Collective, NestedGuard, Node};
+use crate::kernel::syntax::{Closure, Collective, Form, NestedGuard, Pattern};
 
 impl Builder<'_> {
+    /// Notes that each thread of a team runs the function.
+    pub fn join_team(&mut self) {
+        self.pure = Some(
+            "every thread of a team runs its body: move this into `team.single(|| …)` or `team.parallel_for(…)`",
+        );
+        self.scope = Scope::Team;
+    }
+
     pub fn collective(&mut self, collective: &Collective) -> Live<Expr> {
-        let Collective { operands, guards, closure, .. } = collective;
-        let operands = self.operands(*operands)?;
-        let operands: Vec<Expr> = operands.into_iter().map(|operand| self.fixed(operand)).collect();
+        let Collective { form, operands, guards, closures, .. } = collective;
+        let (line, operands) = (self.line, self.operands(*operands)?);
+        let mut bounds: Vec<Expr> = operands.into_iter().map(|operand| self.fixed(operand)).collect();
+        let operand = bounds.split_off(bounds.len() & !1).pop();
         let reducer = collective.reducer.map(|fact| match &self.facts[fact] {
             Fact::Reducer(reducer) => reducer,
             _ => unreachable!("a nested reduction has its reducer"),
         });
+        let indices = self.counters(&closures[0], bounds.len() / 2);
+        let range = (!indices.is_empty()).then(|| self.range(&indices, &bounds, guards)).transpose()?;
 
-        let mut range = None;
-        if let ([start, end, ..], [pattern]) = (&operands[..], closure.parameters) {
-            let counter = self.local(self.name_of(pattern, "k"), Type::USIZE, Storage::Immutable);
-            let fits = self.fits(guards, start, end)?;
-            let index = local_of(&counter).unwrap_or_default();
-            range = Some((
-                NestedRange {
-                    axes: vec![ir::NestedAxis { index, start: start.clone(), end: end.clone() }],
-                    fits,
-                },
-                pattern,
-                counter,
-            ));
-            self.summary.loops = true;
-        }
-
-        let (pure, effects) = (self.pure.take(), self.summary.effects);
+        let outer =
+            (self.pure.take(), self.summary.effects, std::mem::replace(&mut self.scope, Scope::Group));
+        self.pure = (*form == Form::Scan)
+            .then_some("a scan's first closure may run more than once: move this into the second");
         let (body, value) = self.scoped(|builder| {
-            if let Some((_, pattern, counter)) = &range {
-                builder.adopt(pattern, counter.clone())?;
-            }
-            let value = builder.nested_body(&closure.body)?;
+            let value = builder.nested_body(&closures[0], &indices, &[nothing(unit().ty)])?;
             reducer.map_or(Ok(value.clone()), |reducer| builder.lifted(reducer, value))
         });
-        (self.pure, self.summary.effects) = (pure, effects);
-        let reduction = reducer.filter(|reducer| reducer.ty.size() > 0).map(|reducer| {
-            let reduction = super::reducer::reduction(self.module, reducer, operands[2].clone());
-            self.summary.faults |= self.module.functions[reduction.join].summary.faults;
-            reduction
-        });
+        self.pure = None;
+        let special = match (form, reducer, &operand) {
+            (Form::Scan, Some(reducer), _) => self.second_closure(&closures[1], &reducer.ty),
+            (Form::Groups, _, Some(size)) => self.groups(size, line),
+            _ => Ok(ir::Form::Plain),
+        };
+        (self.pure, self.summary.effects, self.scope) = outer;
+        let form = special?;
+        let reduction =
+            reducer.zip(operand).filter(|(reducer, _)| reducer.ty.size() > 0).map(|(reducer, state)| {
+                let reduction = super::reducer::reduction(self.module, reducer, state);
+                self.summary.faults |= self.module.functions[reduction.join].summary.faults;
+                reduction
+            });
 
         // A body that always faults gives no value, but an empty range never runs it.
         let result = match (reducer, &value) {
@@ -60,31 +67,128 @@ impl Builder<'_> {
             (Err(_), Ok(result)) => stored(self.blank(result.ty.clone()).read()),
             (Err(_), Err(_)) => None,
         };
-        self.emit(StmtKind::Collective(Box::new(ir::Collective {
-            scope: ir::Scope::Team,
-            form: ir::Form::Plain,
-            range: range.map(|(range, ..)| range),
-            body,
-            value,
-            reduction,
-            result: result.as_ref().ok().and_then(local_of),
-        })));
-        self.summary.collectives = true;
-        self.writes += 1;
+        let (scope, declared) = (
+            if collective.of_group { Scope::Group } else { Scope::Team },
+            result.as_ref().ok().and_then(local_of),
+        );
+        self.together(ir::Collective { scope, range, body, value, reduction, result: declared, form });
         result.map(Place::read)
     }
 
+    pub fn together(&mut self, collective: ir::Collective) {
+        self.summary.loops |= collective.range.is_some();
+        self.emit(StmtKind::Collective(Box::new(collective)));
+        self.summary.collectives = true;
+        self.writes += 1;
+    }
+
+    /// A local for each of a closure's indices.
+    fn counters(&mut self, closure: &Closure, rank: usize) -> Vec<Place> {
+        let parts = if let Some(&Pattern::Parts(parts)) = closure.parameters.first() { parts } else { &[] };
+        let name = |builder: &Self, axis| parts.get(axis).map_or("k", |part| builder.name_of(part, "k"));
+        (0..rank).map(|axis| self.local(name(self, axis), Type::USIZE, Storage::Immutable)).collect()
+    }
+
+    pub fn range(&mut self, indices: &[Place], bounds: &[Expr], guards: &[NestedGuard]) -> Live<NestedRange> {
+        let axis = |(index, bounds): (&Place, &[Expr])| NestedAxis {
+            index: local_of(index).unwrap_or_default(),
+            start: bounds[0].clone(),
+            end: bounds[1].clone(),
+        };
+        let axes: Vec<_> = indices.iter().zip(bounds.chunks(2)).map(axis).collect();
+        let small = |axis: &NestedAxis| axis.end.bits().is_some_and(|end| end <= 1024);
+        if axes.len() > 1 && !axes.iter().all(small) {
+            let extents = axes.iter().map(|NestedAxis { start, end, .. }| {
+                let end = intrinsic(Intrinsic::Max, Type::USIZE, vec![start.clone(), end.clone()]);
+                fold(BinaryOp::Sub, end, start.clone()).cast(Scalar::F32)
+            });
+            let points = extents
+                .reduce(|points, extent| Expr::binary(BinaryOp::Mul, points, extent))
+                .ok_or(Diverged)?;
+            // Infinity times 0 is NaN, and passes.
+            let large =
+                Expr::binary(BinaryOp::Gt, points, Expr::literal(Scalar::F32, MAX_POINTS.to_bits().into()));
+            self.check(
+                super::operator::not(large),
+                FaultKind::Assertion { message: TOO_MANY.to_owned() },
+                self.line,
+            )?;
+        }
+        Ok(NestedRange { fits: self.fits(guards, &axes)?, axes })
+    }
+
     /// A closure's body, which `return` leaves.
-    fn nested_body(&mut self, body: &Node) -> Live<Expr> {
-        let (label, block, sink) = self.enclosed(None, |builder| builder.expr(body).map(Some));
+    fn nested_body(&mut self, closure: &Closure, indices: &[Place], others: &[Place]) -> Live<Expr> {
+        match closure.parameters.first() {
+            Some(Pattern::Parts(parts)) => {
+                parts.iter().zip(indices).try_for_each(|(part, index)| self.adopt(part, index.clone()))?;
+            }
+            Some(whole) => {
+                let ty = Type::Array(Box::new(Type::USIZE), indices.len());
+                let array = self.aggregate(ty, indices.iter().cloned().map(Place::read).collect());
+                self.bind_value(whole, array)?;
+            }
+            None => {}
+        }
+        closure
+            .parameters
+            .iter()
+            .skip(1)
+            .zip(others)
+            .try_for_each(|(pattern, place)| self.adopt(pattern, place.clone()))?;
+        let (label, block, sink) = self.enclosed(None, |builder| builder.expr(&closure.body).map(Some));
         self.join(sink, StmtKind::Block(label, block))
     }
 
+    fn second_closure(&mut self, closure: &Closure, ty: &Type) -> Live<ir::Form> {
+        let index = self.counters(closure, 1);
+        let prefixes = [1, 2].map(|k| {
+            self.local(self.name_of(&closure.parameters[k], "prefix"), ty.clone(), Storage::Immutable)
+        });
+        let (write, _) = self.scoped(|builder| builder.nested_body(closure, &index, &prefixes));
+        match (local_of(&index[0]), prefixes.each_ref().map(local_of)) {
+            (Some(index), [Some(before), Some(through)]) => {
+                Ok(ir::Form::Scan { index, prefixes: [before, through], write })
+            }
+            _ => self.refuse("the values of a scan hold no data".to_owned()),
+        }
+    }
+
+    fn groups(&mut self, size: &Expr, line: u32) -> Live<ir::Form> {
+        let below = fold(BinaryOp::Sub, size.clone(), usize_literal(1));
+        let holds = match size.bits() {
+            Some(size) => boolean(size.is_power_of_two() && size <= 64),
+            None => {
+                let common = Expr::binary(BinaryOp::BitAnd, size.clone(), below.clone());
+                fold(
+                    BinaryOp::And,
+                    fold(BinaryOp::Lt, below, usize_literal(64)),
+                    fold(BinaryOp::Eq, common, usize_literal(0)),
+                )
+            }
+        };
+        self.check(holds, FaultKind::Assertion { message: GROUP_SIZES.to_owned() }, line)?;
+        Ok(ir::Form::Groups { size: size.clone() })
+    }
+
+    /// What a thread gets from its group.
+    pub fn exchange(&mut self, op: Exchange, mut arguments: Vec<Expr>) -> Expr {
+        let ty = if matches!(op, Exchange::Ballot) { Type::USIZE } else { arguments[0].ty.clone() };
+        let place = self.local("t", ty, Storage::Temporary);
+        let Some(result) = local_of(&place) else { return arguments.remove(0) };
+        self.module.sees_target |= matches!(op, Exchange::Ballot | Exchange::Reduce(_));
+        self.emit(StmtKind::Exchange { result, op: Box::new(op), arguments });
+        self.summary.collectives = true;
+        self.spend(2);
+        place.read()
+    }
+
     /// Whether every guarded subscript is in bounds over a range that is not empty.
-    fn fits(&mut self, guards: &[NestedGuard], start: &Expr, end: &Expr) -> Live<Option<Expr>> {
+    fn fits(&mut self, guards: &[NestedGuard], axes: &[NestedAxis]) -> Live<Option<Expr>> {
         use BinaryOp::{And, Le, Sub};
         let mut all = boolean(true);
         for guard in guards {
+            let NestedAxis { start, end, .. } = &axes[guard.index];
             let extent = shape(&target(self.place(&guard.base)?)).swap_remove(guard.axis);
             let holds = match &guard.offset {
                 None => fold(Le, end.clone(), extent),

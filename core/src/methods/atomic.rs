@@ -30,6 +30,29 @@ pub trait AtomicNum: Num {
     fn __atomic(op: AtomicOp, cell: Cell<'_, Self>, expected: Self, value: Self) -> Self;
 }
 
+/// The operation as a plain load and a store.
+///
+/// # Safety
+/// No other thread has the cell.
+#[inline(always)]
+unsafe fn unshared<T: Int>(op: AtomicOp, cell: Cell<'_, T>, expected: T, value: T) -> T {
+    // SAFETY: a cell is aligned and alive.
+    let cell = unsafe { &mut *cell.0 };
+    let old = *cell;
+    *cell = match op {
+        AtomicOp::Load => return old,
+        AtomicOp::CompareExchange if old != expected => return old,
+        AtomicOp::Store | AtomicOp::Swap | AtomicOp::CompareExchange => value,
+        AtomicOp::Add => old.__add(value),
+        AtomicOp::Min => old.__min(value),
+        AtomicOp::Max => old.__max(value),
+        AtomicOp::And => old & value,
+        AtomicOp::Or => old | value,
+        AtomicOp::Xor => old ^ value,
+    };
+    old
+}
+
 macro_rules! integers {
     ($($name:ident $atomic:ident),*) => {$(
         #[diagnostic::do_not_recommend]
@@ -43,6 +66,10 @@ macro_rules! integers {
 
             #[inline(always)]
             fn __atomic(op: AtomicOp, cell: Cell<'_, Self>, expected: Self, value: Self) -> Self {
+                if !cell.1 {
+                    // SAFETY: the cell is this thread's alone.
+                    return unsafe { unshared(op, cell, expected, value) };
+                }
                 // SAFETY: a cell is aligned, alive and only used atomically.
                 let cell = unsafe { $atomic::from_ptr(cell.0) };
                 match op {
@@ -82,6 +109,10 @@ macro_rules! floats {
 
             #[inline(always)]
             fn __atomic(op: AtomicOp, cell: Cell<'_, Self>, expected: Self, value: Self) -> Self {
+                if op == AtomicOp::Add && !cell.1 {
+                    // SAFETY: the cell is this thread's alone.
+                    return unsafe { cell.0.replace(*cell.0 + value) };
+                }
                 let cell = cell.cast::<$word>();
                 Self::from_bits(if op == AtomicOp::Add {
                     let add = |old| Some((Self::from_bits(old) + value).to_bits());

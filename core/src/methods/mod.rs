@@ -6,6 +6,7 @@
 
 mod atomic;
 mod float;
+mod group;
 mod integer;
 mod intrinsic;
 mod number;
@@ -14,6 +15,7 @@ mod walk;
 
 pub use atomic::*;
 pub use float::*;
+pub use group::*;
 pub use integer::*;
 pub use intrinsic::*;
 pub use number::*;

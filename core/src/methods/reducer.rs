@@ -7,7 +7,7 @@ use crate::host::{Cx, Flow};
 use crate::kernel::{Fact, ReducerStep, Token};
 
 macro_rules! steps {
-    ($($step:ident: fn $name:ident($reducer:ident, $cx:pat_param $(, $parameter:ident: $ty:ty)*) = $value:expr;)*) => {$(
+    ($($step:ident: fn $name:ident($(&$group:ty,)? $reducer:ident, $cx:pat_param $(, $parameter:ident: $ty:ty)*) = $value:expr;)*) => {$(
         pub struct $name {}
 
         impl $name {
@@ -15,7 +15,7 @@ macro_rules! steps {
             pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
 
             #[inline(always)]
-            pub fn __call<T, R: Reducer<T>>($cx: Cx<'_>, $reducer: R $(, $parameter: $ty)*) -> (Flow<R::Output>, Step<Self, R, T>) {
+            pub fn __call<T, R: Reducer<T>>($cx: Cx<'_>, $(_: &$group,)? $reducer: R $(, $parameter: $ty)*) -> (Flow<R::Output>, Step<Self, R, T>) {
                 ($value, Step(PhantomData))
             }
         }
@@ -35,5 +35,6 @@ pub struct Step<F, R, T>(PhantomData<fn(F) -> (R, T)>);
 steps! {
     Identity: fn reducer_identity(reducer, _) = Ok(reducer.identity());
     Lift: fn reducer_lift(reducer, cx, value: T) = reducer.lift(cx, value);
+    Group: fn group_reduce(&crate::Group, reducer, cx, value: T) = reducer.lift(cx, value);
     Join: fn reducer_join(reducer, cx, earlier: R::Output, later: R::Output) = reducer.join(cx, earlier, later);
 }

@@ -86,11 +86,9 @@ impl<'a> Function<'a> {
             fn #name #generics (__mode: #private::Mode<'_, (#(#types,)*)>) -> #private::Flow<#result> #bounds
         );
         // Inlining carries the caller's instruction set and its proofs into the callee.
-        let inline = self.attributes.iter().find(|attribute| {
-            attribute.path().is_ident("inline")
-                && attribute.parse_args::<syn::Ident>().is_ok_and(|how| how == "never")
-        });
-        let inline = inline.map_or(emit!(here() => #[inline(always)]), ToTokens::to_token_stream);
+        let outlined = matches!(&self.unit, Ok(Some(unit)) if unit.outlined);
+        let inline =
+            if outlined { emit!(here() => #[inline(never)]) } else { emit!(here() => #[inline(always)]) };
         match &self.unit {
             Ok(None) => emit!(here() => #head;),
             Ok(Some(unit)) => {
@@ -275,14 +273,18 @@ pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
 /// Constants that depend on those of each callee. A cycle of calls is a cycle of constants, which rustc refuses.
 fn summary(unit: &Unit) -> TokenStream {
     let effects =
-        unit.events.iter().filter(|event| event.level == Level::Plain).filter_map(|event| match event.kind {
-            EventKind::Atomic => Some(emit!(here() => true)),
-            EventKind::Call { callee } => {
-                let callee = numbered("callee", callee, here());
-                Some(emit!(here() => #callee::HAS_SIDE_EFFECTS))
-            }
-            _ => None,
-        });
+        unit.events.iter().filter(|event| event.level == Level::Plain && event.within.is_empty()).filter_map(
+            |event| match event.kind {
+                EventKind::Effect | EventKind::Access { write: true, part: false, .. } => {
+                    Some(emit!(here() => true))
+                }
+                EventKind::Call { callee } => {
+                    let callee = numbered("callee", callee, here());
+                    Some(emit!(here() => #callee::HAS_SIDE_EFFECTS))
+                }
+                _ => None,
+            },
+        );
     let calls = unit.callees.iter().enumerate().map(|(callee, (path, _))| {
         let callee = numbered("callee", callee, path.span());
         emit!(path.span() => #callee::DEVICE_FUNCTIONS_CANNOT_RECURSE)

@@ -4,9 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 
 use super::{emit, here, line, numbered};
-use crate::ast::{
-    Callee, Closure, Collective, EventKind, Expr, Fact, Kind, Level, Mode, Op, Pattern, Unit, ours,
-};
+use crate::ast::{Callee, Closure, Expr, Fact, Kind, Mode, Op, Pattern, Unit, ours};
 
 /// The value of a `Flow`, or else a return with its fault.
 pub(super) fn attempt(span: Span, flow: &TokenStream) -> TokenStream {
@@ -63,6 +61,7 @@ impl Unit {
                 self.access(expr)
             }
             Kind::Extents(_) | Kind::Len(_) | Kind::Assign { .. } | Kind::Method { .. } => self.access(expr),
+            Kind::Part { .. } | Kind::Atomic(_) | Kind::Lanes { .. } => self.access(expr),
             Kind::Overloadable(fact, operation) => match &operation.kind {
                 Kind::Binary(op, operands) => {
                     overloaded(&format!("{op:?}"), *fact, span, &values(&**operands))
@@ -118,7 +117,8 @@ impl Unit {
                 };
                 attempt(span, &emit!(span => #slot.call(#twin(__cx, #(#arguments),*))))
             }
-            Kind::Typed(value, ty) => {
+            Kind::Typed(value, None) => self.plain(value),
+            Kind::Typed(value, Some(ty)) => {
                 let value = self.value(value);
                 emit!(span => ::core::convert::identity::<#ty>(#value))
             }
@@ -134,11 +134,22 @@ impl Unit {
                 let (slot, element) = (slot(fact), self.value(element));
                 emit!(span => #slot.of([#element; #length]))
             }
-            Kind::League { team, rank } => {
-                let method = if *rank { emit!(span => league_rank) } else { emit!(span => league_size) };
-                let team = self.variable(*team, span);
+            Kind::League(team, asked) => {
+                let (method, team) = (super::team::question(*asked, span), self.variable(*team, span));
                 emit!(span => __einkorn::Team::#method(&#team))
             }
+            Kind::Rank(_, call) => self.value(call),
+            Kind::MultiplyAdd(team, operands) => self.multiply_add(*team, operands, span),
+            Kind::First(lanes) => {
+                let lanes = self.variable(*lanes, span);
+                attempt(span, &emit!(span => __einkorn::Lanes::__device_first(#lanes, __cx).0))
+            }
+            Kind::IsHost(path) => emit!(span => __einkorn::ops::is_host(#path)),
+            Kind::Print { fact, value, format } => {
+                let (slot, value) = (slot(fact), self.value(value));
+                emit!(span => __einkorn::print(#value, #format, #slot))
+            }
+            Kind::Scratch(_) => unreachable!("scratch stands only in a `let`"),
             Kind::Let { .. } => unreachable!("a `let` stands only in a block"),
             Kind::Block { label: name, statements, tail } => {
                 let (last, rest) = statements
@@ -170,11 +181,11 @@ impl Unit {
                 });
                 merged(emit!(span => { let mut __tried = 0_usize; match #value { #(#arms)* } }))
             }
-            Kind::Loop { label: name, body } => {
+            Kind::Loop { label: name, body, .. } => {
                 let (name, body) = (label(*name), self.host(body, false));
                 merged(emit!(span => #name: loop { #body }))
             }
-            Kind::For { label: name, pattern, range, body } => {
+            Kind::For { label: name, pattern, range, body, .. } => {
                 let (name, pattern, range, body) =
                     (label(*name), self.pattern(pattern), values(&**range), self.host(body, false));
                 emit!(span => (#name: for #pattern in __einkorn::ops::count(#(#range),*) { #body }))
@@ -207,6 +218,13 @@ impl Unit {
 
     fn statement(&self, statement: &Expr) -> TokenStream {
         let span = statement.span;
+        if let Kind::Let { pattern, ty, value: Some(value), .. } = &statement.kind
+            && let Kind::Scratch(scratch) = &value.kind
+        {
+            let (storage, part) = (self.scratch(scratch, value.span), emit!(span => __storage.part()));
+            let binding = self.binding(pattern, ty.as_ref(), &part, false, None);
+            return emit!(span => let mut __storage = #storage; #binding);
+        }
         match &statement.kind {
             Kind::Let { pattern, ty, value: Some(value), otherwise, .. } => self.binding(
                 pattern,
@@ -296,49 +314,5 @@ impl Unit {
         let body = self.value(&closure.body);
         let body = emit!(closure.body.span => __einkorn::Ok(#body));
         emit!(closure.span => |__cx: __einkorn::Cx<'_>, #(#parameters),*| -> __einkorn::Flow<#result> { #prologue #(#claims)* #body })
-    }
-
-    fn collective(&self, collective: &Collective, span: Span) -> TokenStream {
-        let team = self.variable(collective.team, span);
-        let closure = self.closure(&collective.closure, &TokenStream::new());
-        // The closure's claim must not overlap an element that the body still borrows.
-        let released = self.events.iter().filter_map(|event| match (&event.kind, event.level) {
-            (&EventKind::Access { capture, write: true, .. }, Level::Nested { pattern, .. })
-                if pattern == collective.pattern =>
-            {
-                Some(numbered("capture", capture, event.span))
-            }
-            _ => None,
-        });
-        let guards: Vec<_> = (collective.guards.iter())
-            .map(|guard| {
-                let (base, axis) = (self.value(&guard.base), guard.axis);
-                let (distance, subtracted) = guard
-                    .offset
-                    .as_ref()
-                    .map_or((emit!(span => 0), false), |(by, subtracted)| (self.value(by), *subtracted));
-                emit!(guard.base.span => __einkorn::fits(&__range, &#base, #axis, #distance, #subtracted))
-            })
-            .collect();
-        let fits = if guards.is_empty() {
-            emit!(span => __einkorn::None)
-        } else {
-            emit!(span => __einkorn::Some(#(#guards)&*))
-        };
-        let operands: Vec<_> = collective.operands.iter().map(|operand| self.value(operand)).collect();
-        let (setup, call) = match (&operands[..], collective.reducer.map(|fact| numbered("slot", fact, span)))
-        {
-            ([start, end, reducer], Some(slot)) => (
-                emit!(span => let (__range, __reducer) = (#start..#end, #reducer);),
-                emit!(span => __einkorn::nested_reduce(__cx, #fits, __range, __reducer, #slot, #[inline(always)] #closure)),
-            ),
-            ([start, end], _) => (
-                emit!(span => let __range = #start..#end;),
-                emit!(span => __einkorn::nested_for(__cx, #fits, __range, #[inline(always)] #closure)),
-            ),
-            _ => (TokenStream::new(), emit!(span => __einkorn::single(__cx, #[inline(always)] #closure))),
-        };
-        let call = attempt(span, &call);
-        emit!(span => ({ let _: &__einkorn::Team = &#team; #setup #(let _ = &mut #released;)* #call }))
     }
 }

@@ -9,6 +9,7 @@ mod kernel;
 mod method;
 mod number;
 mod place;
+mod team;
 mod tree;
 
 pub use derive::{capture, element};
@@ -72,8 +73,10 @@ fn imports(unit: &Unit) -> [TokenStream; 2] {
         if let (&EventKind::Call { callee }, Some(reason)) =
             (&event.kind, crate::check::must_be_pure(event.level))
         {
-            let (alias, message) =
-                (numbered("callee", callee, event.span), format!("this function uses atomics, but {reason}"));
+            let (alias, message) = (
+                numbered("callee", callee, event.span),
+                format!("this function has side effects, but {reason}"),
+            );
             inner.extend(quote_spanned!(event.span=> const _: () = ::core::assert!(!#alias::HAS_SIDE_EFFECTS, #message);));
         }
     }

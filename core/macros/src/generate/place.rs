@@ -2,9 +2,11 @@
 
 use proc_macro2::{Span, TokenStream};
 
+use quote::format_ident;
+
 use super::host::{attempt, operator, overloaded};
 use super::{emit, line, numbered};
-use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind, twin};
+use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind, ours, twin};
 
 /// The statements that evaluate a place's subscripts, each to a numbered variable.
 type Prelude = Vec<TokenStream>;
@@ -31,6 +33,53 @@ impl Unit {
     pub(super) fn access(&self, expr: &Expr) -> TokenStream {
         let (span, mut prelude) = (expr.span, Prelude::new());
         let value = match &expr.kind {
+            Kind::Borrow { place, mutable: true } if matches!(place.kind, Kind::Variable(part) if self.variables[part].role.is_part()) =>
+            {
+                let part = self.value(place);
+                emit!(span => (#part).__reborrow())
+            }
+            Kind::Part { cut, base, operands } => {
+                let (base, line) = (self.value(base), line(span));
+                let function = format_ident!("{}_mut", format!("{cut:?}").to_lowercase(), span = ours(span));
+                let (operands, names) = (
+                    operands.iter().map(|operand| self.value(operand)),
+                    (0..operands.len()).map(|k| numbered("operand", k, span)),
+                );
+                let names: Vec<_> = names.collect();
+                prelude.push(emit!(span => #(let #names = #operands;)*));
+                attempt(
+                    span,
+                    &emit!(span => __einkorn::#function((#base).__reborrow(), #(#names,)* __cx, #line)),
+                )
+            }
+            Kind::Atomic(part) => {
+                let part = self.value(part);
+                emit!(span => __einkorn::Part::atomic((#part).__reborrow()))
+            }
+            Kind::Lanes { fact, subscript, axis, lanes, value } => {
+                let (slot, lanes) = (numbered("slot", *fact, span), self.variable(*lanes, span));
+                let stored = value.as_ref().map(|value| self.value(value));
+                prelude.extend(stored.iter().map(|value| emit!(span => let __new = #value;)));
+                let [index, base, site] = self.subscripted(subscript, span, stored.is_some(), &mut prelude);
+                // The lanes are checked at their last, and a shift could wrap their first.
+                if !matches!(subscript.index[*axis].kind, Kind::First(_)) {
+                    let first = attempt(span, &emit!(span => __einkorn::at(__cx, #index, &*#base, #site)));
+                    prelude.push(emit!(span => let _ = #first;));
+                }
+                match stored {
+                    Some(_) => attempt(
+                        span,
+                        &emit!(span => __einkorn::store_lanes(__cx, #index, #axis, #lanes, #base, #site, #slot.of(__new))),
+                    ),
+                    None => {
+                        let vector = attempt(
+                            span,
+                            &emit!(span => __einkorn::load_lanes(__cx, #index, #axis, #lanes, #base, #site)),
+                        );
+                        emit!(span => #slot.of(#vector))
+                    }
+                }
+            }
             // A device has no reference to a reference, so what is lent to be written is plain data.
             Kind::Borrow { place, mutable: true } if matches!(place.kind, Kind::Variable(_)) => {
                 let variable = self.value(place);
@@ -54,10 +103,13 @@ impl Unit {
                 emit!(span => __einkorn::#name(&#base))
             }
             Kind::Method { fact, name, turbofish, receiver, mutable, arguments } => {
+                let (window, at) = (crate::parse::methods::gives_window(name), line(span));
                 let (slot, name) = (numbered("slot", *fact, span), twin(name));
                 let receiver = self.place(receiver, *mutable, &mut prelude, false);
                 let arguments = arguments.iter().map(|argument| self.value(argument));
-                attempt(span, &emit!(span => #slot.call((#receiver).#name #turbofish(#(#arguments,)* __cx))))
+                let call = emit!(span => (#receiver).#name #turbofish(#(#arguments,)* __cx));
+                let call = if window { emit!(span => __einkorn::located(#call, __cx, #at)) } else { call };
+                attempt(span, &emit!(span => #slot.call(#call)))
             }
             Kind::Overloadable(fact, assignment) => {
                 let Kind::Assign { op: Some(op), place, value } = &assignment.kind else {
@@ -119,6 +171,18 @@ impl Unit {
         mutable: bool,
         prelude: &mut Prelude,
     ) -> TokenStream {
+        let [index, base, site] = self.subscripted(subscript, span, mutable, prelude);
+        attempt(span, &emit!(span => __einkorn::#function(__cx, #index, #base, #site)))
+    }
+
+    /// The index, a borrow of the base, and what a check needs to know of its place in the source.
+    fn subscripted(
+        &self,
+        subscript: &Subscript,
+        span: Span,
+        mutable: bool,
+        prelude: &mut Prelude,
+    ) -> [TokenStream; 3] {
         let Subscript { base, name, index, listed, proofs } = subscript;
         let base = self.place(base, mutable, prelude, true);
         // With one span for the call and its argument, rustc reports a wrong base once.
@@ -154,6 +218,6 @@ impl Unit {
             (launch, nested) => emit!(span => const { unsafe { __einkorn::Proofs::new(#launch, #nested) } }),
         };
         let line = line(span);
-        attempt(span, &emit!(span => __einkorn::#function(__cx, #variable, #base, (#proofs, #name, #line))))
+        [emit!(span => #variable), base, emit!(span => (#proofs, #name, #line))]
     }
 }

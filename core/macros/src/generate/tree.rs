@@ -5,12 +5,12 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::{file, line};
 use crate::ast::{
-    Bound, Closure, Collective, Distance, Expr, Kind, LaunchGuard, Op, Pattern, Proof, Subscript, Unit,
-    member_name,
+    Bound, Closure, Collective, Distance, Expr, Kind, LaunchGuard, League, Op, Pattern, Proof, Scratch,
+    Subscript, Unit, member_name,
 };
 
 pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
-    let (file, fuse) = (file(unit), unit.fuse);
+    let (file, fuse, outlined) = (file(unit), unit.fuse, unit.outlined);
     let variables = unit.variables.iter().map(|variable| {
         let (name, mutable) = (&variable.name, variable.mutable);
         quote!((#name, #mutable))
@@ -18,6 +18,7 @@ pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
     let captures = unit.captures.iter().map(|capture| &capture.name);
     let first = unit.closures[0].parameters.first().and_then(|(_, ty)| syn::parse2(ty.clone()?).ok());
     let changes_first = matches!(first, Some(syn::Type::Reference(first)) if first.mutability.is_some());
+    let specialized = (0..unit.captures.len()).filter(|&capture| unit.captures[capture].specialized);
     let (closures, guards) = (&unit.closures, &unit.guards);
     quote!({
         use __einkorn::syntax::*;
@@ -29,6 +30,8 @@ pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
             closures: &[#(#closures),*],
             guards: &[#(#guards),*],
             fuse: #fuse,
+            outlined: #outlined,
+            specialized: &[#(#specialized),*],
             changes_first: #changes_first,
         }
     })
@@ -78,7 +81,7 @@ describe! {
         }
     };
     Op => |op| {
-        let name = format_ident!("{}", format!("{op:?}"));
+        let name = variant(op);
         quote!(BinaryOp::#name)
     };
     Proof => |proof| match proof {
@@ -102,20 +105,36 @@ describe! {
         quote!(Closure { line: #line, parameters: &[#(#parameters),*], body: #body })
     };
     Collective => |collective| {
-        let Collective { operands, closure, .. } = collective;
-        let reducer = optional(collective.reducer);
+        let Collective { of_group, form, bounds, operand, closures, .. } = collective;
+        let (form, operand, reducer) = (variant(form), operand.iter(), optional(collective.reducer));
         let guards = collective.guards.iter().map(|guard| {
-            let (base, axis) = (&guard.base, guard.axis);
+            let (base, axis, index) = (&guard.base, guard.axis, guard.index);
             let offset = optional(guard.offset.as_ref().map(|(distance, subtracted)| quote!((#distance, #subtracted))));
-            quote!(NestedGuard { base: #base, axis: #axis, offset: #offset })
+            quote!(NestedGuard { base: #base, axis: #axis, index: #index, offset: #offset })
         });
-        quote!(Collective { operands: &[#(#operands),*], reducer: #reducer, guards: &[#(#guards),*], closure: #closure })
+        quote!(Collective {
+            of_group: #of_group,
+            form: Form::#form,
+            operands: &[#(#bounds,)* #(#operand)*],
+            reducer: #reducer,
+            guards: &[#(#guards),*],
+            closures: &[#(#closures),*],
+        })
     };
+    Subscript => |subscript| {
+        let Subscript { base, name, index, proofs, .. } = subscript;
+        quote!(base: &#base, name: #name, index: &[#(#index),*], proofs: &[#(#proofs),*])
+    };
+}
+
+/// The variant of the library's enum that has the same name.
+fn variant(value: &impl std::fmt::Debug) -> syn::Ident {
+    format_ident!("{}", format!("{value:?}"))
 }
 
 fn node(expr: &Expr) -> TokenStream {
     let at = line(expr.span);
-    let subscript = |Subscript { base, name, index, proofs, .. }: &Subscript| quote!(Node::Subscript { base: &#base, name: #name, index: &[#(#index),*], proofs: &[#(#proofs),*], line: #at });
+    let subscript = |subscript: &Subscript| quote!(Node::Subscript { #subscript, line: #at });
     match &expr.kind {
         Kind::Constant { fact, name } => quote!(Node::Constant { fact: #fact, name: #name }),
         Kind::Variable(variable) => quote!(Node::Variable(#variable)),
@@ -132,7 +151,7 @@ fn node(expr: &Expr) -> TokenStream {
         }
         Kind::Overloadable(fact, operation) => quote!(Node::Overloadable(#fact, &#operation)),
         Kind::Method { fact, receiver, arguments, .. } => {
-            quote!(Node::Method { fact: #fact, receiver: &#receiver, arguments: &[#(#arguments),*] })
+            quote!(Node::Method { fact: #fact, receiver: &#receiver, arguments: &[#(#arguments),*], line: #at })
         }
         Kind::Closure(_, captures) => quote!(Node::Closure(&[#(#captures),*])),
         Kind::Struct { fact, fields, rest, .. } => {
@@ -141,7 +160,9 @@ fn node(expr: &Expr) -> TokenStream {
             let rest = rest.iter();
             quote!(Node::Struct { fact: #fact, names: &[#(#names),*], values: &[#(#values,)* #(#rest)*] })
         }
-        Kind::Typed(value, _) | Kind::Operand(value) => node(value),
+        Kind::Typed(value, _) | Kind::Operand(value) | Kind::Rank(_, value) | Kind::Atomic(value) => {
+            node(value)
+        }
         Kind::Debug(check) => quote!(Node::Debug(&#check)),
         Kind::Aggregate { fact, parts, .. } => quote!(Node::Aggregate { fact: #fact, parts: &[#(#parts),*] }),
         Kind::Repeat { fact, element, .. } => quote!(Node::Repeat { fact: #fact, element: &#element }),
@@ -158,10 +179,36 @@ fn node(expr: &Expr) -> TokenStream {
         }
         Kind::Extents(base) => quote!(Node::Extents(&#base)),
         Kind::Len(base) => quote!(Node::Len(&#base)),
-        Kind::League { team, rank } => {
-            let field = if *rank { "index" } else { "extents" };
-            quote!(Node::Field(&Node::Field(&Node::Variable(#team), #field), "0"))
+        Kind::League(team, asked) => {
+            let field = if matches!(asked, League::Rank | League::Index) { "index" } else { "extents" };
+            let array = quote!(Node::Field(&Node::Variable(#team), #field));
+            if matches!(asked, League::Rank | League::Size) {
+                quote!(Node::Field(&#array, "0"))
+            } else {
+                array
+            }
         }
+        Kind::First(lanes) => quote!(Node::Field(&Node::Variable(#lanes), "first")),
+        Kind::Scratch(scratch) => {
+            let (Scratch { name, fact, extents, .. }, level, initial) =
+                (&**scratch, variant(&scratch.storage), scratch.initial.iter());
+            let (rank, operands) = (extents.len(), quote!(&[#(#extents,)* #(#initial)*]));
+            quote!(Node::Scratch { name: #name, level: Level::#level, fact: #fact, rank: #rank, operands: #operands })
+        }
+        Kind::Part { cut, base, operands } => {
+            let cut = variant(cut);
+            quote!(Node::Part { cut: Cut::#cut, base: &#base, operands: &[#(#operands),*], line: #at })
+        }
+        Kind::MultiplyAdd(_, operands) => {
+            let operands = operands.iter();
+            quote!(Node::MultiplyAdd(&[#(#operands),*], #at))
+        }
+        Kind::Lanes { fact, subscript: element, axis, lanes, value } => {
+            let (element, value) = (subscript(element), child(value));
+            quote!(Node::Lanes { fact: #fact, element: &#element, axis: #axis, lanes: #lanes, value: #value })
+        }
+        Kind::IsHost(_) => quote!(Node::IsHost),
+        Kind::Print { fact, value, .. } => quote!(Node::Print(#fact, &#value)),
         Kind::Assign { op, place, value } => {
             let op = optional(*op);
             quote!(Node::Assign { op: #op, place: &#place, value: &#value, line: #at })
@@ -185,10 +232,13 @@ fn node(expr: &Expr) -> TokenStream {
             });
             quote!(Node::Match(&#value, &[#(#arms),*]))
         }
-        Kind::Loop { label, body } => quote!(Node::Loop { label: #label, body: &#body }),
-        Kind::For { label, pattern, range, body } => {
-            let [start, end] = &**range;
-            quote!(Node::For { label: #label, pattern: &#pattern, range: &[#start, #end], body: &#body })
+        Kind::Loop { label, unroll, body } => {
+            let unroll = optional(*unroll);
+            quote!(Node::Loop { label: #label, unroll: #unroll, body: &#body })
+        }
+        Kind::For { label, unroll, pattern, range, body } => {
+            let ([start, end], unroll) = (&**range, optional(*unroll));
+            quote!(Node::For { label: #label, unroll: #unroll, pattern: &#pattern, range: &[#start, #end], body: &#body })
         }
         Kind::Break(label, value) => {
             let value = child(value);

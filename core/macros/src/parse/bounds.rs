@@ -2,29 +2,18 @@
 //! that is fixed while the loop runs.
 
 use super::Parser;
-use crate::ast::{
-    Distance, Expr, Fact, Kind, LaunchGuard, Level, Mode, NestedGuard, Op, Parallel, Proof, UnitKind,
-};
+use crate::ast::{Distance, Expr, Fact, Kind, LaunchGuard, Level, Mode, NestedGuard, Op, Parallel, Proof};
 
 impl Parser {
-    /// The parallel index that the expression always equals.
-    pub(super) fn parallel(&self, expr: &Expr) -> Option<Parallel> {
-        match expr.kind {
-            Kind::Variable(variable) => self.unit.variables[variable].parallel,
-            Kind::League { rank: true, .. } if self.unit.kind == UnitKind::Kernel => Some(Parallel::Axis(0)),
-            _ => None,
-        }
-    }
-
-    /// Records a guard for one subscript, if it has that form. Its operator is then the built-in one.
+    /// Records a guard for one subscript, if it has that form.
     pub(super) fn prove(&mut self, base: &Expr, axis: usize, listed: bool, subscript: &mut Expr) -> Proof {
-        let Kind::Overloadable(fact, operation) = &subscript.kind else {
-            return self.guard(base, axis, listed, subscript);
+        let inner = match &subscript.kind {
+            Kind::Overloadable(_, operation) => operation,
+            _ => self.widened(subscript).unwrap_or(subscript),
         };
-        let proof = self.guard(base, axis, listed, operation);
+        let proof = self.guard(base, axis, listed, inner);
         if proof != Proof::None {
-            self.unit.facts[*fact].1 = Fact::Constant(quote::quote!(()));
-            *subscript = (**operation).clone();
+            self.built_in(subscript);
         }
         proof
     }
@@ -40,11 +29,14 @@ impl Parser {
         };
         for (index, offset) in forms {
             match self.parallel(index) {
-                Some(Parallel::Nested(_))
-                    if self.is_outer(base) && offset.is_none_or(|(by, _)| self.is_outer(by)) =>
+                Some(Parallel::Nested(number, index))
+                    if self.level != Level::Group
+                        && self.within.last().is_some_and(|construct| construct.number == number)
+                        && self.is_outer(base)
+                        && offset.is_none_or(|(by, _)| self.is_outer(by)) =>
                 {
                     let offset = offset.map(|(distance, subtracted)| (distance.clone(), subtracted));
-                    self.nested_guards.push(NestedGuard { base: base.clone(), axis, offset });
+                    self.nested_guards.push(NestedGuard { base: base.clone(), axis, index, offset });
                     return Proof::Nested;
                 }
                 Some(index) => {
@@ -103,9 +95,11 @@ impl Parser {
 
     /// Whether the nested closure cannot change it, and it can be evaluated before the closure runs.
     fn is_outer(&self, expr: &Expr) -> bool {
-        match (&expr.kind, self.level) {
-            (Kind::Capture(_) | Kind::Operand(_) | Kind::Constant { .. }, _) => true,
-            (&Kind::Variable(variable), Level::Nested { outer, .. }) => variable < outer,
+        match expr.kind {
+            Kind::Capture(_) | Kind::Operand(_) | Kind::Constant { .. } => true,
+            Kind::Variable(variable) => {
+                self.within.last().is_some_and(|construct| variable < construct.outer)
+            }
             _ => false,
         }
     }

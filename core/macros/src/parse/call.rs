@@ -7,7 +7,7 @@ use syn::{Ident, Result};
 
 use super::place::Use;
 use super::{Parser, bare, methods, plain_name, refuse, spelling};
-use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Proof, Role, Subscript, UnitKind, ours, twin};
+use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Mode, Proof, Role, Subscript, UnitKind, ours, twin};
 
 const PRIMITIVES: [&str; 17] = [
     "bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
@@ -53,6 +53,10 @@ impl Parser {
         path.segments.push(name.clone().into());
 
         let spelled = spelling(&path);
+        if ["specialize", "einkorn::specialize"].contains(&spelled.trim_start_matches(':')) {
+            arity(&name, 1, call.args.len())?;
+            return self.specialized(&call.args[0]);
+        }
         let standard =
             ["std::", "core::"].iter().find_map(|root| spelled.trim_start_matches(':').strip_prefix(root));
         if let Some(function) = standard {
@@ -74,6 +78,17 @@ impl Parser {
         self.event(name.span(), EventKind::Call { callee });
         let fact = self.fact(name.span(), Fact::Call);
         Ok(Kind::Call { fact, callee: Callee::Function(callee, turbofish), arguments }.at(name.span()))
+    }
+
+    /// `specialize(value)`.
+    fn specialized(&mut self, value: &syn::Expr) -> Result<Expr> {
+        let captured = self.expr(value)?;
+        let (&Kind::Capture(capture), UnitKind::Kernel) = (&captured.kind, self.unit.kind) else {
+            return refuse(value, "`specialize` takes a variable that a `kernel!` captures");
+        };
+        self.unit.captures[capture].specialized = true;
+        let span = captured.span;
+        Ok(Kind::Typed(Box::new(Kind::Operand(Box::new(captured)).at(span)), None).at(span))
     }
 
     fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a syn::Expr>) -> Result<Vec<Expr>> {
@@ -135,8 +150,12 @@ impl Parser {
     /// `statement` says that nothing takes the value.
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, statement: bool) -> Result<Expr> {
         let name = &call.method;
-        if let Some(team) = self.team(&call.receiver) {
+        if let Some(team) = self.owner(&call.receiver, Role::Team) {
             return self.team_method(team, call);
+        } else if let Some(group) = self.owner(&call.receiver, Role::Group) {
+            return self.group_method(group, call);
+        } else if name == "atomic" && self.part_named(&call.receiver).is_some() {
+            return self.atomic_part(call);
         } else if methods::is_foreign(name) {
             // The first mistake in a chain is the one to report.
             if let syn::Expr::MethodCall(inner) = bare(&call.receiver) {
@@ -160,6 +179,11 @@ impl Parser {
             false => Use::Receiver,
         };
         let receiver = self.place(&call.receiver, usage)?;
+        if let (&Kind::Capture(capture), true) = (&receiver.kind, methods::gives_window(name)) {
+            // A view's own handle knows its unit stride.
+            let mode = &mut self.unit.captures[capture].mode;
+            *mode = if *mode == Mode::Receiver { Mode::Referred } else { *mode };
+        }
         let arguments = if built_in { self.exprs(&call.args)? } else { self.arguments(&call.args)? };
         Ok(self.dispatched(name.clone(), call.turbofish.clone(), receiver, mutable, arguments))
     }
@@ -201,20 +225,19 @@ impl Parser {
         let span = call.method.span();
         let operation = |parser: &mut Self| {
             let cell = parser.subscript(&call.receiver, &call.args[0], false)?;
+            if parser.lanes_of(&cell, span)?.is_some() {
+                return refuse(
+                    &call.args[0],
+                    "an atomic takes one index, and not lanes: loop over `0..i.count()`",
+                );
+            }
             let mut arguments = vec![Kind::Cell(Box::new(cell)).at(span)];
             arguments.extend(parser.exprs(call.args.iter().skip(1))?);
-            parser.event(span, EventKind::Atomic);
+            parser.event(span, EventKind::Effect);
             Ok(parser.method(span, method, arguments))
         };
         // Two threads of a team could load different values, so one loads for all.
-        match (
-            method,
-            self.level,
-            self.unit.variables.iter().position(|variable| variable.role == Role::Team),
-        ) {
-            ("load", Level::Team, Some(team)) => self.broadcast(team, call.span(), operation),
-            _ => operation(self),
-        }
+        if method == "load" { self.once(call.span(), operation) } else { operation(self) }
     }
 }
 

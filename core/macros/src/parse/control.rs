@@ -7,7 +7,7 @@ use syn::{Error, Result};
 
 use super::condition::let_chain;
 use super::{Parser, Target, bare, binding, key, refuse};
-use crate::ast::{Arm, Expr, Fact, Kind, Op, Pattern, Proof, Role, Subscript};
+use crate::ast::{Arm, Expr, Fact, Kind, League, Op, Parallel, Pattern, Proof, Role, Subscript, UnitKind};
 
 const ITERATORS: &str = "a kernel's `for` runs over `a..b` or `a..=b`, perhaps with `.rev()` and one `.step_by(n)`, or \
                          over a fixed array: loop over `0..x.len()` and subscript";
@@ -57,7 +57,13 @@ impl Parser {
         };
         let parse =
             if matches!(whole, syn::Pat::Ident(_) | syn::Pat::Wild(_)) { Self::expr } else { Self::operand };
-        let value = local.init.as_ref().map(|init| parse(self, &init.expr).map(Box::new)).transpose()?;
+        let (value, part) = match &local.init {
+            Some(init) => match self.new_part(whole, &init.expr)? {
+                Some((value, role)) => (Some(Box::new(value)), Some(role)),
+                None => (Some(Box::new(parse(self, &init.expr)?)), None),
+            },
+            None => (None, None),
+        };
         let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
         let otherwise = otherwise.map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
         let pattern = self.pattern(whole, otherwise.is_some())?;
@@ -65,9 +71,16 @@ impl Parser {
         let mut fact = 0;
         match (&pattern, &value) {
             (&Pattern::Bind(variable, None), Some(value)) => {
-                let (parallel, role) = (self.parallel(value), self.role_of(value));
+                let (parallel, role) = (self.parallel(value), part.unwrap_or(self.role_of(value)));
                 let variable = &mut self.unit.variables[variable];
                 (variable.parallel, variable.role) = (parallel.filter(|_| !variable.mutable), role);
+            }
+            _ if part.is_some() => return refuse(&local.pat, "a part is bound to a plain name"),
+            (Pattern::Parts { parts, .. }, Some(value))
+                if matches!(value.kind, Kind::League(_, League::Index))
+                    && self.unit.kind == UnitKind::Kernel =>
+            {
+                parts.iter().enumerate().for_each(|(axis, part)| self.index(part, Parallel::Axis(axis)));
             }
             (Pattern::Bind(_, None), None) => fact = self.fact(local.pat.span(), Fact::Type),
             (_, None) => {
@@ -155,6 +168,7 @@ impl Parser {
     /// `loop`, or with a condition `while`.
     pub(super) fn repetition(
         &mut self,
+        attributes: &[syn::Attribute],
         name: Option<&syn::Label>,
         span: Span,
         condition: Option<&syn::Expr>,
@@ -175,7 +189,12 @@ impl Parser {
             let test = condition.map(|condition| Expr::unless(condition, Kind::Break(label, None).at(span)));
             Ok(test.into_iter().chain([parser.block(body, None)?]).collect())
         })?;
-        Ok(Kind::Loop { label, body: Box::new(Expr::block(span, statements, true)) }.at(span))
+        Ok(Kind::Loop {
+            label,
+            unroll: unroll(attributes)?,
+            body: Box::new(Expr::block(span, statements, true)),
+        }
+        .at(span))
     }
 
     pub(super) fn iteration(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
@@ -198,7 +217,14 @@ impl Parser {
             return self.walk(repeat, bounds, closed, &adaptors);
         }
         let (label, (pattern, body)) = self.loop_body(repeat, Role::Primitive)?;
-        Ok(Kind::For { label, pattern, range: Box::new(bounds), body: Box::new(body) }.at(span))
+        Ok(Kind::For {
+            label,
+            unroll: unroll(&repeat.attrs)?,
+            pattern,
+            range: Box::new(bounds),
+            body: Box::new(body),
+        }
+        .at(span))
     }
 
     /// A range's two bounds, and whether it includes the second.
@@ -233,7 +259,14 @@ impl Parser {
         let body =
             Expr::block(span, vec![binding(pattern, Kind::Subscript(Box::new(item)).at(span)), body], true);
         statements.push(
-            Kind::For { label, pattern: Pattern::Bind(counter, None), range, body: Box::new(body) }.at(span),
+            Kind::For {
+                label,
+                unroll: unroll(&repeat.attrs)?,
+                pattern: Pattern::Bind(counter, None),
+                range,
+                body: Box::new(body),
+            }
+            .at(span),
         );
         Ok(Expr::block(span, statements, false))
     }
@@ -283,7 +316,27 @@ impl Parser {
             assign(Some(if backward { Op::Sub } else { Op::Add }), &next, step),
             body,
         ];
-        statements.push(Kind::Loop { label, body: Box::new(Expr::block(span, round, true)) }.at(span));
+        statements.push(
+            Kind::Loop {
+                label,
+                unroll: unroll(&repeat.attrs)?,
+                body: Box::new(Expr::block(span, round, true)),
+            }
+            .at(span),
+        );
         Ok(Expr::block(span, statements, false))
+    }
+}
+
+/// The rounds that `#[unroll(n)]` asks for, or `usize::MAX` for `#[unroll]`.
+fn unroll(attributes: &[syn::Attribute]) -> Result<Option<usize>> {
+    let Some(attribute) = attributes.iter().find(|attribute| attribute.path().is_ident("unroll")) else {
+        return Ok(None);
+    };
+    let rounds = attribute.parse_args::<syn::LitInt>().and_then(|rounds| rounds.base10_parse());
+    match (&attribute.meta, rounds) {
+        (syn::Meta::Path(_), _) => Ok(Some(usize::MAX)),
+        (_, Ok(rounds @ 1..=1024)) => Ok(Some(rounds)),
+        _ => refuse(attribute, "write `#[unroll]`, or `#[unroll(n)]` with a literal from 1 to 1024"),
     }
 }

@@ -76,42 +76,54 @@ impl Parser {
         let span = ours(input.span());
         let parsed = self.closure(closure, |parser, parameters| {
             let (pattern, ty) = &mut parameters[0];
-            let checked =
-                |ty: &syn::Type| quote_spanned!(ours(ty.span())=> <#ty as __einkorn::RangeIndex>::Checked);
+            let signed = ty.as_ref().is_some_and(is_signed);
+            parser.unit.signed = signed;
+            let checked = |ty: &syn::Type| match signed {
+                true => quote_spanned!(ours(ty.span())=> <#ty as __einkorn::SignedIndex>::Checked),
+                false => quote_spanned!(ours(ty.span())=> <#ty as __einkorn::RangeIndex>::Checked),
+            };
+            let named = matches!(pattern, Pattern::Any | Pattern::Bind(_, None));
             let index = match (&*pattern, &*ty) {
-                (Pattern::Any | Pattern::Bind(_, None), ty)
-                    if ty.as_ref().is_none_or(|ty| is_named(ty, "usize")) =>
-                {
+                (_, ty) if named && ty.as_ref().is_none_or(|ty| is_named(ty, "usize")) => {
                     parser.index(pattern, Parallel::Axis(0));
                     quote_spanned!(span=> ::core::primitive::usize)
                 }
-                _ if scan => {
-                    return refuse(
-                        input,
-                        "a scan runs over a range, so its index is a plain name, as in `|i|`",
-                    );
-                }
-                (Pattern::Any | Pattern::Bind(_, None), Some(ty)) if is_named(ty, "Team") => {
+                _ if scan => return refuse(input, "a scan runs over a range, so its index is a plain name, as in `|i|`"),
+                (_, Some(ty)) if named && is_named(ty, "Team") => {
+                    let rank = league_rank(ty)?;
                     parser.team_parameter(pattern);
-                    parser.unit.indices.push((Parallel::Axis(0), "`team.league_rank()`".to_owned()));
-                    quote_spanned!(span=> <#ty as __einkorn::TeamIndex>::Checked)
+                    parser.unit.indices.extend((0..rank).map(|axis| match rank {
+                        1 => (Parallel::Axis(0), "`team.league_rank()`".to_owned()),
+                        _ => (Parallel::Axis(axis), "each name in `let [i, j] = team.league_index()`".to_owned()),
+                    }));
+                    quote_spanned!(span=> <#ty as __einkorn::TeamIndex<#rank>>::Checked)
                 }
-                (Pattern::Any | Pattern::Bind(_, None), Some(ty)) => {
+                (_, Some(ty)) if named && is_named(ty, "Lanes") => {
+                    parser.lanes_index(pattern, 0);
+                    quote_spanned!(span=> <#ty as __einkorn::LanesIndex<1>>::Checked)
+                }
+                (_, Some(ty @ syn::Type::Path(_))) if named && signed => {
+                    parser.index(pattern, Parallel::Axis(0));
+                    quote_spanned!(span=> <#ty as __einkorn::SignedScalar>::Checked)
+                }
+                (_, Some(ty)) if named => {
                     parser.index(pattern, Parallel::Whole);
                     checked(ty)
                 }
-                (Pattern::Parts { parts, array: true, .. }, ty) if (1..=6).contains(&parts.len()) => {
-                    for (axis, part) in parts.iter().enumerate() {
-                        parser.index(part, Parallel::Axis(axis));
-                    }
+                (Pattern::Parts { parts, array, .. }, ty) if (1..=6).contains(&parts.len()) && (*array || ty.is_some()) => {
                     let rank = parts.len();
-                    ty.as_ref().map_or(quote_spanned!(span=> [::core::primitive::usize; #rank]), checked)
+                    for (axis, part) in parts.iter().enumerate() {
+                        if *array || axis + 1 < rank { parser.index(part, Parallel::Axis(axis)) } else { parser.lanes_index(part, axis) }
+                    }
+                    match ty {
+                        Some(ty) if *array => checked(ty),
+                        Some(ty) => quote_spanned!(span=> <#ty as __einkorn::LanesIndex<#rank>>::Checked),
+                        None => quote_spanned!(span=> [::core::primitive::usize; #rank]),
+                    }
                 }
                 _ => {
-                    return refuse(
-                        input,
-                        "a kernel's parameter is `i`, `[i, j]` with 1 to 6 names, or `team: Team`",
-                    );
+                    let forms = "`i`, `[i, j]` with 1 to 6 names, `i: Lanes<T>`, `(j, i): (usize, Lanes<T>)` or `team: Team`";
+                    return refuse(input, format!("a kernel's parameter is {forms}"));
                 }
             };
             *ty = Some(syn::Type::Verbatim(index));
@@ -137,6 +149,13 @@ impl Parser {
         };
         if self.unit.indices.iter().all(|(known, _)| *known != index) {
             self.unit.indices.push((index, spelling));
+        }
+    }
+
+    fn lanes_index(&mut self, pattern: &Pattern, axis: usize) {
+        self.index(pattern, Parallel::Axis(axis));
+        if let Pattern::Bind(variable, _) = *pattern {
+            self.unit.variables[variable].role = Role::Lanes;
         }
     }
 
@@ -184,6 +203,31 @@ pub(super) fn is_named(ty: &syn::Type, name: &str) -> bool {
     }
 }
 
+/// Whether it is spelled as a signed integer, or an array of them.
+fn is_signed(ty: &syn::Type) -> bool {
+    match ty {
+        syn::Type::Array(array) => is_signed(&array.elem),
+        _ => ["isize", "i64", "i32"].iter().any(|name| is_named(ty, name)),
+    }
+}
+
+/// The number of axes in `Team` or `Team<2>`.
+fn league_rank(ty: &syn::Type) -> Result<usize> {
+    let spelled = super::spelling(ty);
+    let rank = spelled.split_once('<').map_or(Some(1), |(_, rank)| rank.trim_end_matches('>').parse().ok());
+    match rank {
+        Some(rank @ 1..=6) => Ok(rank),
+        _ => refuse(ty, "a kernel's league has 1 to 6 axes, given as a literal: write `Team` or `Team<2>`"),
+    }
+}
+
+/// Whether these tokens begin with a loop, after any label.
+fn begins_loop(tokens: impl Iterator<Item = TokenTree>) -> bool {
+    let words: Vec<_> = tokens.take(4).map(|token| token.to_string()).collect();
+    let first = if words.first().is_some_and(|word| word == "'") { 3 } else { 0 };
+    words.get(first).is_some_and(|word| ["for", "while", "loop"].contains(&word.as_str()))
+}
+
 /// The list of lints, if the inside of an attribute is `allow(…)` or `expect(…)`.
 pub(super) fn allowance(attribute: TokenStream) -> Option<TokenStream> {
     let list: syn::MetaList = syn::parse2(attribute).ok()?;
@@ -194,14 +238,19 @@ pub(super) fn allowance(attribute: TokenStream) -> Option<TokenStream> {
 /// collects the lints that the others allow.
 pub(super) fn screen(tokens: TokenStream, depth: usize, allowed: &mut Vec<TokenStream>) -> Result<()> {
     let mut after_hash = false;
-    for token in tokens {
+    let mut tokens = tokens.into_iter();
+    while let Some(token) = tokens.next() {
         if let TokenTree::Group(group) = &token {
             let harmless = ["allow", "expect", "doc", "rustfmt"];
             let name = group.stream().into_iter().next().filter(|_| after_hash).map(|name| name.to_string());
-            if name.is_some_and(|name| !harmless.contains(&name.as_str())) {
+            if name.as_deref() == Some("unroll") {
+                if !begins_loop(tokens.clone()) {
+                    return refuse(group, "`#[unroll]` stands just before `for`, `while` or `loop`");
+                }
+            } else if name.is_some_and(|name| !harmless.contains(&name.as_str())) {
                 return refuse(
                     group,
-                    "only `allow` and `expect` can be attributes in a kernel: remove this one, or for `cfg` write `if cfg!(…)`",
+                    "only `allow`, `expect` and `unroll` can be attributes in a kernel: remove this one, or for `cfg` write `if cfg!(…)`",
                 );
             }
             let depth = depth + usize::from(group.delimiter() != Delimiter::None);

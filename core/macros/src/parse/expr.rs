@@ -59,6 +59,13 @@ impl Parser {
             Rust::Unary(unary) => match unary.op {
                 UnOp::Neg(token) => self.unary(token.span, Kind::Neg, &unary.expr),
                 UnOp::Not(token) => self.unary(token.span, Kind::Not, &unary.expr),
+                _ if matches!(
+                    bare(&unary.expr),
+                    Rust::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(_), .. })
+                ) =>
+                {
+                    self.expr(&unary.expr)
+                }
                 _ => self.place(expr, Use::Value),
             },
             Rust::Reference(reference) => {
@@ -104,10 +111,15 @@ impl Parser {
             Rust::Block(block) => self.block(&block.block, block.label.as_ref()),
             Rust::If(branch) => self.branch(branch),
             Rust::Match(choice) => self.choice(choice),
-            Rust::Loop(repeat) => {
-                self.repetition(repeat.label.as_ref(), repeat.loop_token.span, None, &repeat.body)
-            }
+            Rust::Loop(repeat) => self.repetition(
+                &repeat.attrs,
+                repeat.label.as_ref(),
+                repeat.loop_token.span,
+                None,
+                &repeat.body,
+            ),
             Rust::While(repeat) => self.repetition(
+                &repeat.attrs,
                 repeat.label.as_ref(),
                 repeat.while_token.span,
                 Some(&repeat.cond),

@@ -7,7 +7,7 @@ use syn::{Result, Token};
 
 use super::entry::{allowance, annotation, is_named, screen};
 use super::{Parser, refuse};
-use crate::ast::{Closure, Pattern, Role, Unit, UnitKind};
+use crate::ast::{Closure, Level, Pattern, Role, Unit, UnitKind};
 
 /// The arguments of `#[device]`.
 pub struct Options {
@@ -79,6 +79,8 @@ pub fn function(
     screen(block.to_token_stream(), 0, &mut parser.unit.allowed)?;
     let allowed = attributes.iter().filter_map(|attribute| allowance(attribute.meta.to_token_stream()));
     parser.unit.allowed.extend(allowed);
+    parser.unit.outlined =
+        attributes.iter().any(|attribute| super::spelling(&attribute.meta) == "inline(never)");
     let mut parameters = Vec::new();
     for input in &signature.inputs {
         let pattern = match input {
@@ -92,6 +94,9 @@ pub fn function(
         parser.typed(&pattern, ty);
         parameters.push((pattern, Some(ty.to_token_stream())));
     }
+    if parser.level == Level::Group {
+        parser.unit.variables.iter_mut().for_each(|variable| variable.in_group = true);
+    }
     let (body, result) = (parser.block(block, None)?, annotation(&signature.output));
     parser.unit.closures.push(Closure { span: signature.ident.span(), parameters, result, body });
     Ok(Some(parser.unit))
@@ -103,9 +108,18 @@ impl Parser {
         let target = reference(ty).map(|reference| &*reference.elem);
         if is_named(target.unwrap_or(ty), "Team") {
             self.team_parameter(pattern);
-        } else if let (&Pattern::Bind(variable, _), Some(_)) = (pattern, target) {
-            self.unit.variables[variable].role = Role::Reference;
+            return;
+        } else if is_named(target.unwrap_or(ty), "Group") {
+            self.group_parameter(pattern);
+            return;
         }
+        let &Pattern::Bind(variable, _) = pattern else { return };
+        self.unit.variables[variable].role = match reference(ty) {
+            Some(lent) if lent.mutability.is_some() && is_named(&lent.elem, "Part") => Role::LentPart,
+            Some(_) => Role::Reference,
+            None if is_named(ty, "Lanes") => Role::Lanes,
+            None => Role::Unknown,
+        };
     }
 }
 

@@ -18,6 +18,10 @@ impl Parser {
         let arguments = || call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated);
         match name {
             "cfg" => Ok(self.constant(span, "cfg", call)),
+            "print" | "println" | "eprint" | "eprintln" => {
+                self.print(span, name, arguments()?.into_iter().collect())
+            }
+            "dbg" => self.debug(span, &call.parse_body()?),
             "matches" => self.matches(call),
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 Ok(Kind::Panic(message(arguments()?.iter())?.unwrap_or_else(|| format!("reached `{name}!`")))
@@ -50,9 +54,7 @@ impl Parser {
             }
             _ => {
                 let advice = match name {
-                    "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" | "write" | "writeln" => {
-                        "write the value to a view, and print it after the launch"
-                    }
+                    "format" | "write" | "writeln" => "a kernel has no strings, but it can `println!`",
                     "vec" => "use a fixed array, as in `[0.0; 8]`",
                     "kernel" => "nest work with `Teams` and `team.parallel_for`",
                     "reducer" => "make the reducer before the kernel, and name it here",

@@ -51,7 +51,7 @@ pub fn is_reserved(name: &Ident) -> bool {
 
 /// Whether it is a name from std or from the host's API, for which there is better advice than rustc's.
 pub fn is_foreign(name: &Ident) -> bool {
-    let names = "atomic clone copy_from_slice enumerate for_each get_mut get_unchecked into_iter iter iter_mut league_rank \
+    let names = "atomic row_mut segment_mut tile_mut clone copy_from_slice enumerate for_each get_mut get_unchecked into_iter iter iter_mut league_rank \
                  league_size parallel_for parallel_reduce partial_cmp subview subview_mut to_owned to_vec total_cmp try_from \
                  try_into view_mut";
     find(&[names], name).is_some()
@@ -66,6 +66,11 @@ pub fn is_float_constant(name: &Ident) -> bool {
     let names = "E FRAC_1_PI FRAC_1_SQRT_2 FRAC_2_PI FRAC_2_SQRT_PI FRAC_PI_2 FRAC_PI_3 FRAC_PI_4 FRAC_PI_6 FRAC_PI_8 \
                  LN_10 LN_2 LOG10_2 LOG10_E LOG2_10 LOG2_E PI SQRT_2 TAU";
     find(&[names], name).is_some()
+}
+
+/// Whether a view has a method of this name that gives a window.
+pub fn gives_window(name: &Ident) -> bool {
+    find(&["row tile window"], name).is_some()
 }
 
 pub fn gives_array(name: &Ident) -> bool {
@@ -83,6 +88,9 @@ pub fn unknown(name: &Ident) -> String {
         "clone" | "to_owned" => "values are copied by naming them",
         "atomic" => "take the handle before the kernel, with `let shared = view.atomic();`",
         "subview" | "subview_mut" | "view_mut" => "take the subview before the kernel, or use `window`",
+        "row_mut" | "segment_mut" | "tile_mut" => {
+            "bind the part with `let mut`, or outside a group's body pass it to a device function by `&mut`"
+        }
         "try_into" | "try_from" => "convert with `as`",
         "partial_cmp" | "total_cmp" => "compare with `<` and `==`",
         "league_rank" | "league_size" | "parallel_for" | "parallel_reduce" => {

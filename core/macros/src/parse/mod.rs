@@ -10,8 +10,12 @@ mod expr;
 mod function;
 mod macros;
 pub mod methods;
+mod nested;
+mod part;
 mod pattern;
 mod place;
+mod print;
+mod subscript;
 mod team;
 
 pub use closure::{callable, reducer};
@@ -23,7 +27,8 @@ use syn::ext::IdentExt;
 use syn::{Error, Ident, Result};
 
 use crate::ast::{
-    Event, EventKind, Expr, Fact, Kind, Level, NestedGuard, Pattern, Role, Unit, UnitKind, Variable, ours,
+    Construct, Event, EventKind, Expr, Fact, Kind, League, Level, NestedGuard, Pattern, Role, Unit, UnitKind,
+    Variable, ours,
 };
 
 struct Parser {
@@ -34,8 +39,10 @@ struct Parser {
     targets: Vec<Target>,
     depth: usize,
     labels: usize,
-    patterns: usize,
+    constructs: usize,
     level: Level,
+    /// The enclosing constructs, outermost first.
+    within: Vec<Construct>,
     /// The guards of the nested pattern that is being parsed.
     nested_guards: Vec<NestedGuard>,
 }
@@ -88,6 +95,8 @@ impl Parser {
             root,
             kind,
             fuse: false,
+            signed: false,
+            outlined: false,
             allowed: Vec::new(),
             closures: Vec::new(),
             variables: Vec::new(),
@@ -99,8 +108,18 @@ impl Parser {
             indices: Vec::new(),
             events: Vec::new(),
         };
-        let (scope, targets, nested_guards) = Default::default();
-        Self { unit, scope, targets, depth: 0, labels: 0, patterns: 0, level: Level::Plain, nested_guards }
+        let (scope, targets, within, nested_guards) = Default::default();
+        Self {
+            unit,
+            scope,
+            targets,
+            depth: 0,
+            labels: 0,
+            constructs: 0,
+            level: Level::Plain,
+            within,
+            nested_guards,
+        }
     }
 
     fn fact(&mut self, span: Span, fact: Fact) -> usize {
@@ -109,7 +128,7 @@ impl Parser {
     }
 
     fn event(&mut self, span: Span, kind: EventKind) {
-        self.unit.events.push(Event { span, level: self.level, kind });
+        self.unit.events.push(Event { span, level: self.level, within: self.within.clone(), kind });
     }
 
     /// Parses with bindings that end afterwards.
@@ -152,6 +171,7 @@ impl Parser {
             mutable,
             parallel: None,
             role: Role::Unknown,
+            in_group: self.level == Level::Group,
         });
         variable
     }
@@ -176,8 +196,9 @@ impl Parser {
     /// What the syntax shows of a value's type.
     fn role_of(&self, value: &Expr) -> Role {
         match &value.kind {
-            &Kind::Variable(variable) => self.role(variable),
+            &Kind::Variable(variable) if !self.role(variable).is_part() => self.role(variable),
             Kind::Borrow { .. } => Role::Reference,
+            Kind::League(_, League::Rank | League::Size) | Kind::Rank(..) | Kind::First(_) => Role::Primitive,
             Kind::Constant { name, .. } if name == expr::NUMBER => Role::Primitive,
             Kind::Neg(_) | Kind::Not(_) | Kind::Binary(..) | Kind::Cast { .. } | Kind::Len(_) => {
                 Role::Primitive

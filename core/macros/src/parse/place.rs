@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Result, UnOp};
 
 use super::{Parser, bare, binding, key, plain_name, refuse, spelling};
-use crate::ast::{Capture, EventKind, Expr, Kind, Mode, Op, Pattern, Role, Subscript, UnitKind};
+use crate::ast::{Base, Capture, EventKind, Expr, Fact, Kind, Mode, Op, Pattern, Role, UnitKind};
 
 /// What is done with a place.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +15,9 @@ pub(super) enum Use {
     /// A method that is not built in is called on it.
     Receiver,
     Borrow,
-    /// It is assigned or borrowed mutably.
+    /// It is assigned.
+    Target,
+    /// It is borrowed mutably, or a field of it is assigned.
     Write,
     /// An element of it is read or used atomically, or its extents are.
     Base,
@@ -25,7 +27,7 @@ pub(super) enum Use {
 
 impl Use {
     fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::WrittenBase)
+        matches!(self, Self::Target | Self::Write | Self::WrittenBase)
     }
 }
 
@@ -39,15 +41,7 @@ impl Parser {
         match expr {
             syn::Expr::Path(path) => {
                 let variable = plain_name(expr).and_then(|name| self.resolve(name)).unwrap_or_default();
-                if self.role(variable) == Role::Team {
-                    return refuse(
-                        path,
-                        "a team can only call its methods, or be passed to a device function as `&team`",
-                    );
-                }
-                if usage.writes() {
-                    self.event(path.span(), EventKind::Mutation { variable });
-                }
+                self.named(variable, path, usage)?;
                 Ok(Kind::Variable(variable).at(path.span()))
             }
             syn::Expr::Field(field) => {
@@ -55,16 +49,59 @@ impl Parser {
                     .at(field.member.span()))
             }
             syn::Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
-                Ok(Kind::Deref(Box::new(self.place(expr, inner)?)).at(star.span))
+                Ok(Kind::Deref(Box::new(self.place(expr, if usage == Use::Borrow { usage } else { inner })?))
+                    .at(star.span))
             }
             syn::Expr::Index(index) => {
-                let subscript = self.subscript(&index.expr, &index.index, usage.writes())?;
-                Ok(Kind::Subscript(Box::new(subscript)).at(index.bracket_token.span.join()))
+                let (span, subscript) = (
+                    index.bracket_token.span.join(),
+                    self.subscript(&index.expr, &index.index, usage.writes())?,
+                );
+                match self.lanes_of(&subscript, span)? {
+                    None => Ok(Kind::Subscript(Box::new(subscript)).at(span)),
+                    Some(_) if usage.writes() && usage != Use::Target => {
+                        refuse(index, "lanes are loaded and stored whole: change a copy, and assign it")
+                    }
+                    Some((axis, lanes)) => {
+                        let (fact, subscript) = (self.fact(span, Fact::Type), Box::new(subscript));
+                        Ok(Kind::Lanes { fact, subscript, axis, lanes, value: None }.at(span))
+                    }
+                }
             }
             // A block makes a copy, so a constant is never what is written.
             _ if usage.writes() => Ok(Expr::block(expr.span(), vec![self.expr(expr)?], true)),
             _ => self.expr(expr),
         }
+    }
+
+    /// Notes what is done with a variable.
+    fn named(&mut self, variable: usize, path: &syn::ExprPath, usage: Use) -> Result<()> {
+        let event = match (self.role(variable), usage) {
+            (Role::Team | Role::Group, _) => {
+                return refuse(
+                    path,
+                    "a team or a group can only call its methods, or be passed to a device function by `&`",
+                );
+            }
+            // Its subscripts are noted with it.
+            (role, Use::Base | Use::WrittenBase) if role.is_part() => return Ok(()),
+            (Role::Private, _) => {
+                return refuse(path, "private state is only subscripted, by the indices of a nested range");
+            }
+            (Role::Part, Use::Value | Use::Target) => {
+                return refuse(
+                    path,
+                    "a part cannot be moved or assigned: subscript it, or pass it by `&` or `&mut`",
+                );
+            }
+            (Role::Part | Role::LentPart, Use::Receiver | Use::Borrow) => {
+                EventKind::Whole(Base::Variable(variable))
+            }
+            (role, _) if role.is_part() || usage.writes() => EventKind::Mutation { variable },
+            _ => return Ok(()),
+        };
+        self.event(path.span(), event);
+        Ok(())
     }
 
     /// An operand or a receiver. As in Rust, a reference stands for its target there.
@@ -75,37 +112,6 @@ impl Parser {
             (span, Kind::Capture(_)) => Kind::Operand(Box::new(value)).at(span),
             _ => value,
         })
-    }
-
-    pub(super) fn subscript(
-        &mut self,
-        base: &syn::Expr,
-        index: &syn::Expr,
-        write: bool,
-    ) -> Result<Subscript> {
-        let span = index.span();
-        let name = match bare(base) {
-            syn::Expr::Path(_) | syn::Expr::Field(_) | syn::Expr::Index(_) => spelling(bare(base)),
-            _ => "an array".to_owned(),
-        };
-        let base = self.place(base, if write { Use::WrittenBase } else { Use::Base })?;
-        let (mut index, listed) = match bare(index) {
-            syn::Expr::Array(list) if list.elems.len() > 8 => {
-                return refuse(list, "a view has at most 8 axes");
-            }
-            syn::Expr::Array(list) => (self.exprs(&list.elems)?, true),
-            index => (vec![self.expr(index)?], false),
-        };
-        if let Kind::Capture(capture) = base.kind {
-            let subscripts = index.iter().map(|subscript| self.parallel(subscript)).collect();
-            self.event(span, EventKind::Access { capture, subscripts, write });
-        }
-        let proofs = index
-            .iter_mut()
-            .enumerate()
-            .map(|(axis, subscript)| self.prove(&base, axis, listed, subscript))
-            .collect();
-        Ok(Subscript { base, name, index, listed, proofs })
     }
 
     /// The path that begins a chain of fields and dereferences, if it names nothing in the kernel.
@@ -134,6 +140,8 @@ impl Parser {
         let (span, name) = (path.span(), spelling(path));
         if name == "None" || name == "Option::None" {
             return Ok(self.none(span));
+        } else if name.rsplit("::").next() == Some("IS_HOST") && !usage.writes() {
+            return Ok(Kind::IsHost(Box::new(path.clone())).at(span));
         }
         let Some(variable) = self.outer_variable(root) else {
             if usage.writes() {
@@ -144,7 +152,7 @@ impl Parser {
             return Ok(self.constant(span, name.rsplit([':', '.']).next().unwrap_or_default(), value));
         };
         let mode = match (usage, self.unit.kind) {
-            (Use::Write, _) | (Use::WrittenBase, UnitKind::Operator | UnitKind::Callable) => {
+            (Use::Target | Use::Write, _) | (Use::WrittenBase, UnitKind::Operator | UnitKind::Callable) => {
                 return refuse(
                     path,
                     format!(
@@ -166,7 +174,7 @@ impl Parser {
             .iter()
             .position(|known| known.key == key && (known.mode == Mode::Copied) == (mode == Mode::Copied));
         let capture = known.unwrap_or_else(|| {
-            captures.push(Capture { path: path.clone(), name, key, mode, passed: false });
+            captures.push(Capture { path: path.clone(), name, key, mode, passed: false, specialized: false });
             captures.len() - 1
         });
         if mode > captures[capture].mode || mode == Mode::Written {
@@ -174,7 +182,7 @@ impl Parser {
             (captures[capture].mode, captures[capture].path) = (mode, path.clone());
         }
         if matches!(usage, Use::Value | Use::Receiver | Use::Borrow) {
-            self.event(span, EventKind::Whole { capture });
+            self.event(span, EventKind::Whole(Base::Capture(capture)));
         }
         Ok(Kind::Capture(capture).at(span))
     }
@@ -199,7 +207,10 @@ impl Parser {
     }
 
     fn store(&mut self, op: Option<Op>, span: Span, target: &syn::Expr, value: Expr) -> Result<Expr> {
-        let place = Box::new(self.place(target, Use::Write)?);
+        let place = Box::new(self.place(target, Use::Target)?);
+        if let Kind::Lanes { .. } = place.kind {
+            return Ok(self.store_lanes(op, span, *place, value));
+        }
         if !matches!(place.kind, Kind::Variable(_) | Kind::Field(..) | Kind::Deref(_) | Kind::Subscript(_)) {
             return refuse(
                 target.to_token_stream(),

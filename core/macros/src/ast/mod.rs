@@ -1,5 +1,11 @@
 //! The kernel language, with its names resolved and its sugar removed.
 
+mod event;
+mod team;
+
+pub use event::{Base, Construct, Event, EventKind, Level, Position};
+pub use team::{Collective, Form, League, NestedGuard, Scratch, Storage};
+
 use proc_macro2::{Span, TokenStream};
 use syn::Ident;
 
@@ -9,6 +15,10 @@ pub struct Unit {
     pub root: TokenStream,
     pub kind: UnitKind,
     pub fuse: bool,
+    /// Whether the policy's indices are signed.
+    pub signed: bool,
+    /// Whether it is marked `#[inline(never)]`.
+    pub outlined: bool,
     /// The lints that attributes within it allow. They apply to the whole.
     pub allowed: Vec<TokenStream>,
     pub closures: Vec<Closure>,
@@ -54,6 +64,8 @@ pub struct Variable {
     /// The parallel index that it always equals.
     pub parallel: Option<Parallel>,
     pub role: Role,
+    /// Whether the threads of a group each have their own.
+    pub in_group: bool,
 }
 
 /// What the syntax shows of a variable's type.
@@ -64,6 +76,20 @@ pub enum Role {
     Primitive,
     Reference,
     Team,
+    Group,
+    Lanes,
+    /// Scratch, or a part of a view.
+    Part,
+    /// A parameter that is `&mut` to one.
+    LentPart,
+    /// State that each nested index keeps for itself.
+    Private,
+}
+
+impl Role {
+    pub fn is_part(self) -> bool {
+        matches!(self, Self::Part | Self::LentPart | Self::Private)
+    }
 }
 
 /// An index that differs between the threads that run some code.
@@ -73,8 +99,10 @@ pub enum Parallel {
     Axis(usize),
     /// All axes of the policy, as one array.
     Whole,
-    /// The index of the nested pattern with this number.
-    Nested(usize),
+    /// One axis of the construct with this number.
+    Nested(usize, usize),
+    /// The rank in the group whose body is that construct.
+    Rank(usize),
 }
 
 /// A name from outside, perhaps with fields, such as `self.x`.
@@ -86,6 +114,7 @@ pub struct Capture {
     pub mode: Mode,
     /// Whether a kernel copies it and hands it to a device function.
     pub passed: bool,
+    pub specialized: bool,
 }
 
 /// How a capture is held. Of the uses that borrow it, the last in this order decides.
@@ -123,58 +152,11 @@ pub enum Distance {
     Capture(usize),
 }
 
-pub struct NestedGuard {
-    pub base: Expr,
-    pub axis: usize,
-    /// The distance from the index, and whether it is subtracted.
-    pub offset: Option<(Expr, bool)>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Proof {
     None,
     Launch,
     Nested,
-}
-
-/// Which rules apply to the code at some point.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Level {
-    /// One thread runs it, once.
-    Plain,
-    /// A scan's first closure, which may run more than once.
-    ScanValue,
-    /// A team's body, which each of its threads runs.
-    Team,
-    /// A nested closure. Variables below `outer` were declared outside it.
-    Nested { pattern: usize, outer: usize },
-}
-
-pub struct Event {
-    pub span: Span,
-    pub level: Level,
-    pub kind: EventKind,
-}
-
-pub enum EventKind {
-    /// A capture's element is used. Each subscript is a parallel index or something else.
-    Access {
-        capture: usize,
-        subscripts: Vec<Option<Parallel>>,
-        write: bool,
-    },
-    /// A capture is used whole, so its elements may be read anywhere.
-    Whole {
-        capture: usize,
-    },
-    /// A variable is assigned or borrowed mutably.
-    Mutation {
-        variable: usize,
-    },
-    Atomic,
-    Call {
-        callee: usize,
-    },
 }
 
 #[derive(Clone)]
@@ -228,8 +210,8 @@ pub enum Kind {
         fields: Vec<(syn::Member, Expr)>,
         rest: Option<Box<Expr>>,
     },
-    /// The value, which rustc must find to have this type.
-    Typed(Box<Expr>, TokenStream),
+    /// The value, which rustc must find to have this type, or else to be plain data.
+    Typed(Box<Expr>, Option<TokenStream>),
     Aggregate {
         fact: usize,
         parts: Vec<Expr>,
@@ -251,10 +233,40 @@ pub enum Kind {
     Cell(Box<Subscript>),
     Extents(Box<Expr>),
     Len(Box<Expr>),
-    /// A team's league rank, or else its league size.
-    League {
-        team: usize,
-        rank: bool,
+    /// The variable of a team, and what it is asked.
+    League(usize, League),
+    /// The rank in the group whose body is this construct, and the call that gives it.
+    Rank(usize, Box<Expr>),
+    /// Only ever the value of a `let`.
+    Scratch(Box<Scratch>),
+    /// `row_mut`, `tile_mut` or `segment_mut`, on its operands.
+    Part {
+        cut: Cut,
+        base: Box<Expr>,
+        operands: Vec<Expr>,
+    },
+    /// The atomic handle of a part.
+    Atomic(Box<Expr>),
+    /// The team, the sum and the two factors.
+    MultiplyAdd(usize, Box<[Expr; 3]>),
+    /// The elements at each lane, whose vector has the type `fact`. With a value, it is stored there.
+    Lanes {
+        fact: usize,
+        subscript: Box<Subscript>,
+        /// The axis on which `Kind::First` stands, and the variable of the lanes.
+        axis: usize,
+        lanes: usize,
+        value: Option<Box<Expr>>,
+    },
+    /// The index of the first lane of this variable.
+    First(usize),
+    /// `target::IS_HOST`, as it is spelled.
+    IsHost(Box<syn::Expr>),
+    /// The value of a print, and the closure that formats it.
+    Print {
+        fact: usize,
+        value: Box<Expr>,
+        format: TokenStream,
     },
     Assign {
         op: Option<Op>,
@@ -278,10 +290,12 @@ pub enum Kind {
     Match(Box<Expr>, Vec<Arm>),
     Loop {
         label: usize,
+        unroll: Option<usize>,
         body: Box<Expr>,
     },
     For {
         label: usize,
+        unroll: Option<usize>,
         pattern: Pattern,
         range: Box<[Expr; 2]>,
         body: Box<Expr>,
@@ -291,6 +305,14 @@ pub enum Kind {
     Return(Option<Box<Expr>>),
     Panic(String),
     Collective(std::rc::Rc<Collective>),
+}
+
+/// How a part is taken. Named as in the library's syntax.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cut {
+    Row,
+    Tile,
+    Segment,
 }
 
 /// Named as in the IR.
@@ -342,17 +364,6 @@ pub struct Arm {
     pub pattern: Pattern,
     pub guard: Option<Expr>,
     pub body: Expr,
-}
-
-pub struct Collective {
-    pub team: usize,
-    /// The number that its [`Level::Nested`] has.
-    pub pattern: usize,
-    /// Nothing for `single`; else the range's two bounds, and then any reducer.
-    pub operands: Vec<Expr>,
-    pub reducer: Option<usize>,
-    pub guards: Vec<NestedGuard>,
-    pub closure: Closure,
 }
 
 #[derive(Clone)]
@@ -407,7 +418,7 @@ impl Expr {
 
     pub fn typed(self, ty: TokenStream) -> Self {
         let span = self.span;
-        Kind::Typed(Box::new(self), ty).at(span)
+        Kind::Typed(Box::new(self), Some(ty)).at(span)
     }
 }
 

@@ -1,0 +1,124 @@
+//! A team on the host, where it is one thread.
+
+use proc_macro2::{Span, TokenStream};
+use quote::format_ident;
+
+use super::host::attempt;
+use super::{emit, line, numbered};
+use crate::ast::{Base, Collective, EventKind, Expr, Form, League, Mode, Scratch, Unit, ours};
+
+pub(super) fn question(asked: League, span: Span) -> TokenStream {
+    match asked {
+        League::Rank => emit!(span => league_rank),
+        League::Size => emit!(span => league_size),
+        League::Index => emit!(span => league_index),
+        League::Extents => emit!(span => league_extents),
+    }
+}
+
+impl Unit {
+    pub(super) fn collective(&self, collective: &Collective, span: Span) -> TokenStream {
+        let [borrows, claims] = self.shared(collective, span);
+        let closures = collective.closures.iter().map(|closure| self.closure(closure, &claims));
+        let guards: Vec<_> = (collective.guards.iter())
+            .map(|guard| {
+                let (base, axis, index) = (self.value(&guard.base), guard.axis, guard.index);
+                let (distance, subtracted) =
+                    guard.offset.as_ref().map_or((emit!(span => 0), false), |(by, subtracted)| (self.value(by), *subtracted));
+                emit!(guard.base.span => __einkorn::fits(&__ranges[#index], &#base, #axis, #distance, #subtracted))
+            })
+            .collect();
+        let fits = if guards.is_empty() {
+            emit!(span => __einkorn::None)
+        } else {
+            emit!(span => __einkorn::Some(#(#guards)&*))
+        };
+        let ranges = collective.bounds.chunks(2).map(|bounds| {
+            let (start, end) = (self.value(&bounds[0]), self.value(&bounds[1]));
+            emit!(span => #start..#end)
+        });
+        let (rank, line) = (collective.bounds.len() / 2, line(span));
+        let operand = collective.operand.iter().map(|operand| self.value(operand));
+        let passed = collective.operand.iter().map(|_| emit!(span => __operand));
+        let slot = collective.reducer.iter().map(|&fact| numbered("slot", fact, span));
+        let function =
+            format_ident!("nested_{}", format!("{:?}", collective.form).to_lowercase(), span = ours(span));
+        let call = match collective.form {
+            Form::Single => emit!(span => __einkorn::#function(__cx, #(#[inline(always)] #closures),*)),
+            _ => emit!(span =>
+                __einkorn::#function(__cx, (__fits, __ranges, #line), #(#passed,)* #(#slot,)* #(#[inline(always)] #closures),*)
+            ),
+        };
+        let (owner, call) = (self.variable(collective.owner, span), attempt(span, &call));
+        let ty = if collective.of_group { emit!(span => Group) } else { emit!(span => Team<_>) };
+        emit!(span => ({
+            let _: &__einkorn::#ty = &#owner;
+            let __ranges: [::core::ops::Range<::core::primitive::usize>; #rank] = [#(#ranges),*];
+            #(let __operand = #operand;)*
+            let __fits: ::core::option::Option<::core::primitive::bool> = #fits;
+            #borrows
+            #call
+        }))
+    }
+
+    /// The statements before a nested closure that borrow what it uses, and those in it that claim the parts that it writes.
+    ///
+    /// The closure's own claims hide those borrows from rustc, which must still refuse an element or a
+    /// part that the code around it holds.
+    fn shared(&self, collective: &Collective, span: Span) -> [TokenStream; 2] {
+        let (mut borrows, mut claims, mut claimed) = (TokenStream::new(), TokenStream::new(), Vec::new());
+        for event in &self.events {
+            let construct = event.within.iter().find(|construct| construct.number == collective.number);
+            match (&event.kind, construct) {
+                (&EventKind::Access { base: Base::Capture(capture), write, .. }, Some(_))
+                    if self.captures[capture].mode == Mode::Written =>
+                {
+                    let (local, mutable) =
+                        (numbered("capture", capture, event.span), write.then(|| emit!(span => mut)));
+                    borrows.extend(emit!(span => let _ = &#mutable #local;));
+                }
+                (&EventKind::Access { base: Base::Variable(variable), write: true, .. }, Some(construct))
+                    if variable < construct.outer && !claimed.contains(&variable) =>
+                {
+                    let (part, shared) =
+                        (self.variable(variable, event.span), numbered("shared", variable, span));
+                    borrows.extend(
+                        emit!(event.span => let #shared = __einkorn::Part::__share((#part).__reborrow());),
+                    );
+                    // The checks have shown that no two threads name one element.
+                    claims.extend(emit!(span => let mut #part = unsafe { #shared.claim() };));
+                    claimed.push(variable);
+                }
+                _ => {}
+            }
+        }
+        [borrows, claims]
+    }
+
+    /// What owns a team's allocation.
+    pub(super) fn scratch(&self, scratch: &Scratch, span: Span) -> TokenStream {
+        let (slot, name, line) = (numbered("slot", scratch.fact, span), &scratch.name, line(span));
+        let extents = scratch.extents.iter().map(|extent| {
+            let value = self.value(extent);
+            emit!(extent.span => __einkorn::Sub(#value).__one())
+        });
+        let element = scratch.element.iter();
+        let initial = match &scratch.initial {
+            Some(initial) => self.value(initial),
+            None => emit!(span => __einkorn::zeroed()),
+        };
+        attempt(
+            span,
+            &emit!(span => __einkorn::scratch #(::<#element, _>)* ([#(#extents),*], #initial, #slot, __cx, (#name, #line))),
+        )
+    }
+
+    pub(super) fn multiply_add(&self, team: usize, operands: &[Expr; 3], span: Span) -> TokenStream {
+        let ([sum, left, right], team, line) =
+            (operands.each_ref().map(|operand| self.value(operand)), self.variable(team, span), line(span));
+        attempt(
+            span,
+            &emit!(span => __einkorn::multiply_add(&#team, (#sum).__reborrow(), #left, #right, __cx, #line)),
+        )
+    }
+}

@@ -1,0 +1,98 @@
+//! Windows, rows, tiles and segments. `part/cut.rs` does the same on the host.
+
+use super::builder::{Builder, Live};
+use super::operator::{fold, intrinsic, usize_literal};
+use super::place::{part, shape};
+use crate::FaultKind;
+use crate::ir::BinaryOp::{Add, And, Div, Le, Lt, Mul, Sub};
+use crate::ir::{Check, Expr, ExprKind, Intrinsic, Place, Proof, Type};
+use crate::kernel::syntax::{Cut, Node};
+
+fn min(a: Expr, b: Expr) -> Expr {
+    match (a.bits(), b.bits()) {
+        (Some(a), Some(b)) => usize_literal(a.min(b) as usize),
+        _ => intrinsic(Intrinsic::Min, Type::USIZE, vec![a, b]),
+    }
+}
+
+impl Builder<'_> {
+    pub fn cut(&mut self, cut: Cut, base: &Node, operands: &[Node], line: u32) -> Live<Expr> {
+        let view = self.place(base)?;
+        let Type::View { element, rank } = view.ty.clone() else {
+            return self.refuse(
+                "a device cannot reach a view through `Deref`: name the field that holds it".to_owned(),
+            );
+        };
+        let mut values = self.operands(operands.iter().flat_map(spelled))?;
+        let values: Vec<Expr> = values.drain(..).flat_map(|value| self.coordinates(value)).collect();
+        let whole = shape(&view);
+        let (start, extents): (Vec<_>, Vec<_>) = match cut {
+            Cut::Row => {
+                let start: Vec<_> = values.into_iter().chain((1..rank).map(|_| usize_literal(0))).collect();
+                self.within(&view, fold(Lt, start[0].clone(), whole[0].clone()), start.clone(), line)?;
+                (start, whole[1..].to_vec())
+            }
+            Cut::Tile => {
+                (0..rank).map(|axis| self.tile(&values[axis], &values[rank + axis], &whole[axis])).unzip()
+            }
+            Cut::Window | Cut::Segment => {
+                let (start, mut extents) = (values[..rank].to_vec(), values[rank..].to_vec());
+                if cut == Cut::Segment {
+                    extents[0] = self.fixed(fold(Sub, extents[0].clone(), start[0].clone()));
+                }
+                let last = |axis: usize| {
+                    fold(Sub, fold(Add, start[axis].clone(), extents[axis].clone()), usize_literal(1))
+                };
+                for (axis, whole) in whole.into_iter().enumerate() {
+                    let room = fold(Le, extents[axis].clone(), fold(Sub, whole.clone(), start[axis].clone()));
+                    self.within(
+                        &view,
+                        fold(And, fold(Le, start[axis].clone(), whole), room),
+                        (0..rank).map(last).collect(),
+                        line,
+                    )?;
+                }
+                (start, extents)
+            }
+        };
+        let ty = Type::View { element, rank: extents.len() };
+        Ok(self.temporary(Expr { ty, kind: ExprKind::Part { view, start, extents } }).read())
+    }
+
+    /// A `usize`, or each of those in an array or a pair.
+    fn coordinates(&mut self, value: Expr) -> Vec<Expr> {
+        let (value, count) = match value.ty {
+            Type::Array(_, length) => (value, length),
+            Type::Record(_) => (value, 2),
+            _ => return vec![self.fixed(value)],
+        };
+        let whole = self.located(value);
+        (0..count).map(|axis| self.fixed(part(&whole, axis).read())).collect()
+    }
+
+    /// The start and the extent of a tile on one axis. The product must not wrap, or two tiles could overlap.
+    fn tile(&mut self, place: &Expr, shape: &Expr, whole: &Expr) -> (Expr, Expr) {
+        let divisor = match shape.bits() {
+            Some(shape) => usize_literal((shape as usize).max(1)),
+            None => intrinsic(Intrinsic::Max, Type::USIZE, vec![shape.clone(), usize_literal(1)]),
+        };
+        let place = min(place.clone(), fold(Div, usize_literal(usize::MAX), divisor));
+        let start = self.fixed(min(fold(Mul, place, shape.clone()), whole.clone()));
+        let extent = self.fixed(min(shape.clone(), fold(Sub, whole.clone(), start.clone())));
+        (start, extent)
+    }
+
+    fn within(&mut self, view: &Place, holds: Expr, index: Vec<Expr>, line: u32) -> Live<()> {
+        let kind = FaultKind::OutOfBounds { view: String::new(), index: Vec::new(), extents: Vec::new() };
+        self.check_with(
+            Check { holds, proof: Proof::None, site: 0, view: Some(view.clone()), index },
+            kind,
+            line,
+        )
+    }
+}
+
+/// The parts of an array that is written out, so that its constants stay constants.
+fn spelled(node: &Node) -> &[Node] {
+    if let Node::Aggregate { parts, .. } = node { parts } else { std::slice::from_ref(node) }
+}

@@ -1,0 +1,141 @@
+//! A team's memory, and its multiply-add of matrices.
+
+use super::builder::{Builder, Live, Storage, local_of, unit};
+use super::operator::{cast, fold, intrinsic, usize_literal};
+use super::place::shape;
+use crate::FaultKind;
+use crate::host::matrix::SHAPES;
+use crate::ir::{
+    BinaryOp, Collective, Constant, Expr, ExprKind, Form, Intrinsic, Level, NestedAxis, NestedRange, Place,
+};
+use crate::ir::{Root, Scalar, Scope, Scratch, Size, Step, StmtKind, Type};
+use crate::kernel::syntax::Node;
+
+fn element(view: &Place, index: &[&Place]) -> Place {
+    let Type::View { element, .. } = &view.ty else { unreachable!("only a view has elements") };
+    view.clone()
+        .then(Step::Element(index.iter().map(|&axis| axis.clone().read()).collect()), (**element).clone())
+}
+
+impl Builder<'_> {
+    /// The value as one that is known before the launch, if it is.
+    pub fn size(&self, value: &Expr) -> Option<Size> {
+        let bytes = value
+            .ty
+            .scalar()
+            .filter(|scalar| matches!(scalar, Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64))?
+            .size();
+        match &value.kind {
+            ExprKind::Literal(bits) => Some(Size::Literal(*bits as usize)),
+            ExprKind::Read(Place { root, path, .. }) if path.is_empty() => match *root {
+                Root::Capture(capture) => Some(Size::Capture(capture, bytes)),
+                Root::Local(id) if self.storage[id] != Storage::Mutable => self.sizes.get(&id).cloned(),
+                _ => None,
+            },
+            ExprKind::Extent(Place { root: Root::Capture(capture), .. }, axis) => {
+                Some(Size::Extent(*capture, *axis))
+            }
+            ExprKind::Extent(Place { root: Root::Scratch(scratch), .. }, axis) => {
+                Some(self.module.scratch[*scratch].extents[*axis].clone())
+            }
+            ExprKind::Cast(narrow) if bytes == 8 => self.size(narrow),
+            ExprKind::Binary(
+                op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem),
+                left,
+                right,
+            ) if bytes == 8 => {
+                // A chain of `let`s that each use the last twice would double at every step.
+                Some(Size::Binary(*op, Box::new([self.size(left)?, self.size(right)?])))
+                    .filter(|size| terms(size) <= 64)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn scratch(
+        &mut self,
+        name: &'static str,
+        level: Level,
+        fact: usize,
+        rank: usize,
+        operands: &[Node],
+    ) -> Live<Expr> {
+        let (ty, mut extents) = (self.ty(fact), self.operands(operands)?);
+        let initial = match extents.split_off(rank).pop() {
+            Some(initial) => self.fixed(initial),
+            None => self.module.constant("zero", &ty, &Constant::zero(&ty)),
+        };
+        let Some(extents) = extents.into_iter().map(|extent| self.size(&cast(extent, Scalar::U64))).collect()
+        else {
+            return self.refuse(format!(
+                "the extents of `{name}` must be known before the launch: build them with + - * / % from constants, and in \
+                 the kernel's own closure also from captured numbers and `extent` of captured views"
+            ));
+        };
+        self.module.scratch.push(Scratch { name, element: ty.clone(), extents, level });
+        let view = Place::new(
+            Root::Scratch(self.module.scratch.len() - 1),
+            Type::View { element: Box::new(ty), rank },
+        );
+        self.each_of(&view, Form::Plain, |builder, index| builder.assign(element(&view, index), initial));
+        Ok(view.read())
+    }
+
+    /// A team's loop over all of a view.
+    fn each_of(&mut self, view: &Place, form: Form, body: impl FnOnce(&mut Self, &[&Place])) {
+        let extents = shape(view).into_iter().map(|extent| match self.size(&extent) {
+            Some(Size::Literal(extent)) => usize_literal(extent),
+            _ => extent,
+        });
+        let extents: Vec<_> = extents.collect();
+        let indices: Vec<_> =
+            extents.iter().map(|_| self.local("k", Type::USIZE, Storage::Immutable)).collect();
+        let axis = |(index, end)| NestedAxis {
+            index: local_of(index).unwrap_or_default(),
+            start: usize_literal(0),
+            end,
+        };
+        let range = Some(NestedRange { axes: indices.iter().zip(extents).map(axis).collect(), fits: None });
+        let (body, ()) = self.scoped(|builder| body(builder, &indices.iter().collect::<Vec<_>>()));
+        self.together(Collective {
+            scope: Scope::Team,
+            range,
+            body,
+            value: None,
+            reduction: None,
+            result: None,
+            form,
+        });
+    }
+
+    pub fn multiply_add(&mut self, operands: &[Node; 3], line: u32) -> Live<Expr> {
+        let mut views =
+            self.operands(operands)?.into_iter().map(|view| self.located(view)).collect::<Vec<_>>();
+        let (right, left, sum) = (views.remove(2), views.remove(1), views.remove(0));
+        let [own, first, second] = [&sum, &left, &right].map(shape);
+        let equal = |a: &Expr, b: &Expr| fold(BinaryOp::Eq, a.clone(), b.clone());
+        let sides = fold(BinaryOp::And, equal(&own[0], &first[0]), equal(&own[1], &second[1]));
+        let agree = fold(BinaryOp::And, sides, equal(&first[1], &second[0]));
+        self.check(agree, FaultKind::Assertion { message: SHAPES.to_owned() }, line)?;
+
+        let form = Form::MultiplyAdd { sum: sum.clone(), left: left.clone(), right: right.clone() };
+        self.each_of(&sum, form, |builder, index| {
+            let (own, k) = (element(&sum, index), builder.local("k", Type::USIZE, Storage::Immutable));
+            let total = builder.local("total", own.ty.clone(), Storage::Mutable);
+            builder.declare(&total, Some(own.clone().read()));
+            let factors = [element(&left, &[index[0], &k]), element(&right, &[&k, index[1]])];
+            let [a, b] = factors.map(|factor| factor.read().cast(own.ty.scalar().unwrap_or(Scalar::F32)));
+            let added = intrinsic(Intrinsic::MulAdd, own.ty.clone(), vec![a, b, total.clone().read()]);
+            let (label, (body, ())) =
+                (builder.label(), builder.scoped(|builder| builder.assign(total.clone(), added)));
+            let (index, start, end) = (local_of(&k).unwrap_or_default(), usize_literal(0), first[1].clone());
+            builder.emit(StmtKind::For { label, index, start, end, unroll: None, body });
+            builder.assign(own, total.read());
+        });
+        Ok(unit())
+    }
+}
+
+fn terms(size: &Size) -> usize {
+    if let Size::Binary(_, operands) = size { operands.iter().map(terms).sum() } else { 1 }
+}

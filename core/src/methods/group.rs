@@ -1,0 +1,32 @@
+//! The methods of a group, which on the host is one thread.
+
+use std::marker::PhantomData;
+
+use super::intrinsic::{Builtin, builtin};
+use crate::Group;
+use crate::host::{Cx, Flow};
+use crate::ir::Exchange;
+use crate::kernel::{Fact, Token};
+use crate::value::Data;
+
+builtin!(group_rank[](_group: &Group) -> usize, effects: false, R => Fact::Group { size: false }, 0);
+builtin!(group_size[](_group: &Group) -> usize, effects: false, R => Fact::Group { size: true }, 1);
+builtin!(group_ballot[](_group: &Group, vote: bool) -> u64, effects: false, R => Fact::Exchange(Exchange::Ballot), vote.into());
+
+macro_rules! shuffles {
+    ($($name:ident $op:ident),*) => {$(
+        builtin!($name[T: Data](_group: &Group, value: T, _other: usize) -> T, effects: false, R => Fact::Exchange(Exchange::$op), value);
+    )*};
+}
+
+shuffles!(group_shuffle Shuffle, group_shuffle_up ShuffleUp, group_shuffle_down ShuffleDown, group_shuffle_xor ShuffleXor);
+
+#[einkorn_macros::device(crate = crate)]
+pub fn group_any(group: &Group, vote: bool) -> bool {
+    group.ballot(vote) != 0
+}
+
+#[einkorn_macros::device(crate = crate)]
+pub fn group_all(group: &Group, vote: bool) -> bool {
+    group.ballot(!vote) == 0
+}
