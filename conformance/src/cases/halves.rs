@@ -211,7 +211,7 @@ fn halves_reduce<E: ExecutionSpace>(space: &E) -> Result<()> {
             "halves",
             0..n,
             (Sum, Sum, Min, Max),
-            kernel!(|i| (halves[i], scale * x[i].cast(), halves[i], scale * halves[i].cast())),
+            kernel!(|i| (halves[i], scale * x[i].cast::<bf16>(), halves[i], scale * halves[i].cast::<bf16>())),
         )?;
         assert_same([got.0.to_f32(), got.1.to_f32(), got.2.to_f32(), got.3.to_f32()], expected, n);
     }
