@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use einkorn_core::internal::{Argument, Atomics, RawView, Readable, Referent, Shaped, Value};
 use einkorn_core::ir::{Access, Type};
-use einkorn_core::{AtomicNum, Element, MemorySpace};
+use einkorn_core::{AtomicSum, Element, MemorySpace};
 
 use crate::kernel::{address, view_value};
 
@@ -23,6 +23,8 @@ use crate::kernel::{address, view_value};
 /// | `fetch_and`, `_or`, `_xor`, `_nand`, `_shl`, `_shr` | integers | the old value |
 /// | `add_fetch` and so on, for the two rows above | as above | the new value |
 /// | `fetch_inc_mod(i, limit)`, `fetch_dec_mod(i, limit)` | integers | the old value; they wrap within `0..=limit` |
+///
+/// A [`Complex`](einkorn_core::Complex) has only `fetch_add`, which adds [part by part](AtomicSum).
 ///
 /// ```
 /// use einkorn::prelude::*;
@@ -48,7 +50,7 @@ writing_methods! {
         #[inline]
         pub fn atomic(&mut self) -> Atomic<'_, T, R, M>
         where
-            T: AtomicNum,
+            T: AtomicSum,
         {
             Atomic { raw: self.raw, borrow: PhantomData }
         }

@@ -268,6 +268,14 @@ impl<'a, T> Cell<'a, T> {
     }
 }
 
+impl<'a, T> Cell<'a, num_complex::Complex<T>> {
+    /// The real and the imaginary part, which `repr(C)` puts in that order.
+    #[inline(always)]
+    pub(crate) fn parts(self) -> [Cell<'a, T>; 2] {
+        [0, 1].map(|part| Cell(self.0.cast::<T>().wrapping_add(part), self.1, PhantomData))
+    }
+}
+
 // SAFETY: it is a reference to plain data, and never a capture, since it is not `Sync`.
 unsafe impl<T: Data> Value for Cell<'_, T> {
     type Memory = Anywhere;

@@ -10,7 +10,7 @@ use crate::host::{Cell, Cx, Flow};
 use crate::ir::{AtomicOp, Intrinsic};
 use crate::kernel::{Fact, Token};
 use crate::value::Data;
-use crate::{Int, Num};
+use crate::{AtomicSum, Int, Num};
 
 /// A number that can be updated atomically: an integer or a float of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
@@ -140,13 +140,17 @@ macro_rules! native {
 
 native! {
     Swap: swap[AtomicNum],
-    Add: fetch_add[AtomicNum],
     And: fetch_and[AtomicNum + Int],
     Or: fetch_or[AtomicNum + Int],
     Xor: fetch_xor[AtomicNum + Int],
     Min: integer_min[AtomicNum],
     Max: integer_max[AtomicNum],
 }
+
+builtin!(
+    fetch_add[T: AtomicSum](cell: Cell<'_, T>, value: T) -> T,
+    effects: true, R => Fact::Atomic(AtomicOp::Add), T::__fetch_add(cell, value)
+);
 
 builtin!(
     load[T: AtomicNum](cell: Cell<'_, T>) -> T,

@@ -9,6 +9,8 @@ mod rounding;
 pub mod exports {
     pub use half::{self, bf16, f16};
     pub use num_complex::{self, Complex};
+
+    pub use super::complex::AtomicSum;
 }
 
 /// The traits whose methods every kernel can call.

@@ -9,7 +9,7 @@ use std::ops::Deref;
 pub use cut::{Offsets, Strided, Windows, located, row_mut, segment_mut, tile_mut};
 pub use scratch::{scratch, zeroed};
 
-use crate::AtomicNum;
+use crate::AtomicSum;
 use crate::host::{Atomics, Shaped, Subscript, SubscriptMut};
 use crate::ir::Type;
 use crate::value::{Anywhere, Data, Referent, Value};
@@ -125,7 +125,7 @@ impl<T, const R: usize> Part<'_, T, R> {
     #[inline(always)]
     pub fn atomic(&mut self) -> AtomicPart<'_, T, R>
     where
-        T: AtomicNum,
+        T: AtomicSum,
     {
         AtomicPart(self.0.0)
     }
