@@ -66,6 +66,12 @@ typedef u8 bool8;
 // C++ may assume that a loop without effects ends, and drop a check on the way to one that does not.
 #define EK_MAY_NOT_END asm volatile("")
 
+//: EK_OUTLINED on cuda hip
+#define EK_OUTLINED static __device__ __noinline__
+
+//: EK_OUTLINED on opencl
+#define EK_OUTLINED static __attribute__((noinline))
+
 //: EK_UNLIKELY on cuda hip
 #define EK_UNLIKELY(condition) __builtin_expect(condition, 0)
 

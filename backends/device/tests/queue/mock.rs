@@ -184,6 +184,7 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
         name: "kernel".into(),
         file: "user.rs",
         line: 3,
+        outlined: false,
         parameters: 1,
         locals: vec![("i".into(), Type::USIZE)],
         result: None,
