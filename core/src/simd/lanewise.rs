@@ -27,7 +27,7 @@ macro_rules! binary {
                 }
                 return unpack(a);
             })?
-            for k in 0..a.len() {
+            for k in 0..a.extent(0) {
                 let ($x, $y) = (a[k], b[k]);
                 a[k] = $lane;
             }
@@ -64,7 +64,7 @@ macro_rules! shifts {
         #[device(crate = crate)]
         #[host = host::$name]
         pub fn $name<T: Int, W: Width>(mut a: Simd<T, W>, distance: u32) -> Simd<T, W> {
-            for k in 0..a.len() {
+            for k in 0..a.extent(0) {
                 a[k] = a[k] $operator distance;
             }
             a
@@ -80,7 +80,7 @@ macro_rules! comparisons {
         #[host = host::$name]
         pub fn $name<T: Num, W: Width>(a: Simd<T, W>, b: Simd<T, W>) -> Mask<T, W> {
             let mut bits = Simd::<T::__Word, W>::ZERO;
-            for k in 0..a.len() {
+            for k in 0..a.extent(0) {
                 bits[k] = if a[k] $operator b[k] { !T::__Word::ZERO } else { T::__Word::ZERO };
             }
             Mask { bits }
@@ -93,7 +93,7 @@ comparisons!(equal == greater > greater_or_equal >=);
 #[device(crate = crate)]
 #[host = host::select]
 pub fn select<T: Num, W: Width>(mask: Mask<T, W>, set: Simd<T, W>, mut clear: Simd<T, W>) -> Simd<T, W> {
-    for k in 0..set.len() {
+    for k in 0..set.extent(0) {
         clear[k] = if mask.bits[k] != T::__Word::ZERO { set[k] } else { clear[k] };
     }
     clear
@@ -102,7 +102,7 @@ pub fn select<T: Num, W: Width>(mask: Mask<T, W>, set: Simd<T, W>, mut clear: Si
 #[device(crate = crate)]
 #[host = host::mul_add]
 pub fn mul_add<T: crate::Real, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>, c: Simd<T, W>) -> Simd<T, W> {
-    for k in 0..a.len() {
+    for k in 0..a.extent(0) {
         a[k] = a[k].mul_add(b[k], c[k]);
     }
     a

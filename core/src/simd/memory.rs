@@ -37,7 +37,7 @@ impl<T: Num, W: Width> Simd<T, W> {
     /// `source[index as usize]` in each lane. An index out of bounds is a fault.
     pub fn gather<B: Subscript<1, Item = T> + Referent, I: Int>(source: &B, indices: Simd<I, W>) -> Self {
         let mut vector = Self::ZERO;
-        for k in 0..vector.len() {
+        for k in 0..vector.extent(0) {
             vector[k] = source[indices[k].cast::<usize>()];
         }
         vector
@@ -52,7 +52,7 @@ impl<W: Width> Simd<u8, W> {
     #[host = host::lookup]
     pub fn lookup<T: Num, const N: usize>(self, table: &[T; N]) -> Simd<T, W> {
         let mut vector = Simd::<T, W>::ZERO;
-        for k in 0..self.len() {
+        for k in 0..self.extent(0) {
             if (self[k] as usize) < N {
                 vector[k] = table[self[k]];
             }

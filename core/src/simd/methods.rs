@@ -9,7 +9,7 @@ impl<T: Num, W: Width> Simd<T, W> {
     #[host = host::splat]
     pub fn splat(value: T) -> Self {
         let mut vector = Self::ZERO;
-        for k in 0..vector.len() {
+        for k in 0..vector.extent(0) {
             vector[k] = value;
         }
         vector
@@ -28,14 +28,20 @@ impl<T: Num, W: Width> Simd<T, W> {
     pub fn width() -> usize {
         lanewise::reveal::<W>();
         let vector = Self::ZERO;
-        vector.len()
+        vector.extent(0)
+    }
+
+    /// The same as [`width`](Self::width).
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(self) -> usize {
+        Self::width()
     }
 
     /// Each lane `as U`. The width stays, so the vector may take more or fewer registers.
     #[host = host::cast]
     pub fn cast<U: Num>(self) -> Simd<U, W> {
         let mut vector = Simd::<U, W>::ZERO;
-        for k in 0..self.len() {
+        for k in 0..self.extent(0) {
             vector[k] = self[k].cast();
         }
         vector
@@ -99,7 +105,7 @@ macro_rules! unary {
             $(#[doc = $doc])*
             $(#[host = $host])?
             pub fn $name(mut self) -> Self {
-                for k in 0..self.len() {
+                for k in 0..self.extent(0) {
                     self[k] = self[k].$name();
                 }
                 self
@@ -145,7 +151,7 @@ impl<T: Real, W: Width> Simd<T, W> {
     #[host = host::to_bits]
     pub fn to_bits(self) -> Simd<T::Bits, W> {
         let mut bits = Simd::<T::Bits, W>::ZERO;
-        for k in 0..self.len() {
+        for k in 0..self.extent(0) {
             bits[k] = self[k].to_bits();
         }
         bits
@@ -155,7 +161,7 @@ impl<T: Real, W: Width> Simd<T, W> {
     #[host = host::from_bits]
     pub fn from_bits(bits: Simd<T::Bits, W>) -> Self {
         let mut vector = Self::ZERO;
-        for k in 0..bits.len() {
+        for k in 0..bits.extent(0) {
             vector[k] = T::from_bits(bits[k]);
         }
         vector

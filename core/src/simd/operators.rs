@@ -123,7 +123,7 @@ impl<T: Num + Neg<Output = T>, W: Width> Neg for Simd<T, W> {
 
     #[host = host::neg]
     fn neg(mut self) -> Self {
-        for k in 0..self.len() {
+        for k in 0..self.extent(0) {
             self[k] = negate(self[k]);
         }
         self

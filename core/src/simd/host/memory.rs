@@ -20,24 +20,31 @@ fn check_run<const R: usize>(
     check(cx, base, index, site)
 }
 
+/// Marks the path that calls it as the rare one.
+#[cold]
+#[inline(always)]
+fn rarely() {}
+
+/// The way for a tail or a stride is a small loop in place, over a copy. A call would push the kernel's
+/// vectors out of their registers, and a volatile access keeps the loop from becoming one.
+///
 /// # Safety
 /// There are `count` elements, `stride` apart, and the vector has as many lanes or more.
 #[inline(always)]
 unsafe fn read<T: Num, W: Width>(first: *const T, stride: usize, count: usize) -> Simd<T, W> {
-    #[cold]
-    #[inline(never)]
-    unsafe fn one_by_one<T: Num, W: Width>(first: *const T, stride: usize, count: usize) -> Simd<T, W> {
-        // SAFETY: the element is one of the caller's.
-        Simd::from_fn(|k| if k < count { unsafe { *first.add(k * stride) } } else { T::ZERO })
-    }
-
     let mut vector = Simd::<T, W>::ZERO;
-    // SAFETY: each way reads just the caller's elements.
+    let lanes = vector.as_mut_slice().as_mut_ptr();
+    // SAFETY: each way reads just the caller's elements, into lanes.
     unsafe {
         if stride == 1 && count == W::HOST {
-            first.copy_to_nonoverlapping(vector.as_mut_slice().as_mut_ptr(), W::HOST);
+            lanes.copy_from_nonoverlapping(first, W::HOST);
         } else {
-            vector = one_by_one(first, stride, count);
+            rarely();
+            let mut copy = Simd::<T, W>::ZERO;
+            for k in 0..count {
+                copy.as_mut_slice().as_mut_ptr().add(k).write_volatile(*first.add(k * stride));
+            }
+            lanes.copy_from_nonoverlapping(copy.as_slice().as_ptr(), W::HOST);
         }
     }
     vector
@@ -47,22 +54,17 @@ unsafe fn read<T: Num, W: Width>(first: *const T, stride: usize, count: usize) -
 /// As for `read`, and the elements may be written.
 #[inline(always)]
 unsafe fn write<T: Num, W: Width>(first: *mut T, stride: usize, count: usize, vector: Simd<T, W>) {
-    #[cold]
-    #[inline(never)]
-    unsafe fn one_by_one<T: Num>(first: *mut T, stride: usize, lanes: &[T]) {
-        for (k, &lane) in lanes.iter().enumerate() {
-            // SAFETY: the element is one of the caller's.
-            unsafe { *first.add(k * stride) = lane };
-        }
-    }
-
-    // SAFETY: each way writes just the caller's elements.
+    // SAFETY: each way writes just the caller's elements, from lanes.
     unsafe {
         if stride == 1 && count == W::HOST {
             first.copy_from_nonoverlapping(vector.as_slice().as_ptr(), W::HOST);
         } else {
-            // A copy, so that the vector needs no address on the hot path.
-            one_by_one(first, stride, &{ vector }.as_slice()[..count]);
+            rarely();
+            let mut copy = Simd::<T, W>::ZERO;
+            copy.as_mut_slice().copy_from_slice(vector.as_slice());
+            for k in 0..count {
+                *first.add(k * stride) = copy.as_slice().as_ptr().add(k).read_volatile();
+            }
         }
     }
 }
