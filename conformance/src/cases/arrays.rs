@@ -8,7 +8,8 @@ use crate::support::{fault, fractions, noise, refusal};
 crate::cases![every_shape_of_table_is_reduced, float_columns_repeat, bad_array_reductions_are_reported];
 
 /// Rows and columns: none, few and long, many and short, and ragged against every block and band.
-const SHAPES: [[usize; 2]; 9] = [[0, 3], [5, 0], [1, 1], [9, 7], [70_001, 1], [20_003, 3], [3, 20_003], [131, 1025], [1100, 37]];
+const SHAPES: [[usize; 2]; 9] =
+    [[0, 3], [5, 0], [1, 1], [9, 7], [70_001, 1], [20_003, 3], [3, 20_003], [131, 1025], [1100, 37]];
 
 fn every_shape_of_table_is_reduced<E: ExecutionSpace>(space: &E) -> Result<()> {
     // A tuple, of one reducer that changes the type, one that has ties, and one that has a capture.
@@ -16,7 +17,8 @@ fn every_shape_of_table_is_reduced<E: ExecutionSpace>(space: &E) -> Result<()> {
     let reducer = (MinMax, MaxLoc, reducer!(0, |a: u32, b| (a + b) % modulus));
     let start = 2;
     for [rows, columns] in SHAPES {
-        let values: Vec<_> = noise((start + rows) * columns).into_iter().map(|bits| bits as u16 >> 3).collect();
+        let values: Vec<_> =
+            noise((start + rows) * columns).into_iter().map(|bits| bits as u16 >> 3).collect();
         let x = View::from_slice(space, "x", [start + rows, columns], &values)?;
         let stale = ((1, 1), (u16::MAX, 1), 1);
         let mut out = View::from_elem(space, "out", [columns, 2], stale)?;
@@ -35,7 +37,12 @@ fn every_shape_of_table_is_reduced<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
-fn column_sums<E: ExecutionSpace>(space: &E, values: &[f32], [rows, columns]: [usize; 2], end: usize) -> Result<Vec<f32>> {
+fn column_sums<E: ExecutionSpace>(
+    space: &E,
+    values: &[f32],
+    [rows, columns]: [usize; 2],
+    end: usize,
+) -> Result<Vec<f32>> {
     let x = View::from_slice(space, "x", [rows, columns], values)?;
     let mut sums = View::zeros(space, "sums", [columns])?;
     reduce_array(space, "sums", 0..end, Sum, &device_fn!(|i: usize, k: usize| x[[i, k]]), sums.view_mut())?;
@@ -48,7 +55,10 @@ fn float_columns_repeat<E: ExecutionSpace>(space: &E) -> Result<()> {
         let sums = column_sums(space, &values, shape, rows)?;
         for (k, &sum) in sums.iter().enumerate() {
             let exact: f64 = values[k..].iter().step_by(columns).map(|&x| f64::from(x)).sum();
-            assert!((f64::from(sum) - exact).abs() < 1e-5 * exact, "{sum} is not {exact}, in column {k} of {shape:?}");
+            assert!(
+                (f64::from(sum) - exact).abs() < 1e-5 * exact,
+                "{sum} is not {exact}, in column {k} of {shape:?}"
+            );
         }
         assert_eq!(column_sums(space, &values, shape, rows)?, sums, "for {shape:?}");
         if space.info().memory.is_none() {

@@ -49,7 +49,8 @@ fn add_twice<M: MemorySpace>(mut tally: Tally<'_, M>, row: usize, x: &View<i32, 
 }
 
 fn matrix<E: ExecutionSpace>(space: &E, shift: Option<i32>) -> Result<Csr<i32, E::Memory>> {
-    let (offsets, entries) = (vector(space, "offsets", &[0, 2, 2, 3])?, vector(space, "entries", &[(0, 1), (2, 2), (1, -3)])?);
+    let (offsets, entries) =
+        (vector(space, "offsets", &[0, 2, 2, 3])?, vector(space, "entries", &[(0, 1), (2, 2), (1, -3)])?);
     Ok(Csr { hidden: 1, offsets, entries, shift })
 }
 
@@ -70,7 +71,10 @@ fn a_struct_of_views_is_borrowed_whole<E: ExecutionSpace>(space: &E) -> Result<(
     space.parallel_for("tally", 0..3, kernel!(|i| add_twice(tally, i, &x)))?;
     // The macro cannot see into a method, so these are refused at the launch.
     let message = refusal(space.parallel_for("team", Teams::new(1), kernel!(|_team: Team| tally.add(0, &x))));
-    assert!(message.contains("calls `add`, which has side effects") && message.contains("team.single"), "{message}");
+    assert!(
+        message.contains("calls `add`, which has side effects") && message.contains("team.single"),
+        "{message}"
+    );
     let message = refusal(space.parallel_reduce("skipped", 0..1, Sum, kernel!(|_| a.skipped())));
     assert!(message.contains("no field `hidden`"), "{message}");
     assert_eq!(sums.to_vec()?, [102 * 171, 0]);
@@ -108,7 +112,10 @@ fn a_generic_kernel_takes_a_callable<E: ExecutionSpace>(space: &E) -> Result<()>
     let (weights, bias) = (vector(space, "weights", &[2, 3, 4])?, 7);
     let weighted = device_fn!(|value: i32, i| value * weights[i] + bias);
     assert_eq!(map(space, &[1, 2, 3], &weighted)?, [9, 13, 19]);
-    assert_eq!(map(space, &[1, 2, 3], &device_fn!(|value, i| -weighted.call((value, 2 - i))))?, [-11, -13, -13]);
+    assert_eq!(
+        map(space, &[1, 2, 3], &device_fn!(|value, i| -weighted.call((value, 2 - i))))?,
+        [-11, -13, -13]
+    );
     assert_eq!(map(space, &[1, 2, 3], &Power(3))?, [1, 8, 27]);
     assert!(matches!(fault(space, map(space, &[0; 4], &weighted)).kind, FaultKind::OutOfBounds { .. }));
     Ok(())
@@ -130,4 +137,8 @@ fn a_closure_copies_what_it_captures<E: ExecutionSpace>(space: &E) -> Result<()>
     Ok(())
 }
 
-crate::cases![a_struct_of_views_is_borrowed_whole, a_generic_kernel_takes_a_callable, a_closure_copies_what_it_captures];
+crate::cases![
+    a_struct_of_views_is_borrowed_whole,
+    a_generic_kernel_takes_a_callable,
+    a_closure_copies_what_it_captures
+];

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use einkorn::prelude::*;
 use einkorn::Result;
+use einkorn::prelude::*;
 
 use crate::support::{assert_same, evaluate, noise, vector};
 
@@ -38,7 +38,8 @@ struct Ties(Vec<f64>);
 
 impl Ties {
     fn new<T: Half>() -> Self {
-        let mut values: Vec<f64> = (0..).map(|bits| T::of(bits).into()).take_while(|x| f64::is_finite(*x)).collect();
+        let mut values: Vec<f64> =
+            (0..).map(|bits| T::of(bits).into()).take_while(|x| f64::is_finite(*x)).collect();
         values.push(2.0 * values[values.len() - 1] - values[values.len() - 2]);
         Self(values.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect())
     }
@@ -55,7 +56,9 @@ impl Ties {
         if !value.is_finite() {
             return T::INFINITY * num(value.signum());
         }
-        self.search(value.is_sign_negative(), |tie| (value.abs(), error * value.signum()).partial_cmp(&(tie, 0.0)))
+        self.search(value.is_sign_negative(), |tie| {
+            (value.abs(), error * value.signum()).partial_cmp(&(tie, 0.0))
+        })
     }
 
     fn round<T: Half>(&self, value: f64) -> T {
@@ -83,12 +86,19 @@ fn every_half_widens_exactly<E: ExecutionSpace>(space: &E) -> Result<()> {
     let inputs: Vec<u16> = (0..=u16::MAX).collect();
     let outputs = evaluate!(space, inputs, |bits| {
         let (a, b) = (f16::from_bits(bits), bf16::from_bits(bits));
-        ([a.to_f32(), f32::from(b)], a.cast::<i16>(), b.cast::<u64>(), a.cast::<bf16>(), f16::from_f32(b.to_f32()))
+        (
+            [a.to_f32(), f32::from(b)],
+            a.cast::<i16>(),
+            b.cast::<u64>(),
+            a.cast::<bf16>(),
+            f16::from_f32(b.to_f32()),
+        )
     });
     let ties = (Ties::new::<f16>(), Ties::new::<bf16>());
     for (bits, got) in inputs.into_iter().zip(outputs) {
         let wide = [f16::from_bits(bits).to_f32(), bf16::from_bits(bits).to_f32()];
-        let same = (0..2).all(|k| got.0[k].to_bits() == wide[k].to_bits() || got.0[k].is_nan() && wide[k].is_nan());
+        let same =
+            (0..2).all(|k| got.0[k].to_bits() == wide[k].to_bits() || got.0[k].is_nan() && wide[k].is_nan());
         assert!(same, "{bits:#x} widens to {:?}, not {wide:?}", got.0);
         assert_eq!((got.1, got.2), (wide[0] as i16, wide[1] as u64), "for {bits:#x}");
         assert_half(got.3, ties.1.round(wide[0].into()), "the cast", wide[0]);
@@ -121,7 +131,8 @@ fn doubles_round_once<E: ExecutionSpace>(space: &E) -> Result<()> {
 
 fn integers_round_once<E: ExecutionSpace>(space: &E) -> Result<()> {
     let ties = (Ties::new::<f16>(), Ties::new::<bf16>());
-    let whole = ties.0.0.iter().chain(&ties.1.0).filter(|&&tie| tie >= 256.0).step_by(5).map(|&tie| tie as u128);
+    let whole =
+        ties.0.0.iter().chain(&ties.1.0).filter(|&&tie| tie >= 256.0).step_by(5).map(|&tie| tie as u128);
     let near = whole.flat_map(|tie| [tie - 1, tie, tie + 1]).chain([0, 1, 1 << 31, 1 << 63, 1 << 127]);
     let inputs: Vec<u128> = near.flat_map(|n| [n, n.wrapping_neg()]).collect();
     let outputs = evaluate!(space, inputs, |n| {
@@ -154,7 +165,11 @@ fn operators<T: Half, E: ExecutionSpace>(space: &E) -> Result<()> {
         .collect();
     inputs.extend(noise(8000).into_iter().map(|bits| [0, 16, 32].map(|shift| T::of((bits >> shift) as u16))));
     // Half of these products are ties, which an addend far below them decides.
-    inputs.extend(noise(2000).into_iter().map(|bits| [T::of(bits as u16), num(1.5), T::of((bits >> 16) as u16 & 0x8003)]));
+    inputs.extend(
+        noise(2000)
+            .into_iter()
+            .map(|bits| [T::of(bits as u16), num(1.5), T::of((bits >> 16) as u16 & 0x8003)]),
+    );
 
     let outputs = evaluate!(space, inputs, |[a, b, c]| {
         let rounded = [a + b, a - b, a * b, a / b, a % b, a.sqrt(), a.floor(), a.round_ties_even()];
@@ -164,7 +179,13 @@ fn operators<T: Half, E: ExecutionSpace>(space: &E) -> Result<()> {
     let ties = Ties::new::<T>();
     for (input, (rounded, signs, fused, order)) in inputs.into_iter().zip(outputs) {
         let [a, b, c]: [f64; 3] = input.map(Into::into);
-        let (low, high) = if a == b && a.is_sign_positive() { (b, a) } else if a == b { (a, b) } else { (a.min(b), a.max(b)) };
+        let (low, high) = if a == b && a.is_sign_positive() {
+            (b, a)
+        } else if a == b {
+            (a, b)
+        } else {
+            (a.min(b), a.max(b))
+        };
         let exact = [a + b, a - b, a * b, a / b, a % b, a.sqrt(), a.floor(), a.round_ties_even()];
         let exact = exact.into_iter().chain([-a, a.abs(), a.copysign(b), low, high]);
         let names = "+ - * / % sqrt floor round_ties_even neg abs copysign min max".split(' ');
@@ -206,12 +227,19 @@ fn halves_reduce<E: ExecutionSpace>(space: &E) -> Result<()> {
     let mut halves = View::<f16, 1, _>::zeros(space, "halves", [x.len()])?;
     halves.cast_from(space, &x)?;
     let scale = bf16::from_f32(0.5);
-    for (n, expected) in [(x.len(), [50.0, 25.0, -1.0, 1.0]), (0, [0.0, 0.0, f32::INFINITY, f32::NEG_INFINITY])] {
+    for (n, expected) in
+        [(x.len(), [50.0, 25.0, -1.0, 1.0]), (0, [0.0, 0.0, f32::INFINITY, f32::NEG_INFINITY])]
+    {
         let got = space.parallel_reduce(
             "halves",
             0..n,
             (Sum, Sum, Min, Max),
-            kernel!(|i| (halves[i], scale * x[i].cast::<bf16>(), halves[i], scale * halves[i].cast::<bf16>())),
+            kernel!(|i| (
+                halves[i],
+                scale * x[i].cast::<bf16>(),
+                halves[i],
+                scale * halves[i].cast::<bf16>()
+            )),
         )?;
         assert_same([got.0.to_f32(), got.1.to_f32(), got.2.to_f32(), got.3.to_f32()], expected, n);
     }

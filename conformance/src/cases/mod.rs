@@ -38,5 +38,7 @@ mod types;
 mod views;
 
 ladder![
-    memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, reductions, scans, atomics, faults, policies, types, options, callables, halves, random, arrays, scatter, partitions, teams, ordering, queues, observers, large,
+    memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, reductions, scans,
+    atomics, faults, policies, types, options, callables, halves, random, arrays, scatter, partitions, teams,
+    ordering, queues, observers, large,
 ];

@@ -42,7 +42,8 @@ fn option_methods_match_std<E: ExecutionSpace>(space: &E) -> Result<()> {
             values[k] = if let Some(value) = option { value } else { -99 };
             k += 1;
         }
-        let tests = [a.is_some(), a.is_none(), b.is_some_and(|value| value > x), b.is_none_or(|value| value > x)];
+        let tests =
+            [a.is_some(), a.is_none(), b.is_some_and(|value| value > x), b.is_none_or(|value| value > x)];
         (values, tests, a.unwrap_or(y), a.unwrap_or_else(|| 2 * y), b.map_or(0.5, |value| value as f32))
     });
     Ok(())
@@ -61,6 +62,7 @@ fn checked_arithmetic_matches_std<E: ExecutionSpace>(space: &E) -> Result<()> {
         };
     }
     check!([i8::MIN, -127, -12, -2, -1, 0, 1, 2, 7, 8, 11, i8::MAX], |a, b| a.checked_abs());
-    check!([0, 1, 2, 3, 40, 41, 63, 64, 1 << 32, 1 << 63, u64::MAX - 1, u64::MAX], |a, b| a.checked_add_signed(b as i64));
+    check!([0, 1, 2, 3, 40, 41, 63, 64, 1 << 32, 1 << 63, u64::MAX - 1, u64::MAX], |a, b| a
+        .checked_add_signed(b as i64));
     Ok(())
 }

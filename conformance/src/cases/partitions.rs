@@ -21,7 +21,8 @@ fn relax<E: ExecutionSpace>(
 ) -> Result<()> {
     let inner = [1 - p..down.extent(0) - p, 1 - q..across.extent(1) - q];
     let kernel = kernel!(|[i, j]| {
-        own[[i, j]] = across[[i, j + q - 1]] + 2 * across[[i, j + q]] + 3 * down[[i + p - 1, j]] + 5 * down[[i + p, j]];
+        own[[i, j]] =
+            across[[i, j + q - 1]] + 2 * across[[i, j + q]] + 3 * down[[i + p - 1, j]] + 5 * down[[i + p, j]];
     });
     space.parallel_for("relax", inner, kernel)
 }
@@ -40,7 +41,8 @@ fn a_checkerboard_sweep_matches_a_serial_one<E: ExecutionSpace>(space: &E) -> Re
         for colour in 0..2 {
             let inner = (1..m - 1).flat_map(|i| (1..n - 1).map(move |j| (i, j)));
             for k in inner.filter(|(i, j)| (i + j) % 2 == colour).map(|(i, j)| i * n + j) {
-                expected[k] = expected[k - 1] + 2 * expected[k + 1] + 3 * expected[k - n] + 5 * expected[k + n];
+                expected[k] =
+                    expected[k - 1] + 2 * expected[k + 1] + 3 * expected[k - n] + 5 * expected[k + n];
             }
         }
         assert_eq!(grid.to_vec()?, expected, "for {m} by {n}");
@@ -68,11 +70,16 @@ fn an_appender_keeps_each_push_once<E: ExecutionSpace>(space: &E) -> Result<()> 
         }
         assert_eq!(list.count()?, n, "with room for {room}");
         let filled = list.filled().map(|items| items.len()).map_err(|error| error.to_string());
-        let overflow = format!("view `pairs`: {n} items were pushed, but it has room for {room}: enlarge it and run again");
+        let overflow = format!(
+            "view `pairs`: {n} items were pushed, but it has room for {room}: enlarge it and run again"
+        );
         assert_eq!(filled, if room < n { Err(overflow) } else { Ok(n) });
 
         let (slots, mut whole) = (slots.to_vec()?, whole.to_vec()?);
-        let kept = expected.iter().map(|&(i, k)| ((i, k), slots[i][usize::from(k)])).filter(|&(_, slot)| slot != usize::MAX);
+        let kept = expected
+            .iter()
+            .map(|&(i, k)| ((i, k), slots[i][usize::from(k)]))
+            .filter(|&(_, slot)| slot != usize::MAX);
         assert_eq!(kept.clone().count(), room.min(n), "with room for {room}");
         for (item, slot) in kept {
             assert_eq!(std::mem::replace(&mut whole[3 * slot + 1], unused), item, "in slot {slot} of {room}");
@@ -92,8 +99,12 @@ fn a_disjoint_handle_permutes<E: ExecutionSpace>(space: &E) -> Result<()> {
     let mut kernel = kernel!(|i| target.write([order[i], 1], target.read([order[i], 0]) * n + i));
     space.parallel_for("permute", 0..n, &mut kernel)?;
     let past_the_end = fault(space, space.parallel_for("permute", n..n + 1, kernel));
-    assert!(matches!(&past_the_end.kind, FaultKind::OutOfBounds { view, .. } if view == "table"), "{past_the_end}");
-    let message = refusal(space.parallel_for("team", Teams::new(1), kernel!(|_team: Team| target.write([0, 0], 1))));
+    assert!(
+        matches!(&past_the_end.kind, FaultKind::OutOfBounds { view, .. } if view == "table"),
+        "{past_the_end}"
+    );
+    let message =
+        refusal(space.parallel_for("team", Teams::new(1), kernel!(|_team: Team| target.write([0, 0], 1))));
     assert!(message.contains("side effects"), "{message}");
 
     for (row, got) in table.to_vec()?.chunks(2).enumerate() {

@@ -1,8 +1,8 @@
 //! Counter-based random numbers. The seeds are fixed, and each statistic may be off by 5 standard errors.
 
+use einkorn::Result;
 use einkorn::prelude::*;
 use einkorn::random::{Philox, philox4x32_10};
-use einkorn::Result;
 
 use crate::support::{agrees, evaluate, fault, noise};
 
@@ -82,7 +82,11 @@ fn uniform_streams_match_plain_rust<E: ExecutionSpace>(space: &E) -> Result<()> 
 fn assert_mean(what: &str, values: impl Iterator<Item = f64>, mean: f64, variance: f64) {
     let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
     let errors = (sum / count - mean) / (variance / count).sqrt();
-    assert!(errors.abs() < 5.0, "{what} is {}, which is {errors:.1} standard errors from {mean}", sum / count);
+    assert!(
+        errors.abs() < 5.0,
+        "{what} is {}, which is {errors:.1} standard errors from {mean}",
+        sum / count
+    );
 }
 
 /// Pearson's test that each bin is as likely. A fit that is too good fails too.
@@ -156,7 +160,11 @@ fn normal_numbers_have_the_right_statistics<E: ExecutionSpace>(space: &E) -> Res
     }
     for (stream, draw) in draws.iter().enumerate() {
         let host: f64 = Philox::new(4, stream as u64).normal();
-        assert!((draw[0] - host).abs() <= 1e-14 * host.abs(), "{} is not {host}, in stream {stream}", draw[0]);
+        assert!(
+            (draw[0] - host).abs() <= 1e-14 * host.abs(),
+            "{} is not {host}, in stream {stream}",
+            draw[0]
+        );
     }
     Ok(())
 }
@@ -176,7 +184,10 @@ fn fills_do_not_depend_on_the_layout<E: ExecutionSpace>(space: &E) -> Result<()>
             random.fill_normal(space, y.view_mut(), 10.0, 2.0)?;
             let pairs: Vec<[f64; 2]> = (0..y.len().div_ceil(2)).map(|_| plain.normal_pair().into()).collect();
             for (got, normal) in y.to_vec()?.into_iter().zip(pairs.as_flattened()) {
-                assert!((got - (10.0 + 2.0 * normal)).abs() < 1e-13, "{got} is not from {normal}, for {shape:?}");
+                assert!(
+                    (got - (10.0 + 2.0 * normal)).abs() < 1e-13,
+                    "{got} is not from {normal}, for {shape:?}"
+                );
             }
         }
     }

@@ -112,7 +112,12 @@ const UNIT: Vector<i32, 2> = Vector { parts: [1, 0] };
 
 fn mixed(count: usize) -> Vec<Mixed> {
     let phases = [Phase::Solid, Phase::Liquid, Phase::Gas];
-    let each = |bits: u64| Mixed { byte: bits as u8 % 3, long: bits, short: (bits >> 8) as i16, phase: phases[bits as usize % 3] };
+    let each = |bits: u64| Mixed {
+        byte: bits as u8 % 3,
+        long: bits,
+        short: (bits >> 8) as i16,
+        phase: phases[bits as usize % 3],
+    };
     noise(count).into_iter().map(each).collect()
 }
 
@@ -149,11 +154,19 @@ fn structs_and_enums_are_reduced_and_scanned<E: ExecutionSpace>(space: &E) -> Re
     for (k, item) in data.iter().enumerate() {
         let Mixed { byte, long, short, phase } = expected[k];
         let phase = if phase > item.phase { phase } else { item.phase };
-        expected.push(Mixed { byte: byte ^ item.byte, long: long.wrapping_add(item.long), short: short.max(item.short), phase });
+        expected.push(Mixed {
+            byte: byte ^ item.byte,
+            long: long.wrapping_add(item.long),
+            short: short.max(item.short),
+            phase,
+        });
     }
     let total = expected.pop();
     assert_eq!(Some(space.parallel_reduce("reduce", 0..1500, join, kernel!(|i| x[i]))?), total);
-    assert_eq!(Some(space.parallel_scan("scan", 0..1500, join, kernel!(|i| x[i], |i, before| x[i] = before))?), total);
+    assert_eq!(
+        Some(space.parallel_scan("scan", 0..1500, join, kernel!(|i| x[i], |i, before| x[i] = before))?),
+        total
+    );
     assert_eq!(x.to_vec()?, expected);
     Ok(())
 }
@@ -232,7 +245,12 @@ fn doubled<V: einkorn::ops::Add<Output = V> + Element>(value: V) -> V {
 fn a_trait_picks_the_impl_of_each_type<E: ExecutionSpace>(space: &E) -> Result<()> {
     fn total<E: ExecutionSpace, S: Shape + Element>(space: &E, first: S, others: &[S]) -> Result<i64> {
         let others = vector(space, "others", others)?;
-        space.parallel_reduce("total", 0..others.len(), Sum, kernel!(|i| others[i].scaled(-1) + S::scaled(first, 10)))
+        space.parallel_reduce(
+            "total",
+            0..others.len(),
+            Sum,
+            kernel!(|i| others[i].scaled(-1) + S::scaled(first, 10)),
+        )
     }
     assert_eq!(total(space, 5_u32, &[1, 2])?, 2 * 150 - 9);
     assert_eq!(total(space, Phase::Gas, &[Phase::Solid])?, 10_000 - 1033);
@@ -262,7 +280,14 @@ fn option_is_built_matched_and_compared<E: ExecutionSpace>(space: &E) -> Result<
             while let Some(next) = half(rest) {
                 (rest, halvings) = (next, halvings + 1);
             }
-            let chained = if let Some(limit) = limit && input > limit && let Some((small, true)) = quarter(input) { small } else { 99 };
+            let chained = if let Some(limit) = limit
+                && input > limit
+                && let Some((small, true)) = quarter(input)
+            {
+                small
+            } else {
+                99
+            };
             let Some(first) = half(input) else { break 'value (halvings, chained, 0, false, false) };
             let nested = match (Some(half(first)), limit) {
                 (Some(None), _) => 1,
@@ -280,7 +305,11 @@ fn option_is_built_matched_and_compared<E: ExecutionSpace>(space: &E) -> Result<
         (own, None) => own,
     });
     for (end, expected) in [(1, None), (3, Some(6)), (4, Some(4))] {
-        assert_eq!(space.parallel_reduce("least", 0..end, least, kernel!(|i| half(x[i])))?, expected, "of {end}");
+        assert_eq!(
+            space.parallel_reduce("least", 0..end, least, kernel!(|i| half(x[i])))?,
+            expected,
+            "of {end}"
+        );
     }
     let failed = fault(space, space.parallel_reduce("unwrap", 0..4, Sum, kernel!(|i| half(x[i]).unwrap())));
     assert_eq!(failed.kind.to_string(), "`unwrap` met a `None`");

@@ -199,11 +199,17 @@ pub(crate) fn check<const R: usize>(
     let proven = if cx.fast { proofs.launch } else { 0 } | if cx.nested { proofs.nested } else { 0 };
     let shape = base.shape();
     let mut outside = false;
-    let mut axis = 0;
-    while axis < R {
-        outside |= proven & (1 << axis) == 0 && index[axis] >= shape[axis];
-        axis += 1;
+    // A loop here is unrolled too late: the optimiser then routes the fault's path back through the
+    // kernel's own loop, whose registers must outlive the call.
+    macro_rules! axes {
+        ($($axis:literal)*) => {$(
+            if const { $axis < R } {
+                outside |= (proven & (1 << $axis) == 0) & (index[$axis] >= shape[$axis]);
+            }
+        )*};
     }
+    const { assert!(R <= 8) };
+    axes!(0 1 2 3 4 5 6 7);
     if outside && !cx.unchecked {
         // A fresh copy, so that the index and the view need no address on the hot path.
         let mut report = [[0; MAX_VIEW_RANK]; 2];

@@ -93,6 +93,11 @@ impl Walk<'_, '_> {
                 self.assign(self.root(place), varies);
             }
             StmtKind::Call { result, function, arguments } => {
+                self.together(
+                    line,
+                    parted && self.analysis.program.functions[*function].summary.collectives,
+                    None,
+                )?;
                 let given = arguments.iter().map(|argument| self.expr(argument)).collect();
                 let after = self.analysis.function(*function, given, parted)?;
                 for (argument, &varies) in arguments.iter().zip(&after) {

@@ -200,16 +200,14 @@ impl Parser {
     pub(super) fn iteration(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
         let span = repeat.for_token.span;
         let (mut source, mut adaptors) = (bare(&repeat.expr), Vec::new());
-        while let syn::Expr::MethodCall(call) = source
-            && !super::methods::gives_array(&call.method)
-        {
+        while let syn::Expr::MethodCall(call) = source {
             adaptors.insert(0, call);
             source = bare(&call.receiver);
         }
         let syn::Expr::Range(range) = source else {
-            return match (adaptors.first(), source) {
-                (Some(call), _) => refuse(&call.method, ITERATORS),
-                (None, _) => self.over_array(repeat),
+            return match adaptors.iter().find(|call| super::methods::is_adaptor(&call.method)) {
+                Some(call) => refuse(&call.method, ITERATORS),
+                None => self.over_array(repeat),
             };
         };
         let (bounds, closed) = self.bounds(range)?;

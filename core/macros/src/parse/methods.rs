@@ -73,8 +73,9 @@ pub fn gives_window(name: &Ident) -> bool {
     find(&["row tile window"], name).is_some()
 }
 
-pub fn gives_array(name: &Ident) -> bool {
-    name == "extents"
+/// Whether it makes an iterator, and so cannot give the array that a `for` runs over.
+pub fn is_adaptor(name: &Ident) -> bool {
+    find(&["chunks enumerate into_iter iter iter_mut rev step_by windows"], name).is_some()
 }
 
 /// Why a kernel cannot call this, and what to write instead.
