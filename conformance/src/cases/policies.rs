@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use einkorn::prelude::*;
-use einkorn::{Ranges, Result, Unchecked};
+use einkorn::{Result, Unchecked};
 
 use crate::support::{noise, refusal, vector};
 
@@ -97,6 +97,85 @@ fn a_float_sum_has_the_same_bits_under_any_schedule<E: ExecutionSpace>(space: &E
     Ok(())
 }
 
+fn signed_ranges_give_the_true_index<E: ExecutionSpace>(space: &E) -> Result<()> {
+    for range in [-5..-5, -1..0, -700..1001, 3..9, i64::MIN..i64::MIN + 10, i64::MAX - 10..i64::MAX] {
+        let found = space.parallel_reduce("wide", range.clone(), (Sum, MinMax), kernel!(|i: i64| (i, i)))?;
+        let ends = (range.clone().next().unwrap_or(i64::MAX), range.clone().next_back().unwrap_or(i64::MIN));
+        assert_eq!(found, (range.clone().fold(0, i64::wrapping_add), ends), "{range:?}");
+    }
+    for range in [-700..1001, i32::MIN..i32::MIN + 10, i32::MAX - 10..i32::MAX] {
+        let sum = space.parallel_reduce("narrow", range.clone(), Sum, kernel!(|i: i32| i as i64))?;
+        assert_eq!(sum, range.clone().map(i64::from).sum(), "{range:?}");
+    }
+    Ok(())
+}
+
+fn a_signed_box_is_covered_once_in_any_order<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let (top, left) = (37_i32, 5_i32);
+    let plain = Ranges::new([-top..4, -left..60]);
+    for policy in [plain.clone(), plain.clone().tile([8, 7]), plain.tile([3, 100]).order(Layout::Left)] {
+        let mut y = View::<i32, 2, _>::zeros(space, "y", [42, 66])?;
+        let mark = kernel!(
+            |[i, j]: [i32; 2]| y[[(i + top) as usize, (j + left) as usize]] += 1000 * i + j + 100_000
+        );
+        space.parallel_for("mark", policy.clone(), mark)?;
+        let at = |k: i32| {
+            if k / 66 < 41 && k % 66 < 65 { 1000 * (k / 66 - top) + k % 66 - left + 100_000 } else { 0 }
+        };
+        assert!(y.to_vec()? == (0..42 * 66).map(at).collect::<Vec<_>>(), "{policy:?}");
+    }
+    Ok(())
+}
+
+#[allow(clippy::reversed_empty_ranges)]
+fn a_signed_range_reports_its_own_bounds<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let (mut y, shift) = (View::<u32, 1, _>::zeros(space, "y", [8])?, 3_isize);
+    let mut mark = |range: Range<isize>| {
+        space
+            .parallel_for("mark", range, kernel!(|i: isize| y[(i + shift) as usize] = 1))
+            .and_then(|()| space.fence())
+    };
+    for (range, cause) in [(2..-3, "2..-3"), (isize::MIN..isize::MAX, "2^62")] {
+        let message = refusal(mark(range.clone()));
+        assert!(message.contains(cause), "{range:?}: {message}");
+    }
+    for range in [-4..5, -3..6] {
+        assert!(matches!(mark(range.clone()), Err(einkorn::Error::Fault(_))), "{range:?}");
+    }
+    mark(-3..5)
+}
+
+fn each_team_of_a_grid_runs_once<E: ExecutionSpace>(space: &E) -> Result<()> {
+    for extents in [[0, 3, 2], [1, 1, 1], [3, 1, 70], [9, 11, 5]] {
+        for teams in [Teams::grid(extents), Teams::grid(extents).dynamic(4)] {
+            let mut y = View::<usize, 3, _>::zeros(space, "y", extents)?;
+            let number = kernel!(|team: Team<3>| {
+                let [i, j, k] = team.league_index();
+                let [l, m, n] = team.league_extents();
+                team.single(|| y[[i, j, k]] += (i * m + j) * n + k + l);
+            });
+            space.parallel_for("number", teams, number)?;
+            assert_eq!(y.to_vec()?, (0..y.len()).map(|k| k + extents[0]).collect::<Vec<_>>(), "{teams:?}");
+        }
+    }
+    Ok(())
+}
+
+fn tiles_of_lanes_cover_each_point_once<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let plain = Ranges::new([1..6, 3..104]);
+    for policy in
+        [plain.clone().dynamic(1), plain.clone().tile([2, 21]), plain.tile([4, 1]).order(Layout::Left)]
+    {
+        let mut y = View::<i16, 2, _>::zeros(space, "y", Shape::right([7, 105]))?;
+        let mark = kernel!(|(j, i): (usize, Lanes<i16>)| y[[j, i]] += j as i16);
+        space.parallel_for("mark", policy.clone(), mark)?;
+        let at =
+            |k: i16| if (1..6).contains(&(k / 105)) && (3..104).contains(&(k % 105)) { k / 105 } else { 0 };
+        assert!(y.to_vec()? == (0..7 * 105).map(at).collect::<Vec<_>>(), "{policy:?}");
+    }
+    Ok(())
+}
+
 #[allow(clippy::reversed_empty_ranges)]
 fn bad_advice_is_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
     let plain = Ranges::new([0..4, 0..0]);
@@ -140,6 +219,11 @@ crate::cases![
     tiles_cover_each_point_once_in_any_order,
     views_of_any_strides_meet_in_one_kernel,
     a_float_sum_has_the_same_bits_under_any_schedule,
+    signed_ranges_give_the_true_index,
+    a_signed_box_is_covered_once_in_any_order,
+    a_signed_range_reports_its_own_bounds,
+    each_team_of_a_grid_runs_once,
+    tiles_of_lanes_cover_each_point_once,
     bad_advice_is_refused,
     an_unchecked_launch_gives_the_same_and_keeps_other_faults,
 ];

@@ -74,7 +74,6 @@ impl<T, const N: usize> Axes for [Range<T>; N] {}
 /// `a..b` or `[a..b, c..d]`, with advice on how to run it. Each index still runs once.
 ///
 /// ```
-/// use einkorn::Ranges;
 /// use einkorn::prelude::*;
 ///
 /// # fn main() -> einkorn::Result<()> {
