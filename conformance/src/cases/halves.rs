@@ -15,6 +15,7 @@ crate::cases![
     arithmetic_rounds_once[ExactF32],
     functions_of_halves_are_close,
     halves_reduce,
+    generic_code_needs_no_doubles,
 ];
 
 trait Half: Real + Into<f64> {
@@ -242,6 +243,27 @@ fn halves_reduce<E: ExecutionSpace>(space: &E) -> Result<()> {
             )),
         )?;
         assert_same([got.0.to_f32(), got.1.to_f32(), got.2.to_f32(), got.3.to_f32()], expected, n);
+    }
+    Ok(())
+}
+
+#[device]
+fn generic_steps<T: Real>(x: T) -> [T; 5] {
+    // Just above a tie of `f16`, and exactly that tie in `f32`.
+    let constant = T::from_f64(1.000_488_281_250_1);
+    [constant, x.signum(), x.div_euclid(T::from_f64(-0.75)), (x / x.abs()).atanh(), T::from_f64(-1e300)]
+}
+
+/// It has no note of `F64`, and a device without that runs it.
+fn generic_code_needs_no_doubles<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let outputs = evaluate!(space, [-2.0_f32, 2.5], |x| {
+        let integers = [i8::from_f64(-200.5), i8::from_f64(-3.9), u8::from_f64(-1.0) as i8, i8::from_f64(f64::NAN)];
+        (generic_steps(x), generic_steps(f16::from_f32(x)), integers, u64::from_f64(1e30))
+    });
+    for (got, (sign, quotient)) in outputs.into_iter().zip([(-1.0, 3.0), (1.0, -3.0)]) {
+        let expected = |constant| [constant, sign, quotient, sign * f32::INFINITY, f32::NEG_INFINITY];
+        let (single, half) = (expected(1.0 + 1.0 / 2048.0), expected(1.0 + 1.0 / 1024.0).map(f16::from_f32));
+        assert_same(got, (single, half, [-128, -3, 0, 0], u64::MAX), sign);
     }
     Ok(())
 }

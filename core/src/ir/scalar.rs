@@ -1,5 +1,7 @@
 //! The primitive types, and the functions of them that a device supplies.
 
+use crate::Num;
+
 /// A primitive type. `usize` and `isize` are the 64-bit integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -55,6 +57,21 @@ impl Scalar {
             Self::F64 => f64::from_bits(bits as u64),
             _ => return None,
         })
+    }
+
+    /// The bits of `value as self`.
+    pub fn bits_of_float(self, value: f64) -> u128 {
+        match self {
+            Self::F16 => value.cast::<half::f16>().to_bits().into(),
+            Self::Bf16 => value.cast::<half::bf16>().to_bits().into(),
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => value.to_bits().into(),
+            _ if self.is_signed() => {
+                let max = (self.mask() >> 1) as i128;
+                (value as i128).clamp(!max, max) as u128 & self.mask()
+            }
+            _ => (value as u128).min(self.mask()),
+        }
     }
 
     /// Whether this is a signed integer.

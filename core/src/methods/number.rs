@@ -8,7 +8,6 @@ functions! {
 
     fn zero() -> T { T::ZERO }
     fn one() -> T { T::ONE }
-    fn from_f64(value: f64) -> T { value.cast() }
 
     fn clamp(x: T, low: T, high: T) -> T {
         assert!(low <= high, "`clamp` needs bounds in order, and neither NaN");
@@ -22,8 +21,9 @@ functions! {
 
     fn signum(x: T) -> T {
         if T::__FLOAT {
-            let wide: f64 = x.cast();
-            if wide.is_nan() { x } else { 1.0_f64.copysign(wide).cast() }
+            // The cast keeps the sign and a NaN, and a device may lack `f64`.
+            let single: f32 = x.cast();
+            if single.is_nan() { x } else { 1.0_f32.copysign(single).cast() }
         } else if x > T::ZERO {
             T::ONE
         } else if x < T::ZERO {
@@ -35,8 +35,10 @@ functions! {
 
     fn div_euclid(a: T, b: T) -> T {
         let mut quotient = a / b;
-        if T::__FLOAT {
+        if T::__FLOAT && const { size_of::<T>() == 8 } {
             quotient = quotient.cast::<f64>().trunc().cast();
+        } else if T::__FLOAT {
+            quotient = quotient.cast::<f32>().trunc().cast();
         }
         if a % b < T::ZERO {
             return if b > T::ZERO { quotient - T::ONE } else { quotient + T::ONE };

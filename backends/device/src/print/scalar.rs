@@ -99,7 +99,12 @@ impl Body<'_, '_> {
 
     /// `value as to`, binding as an operand does.
     pub(super) fn cast(&mut self, value: &Expr, to: Scalar) -> String {
-        convert(self.operand(value), scalar_of(value), to)
+        let from = scalar_of(value);
+        // A device without `f64` can then run `T::from_f64(0.5)`.
+        match value.bits().and_then(|bits| from.float_value(bits)) {
+            Some(constant) => self.operand(&Expr::literal(to, to.bits_of_float(constant))),
+            None => convert(self.operand(value), from, to),
+        }
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Expr], result: Scalar) -> String {
