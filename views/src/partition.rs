@@ -3,6 +3,8 @@
 mod append;
 mod disjoint;
 mod interleave;
+mod segments;
 
 pub use append::{Appender, Tail};
 pub use disjoint::Disjoint;
+pub use segments::Segments;

@@ -1,5 +1,6 @@
 //! The parts of a partition are disjoint, cover their view, and hold the elements that they should.
 
+use einkorn::Segments;
 use einkorn::prelude::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -64,6 +65,33 @@ proptest! {
             prop_assert_eq!(view[at], (at, 1));
         }
         prop_assert_eq!(data.iter().map(|element| element.1 as usize).sum::<usize>(), extents.iter().product());
+    }
+
+    #[test]
+    fn offsets_are_accepted_only_if_their_segments_are_disjoint(
+        start in prop_oneof![4 => 0..3_i128, 1 => Just(-1), 1 => Just((1 << 64) - 2)],
+        steps in prop::collection::vec(prop_oneof![9 => 0..4_i128, 1 => Just(-1)], 0..9),
+    ) {
+        let offsets: Vec<_> = (0..=steps.len()).map(|k| start + steps[..k].iter().sum::<i128>()).collect();
+        let valid = offsets.is_sorted() && offsets.iter().all(|&offset| usize::try_from(offset).is_ok());
+        let space = Rayon::new();
+        let segments = Segments::new(&space, View::from_slice(&space, "offsets", [offsets.len()], &offsets)?);
+        prop_assert_eq!(segments.is_ok(), valid);
+        let Ok(segments) = segments else { return Ok(()) };
+
+        let mut owners = View::<(usize, u32), 1, _>::zeros(&space, "owners", [30])?;
+        let launched = space.parallel_for("claim", 0..segments.count(), kernel!(|i| {
+            let mut own = owners.segment_mut(i, &segments);
+            for k in 0..own.len() {
+                own[k] = (i, own[k].1 + 1);
+            }
+        }));
+        prop_assert_eq!(launched.is_ok(), start < 30 || steps.is_empty());
+        for (index, &got) in owners.iter().enumerate() {
+            let owner = offsets.windows(2).position(|bounds| (bounds[0]..bounds[1]).contains(&(index as i128)));
+            prop_assert_eq!(got, owner.map_or((0, 0), |i| (i, 1)));
+            prop_assert_eq!(segments.containing(index), owner);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Disjoint writes that are not at a bare parallel index.
 
 use einkorn::prelude::*;
-use einkorn::{FaultKind, Result};
+use einkorn::{FaultKind, Result, Segments};
 
 use crate::support::{fault, noise, refusal, vector};
 
@@ -9,6 +9,9 @@ crate::cases![
     a_checkerboard_sweep_matches_a_serial_one,
     an_appender_keeps_each_push_once[Atomics64],
     a_disjoint_handle_permutes,
+    each_index_writes_its_own_segment,
+    teams_share_out_a_segment,
+    bad_offsets_are_refused,
 ];
 
 /// Replaces each inner point of one sub-lattice by a mix of its four neighbours. Its point `[i, j]` is
@@ -109,6 +112,86 @@ fn a_disjoint_handle_permutes<E: ExecutionSpace>(space: &E) -> Result<()> {
 
     for (row, got) in table.to_vec()?.chunks(2).enumerate() {
         assert_eq!(got, [row, row * n + row * 101 % n], "in row {row}");
+    }
+    Ok(())
+}
+
+/// Offsets from 3, of segments that are empty, short and now and then long.
+fn ragged(count: usize) -> Vec<i32> {
+    let sizes = noise(count).into_iter().map(|bits| if bits % 50 == 0 { 700 } else { (bits >> 8) as i32 & 3 });
+    let ends = sizes.scan(3, |end, size| {
+        *end += size;
+        Some(*end)
+    });
+    [3].into_iter().chain(ends).collect()
+}
+
+fn each_index_writes_its_own_segment<E: ExecutionSpace>(space: &E) -> Result<()> {
+    for count in [0, 1, 500] {
+        let offsets = ragged(count);
+        let segments = Segments::new(space, vector(space, "offsets", &offsets)?)?;
+        let mut expected = vec![[0; 3]; offsets[count] as usize + 2];
+        for (i, bounds) in offsets.windows(2).enumerate() {
+            let (start, end) = (bounds[0] as usize, bounds[1] as usize);
+            (start..end).for_each(|k| expected[k] = [k, end - start, i + 1]);
+        }
+
+        let mut y = View::<[usize; 3], 1, _>::zeros(space, "y", [expected.len()])?;
+        let mark = |y: &mut ViewMut<'_, [usize; 3], 1, E::Memory>, end| {
+            let kernel = kernel!(|i| {
+                let mut own = y.segment_mut(i, &segments);
+                for k in 0..segments.size(i) {
+                    own[k][0] += segments.start(i) + k;
+                    own[k][1] += segments.end(i) - segments.start(i);
+                }
+            });
+            space.parallel_for("mark", 0..end, kernel)
+        };
+        mark(&mut y.view_mut(), segments.count())?;
+        let search = kernel!(|k| y[k][2] = segments.containing(k).map_or(0, |i| i + 1));
+        space.parallel_for("search", 0..expected.len(), search)?;
+        assert_eq!(y.to_vec()?, expected, "for {count} segments");
+
+        let no_such_segment = fault(space, mark(&mut y.view_mut(), count + 1));
+        assert!(matches!(&no_such_segment.kind, FaultKind::OutOfBounds { view, .. } if view == "offsets"), "{no_such_segment}");
+        if count > 0 {
+            let too_short = fault(space, mark(&mut y.subview_mut(..expected.len() - 3)?, count));
+            assert!(matches!(&too_short.kind, FaultKind::OutOfBounds { view, .. } if view == "y"), "{too_short}");
+        }
+    }
+    Ok(())
+}
+
+fn teams_share_out_a_segment<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let offsets = ragged(120);
+    let rows = Segments::new(space, vector(space, "offsets", &offsets)?)?;
+    let mut expected: Vec<_> = (0..offsets[120]).collect();
+    let mut values = vector(space, "values", &expected)?;
+    let kernel = kernel!(|team: Team| {
+        let mut row = values.segment_mut(team.league_rank(), &rows);
+        let sum = team.parallel_reduce(0..row.len(), Sum, |k| row[k]);
+        team.parallel_for(0..row.len(), |k| row[k] -= sum);
+    });
+    space.parallel_for("centre", Teams::new(rows.count()), kernel)?;
+    for bounds in offsets.windows(2) {
+        let sum: i32 = (bounds[0]..bounds[1]).sum();
+        (bounds[0]..bounds[1]).for_each(|k| expected[k as usize] -= sum);
+    }
+    assert_eq!(values.to_vec()?, expected);
+    Ok(())
+}
+
+fn bad_offsets_are_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let mut late: Vec<_> = (0..50_000).collect();
+    (late[40_000], late[49_999]) = (7, 8);
+    for (offsets, reason) in [
+        (&[][..], "n segments need n + 1 offsets, and it has none"),
+        (&[-1, 0], "offset 0 is -1, which is not a `usize`"),
+        (&[0, 4, 4, 3], "offset 3 is 3, which is below the 4 before it"),
+        (&late, "offset 40000 is 7, which is below the 39999 before it"),
+    ] {
+        let error = Segments::new(space, vector(space, "offsets", offsets)?).err().map(|error| error.to_string());
+        assert_eq!(error, Some(format!("view `offsets`: {reason}")));
     }
     Ok(())
 }
