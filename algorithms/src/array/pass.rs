@@ -7,7 +7,7 @@ use einkorn_core::__private::methods::{reducer_identity, reducer_join};
 use einkorn_core::{Capture, DeviceFn, DeviceInfo, Element, ExecutionSpace, Reducer, Result, device, kernel};
 use einkorn_views::ViewMut;
 
-/// The rows of one column that are joined in a row.
+/// The rows of one column that are joined at a time.
 const BLOCK: usize = 8;
 /// The columns that a host thread sweeps together. Their totals stay in its first cache.
 const BAND: usize = 1024;
@@ -127,9 +127,14 @@ where
     F: DeviceFn<(usize, usize), Output = R::Output>,
 {
     let mut total = reducer_identity::<T, R>(reducer);
-    for row in 0..BLOCK {
-        if first + row < end {
+    // A whole block has a constant length, so the compiler unrolls it.
+    if first + BLOCK <= end {
+        for row in 0..BLOCK {
             total = reducer_join::<T, R>(reducer, total, value.call((first + row, k)));
+        }
+    } else {
+        for row in first..end {
+            total = reducer_join::<T, R>(reducer, total, value.call((row, k)));
         }
     }
     total
