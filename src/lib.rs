@@ -34,6 +34,8 @@ pub mod guide {
     pub mod patterns {}
     #[doc = include_str!("../docs/queues.md")]
     pub mod queues {}
+    #[doc = include_str!("../docs/tools.md")]
+    pub mod tools {}
     #[doc = include_str!("../docs/views.md")]
     pub mod views {}
 }

@@ -133,7 +133,7 @@ pub fn play(wrong: bool, size: f32) -> Result<()> {
 }
 
 fn verdicts(role: &str) -> std::io::Result<Vec<String>> {
-    Ok(printed(child(role, "serial").env("EINKORN_CHECK", "1").output()?)
+    Ok(printed(child(role, "serial").env("EINKORN_CHECK", "ir").output()?)
         .lines()
         .map(str::to_owned)
         .collect())

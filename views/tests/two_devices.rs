@@ -28,6 +28,24 @@ fn copies_cross_queues_and_devices() -> Result<()> {
         }
     }
 
+    // Pinned memory is one device's, and plain host memory to the other.
+    let (mut staging, mut near) =
+        (View::pinned(&first, "staging", [2])?, View::<u32, 1, _>::zeros(&first, "near", [2])?);
+    first.parallel_for("count", 0..2, kernel!(|i| near[i] = i as u32 + 1))?;
+    staging.copy_on(&again, &near)?;
+    let mut far = View::zeros(&second, "far", [2])?;
+    far.copy_on(&again, &staging)?;
+    assert_eq!(far.to_vec()?, [1, 2]);
+    let event = first.record()?;
+    second.wait_for(&event)?;
+    assert!(event.is_complete()?);
+    let staging = staging.into_any();
+    let launch = first.parallel_reduce("peek", 0..1, Sum, kernel!(|i| staging[i]));
+    assert_eq!(
+        launch.unwrap_err().to_string(),
+        "view `staging` is in opencl:0 pinned memory, which a kernel cannot reach: copy it there first"
+    );
+
     let mut foreign = View::<u32, 1, _>::zeros(&first, "foreign", [1])?;
     let launch = second.parallel_for("touch", 0..1, kernel!(|i| foreign[i] = 1));
     assert!(

@@ -1,14 +1,20 @@
 //! Finds the first number on which a device and the host differ by more than they may.
 
 use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 use einkorn_core::DeviceInfo;
 use einkorn_core::internal::Launch;
 use einkorn_core::ir::{Access, Constant, Scalar, Type};
 use einkorn_core::observe::Mismatch;
 
-use super::bounds::{Bounds, advance, signed};
+use super::bounds::{Bounds, Number, advance, signed};
 use super::snapshot::{Captured, Snapshot};
+
+/// `EINKORN_CHECK=ir` also holds the interpreter to the host's results, which tests the bounds and the IR itself.
+static AUDITS: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("EINKORN_CHECK").is_some_and(|value| value == "ir"));
+const INTERPRETER: &str = "the interpreter of the IR";
 
 /// One primitive within a value. Padding has none.
 pub struct Leaf {
@@ -90,6 +96,14 @@ impl<'a> Comparison<'a> {
 
     /// Looks through the written views in the order of their capture, each in row-major order, and then the totals.
     pub fn first_difference(&self, device: &Constant, host: &Constant) -> Option<Mismatch> {
+        if *AUDITS && self.bounds.must_fault() {
+            return Some(Mismatch::new(
+                self.launch.label,
+                INTERPRETER,
+                "a fault".to_owned(),
+                "no fault".to_owned(),
+            ));
+        }
         let mut written = self.snapshot.views.iter().filter(|captured| captured.access != Access::Read);
         written.find_map(|captured| self.in_view(captured)).or_else(|| {
             let ty = &self.launch.program.reduction.as_ref()?.ty;
@@ -97,7 +111,7 @@ impl<'a> Comparison<'a> {
             leaves(ty).iter().enumerate().find_map(|(number, leaf)| {
                 // SAFETY: both are values of the type.
                 let bits = unsafe { [leaf.read(device.as_ptr()), leaf.read(host.as_ptr())] };
-                self.judge(leaf, bits, || self.bounds.of_total(number))
+                self.judge(leaf, bits, || self.bounds.total(number))
             })
         })
     }
@@ -116,8 +130,8 @@ impl<'a> Comparison<'a> {
                 let bits = unsafe {
                     [leaf.read(span.after.as_ptr().add(offset)), leaf.read(span.shadow().add(offset))]
                 };
-                if let Some(mut mismatch) =
-                    self.judge(leaf, bits, || self.bounds.of_element(captured, offset + leaf.offset))
+                if let Some(mut mismatch) = self
+                    .judge(leaf, bits, || self.bounds.element(captured, offset + leaf.offset, leaf.scalar))
                 {
                     (mismatch.view, mismatch.index) = (Some(view.label.to_owned()), index);
                     return Some(mismatch);
@@ -129,9 +143,22 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// `error` gives how far any correct run can be from one value. Two such runs can be twice as far apart.
+    /// `bound` gives the interpreter's number, and how far any correct run can be from that.
     #[inline]
-    fn judge(&self, leaf: &Leaf, [device, host]: [u128; 2], error: impl FnOnce() -> f64) -> Option<Mismatch> {
+    fn judge(&self, leaf: &Leaf, [device, host]: [u128; 2], bound: impl Fn() -> Number) -> Option<Mismatch> {
+        let interpreted = || self.differs(leaf, INTERPRETER, [bound().bits, host], || bound().error);
+        self.differs(leaf, self.backend, [device, host], || 2.0 * bound().error)
+            .or_else(|| AUDITS.then(interpreted)?)
+    }
+
+    #[inline]
+    fn differs(
+        &self,
+        leaf: &Leaf,
+        backend: &str,
+        [device, host]: [u128; 2],
+        tolerance: impl FnOnce() -> f64,
+    ) -> Option<Mismatch> {
         if device == host {
             return None;
         }
@@ -139,13 +166,13 @@ impl<'a> Comparison<'a> {
         if floats.is_some_and(|(device, host)| device.is_nan() && host.is_nan()) {
             return None;
         }
-        let tolerance = 2.0 * error();
+        let tolerance = tolerance();
         let close =
             tolerance > 0.0 && floats.is_some_and(|(device, host)| (device - host).abs() <= tolerance);
         if close || tolerance == f64::INFINITY {
             return None;
         }
-        let mut mismatch = Mismatch::new(self.launch.label, self.backend, leaf.show(device), leaf.show(host));
+        let mut mismatch = Mismatch::new(self.launch.label, backend, leaf.show(device), leaf.show(host));
         (mismatch.field, mismatch.tolerance) =
             (leaf.path.clone(), (tolerance > 0.0).then(|| format!("{tolerance:.1e}")));
         Some(mismatch)

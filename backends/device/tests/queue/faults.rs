@@ -60,14 +60,17 @@ fn labels_never_reach_the_source() {
 }
 
 #[test]
-fn a_borrowed_view_waits_for_its_owner_and_then_for_the_launch() {
+fn without_markers_each_use_of_a_shared_view_is_waited_for() {
     let (owner, user) = (Rig::new(Mock::new()), Rig::new(Mock::new()));
     let borrow = || launch(&*user.queue, "borrow", user.program, view(&owner.buffer));
+    fault(&owner, "before", 7);
+    assert_eq!(borrow().unwrap_err().to_string(), message("before", 7));
+    assert_eq!(user.mock.books().launches, 0);
     borrow().unwrap();
-    assert_eq!((owner.mock.books().waits, user.mock.books().waits), (1, 1));
+    assert_eq!((owner.mock.books().waits, user.mock.books().waits), (2, 1));
 
-    fault(&owner, "owner's", 8);
-    assert_eq!(borrow().unwrap_err().to_string(), message("owner's", 8));
+    owner.mock.books().bad_index = Some(8);
+    assert_eq!(owner.launch("owner's").unwrap_err().to_string(), message("owner's", 8));
     user.mock.books().bad_index = Some(9);
     assert_eq!(borrow().unwrap_err().to_string(), message("borrow", 9));
 }

@@ -77,10 +77,10 @@ impl Value {
         }
     }
 
-    pub fn collect_errors(&self, errors: &mut Vec<f64>) {
+    pub fn flatten(&self, numbers: &mut Vec<Number>) {
         match self {
-            Self::Number(number) => errors.push(number.error),
-            Self::Aggregate(values) => values.iter().for_each(|value| value.collect_errors(errors)),
+            Self::Number(number) => numbers.push(*number),
+            Self::Aggregate(values) => values.iter().for_each(|value| value.flatten(numbers)),
             _ => {}
         }
     }
@@ -204,9 +204,9 @@ impl Memory {
         }
     }
 
-    /// The bound of a primitive in a written span, and whether some index wrote it.
-    pub fn history(&self, span: usize, offset: usize) -> (f64, bool) {
-        let segment = &self.segments[span];
-        (segment.errors[offset >> segment.shift], segment.written[offset >> segment.shift])
+    /// Whether some index wrote the primitive here.
+    pub fn is_written(&self, at: Pointer) -> bool {
+        let segment = &self.segments[at.segment];
+        segment.written[at.offset >> segment.shift]
     }
 }

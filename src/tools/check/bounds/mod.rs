@@ -28,14 +28,14 @@ use super::snapshot::{Captured, Snapshot};
 use fold::Fold;
 pub use integer::signed;
 use machine::{Exit, Flow, Frame, Machine};
-use memory::{Memory, Value};
+use memory::{Memory, Pointer, Value};
 
 /// A primitive, and how far a correct run can be from it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Number {
-    bits: u128,
+pub struct Number {
+    pub bits: u128,
     /// For an integer, 0 or infinity.
-    error: f64,
+    pub error: f64,
 }
 
 impl Number {
@@ -66,8 +66,8 @@ pub fn advance(point: &mut [usize], ranges: &[Range<usize>]) -> bool {
 /// What is known of one launch's outputs.
 pub struct Bounds {
     memory: Memory,
-    /// The bound of each primitive in the total, or none if nothing is known of it.
-    total: Vec<f64>,
+    /// Each primitive in the total, or none if nothing is known of it.
+    total: Vec<Number>,
     /// Whether some index was doubtful.
     doubtful: bool,
     /// Whether some index faults in every run.
@@ -114,7 +114,7 @@ impl Bounds {
 
         let mut total = Vec::new();
         if let Some(value) = fold.and_then(|fold| fold.total()).filter(|_| !faulted && !program.lanes) {
-            value.collect_errors(&mut total);
+            value.flatten(&mut total);
         }
         Self {
             total,
@@ -134,20 +134,19 @@ impl Bounds {
         self.doubtful || self.fragile
     }
 
-    /// The bound of the primitive at this offset in a view's span.
-    pub fn of_element(&self, view: &Captured<'_>, offset: usize) -> f64 {
-        let (error, written) = self.memory.history(view.span, offset);
+    /// The primitive at this offset in a written view's span.
+    pub fn element(&self, view: &Captured<'_>, offset: usize, scalar: Scalar) -> Number {
+        let at = Pointer { segment: view.span, offset };
         // Any index can reach an atomic element, but a plain one that some index wrote is that index's alone.
-        let open = if view.access == Access::Atomic {
-            self.doubtful || self.lanes
-        } else {
-            self.doubtful && !written
+        let open = match view.access {
+            Access::Atomic => self.doubtful || self.lanes,
+            _ => self.doubtful && !self.memory.is_written(at),
         };
-        if open { f64::INFINITY } else { error }
+        self.memory.load_number(at, scalar).ok().filter(|_| !open).unwrap_or(Number::UNKNOWN)
     }
 
-    /// The bound of the total's primitive with this number.
-    pub fn of_total(&self, leaf: usize) -> f64 {
-        self.total.get(leaf).copied().unwrap_or(f64::INFINITY)
+    /// The total's primitive with this number.
+    pub fn total(&self, leaf: usize) -> Number {
+        self.total.get(leaf).copied().unwrap_or(Number::UNKNOWN)
     }
 }
