@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use crate::Program;
 use crate::write::Writer;
+use crate::{Program, is_team};
 
 /// The programs in one kernel. A device's compiler is slow to start, and slow on very long functions.
-const BATCH: usize = 25;
+const BATCH: usize = 48;
+/// PoCL is slower still on barriers in branches.
+const TEAM_BATCH: usize = 4;
 
 const SHARED: &str = include_str!("shared.rs.in");
 
@@ -15,7 +17,7 @@ const ALLOW: &str =
     "#[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic, uncommon_codepoints)]";
 
 /// What stands for einkorn in plain Rust.
-const PLAIN: &str = "use std::hint::black_box as opaque; use std::marker::Copy as Element; use einkorn::{Complex, bf16, f16};";
+const PLAIN: &str = include_str!("plain.rs.in");
 const DEVICE: &str = "use einkorn::{Complex, prelude::*}; #[device] fn opaque(number: i32) -> i32 { number }";
 
 /// The same text, for rustc alone.
@@ -40,9 +42,11 @@ pub fn batches(seeds: &[u64], folder: &Path) -> Vec<(String, String)> {
     let mut root = module("device", &format!("{DEVICE}\n{SHARED}"), seeds, folder);
     root += &module("plain", &format!("{PLAIN}\n{}", plain(SHARED)), seeds, folder);
     root += "const ALL: &[Batch] = &[\n";
-    for batch in seeds.chunks(BATCH) {
+    let (teams, ranges): (Vec<u64>, Vec<u64>) = seeds.iter().partition(|&&seed| is_team(seed));
+    for batch in ranges.chunks(BATCH).chain(teams.chunks(TEAM_BATCH)) {
+        let kind = if is_team(batch[0]) { "teams" } else { "range" };
         let seeds: Vec<_> = batch.iter().map(|seed| format!("{seed} seed_{seed}")).collect();
-        let _ = writeln!(root, "    batch!({}),", seeds.join(", "));
+        let _ = writeln!(root, "    {kind}!({}),", seeds.join(", "));
     }
     files.push(("batches.rs".to_owned(), root + "];\n"));
     files
@@ -57,7 +61,12 @@ pub fn tapped(seeds: &[u64], folder: &Path) -> Vec<(String, String)> {
     for &seed in seeds {
         let mut writer = Writer::new(seed, true);
         files.push((format!("tapped_{seed}.rs"), format!("use super::*;\n{}", plain(&writer.program().0))));
-        let _ = writeln!(list, "    ({seed}, {}, tapped::seed_{seed}::run),", writer.taps.unwrap_or(0));
+        let team = if is_team(seed) { "&tapped::Team, " } else { "" };
+        let _ = writeln!(
+            list,
+            "    ({seed}, {}, |input| tapped::seed_{seed}::run({team}input)),",
+            writer.taps.unwrap_or(0)
+        );
     }
     let root = module("tapped", &format!("use super::tap;\n{PLAIN}\n{}", plain(SHARED)), seeds, folder);
     files.push(("tapped.rs".to_owned(), format!("{root}const TAPPED: &[Tapped] = &[\n{list}];\n")));

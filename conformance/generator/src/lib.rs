@@ -30,6 +30,11 @@ const INPUTS: usize = 32;
 /// The seeds whose programs are part of the conformance suite.
 pub const SUITE_SEEDS: std::ops::Range<u64> = 0..200;
 
+/// Whether a seed's program is the body of a team. Its `run` then takes the team first.
+pub fn is_team(seed: u64) -> bool {
+    seed % 25 == 24
+}
+
 /// A module whose function `run` turns an [`Input`] into a digest of all that it computes, or faults.
 #[non_exhaustive]
 pub struct Program {

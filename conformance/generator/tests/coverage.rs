@@ -8,9 +8,10 @@ use einkorn_generator::{Program, SUITE_SEEDS};
 const SYNTAX: &str = "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 bool f16 bf16 Complex< Option< \
     ~+~ ~-~ ~*~ ~/~ ~%~ ~&~ ~|~ ~^~ ~<<~ ~>>~ ~&&~ ~||~ ~==~ ~!=~ ~<~ ~<=~ ~>~ ~>=~ (! (- ~as~ \
     += -= *= /= %= &= |= ^= <<= >>= )~= ]~= if~ else~if if~let else~{ match~ matches! ~@~ ..= \
-    loop~{ while~ while~let for~ .rev() .step_by( break; break~' continue; continue~' return~ )? \
+    loop~{ while~ while~let for~ .rev() .step_by( break; break~' continue; continue~' return~ ?; \
     assert! assert_eq! assert_ne! panic! unreachable! .expect( const~ static~ const~{ b' \
-    struct~ enum~ impl~ std::ops:: self move~| &mut~ std::mem::swap r# Some( None";
+    struct~ enum~ impl~ std::ops:: self move~| &mut~ std::mem::swap r# Some( None \
+    .scratch .large_scratch .window( .single( .parallel_for( .parallel_reduce( .parallel_scan( .parallel_groups(";
 
 #[test]
 fn the_suite_has_every_piece_of_syntax() {

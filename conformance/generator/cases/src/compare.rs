@@ -49,14 +49,15 @@ impl Tally {
         let batch = ALL.get(batch).ok_or_else(|| Failure(format!("there is no batch {batch}")))?;
         let host = einkorn::open("serial").map_err(|error| Failure(error.to_string()))?;
         // A kernel that does not compile is no one program's fault.
-        let (first, count) = (batch.programs[0].0, batch.programs.len());
+        let seeds: Vec<_> = batch.programs.iter().map(|program| program.0).collect();
+        let first = seeds[0];
         for space in spaces {
             if let Err(error @ (Error::Compile { .. } | Error::Launch { .. })) =
                 batch.run(space, first, &[[0; 8]])
             {
                 let rerun = rerun(first, &space.info().backend);
                 return Err(Failure(format!(
-                    "{error}\nTo try each alone: {rerun} --count {count} --batch 1"
+                    "{error}\nThe kernel holds the seeds {seeds:?}. To try one alone: {rerun}"
                 )));
             }
         }

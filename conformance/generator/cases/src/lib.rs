@@ -6,6 +6,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![allow(unused_macros, reason = "other seeds than the suite's may be all of one kind")]
+
 mod compare;
 
 use std::fmt;
@@ -27,7 +29,8 @@ struct Batch {
     launch: Launch,
 }
 
-macro_rules! batch {
+/// Programs that one thread runs.
+macro_rules! range {
     ($($seed:literal $module:ident),*) => {
         Batch {
             programs: &[$(($seed, plain::$module::run)),*],
@@ -40,6 +43,26 @@ macro_rules! batch {
                     }
                 });
                 space.parallel_for("generated", 0..inputs.len(), body)
+            },
+        }
+    };
+}
+
+/// Programs that a team runs.
+macro_rules! teams {
+    ($($seed:literal $module:ident),*) => {
+        Batch {
+            programs: &[$(($seed, |input| plain::$module::run(&plain::Team, input))),*],
+            launch: |space, seed, inputs, digests| {
+                let body = kernel!(|team: einkorn::Team| {
+                    let input = inputs[team.league_rank()];
+                    let digest = match seed {
+                        $($seed => device::$module::run(&team, input),)*
+                        _ => unreachable!(),
+                    };
+                    team.single(|| digests[team.league_rank()] = digest);
+                });
+                space.parallel_for("generated", einkorn::Teams::new(inputs.len()), body)
             },
         }
     };

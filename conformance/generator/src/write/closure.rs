@@ -39,9 +39,6 @@ impl Writer {
     /// Takes a value out of an `Option`.
     pub(super) fn unwrapping(&mut self, ty: &Type) -> Option<String> {
         let option = ty.is_element().then(|| Type::Option(ty.clone().into()))?;
-        if matches!(self.scope.result, Some(Type::Option(_))) {
-            return Some(format!("{}?", self.expr(&option)));
-        }
         let other = self.simple_type();
         let source = Type::Option(other.clone().into());
         Some(match self.random.below(4) {

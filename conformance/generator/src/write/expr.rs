@@ -24,6 +24,8 @@ pub const FORMS: &[Form<fn(&mut Writer, &Type) -> Option<String>>] = &[
     (40, "call", Writer::call),
     (2, "generic call", Writer::generic_call),
     (4, "unwrapping", Writer::unwrapping),
+    (40, "read of scratch", Writer::scratch_read),
+    (20, "nested reduction", Writer::joined),
     (3, "closure", Writer::closure_call),
 ];
 

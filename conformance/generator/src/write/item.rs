@@ -225,6 +225,10 @@ impl Writer {
         };
         self.fuel = RUN_FUEL;
         let mut body = self.unpack(parameters);
+        if self.is_team {
+            body += &self.begin_team();
+            self.fuel = RUN_FUEL;
+        }
         while self.fuel > RUN_FUEL / 3 {
             body += &self.statement();
         }
@@ -234,9 +238,10 @@ impl Writer {
         while self.fuel > 0 {
             body += &self.statement();
         }
-        body += &self.observe_block(|_| true);
+        body += &(self.observe_scratch() + &self.observe_block(|_| true));
+        let team = if self.is_team { "team: &Team, " } else { "" };
         format!(
-            "#[device]\n#[inline(never)]\npub fn run(input: Input) -> u64 {{\nlet mut h = 0_u64;\n{body}h\n}}"
+            "#[device]\n#[inline(never)]\npub fn run({team}input: Input) -> u64 {{\nlet mut h = 0_u64;\n{body}h\n}}"
         )
     }
 }

@@ -13,6 +13,7 @@ mod pattern;
 mod repeat;
 mod scope;
 mod stmt;
+mod team;
 mod text;
 
 use std::collections::BTreeSet;
@@ -43,6 +44,8 @@ pub(crate) struct Writer {
     constants: Vec<(String, Type)>,
     /// Those that have parts, which every function starts with.
     tables: Vec<Variable>,
+    /// Whether `run` is the body of a team.
+    is_team: bool,
     /// Whether some checks are left to fail.
     reckless: bool,
     /// How many more operations the function may have.
@@ -63,6 +66,7 @@ impl Writer {
             _ => random.pick(&Type::integers()),
         });
         Self {
+            is_team: crate::is_team(seed),
             reckless: random.one_in(4),
             random,
             constructs: BTreeSet::new(),
@@ -95,7 +99,8 @@ impl Writer {
 
     /// Whether to leave out a guard, so that some inputs fault.
     fn dares(&mut self) -> bool {
-        self.reckless && self.random.one_in(4)
+        // Which of a team's threads faults first is not fixed.
+        self.reckless && (self.scope.team || !self.is_team) && self.random.one_in(4)
     }
 
     fn primitive(&mut self) -> Type {

@@ -1,5 +1,6 @@
 //! What a place in a program can name, change and jump to.
 
+use super::team::Scratch;
 use super::{Writer, names};
 use crate::types::Type;
 
@@ -35,6 +36,10 @@ pub struct Scope {
     pub digest: Option<&'static str>,
     /// What `return` gives, where it is allowed.
     pub result: Option<Type>,
+    /// Whether all the threads of a team are here together.
+    pub team: bool,
+    /// What may be read.
+    pub scratch: Vec<Scratch>,
 }
 
 #[derive(Clone)]

@@ -18,6 +18,8 @@ pub const FORMS: &[Form<fn(&mut Writer) -> Option<String>>] = &[
     (3, "reference", Writer::reference),
     (6, "call for its effects", Writer::call_statement),
     (12, "assertion", Writer::assertion),
+    (60, "write of scratch", Writer::shared_write),
+    (40, "?", Writer::attempt),
     (14, "jump", Writer::conditional_jump),
     (4, "if", |writer| writer.has_room().then(|| writer.branch(None) + "\n")),
     (3, "match", |writer| writer.has_room().then(|| writer.choice(None) + "\n")),
@@ -92,6 +94,12 @@ impl Writer {
         let (value, mut variables) = (self.expr(&ty), Vec::new());
         let pattern = self.pattern(&ty, true, &mut variables);
         Some(format!("{}let ({pattern}) = {value} else {{ {jump} }};\n", self.declare(variables)))
+    }
+
+    fn attempt(&mut self) -> Option<String> {
+        let ty = matches!(self.scope.result, Some(Type::Option(_))).then(|| self.simple_type())?;
+        let (option, variable) = (self.expr(&Type::Option(ty.clone().into())), self.variable(ty, &[]));
+        Some(format!("{}let {} = {option}?;\n", self.declare(vec![variable.clone()]), variable.binding()))
     }
 
     fn deferred(&mut self) -> Option<String> {
