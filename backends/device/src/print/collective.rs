@@ -43,6 +43,7 @@ impl Body<'_, '_> {
                 self.groups(collective, range, size, reducer.as_ref(), effects);
             }
             (Form::MultiplyAdd { sum, left, right }, _) if self.multiply_add([sum, left, right]) => {}
+            (Form::Plain, _) if self.fill(collective) => {}
             _ => self.stoppable("", effects.faults, |body| {
                 body.work(collective, Crew::Team, reducer.as_ref(), slot.as_deref(), effects);
             }),
@@ -81,8 +82,8 @@ impl Body<'_, '_> {
         });
     }
 
-    /// Whether the barrier that ends the next collective will do for the pending work too, so that, say, the
-    /// loads of two tiles are in flight together. After a fault, that collective must leave no trace.
+    /// Whether the barrier that ends the next collective will do for the pending work too, as when two tiles
+    /// are loaded. After a fault, that collective must leave no trace.
     fn may_wait(&self, rest: &[Stmt]) -> bool {
         let (analysis, pending) = (&self.printer.analysis, self.pending);
         for stmt in rest {

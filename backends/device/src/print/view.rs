@@ -1,6 +1,6 @@
 //! Views: captured ones, scratch, and parts of either.
 
-use einkorn_core::ir::{Expr, LocalId, Place, Root, Scalar};
+use einkorn_core::ir::{Collective, Expr, ExprKind, LocalId, NestedAxis, Place, Root, Scalar, Step, Stmt, StmtKind, Type};
 
 use super::function::Body;
 use super::types::Space;
@@ -56,6 +56,42 @@ impl Body<'_, '_> {
             Root::Scratch(number) => (self.printer.program.captures.len() + number + 1).to_string(),
             _ => format!("{}.origin", self.place(view)),
         }
+    }
+
+    /// Prints a range that gives all of some scratch in memory one value, as a loop that ignores its axes.
+    /// Returns false, with nothing printed, for any other collective.
+    pub(super) fn fill(&mut self, collective: &Collective) -> bool {
+        let (Some(range), [Stmt { kind: StmtKind::Assign(place, value), .. }], None) =
+            (&collective.range, &collective.body[..], &collective.value)
+        else {
+            return false;
+        };
+        let (Root::Scratch(number), [Step::Element(index)]) = (place.root, &place.path[..]) else { return false };
+        let is_index = |root: Root| range.axes.iter().any(|axis| root == Root::Local(axis.index));
+        let uniform = match &value.kind {
+            ExprKind::Read(source) => source.path.is_empty() && !is_index(source.root),
+            kind => matches!(kind, ExprKind::Literal(_)),
+        };
+        let extents = &self.printer.plan.storage.pieces[number].extents;
+        let covers = |(a, (axis, at)): (usize, (&NestedAxis, &Expr))| {
+            let whole = match &axis.end.kind {
+                ExprKind::Extent(view, own) => (view.root, *own) == (place.root, a),
+                _ => axis.end.bits().is_some_and(|end| extents[a] == Some(end as usize)),
+            };
+            whole && axis.start.bits() == Some(0) && *at == Place::new(Root::Local(axis.index), Type::USIZE).read()
+        };
+        let space = self.space_of_view(place.root);
+        let all = index.len() == range.axes.len() && range.axes.iter().zip(index).enumerate().all(covers);
+        if !(uniform && all) || space == Space::Private {
+            return false;
+        }
+        let (name, value) = (self.printer.scratch(number), self.expr(value));
+        let count: Vec<_> = (0..index.len()).map(|axis| format!("{name}.extent[{axis}]")).collect();
+        let word = if space == Space::Local { "u32" } else { "u64" };
+        self.lines.push(format!("const {word} count = {};", count.join(" * ")));
+        self.lines.push("#pragma unroll 4");
+        self.lines.push(format!("for ({word} k = ek_thread_rank(); k < count; k += EK_THREADS) {name}.data[k] = {value};"));
+        true
     }
 
     /// Declares a local as a box within a view.
