@@ -136,7 +136,7 @@ impl Plan {
         };
         let wanted =
             variant.team_capacity.unwrap_or_else(|| automatic_block(program, &load, &storage, target));
-        let mut block = wanted.next_multiple_of(wave).min(largest_block(&load, variant, target));
+        let mut block = wanted.next_multiple_of(wave).min(largest_block(program, &load, variant, target));
 
         // The size of `ek_shared`, with room for what the vendor keeps.
         let own_bytes = |block: usize| {
@@ -240,13 +240,17 @@ fn automatic_block(program: &Program, load: &Load, storage: &Storage, target: Ta
     if uneven && !crowded { USUAL_BLOCK / 2 } else { USUAL_BLOCK }
 }
 
-fn largest_block(load: &Load, variant: Variant, target: Target) -> usize {
+fn largest_block(program: &Program, load: &Load, variant: Variant, target: Target) -> usize {
     if !target.cpu {
         return target.max_block;
     }
     // PoCL copies the rest of a kernel for each branch around a barrier, and a few take it minutes to
     // compile. A team of one needs no barriers, and on a CPU is no slower.
     if load.collectives.branches > if variant.team_capacity.is_some() { 4 } else { 2 } {
+        return 1;
+    }
+    // PoCL 3.1 has run a nested loop past its end in a team that had scratch and a fixed size.
+    if !program.scratch.is_empty() {
         return 1;
     }
     // Each inlined copy of a function may get a frame of its own.

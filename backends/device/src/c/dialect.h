@@ -31,6 +31,8 @@ typedef float f32;
 // Inlining leaves LLVM intrinsics that Oclgrind cannot run, so its users define this.
 #ifdef EK_NO_INLINE
 #define EK_FN static
+// It also counts warnings aloud, whatever its options, and constants make many.
+#pragma clang diagnostic ignored "-Weverything"
 #else
 #define EK_FN static inline __attribute__((always_inline))
 #endif

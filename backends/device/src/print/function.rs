@@ -78,7 +78,8 @@ impl<'p> Printer<'p> {
         for (local, &space) in key.1.iter().enumerate() {
             parameters.push(body.declare(local, space));
         }
-        let qualifiers = if function.outlined && !function.summary.collectives { "EK_OUTLINED" } else { "EK_FN" };
+        let qualifiers =
+            if function.outlined && !function.summary.collectives { "EK_OUTLINED" } else { "EK_FN" };
         body.lines.push(format!("{qualifiers} {result} {name}({}) {{", parameters.join(", ")));
         body.declare_registers();
         body.statements(&function.body, body.is_kernel);

@@ -1,6 +1,8 @@
 //! Views: captured ones, scratch, and parts of either.
 
-use einkorn_core::ir::{Collective, Expr, ExprKind, LocalId, NestedAxis, Place, Root, Scalar, Step, Stmt, StmtKind, Type};
+use einkorn_core::ir::{
+    Collective, Expr, ExprKind, LocalId, NestedAxis, Place, Root, Scalar, Step, Stmt, StmtKind, Type,
+};
 
 use super::function::Body;
 use super::types::Space;
@@ -66,7 +68,9 @@ impl Body<'_, '_> {
         else {
             return false;
         };
-        let (Root::Scratch(number), [Step::Element(index)]) = (place.root, &place.path[..]) else { return false };
+        let (Root::Scratch(number), [Step::Element(index)]) = (place.root, &place.path[..]) else {
+            return false;
+        };
         let is_index = |root: Root| range.axes.iter().any(|axis| root == Root::Local(axis.index));
         let uniform = match &value.kind {
             ExprKind::Read(source) => source.path.is_empty() && !is_index(source.root),
@@ -78,7 +82,9 @@ impl Body<'_, '_> {
                 ExprKind::Extent(view, own) => (view.root, *own) == (place.root, a),
                 _ => axis.end.bits().is_some_and(|end| extents[a] == Some(end as usize)),
             };
-            whole && axis.start.bits() == Some(0) && *at == Place::new(Root::Local(axis.index), Type::USIZE).read()
+            whole
+                && axis.start.bits() == Some(0)
+                && *at == Place::new(Root::Local(axis.index), Type::USIZE).read()
         };
         let space = self.space_of_view(place.root);
         let all = index.len() == range.axes.len() && range.axes.iter().zip(index).enumerate().all(covers);
@@ -90,7 +96,9 @@ impl Body<'_, '_> {
         let word = if space == Space::Local { "u32" } else { "u64" };
         self.lines.push(format!("const {word} count = {};", count.join(" * ")));
         self.lines.push("#pragma unroll 4");
-        self.lines.push(format!("for ({word} k = ek_thread_rank(); k < count; k += EK_THREADS) {name}.data[k] = {value};"));
+        self.lines.push(format!(
+            "for ({word} k = ek_thread_rank(); k < count; k += EK_THREADS) {name}.data[k] = {value};"
+        ));
         true
     }
 

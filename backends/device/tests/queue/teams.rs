@@ -6,7 +6,7 @@ use einkorn_core::internal::{Argument, Arguments, ViewArgument};
 use einkorn_core::ir::{
     Access, Capture, Constant, Level, PrintSite, Program, Scalar, Scratch, Size, Stmt, StmtKind, Type,
 };
-use einkorn_core::{Error, Result};
+use einkorn_core::{DeviceKind, Error, Result};
 
 use crate::Rig;
 use crate::mock::{Mock, launch_of, owned_program, view};
@@ -58,6 +58,17 @@ fn fast_scratch_is_dynamic_shared_memory_up_to_the_stated_limit() {
     }
     let books = rig.mock.books();
     assert_eq!((books.sources.len(), books.launches), (1, 3));
+}
+
+#[test]
+fn a_team_with_scratch_has_one_thread_on_a_cpu() {
+    for (kind, threads) in [(DeviceKind::Cpu, 1), (DeviceKind::Other, 8), (DeviceKind::Gpu, 128)] {
+        let mut mock = Mock::new();
+        mock.info.kind = kind;
+        let rig = Rig::new(mock);
+        run(&rig, league(Level::Fast, false), 8).unwrap();
+        assert_eq!(rig.mock.books().threads, threads);
+    }
 }
 
 #[test]
