@@ -1,51 +1,11 @@
-//! The kernels, their data, and a check of each result against plain Rust.
+//! The kernels of the plain patterns, their data, and a check of each result against plain Rust.
 //!
 //! Kernels fill the inputs too, so that each page is first touched by a thread that will use it.
 
-use std::fmt::Debug;
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use einkorn::prelude::*;
 
-/// A workload with its data in place.
-pub trait Job {
-    /// Launches the kernel `times` times, and waits.
-    fn run(&mut self, times: u32) -> Result<()>;
-
-    /// Checks what the last run left.
-    fn verify(&self) -> Result<()>;
-}
-
-struct Kernel<E, O, L, V> {
-    space: E,
-    output: O,
-    launch: L,
-    verify: V,
-}
-
-impl<E: ExecutionSpace, O, L: Fn(&E, &mut O) -> einkorn::Result<()>, V: Fn(&O) -> Result<()>> Job
-    for Kernel<E, O, L, V>
-{
-    fn run(&mut self, times: u32) -> Result<()> {
-        for _ in 0..times {
-            (self.launch)(&self.space, &mut self.output)?;
-        }
-        Ok(self.space.fence()?)
-    }
-
-    fn verify(&self) -> Result<()> {
-        (self.verify)(&self.output)
-    }
-}
-
-fn job<E: ExecutionSpace, O: 'static>(
-    space: &E,
-    output: O,
-    launch: impl Fn(&E, &mut O) -> einkorn::Result<()> + 'static,
-    verify: impl Fn(&O) -> Result<()> + 'static,
-) -> Result<Box<dyn Job>> {
-    Ok(Box::new(Kernel { space: space.clone(), output, launch, verify }))
-}
+use crate::job::{Job, job, require_each};
 
 #[device]
 fn b_at(i: usize) -> f64 {
@@ -200,20 +160,6 @@ fn chain(seed: usize, steps: usize) -> u64 {
         state = (state ^ (state >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
     state
-}
-
-/// Compares every element exactly. `expected` gets the row-major positions in order.
-fn require_each<T: Element + PartialEq + Debug, const R: usize, M: MemorySpace>(
-    view: &View<T, R, M>,
-    mut expected: impl FnMut(usize) -> T,
-) -> Result<()> {
-    for (position, actual) in view.to_vec()?.into_iter().enumerate() {
-        let expected = expected(position);
-        if actual != expected {
-            bail!("element {position} of `{}` is {actual:?}, but should be {expected:?}", view.label());
-        }
-    }
-    Ok(())
 }
 
 /// Compares with the sum of `b[i] * c[shift + i]`, which is found in integers so that it has no

@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod job;
 mod kernels;
+mod teams;
 mod workload;
 
-pub use kernels::{Job, busy};
+pub use job::Job;
+pub use kernels::busy;
 pub use workload::{Workload, median, median_seconds};

@@ -8,7 +8,7 @@ mod report;
 
 use std::io::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use einkorn::{AnySpace, DeviceKind, ExecutionSpace, Serial};
 use einkorn_bench::{Job, Workload, busy, median_seconds};
@@ -28,7 +28,7 @@ struct Options {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(15..=28))]
     log2n: Option<u32>,
 
-    /// Also build and run hand-written code: OpenMP with gcc for a CPU, CUB with nvcc for CUDA
+    /// Also build and run hand-written code: OpenMP with gcc for a CPU, CUB and cuSPARSE with nvcc for CUDA
     #[arg(long)]
     peer: bool,
 
@@ -51,15 +51,15 @@ fn main() -> Result<()> {
     let info = space.info();
     let log2n = options.log2n.unwrap_or(if info.kind == DeviceKind::Gpu { 28 } else { 26 });
     let rounds = options.rounds.unwrap_or(if options.peer { 5 } else { 1 });
-    let peer = options.peer.then(|| Peer::build(info, log2n)).transpose()?;
     let everything = options.only.is_empty();
+    let workloads = if everything { Workload::all() } else { &options.only };
+    let peer = options.peer.then(|| Peer::build(info, log2n, workloads)).transpose()?;
     if cfg!(debug_assertions) {
         eprintln!("warning: this is a debug build, so its figures mean little: use `cargo run --release`");
     }
 
     // Memory comes first, before any launch has left work space behind.
     let memory = if everything { memory::rows(info, log2n)? } else { Vec::new() };
-    let workloads = if everything { Workload::all() } else { &options.only };
     let mut rows = measure(&space, workloads, log2n, rounds, peer.as_ref())?;
     if everything && info.backend == "rayon" {
         rows.push(speedup(&space, rounds)?);
@@ -87,17 +87,25 @@ fn measure(
     peer: Option<&Peer>,
 ) -> Result<Vec<Row>> {
     let mut ours = vec![Vec::new(); workloads.len()];
-    let mut theirs = Vec::new();
+    let (mut theirs, mut checksums) = (Vec::new(), Vec::new());
     for round in 0..rounds {
         for (workload, figures) in workloads.iter().zip(&mut ours) {
             let mut job = workload.prepare(space, log2n).with_context(|| workload.name())?;
             let seconds = median_seconds(workload.batch(), |times| job.run(times))?;
             if round == 0 {
-                job.verify().with_context(|| format!("{} gave a wrong answer", workload.name()))?;
+                let checksum =
+                    job.verify().with_context(|| format!("{} gave a wrong answer", workload.name()))?;
+                checksums.extend(checksum.map(|checksum| (workload.name(), checksum as f64)));
             }
             figures.push(workload.bytes(log2n).map_or(seconds * 1e6, |bytes| bytes as f64 / seconds / 1e9));
         }
-        theirs.extend(peer.map(Peer::run).transpose()?);
+        if let Some(figures) = peer.map(Peer::run).transpose()? {
+            for (name, ours) in &checksums {
+                let same = figures.get(&format!("checksum {name}")) == Some(ours);
+                ensure!(same, "einkorn and the peer gave different results for {name}");
+            }
+            theirs.push(figures);
+        }
     }
     let row = |(&workload, ours): (&Workload, Vec<f64>)| {
         let unit = if workload.bytes(log2n).is_some() { Unit::Bandwidth } else { Unit::Microseconds };

@@ -5,9 +5,9 @@ use std::time::Instant;
 use anyhow::Result;
 use einkorn::ExecutionSpace;
 
-use crate::kernels::{self, Job};
+use crate::{Job, kernels, teams};
 
-/// One row of the benchmark. Each has a namesake in `peers/patterns_openmp.c`, with the same data.
+/// One row of the benchmark. Each has a namesake in a C file of `peers/`, with the same data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Workload {
     /// `a = b + 0.4 c` in f64
@@ -22,6 +22,12 @@ pub enum Workload {
     Stencil7,
     /// A square row-major matrix times a vector, one team a row
     TeamGemv,
+    /// A square matrix of f32 transposed, one team a tile
+    Transpose,
+    /// Random bytes counted in 256 bins
+    Histogram,
+    /// A sparse matrix of f64 in CSR form times a vector, one group a row
+    Spmv,
     /// The triad on 1,024 elements
     #[value(name = "for-1k")]
     For1k,
@@ -47,9 +53,10 @@ impl Workload {
     /// The length of each axis, when the large workloads have at most `2^log2n` elements.
     fn extent(self, log2n: u32) -> usize {
         match self {
-            Self::Triad | Self::CopyF32 | Self::Dot | Self::ScanU32 => 1 << log2n,
+            Self::Triad | Self::CopyF32 | Self::Dot | Self::ScanU32 | Self::Histogram => 1 << log2n,
             Self::Stencil7 => 1 << (log2n / 3),
-            Self::TeamGemv => 1 << (log2n / 2),
+            Self::TeamGemv | Self::Transpose => 1 << (log2n / 2),
+            Self::Spmv => 1 << (log2n - 5),
             Self::For1k | Self::Reduce1k => 1024,
             Self::Dot32k => 32768,
         }
@@ -63,9 +70,16 @@ impl Workload {
             Self::CopyF32 | Self::ScanU32 => Some(8 * n),
             Self::Dot => Some(16 * n),
             Self::Stencil7 => Some(16 * n * n * n),
-            Self::TeamGemv => Some(8 * n * n),
+            Self::TeamGemv | Self::Transpose => Some(8 * n * n),
+            Self::Histogram => Some(n),
+            Self::Spmv => Some(12 * teams::row_start(n) as usize + 20 * n),
             Self::For1k | Self::Reduce1k | Self::Dot32k => None,
         }
+    }
+
+    /// Whether its peers are those of `peers/teams.h`.
+    pub fn is_team_workload(self) -> bool {
+        matches!(self, Self::Transpose | Self::Histogram | Self::Spmv)
     }
 
     /// The runs in one timed sample.
@@ -87,6 +101,9 @@ impl Workload {
             Self::ScanU32 => kernels::scan(space, n),
             Self::Stencil7 => kernels::stencil(space, n),
             Self::TeamGemv => kernels::gemv(space, n),
+            Self::Transpose => teams::transpose(space, n),
+            Self::Histogram => teams::histogram(space, n),
+            Self::Spmv => teams::spmv(space, n),
         }?;
         space.fence()?;
         Ok(job)

@@ -36,6 +36,13 @@ fn json_holds_the_openmp_peer() {
 }
 
 #[test]
+fn the_team_workloads_agree_with_their_peers() {
+    let arguments = "--backend rayon --log2n 15 --only transpose,histogram,spmv --peer --rounds 1";
+    let table = stdout(bench(arguments).output().unwrap());
+    assert_eq!(table.matches(" openmp ").count(), 3, "{table}");
+}
+
+#[test]
 fn refusals_name_their_cause() {
     let cases = [
         ("--backend quantum", "`quantum` is not a backend"),
