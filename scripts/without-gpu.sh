@@ -7,7 +7,7 @@ if (($# < 2)) || [[ ! -d $1 || ! -f $2 ]]; then
     echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE [JOB...]
   RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
   SUITE       the program that 'cargo test -p einkorn-conformance --test suite --features hip --no-run' names
-  JOB         such as 'shim hip 32', 'hiprtc gfx942' or 'nvrtc 13 sm_80', in place of the usual ones" >&2
+  JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942' or 'nvrtc 13 sm_80', in place of the usual ones" >&2
     exit 2
 fi
 record=$(realpath "$1")
@@ -50,15 +50,23 @@ hiprtc() {
 }
 
 shim() {
-    local space=$1 wave=$2 log=$work/suite-$1-$2.log
+    local space=$1 wave=$2 lanes=${EINKORN_SHIM_LANES:-fibers}
+    local log=$work/suite-$space-$wave-$lanes.log run=("$suite")
+    # The generated programs share nothing between threads, so they cannot race.
+    [[ $lanes == sanitized ]] && run=("$work/check-13" sanitize "$suite" --skip generated::)
     "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
     # Billions of indices are too slow on the shim.
     LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
-        EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave \
-        EINKORN_TEST_SPACES=$space,$space-narrow "$suite" --skip large:: >"$log" 2>&1 ||
+        EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave-$lanes \
+        EINKORN_TEST_SPACES=$space,$space-narrow "${run[@]}" --skip large:: >"$log" 2>&1 ||
         { grep -v '\.\.\. ok$' "$log"; return 1; }
     # A driver cannot return the refusal of a free, so the shim prints each one as well.
     ! grep '^einkorn-shim: ' "$log" && grep '^test result: ok\. [1-9]' "$log"
+}
+
+# The same under ThreadSanitizer. A race makes the exit status 66.
+tsan() {
+    EINKORN_SHIM_LANES=sanitized shim "$@"
 }
 
 # Prints a job's output in one piece.
@@ -70,5 +78,5 @@ job() {
 }
 
 # Processes rather than threads, because hipRTC compiles one program at a time.
-export -f nvrtc hiprtc shim job
+export -f nvrtc hiprtc shim tsan job
 printf '%s\n' "$@" | xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' -

@@ -19,6 +19,8 @@ pub(crate) type Workload = fn(&AnySpace, &Inputs) -> anyhow::Result<Option<Speed
 #[derive(Debug)]
 enum Check {
     Assertions(Assertions),
+    /// The number of a batch.
+    Generated(usize),
     Workload(Workload),
 }
 
@@ -33,12 +35,16 @@ pub struct Case {
 /// Every case, from the simplest up: the order in which to bring up a new backend.
 pub fn cases() -> &'static [Case] {
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
-        let case = |topic, name, needs, check| Case { name: format!("{topic}::{name}"), needs, check };
+        let case = |topic, name: &str, needs, check| Case { name: format!("{topic}::{name}"), needs, check };
         let mut cases = Vec::new();
         for &(topic, entries) in crate::cases::LADDER {
             cases.extend(
                 entries.iter().map(|&(name, needs, run)| case(topic, name, needs, Check::Assertions(run))),
             );
+        }
+        for batch in 0..einkorn_generated::BATCHES {
+            let needs = &[Need::F64, Need::ExactF32];
+            cases.push(case("generated", &format!("batch_{batch:02}"), needs, Check::Generated(batch)));
         }
         let workloads = workloads::ALL.iter();
         cases.extend(
@@ -117,6 +123,7 @@ impl Case {
         let _collecting = space.info().memory.map(|_| sources::collect(built));
         let speed = match self.check {
             Check::Assertions(check) => check(&space).map(|()| None)?,
+            Check::Generated(batch) => einkorn_generated::check(batch, &space).map(|()| None)?,
             Check::Workload(check) => check(&space, inputs)?,
         };
         // A fault that the case never waited for would be dropped with the space.

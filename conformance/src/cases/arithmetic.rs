@@ -295,7 +295,7 @@ crate::cases![
     unsigned_128,
     signed_size,
     unsigned_size,
-    float_32[F64, ExactF32],
+    float_32[ExactF32],
     float_64[F64],
  every_type_casts_to_f64[F64],
     integers_round_once_on_the_way_to_a_float[F64],

@@ -48,4 +48,4 @@ fn acosh(x: f64) -> f64 {
 
 functions!(single_precision f32, double_precision f64);
 
-crate::cases![single_precision[F64], double_precision[F64]];
+crate::cases![single_precision, double_precision[F64]];

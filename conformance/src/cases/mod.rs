@@ -12,20 +12,26 @@ mod arithmetic;
 mod arrays;
 mod atomics;
 mod callables;
+mod complex;
 mod control;
 mod copies;
 mod faults;
 mod functions;
+mod groups;
 mod halves;
+mod hints;
+mod lanes;
 mod language;
 mod large;
 mod launch;
 mod math;
 mod memory;
+mod nested;
 mod observers;
 mod options;
 mod ordering;
 mod partitions;
+mod parts;
 mod policies;
 mod queues;
 mod random;
@@ -33,12 +39,13 @@ mod ranges;
 mod reductions;
 mod scans;
 mod scatter;
+mod scratch;
 mod teams;
 mod types;
 mod views;
 
 ladder![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, reductions, scans,
-    atomics, faults, policies, types, options, callables, halves, random, arrays, scatter, partitions, teams,
-    ordering, queues, observers, large,
+    atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
+    partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, large,
 ];
