@@ -82,7 +82,9 @@ pub mod __private {
         Lanes,
     };
     pub use crate::team::{Group, Team};
-    pub use crate::value::{Anywhere, Data, Element, Referent, Value, Within, check_tags, structure, tag};
+    pub use crate::value::{
+        Anywhere, Data, Element, Referent, Value, ValueWithin, Within, check_tags, structure, tag,
+    };
     pub use std::marker::PhantomData;
     pub use std::option::Option::{None, Some};
     pub use std::result::Result::{Err, Ok};

@@ -11,23 +11,20 @@ fn expressions(x: &View<f64, 1, HostMemory>, n: usize) {
         }
         sum
     });
-    kernel!(|i| println!("{i}")); // refused
+    kernel!(|i| format!("{i}")); // refused
     kernel!(|i| vec![i]); // refused
     kernel!(|i| Vec::new()); // refused
-    kernel!(|i| Some(i)); // refused
+    kernel!(|i| Ok::<_, ()>(i)); // refused
     kernel!(|i| "text"); // refused
     kernel!(|i| 'c'); // refused
     kernel!(|i| x.iter().sum()); // refused
-    kernel!(|i| i.checked_add(1)); // refused
     kernel!(|i| i.min(1, 2)); // refused
     kernel!(|i| x[0..i]); // refused
-    kernel!(|i| { let f = |k| k; }); // refused
+    kernel!(|i| { let f = |k: usize| x[k]; }); // refused
     kernel!(|i| { fn inner() {} }); // refused
     kernel!(|i| unsafe { i }); // refused
     kernel!(|i| Point { x: i }); // refused
     kernel!(|i| { let p = (i, i); p.x }); // refused
-    kernel!(|i| if let 0 = i {}); // refused
-    kernel!(|i| { let 0 = i else { return }; }); // refused
     kernel!(|i| match x[i] { 0.0 => 1, _ => 0 }); // refused
     kernel!(|i| match (i, i) { (0, k) | (k, 0) => k, _ => 0 }); // refused
     kernel!(|i| for (k, v) in x.iter().enumerate() {}); // refused
@@ -55,18 +52,13 @@ fn opaque(x: impl Real) {} // refused
 fn lends(x: &f64) -> &f64 { x } // refused
 
 #[device]
-fn prints(x: f64) -> f64 {
-    dbg!(x) // refused
-}
-
-#[device]
 fn a_slice(x: &[f64]) {} // refused
 
 #[device]
 const fn constant(x: f64) -> f64 { x } // refused
 
 fn a_caller_of_a_refused_function_is_not_blamed() {
-    kernel!(|_| prints(1.0) + constant(2.0));
+    kernel!(|_| lends(&1.0) + constant(2.0));
 }
 
 fn main() {}

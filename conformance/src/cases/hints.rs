@@ -152,7 +152,33 @@ fn scratch_has_extents_that_are_known_at_the_launch<E: ExecutionSpace>(space: &E
     Ok(())
 }
 
+fn scratch_is_zeroed_unless_all_of_it_is_overwritten<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = vector(space, "x", &[1_u32, 2, 3, 4])?;
+    // Each team leaves values where the next one's zeros belong.
+    let kernel = kernel!(|team: Team| {
+        let mut whole = team.scratch::<u32>(4);
+        team.parallel_for(0..4, |j| whole[j] = x[j]);
+        let mut short = team.scratch::<u32>(4);
+        team.parallel_for(0..3, |j| short[j] = x[j]);
+        let mut left = team.scratch::<u32>(4);
+        team.parallel_for(0..4, |j| {
+            if x[j] == 2 {
+                return;
+            }
+            left[j] = x[j];
+        });
+        let mut added = team.scratch::<u32>(4);
+        team.parallel_for(0..4, |j| added[j] += x[j]);
+        let sum = team.parallel_reduce(0..4, Sum, |j| whole[j] + short[j] + left[j] + added[j]);
+        team.parallel_for(0..4, |j| (whole[j], short[j], left[j], added[j]) = (sum, sum, sum, sum));
+        sum
+    });
+    assert_eq!(space.parallel_reduce("zeros", Teams::new(50), MinMax, kernel)?, (34, 34));
+    Ok(())
+}
+
 crate::cases![
+    scratch_is_zeroed_unless_all_of_it_is_overwritten,
     each_specialized_value_gets_its_own_code,
     unrolling_changes_no_result,
     is_host_picks_one_branch,

@@ -87,10 +87,11 @@ macro_rules! operators {
         pub mod overloaded {
             use super::*;
 
+            // With the results in the bound and not in the signature, a missing impl is one error.
             $(
                 #[inline(always)]
-                pub fn $function<A: traits::$name$(<$other>, $other)?>(
-                    $($parameter: $outside,)* _: Slot<A::Token>, cx: Cx<'_>, line: u32,
+                pub fn $function<A: traits::$name<$($other,)? $($output = $output,)? Token = K>, $($other,)? $($output,)? K>(
+                    $($parameter: $outside,)* _: Slot<K>, cx: Cx<'_>, line: u32,
                 ) -> Flow<$returned> {
                     A::__apply($($parameter,)* cx, line)
                 }
@@ -107,11 +108,11 @@ macro_rules! signatures {
     ) => {
         operators! {
             $(
-                $message $name<B>, Output: fn $function $enter(a: Self => A, b: B => B) -> Self::Output => A::Output;
+                $message $name<B>, Output: fn $function $enter(a: Self => A, b: B => B) -> Self::Output => Output;
                 $assigning_message $assigning<B>: fn $assign $assign_enter(a: &mut Self => &mut A, b: B => B) -> () => ();
             )*
-            "a kernel cannot negate `{Self}`" Neg, Output: fn neg __enter_neg(a: Self => A) -> Self::Output => A::Output;
-            "a kernel cannot apply `!` to `{Self}`" Not, Output: fn not __enter_not(a: Self => A) -> Self::Output => A::Output;
+            "a kernel cannot negate `{Self}`" Neg, Output: fn neg __enter_neg(a: Self => A) -> Self::Output => Output;
+            "a kernel cannot apply `!` to `{Self}`" Not, Output: fn not __enter_not(a: Self => A) -> Self::Output => Output;
             "a kernel cannot convert `{B}` into `{Self}`" From<B>: fn from __enter_from(b: B => B) -> Self => A;
         }
     };

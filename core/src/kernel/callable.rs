@@ -109,7 +109,7 @@ where
     const __PUT_DEVICE_ON_THE_IMPL: () = ();
 
     fn call(&self, arguments: A) -> T {
-        super::reachable(self);
+        self.reachable();
         // SAFETY: the captures have just been checked, and the arguments are plain data.
         unsafe { crate::host::outside_kernel(|cx| (self.body)(cx, arguments)) }
     }

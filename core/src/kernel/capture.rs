@@ -123,15 +123,6 @@ pub fn copy<T: Data>(value: &T) -> T {
     *value
 }
 
-/// Refuses an argument from plain Rust that is or holds a device's view.
-#[inline(always)]
-#[track_caller]
-pub fn reachable<T: Value>(argument: &T) {
-    for part in 0..T::PARTS {
-        crate::host::on_host(argument.part(part));
-    }
-}
-
 /// Whether a closure that borrows a name has captured nothing, so that the name is a `const` or a `static`.
 #[inline(always)]
 pub fn is_constant<F: Fn()>(_: &F) -> bool {

@@ -5,17 +5,21 @@ use std::marker::PhantomData;
 use super::{Body, Copied};
 use crate::ir::{Access, Type};
 use crate::launch::{Argument, Arguments};
-use crate::value::{Data, Value, Within};
+use crate::value::{Data, Value, ValueWithin};
 
 /// One capture and the list of those after it.
-pub struct Held<T, M, Rest> {
+///
+/// `Checked` is `T` again, if that can be captured. A type that cannot is then one error, where it is
+/// named, and not another at the launch.
+pub struct Held<T, Checked, Rest> {
     value: T,
+    part: fn(&T, usize) -> Argument<'_>,
     constant: bool,
     rest: Rest,
-    memory: PhantomData<fn() -> M>,
+    checked: PhantomData<fn() -> Checked>,
 }
 
-impl<T, M, Rest> Held<T, M, Rest> {
+impl<T, Checked, Rest> Held<T, Checked, Rest> {
     /// The capture at the front.
     #[inline(always)]
     pub fn first(&self) -> &T {
@@ -23,10 +27,23 @@ impl<T, M, Rest> Held<T, M, Rest> {
     }
 }
 
+/// Gives `T`, once `Self` is known.
+pub trait Known<T> {
+    type Checked;
+}
+
+impl<M, T> Known<T> for M {
+    type Checked = T;
+}
+
 /// Puts a capture in front of a list, which ends in `()`.
 #[inline(always)]
-pub fn capture<T: Copied, Rest>(value: &T, constant: bool, rest: Rest) -> Held<T, T::Memory, Rest> {
-    Held { value: *value, constant, rest, memory: PhantomData }
+pub fn capture<T: Copied, Rest>(
+    value: &T,
+    constant: bool,
+    rest: Rest,
+) -> Held<T, <T::Memory as Known<T>>::Checked, Rest> {
+    Held { value: *value, part: T::part, constant, rest, checked: PhantomData }
 }
 
 /// What lowering needs to know of a capture.
@@ -59,7 +76,7 @@ impl Captures for () {
     }
 }
 
-impl<T: Value + Sync, M, Rest: Captures> Captures for Held<T, M, Rest> {
+impl<U: Sync, T: Value, Rest: Captures> Captures for Held<U, T, Rest> {
     const PARTS: usize = T::PARTS + Rest::PARTS;
 
     fn describe(&self, types: &mut Vec<CaptureType>) {
@@ -71,12 +88,12 @@ impl<T: Value + Sync, M, Rest: Captures> Captures for Held<T, M, Rest> {
 
     #[inline]
     fn get(&self, capture: usize) -> Argument<'_> {
-        if capture < T::PARTS { self.value.part(capture) } else { self.rest.get(capture - T::PARTS) }
+        if capture < T::PARTS { (self.part)(&self.value, capture) } else { self.rest.get(capture - T::PARTS) }
     }
 }
 
 impl<M> CapturesWithin<M> for () {}
-impl<M, T, Own: Within<M>, Rest: CapturesWithin<M>> CapturesWithin<M> for Held<T, Own, Rest> {}
+impl<M, U, T: ValueWithin<M>, Rest: CapturesWithin<M>> CapturesWithin<M> for Held<U, T, Rest> {}
 
 /// A kernel's captures, and then its reducer as one more.
 pub struct WithReducer<'a> {

@@ -10,9 +10,7 @@ mod site;
 pub mod syntax;
 
 pub use callable::{DeviceFn, callable, pair};
-pub use capture::{
-    Claim, Copied, Lend, Readable, Reborrow, Writable, copy, is_constant, reachable, read, write,
-};
+pub use capture::{Claim, Copied, Lend, Readable, Reborrow, Writable, copy, is_constant, read, write};
 pub use closure::{closure, scan};
 pub(crate) use facts::conjure;
 pub use facts::{Callee, Description, Fact, Mode, NotDevice, ReducerStep, Slot, Token, describe};

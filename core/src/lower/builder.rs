@@ -53,6 +53,8 @@ pub(super) struct Builder<'a> {
     pub storage: Vec<Storage>,
     /// The locals whose first value is known before the launch.
     pub sizes: HashMap<LocalId, Size>,
+    /// The first counter of each fill, and its scratch.
+    pub fills: Vec<(LocalId, usize)>,
     pub targets: Vec<Target>,
     pub summary: Summary,
     pub line: u32,
@@ -102,6 +104,7 @@ impl<'a> Builder<'a> {
             locals: Vec::new(),
             storage: Vec::new(),
             sizes: HashMap::new(),
+            fills: Vec::new(),
             targets: Vec::new(),
             summary: Summary::default(),
             line,
@@ -115,7 +118,8 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds the function to the module. Its first `parameters` locals are its parameters.
-    pub fn finish(self, name: &str, parameters: usize) -> FunctionId {
+    pub fn finish(mut self, name: &str, parameters: usize) -> FunctionId {
+        self.drop_idle_fills();
         let own = self.locals.iter().fold(0, |bytes, (_, ty)| ty.size().saturating_add(bytes));
         self.module.functions.push(Function {
             name: name.to_owned(),
@@ -166,6 +170,7 @@ impl<'a> Builder<'a> {
     pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (Block, T) {
         let (outer, line) = (std::mem::take(&mut self.block), self.line);
         let value = lower(self);
+        self.drop_idle_fills();
         self.line = line;
         (std::mem::replace(&mut self.block, outer), value)
     }

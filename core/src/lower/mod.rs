@@ -7,6 +7,7 @@ mod bundle;
 mod call;
 mod control;
 mod entry;
+mod fill;
 mod lanes;
 mod method;
 mod operator;

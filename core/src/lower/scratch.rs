@@ -77,6 +77,7 @@ impl Builder<'_> {
             Root::Scratch(self.module.scratch.len() - 1),
             Type::View { element: Box::new(ty), rank },
         );
+        self.fills.push((self.locals.len(), self.module.scratch.len() - 1));
         self.each_of(&view, Form::Plain, |builder, index| builder.assign(element(&view, index), initial));
         Ok(view.read())
     }

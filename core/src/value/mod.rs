@@ -17,7 +17,19 @@ use crate::launch::{Argument, Convert};
     message = "`{Self}` is not plain data that a view can hold",
     note = "use numbers, `bool`, arrays and tuples of them, or a type with `#[derive(Clone, Copy, Element)]`; in generic code, add the bound `Element`"
 )]
-pub trait Element: Data + 'static {}
+pub trait Element: Data + 'static {
+    // A derive reaches its fields through these, so that a field of the wrong type is one error.
+    #[doc(hidden)]
+    fn __ty() -> Type {
+        Self::ty()
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __first_difference(self, other: Self, op: BinaryOp) -> Option<bool> {
+        self.first_difference(other, op)
+    }
+}
 
 /// Anything that a kernel can name or pass to a device function.
 ///
@@ -56,6 +68,15 @@ pub unsafe trait Value {
     #[inline]
     fn part(&self, _: usize) -> Argument<'_> {
         self.argument()
+    }
+
+    /// Refuses an argument from plain Rust that is or holds a device's view.
+    #[inline(always)]
+    #[track_caller]
+    fn reachable(&self) {
+        for part in 0..Self::PARTS {
+            crate::host::on_host(self.part(part));
+        }
     }
 }
 
@@ -140,6 +161,11 @@ impl<M: MemorySpace> Within<M> for Anywhere {}
 impl<M: MemorySpace> Within<M> for M {}
 #[diagnostic::do_not_recommend]
 impl<M, A: Within<M>, B: Within<M>> Within<M> for Both<A, B> {}
+
+/// A value whose views are all in `M`.
+pub trait ValueWithin<M> {}
+
+impl<M, T: Value<Memory: Within<M>>> ValueWithin<M> for T {}
 
 /// The memory spaces of two values.
 pub struct Both<A, B>(A, B);

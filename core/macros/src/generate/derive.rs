@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Error, Result};
 
 use super::{emit, here};
-use crate::ast::member_name;
+use crate::ast::{member_name, ours};
 
 /// Reads each `#[einkorn(…)]`. Gives the path of the library's hidden module, and whether it says `skip`.
 fn options(attributes: &[syn::Attribute]) -> Result<(TokenStream, bool)> {
@@ -29,19 +29,21 @@ fn options(attributes: &[syn::Attribute]) -> Result<(TokenStream, bool)> {
     Ok((emit!(here() => #root::__private), skip))
 }
 
-/// The type's own bounds, and one more for the type of each field.
+/// `<ty as name>::item`, placed so that a missing impl is one error, at the type.
+fn as_trait(ty: &syn::Type, name: &TokenStream, item: &TokenStream) -> TokenStream {
+    let [name, item] = [name, item].map(|word| syn::Ident::new(&word.to_string(), ours(ty.span())));
+    emit!(ty.span() => <#ty as __einkorn::#name>::#item)
+}
+
+/// The type's own bounds, and one more for each of these types.
 fn bounds(input: &DeriveInput, types: &[&syn::Type], bound: &TokenStream) -> TokenStream {
     let own = input.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let added = types.iter().map(|ty| {
-        let bound: TokenStream = (bound.clone().into_iter())
-            .map(|mut token| {
-                token.set_span(token.span().located_at(ty.span()));
-                token
-            })
-            .collect();
-        emit!(ty.span() => #ty: #bound)
-    });
-    emit!(here() => #(#own,)* #(#added,)*)
+    emit!(here() => #(#own,)* #(#types: #bound,)*)
+}
+
+/// The impls, in a scope that has the library's hidden module.
+fn scoped(private: &TokenStream, impls: &TokenStream) -> TokenStream {
+    emit!(here() => const _: () = { use #private as __einkorn; #impls };)
 }
 
 pub fn element(input: &DeriveInput) -> Result<TokenStream> {
@@ -59,10 +61,12 @@ pub fn element(input: &DeriveInput) -> Result<TokenStream> {
             let (members, label): (Vec<_>, _) = (data.fields.members().collect(), name.unraw().to_string());
             let names =
                 members.iter().filter(|member| matches!(member, syn::Member::Named(_))).map(member_name);
-            let fields = emit!(here() => [#((::core::mem::offset_of!(Self, #members), <#types as #private::Value>::ty())),*]);
+            let each = |call: TokenStream| types.iter().map(move |ty| as_trait(ty, &quote!(Element), &call));
+            let (described, compared) = (each(quote!(__ty)), each(quote!(__first_difference)));
+            let fields = emit!(here() => [#((::core::mem::offset_of!(Self, #members), #described())),*]);
             (
-                emit!(here() => #private::structure::<Self>(#label, &[#(#names),*], #fields.into())),
-                emit!(here() => #private::None #(.or_else(|| #private::Data::first_difference(self.#members, other.#members, op)))*),
+                emit!(here() => __einkorn::structure::<Self>(#label, &[#(#names),*], #fields.into())),
+                emit!(here() => __einkorn::None #(.or_else(|| #compared(self.#members, other.#members, op)))*),
             )
         }
         syn::Data::Enum(data) => {
@@ -77,10 +81,10 @@ pub fn element(input: &DeriveInput) -> Result<TokenStream> {
             let variants = emit!(here() => [#((#name::#variants, #name::#variants as i128)),*]);
             // SAFETY: an enum without fields has no padding.
             checks =
-                emit!(name.span() => const _: () = unsafe { #private::check_tags::<#name>(&#variants) };);
+                emit!(name.span() => const _: () = unsafe { __einkorn::check_tags::<#name>(&#variants) };);
             (
-                emit!(here() => #private::tag::<Self>(&#variants)),
-                emit!(here() => #private::Data::first_difference(self as i128, other as i128, op)),
+                emit!(here() => __einkorn::tag::<Self>(&#variants)),
+                emit!(here() => __einkorn::Data::first_difference(self as i128, other as i128, op)),
             )
         }
         syn::Data::Union(data) => {
@@ -90,46 +94,54 @@ pub fn element(input: &DeriveInput) -> Result<TokenStream> {
             ));
         }
     };
-    let bounds = bounds(input, &types, &emit!(here() => #private::Element));
+    types.retain(|_| !input.generics.params.is_empty());
+    let bounds = bounds(input, &types, &emit!(here() => __einkorn::Element));
     let bounds =
         if input.generics.params.is_empty() { bounds } else { emit!(here() => #bounds Self: Copy + 'static) };
-    let readable = readable(input, &private, &bounds);
+    let readable = readable(input, &bounds);
     // SAFETY: the type gives the layout that rustc chose, and zero is valid in each field.
-    Ok(emit!(name.span() =>
-        #checks
+    Ok(scoped(
+        &private,
+        &emit!(name.span() =>
+            #checks
 
-        #[automatically_derived]
-        unsafe impl #generics #private::Value for #name #instance where #bounds {
-            type Memory = #private::Anywhere;
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            unsafe impl #generics __einkorn::Value for #name #instance where #bounds {
+                type Memory = __einkorn::Anywhere;
 
-            fn ty() -> #private::Type {
-                #ty
+                fn ty() -> __einkorn::Type {
+                    #ty
+                }
             }
-        }
 
-        #[automatically_derived]
-        unsafe impl #generics #private::Data for #name #instance where #bounds {
-            type Columns<const __LANES: usize> = [Self; __LANES];
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            unsafe impl #generics __einkorn::Data for #name #instance where #bounds {
+                type Columns<const __LANES: usize> = [Self; __LANES];
 
-            #[inline(always)]
-            #[allow(unused_variables)]
-            fn first_difference(self, other: Self, op: #private::BinaryOp) -> ::core::option::Option<bool> {
-                #difference
+                #[inline(always)]
+                #[allow(unused_variables)]
+                fn first_difference(self, other: Self, op: __einkorn::BinaryOp) -> ::core::option::Option<bool> {
+                    #difference
+                }
             }
-        }
 
-        #[automatically_derived]
-        impl #generics #private::Element for #name #instance where #bounds {}
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl #generics __einkorn::Element for #name #instance where #bounds {}
 
-        #readable
+            #readable
+        ),
     ))
 }
 
-fn readable(input: &DeriveInput, private: &TokenStream, bounds: &TokenStream) -> TokenStream {
+fn readable(input: &DeriveInput, bounds: &TokenStream) -> TokenStream {
     let (name, (generics, instance, _)) = (&input.ident, input.generics.split_for_impl());
     emit!(here() =>
         #[automatically_derived]
-        impl #generics #private::Readable for #name #instance where #bounds {
+        #[diagnostic::do_not_recommend]
+        impl #generics __einkorn::Readable for #name #instance where #bounds {
             type Handle<'__a> = &'__a Self where Self: '__a;
 
             #[inline(always)]
@@ -158,48 +170,57 @@ pub fn capture(input: &DeriveInput) -> Result<TokenStream> {
     let (with_memory, names) = (with_memory.split_for_impl().0, members.iter().map(member_name));
     // A bound on a field's type could mention a lifetime, which confuses rustc's choice among bounds.
     let generic: Vec<_> = types.iter().copied().filter(|ty| is_parameter(input, ty)).collect();
-    let bounds = bounds(input, &generic, &emit!(here() => #private::Value));
-    let readable = readable(input, &private, &emit!(here() => #bounds Self: Sync));
-    let described = types.iter().map(|ty| emit!(ty.span() => <#ty as #private::Value>::ty()));
+    let bounds = bounds(input, &generic, &emit!(here() => __einkorn::Value));
+    let readable = readable(input, &emit!(here() => #bounds Self: Sync));
+    let each =
+        |item: TokenStream| types.iter().map(|ty| as_trait(ty, &quote!(Value), &item)).collect::<Vec<_>>();
+    let [described, parts, accesses, part] =
+        [quote!(ty), quote!(PARTS), quote!(accesses), quote!(part)].map(each);
     // SAFETY: the type, the accesses and the arguments list the same fields in the same order.
-    Ok(emit!(here() =>
-        #[automatically_derived]
-        #[allow(unused_mut, unused_assignments)]
-        unsafe impl #generics #private::Value for #name #instance where #bounds {
-            type Memory = Self;
-            const PARTS: usize = 0 #(+ <#types as #private::Value>::PARTS)*;
+    Ok(scoped(
+        &private,
+        &emit!(here() =>
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            #[allow(unused_mut, unused_assignments)]
+            unsafe impl #generics __einkorn::Value for #name #instance where #bounds {
+                type Memory = Self;
+                const PARTS: usize = 0 #(+ #parts)*;
 
-            fn ty() -> #private::Type {
-                #private::Type::Bundle([#((#names, #described)),*].into())
+                fn ty() -> __einkorn::Type {
+                    __einkorn::Type::Bundle([#((#names, #described())),*].into())
+                }
+
+                fn accesses(list: &mut __einkorn::Vec<__einkorn::Access>) {
+                    #(#accesses(list);)*
+                }
+
+                #[inline]
+                fn part(&self, mut part: usize) -> __einkorn::Argument<'_> {
+                    #(
+                        if part < #parts {
+                            return #part(&self.#members, part);
+                        }
+                        part -= #parts;
+                    )*
+                    ::core::unreachable!("a program asks only for its own captures")
+                }
             }
 
-            fn accesses(list: &mut #private::Vec<#private::Access>) {
-                #(<#types as #private::Value>::accesses(list);)*
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl #generics __einkorn::Referent for #name #instance where #bounds {}
+
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl #with_memory __einkorn::Within<__Memory> for #name #instance
+            where
+                #bounds #(#types: __einkorn::ValueWithin<__Memory>,)*
+            {
             }
 
-            #[inline]
-            fn part(&self, mut part: usize) -> #private::Argument<'_> {
-                #(
-                    if part < <#types as #private::Value>::PARTS {
-                        return <#types as #private::Value>::part(&self.#members, part);
-                    }
-                    part -= <#types as #private::Value>::PARTS;
-                )*
-                ::core::unreachable!("a program asks only for its own captures")
-            }
-        }
-
-        #[automatically_derived]
-        impl #generics #private::Referent for #name #instance where #bounds {}
-
-        #[automatically_derived]
-        impl #with_memory #private::Within<__Memory> for #name #instance
-        where
-            #bounds #(<#types as #private::Value>::Memory: #private::Within<__Memory>,)*
-        {
-        }
-
-        #readable
+            #readable
+        ),
     ))
 }
 

@@ -152,15 +152,16 @@ impl<'a> Function<'a> {
             .types()
             .into_iter()
             .zip(&names)
-            .map(|(ty, name)| emit!(ty.span() => #private::reachable::<#ty>(&#name);));
+            .map(|(ty, name)| emit!(ty.span() => <#ty as __einkorn::Value>::reachable(&#name);));
         match &self.unit {
             Ok(None) => emit!(here() => #(#attributes)* #signature;),
             Err(_) => emit!(here() => #[allow(warnings)] #visibility #signature { loop {} }),
             Ok(Some(_)) => emit!(here() =>
                 #(#attributes)*
                 #visibility fn #ident #generics (#(#parameters),*) #output #bounds {
+                    use #private as __einkorn;
                     #(#checks)*
-                    let __run = move |__cx: #private::Cx<'_>| #enter #turbofish (#private::Mode::Run(__cx, (#(#names,)*)));
+                    let __run = move |__cx: __einkorn::Cx<'_>| #enter #turbofish (#private::Mode::Run(__cx, (#(#names,)*)));
                     // SAFETY: each argument has just been checked.
                     unsafe { #private::outside_kernel(__run) }
                 }
@@ -171,6 +172,9 @@ impl<'a> Function<'a> {
     /// The body of `Token::fact`.
     pub fn fact(&self, enter: &TokenStream) -> TokenStream {
         let (private, turbofish) = (&self.private, self.turbofish());
+        if self.unit.is_err() {
+            return emit!(here() => loop {});
+        }
         emit!(here() => #private::Fact::function::<Self>(|| #private::describe(|__mode| #enter #turbofish (__mode))))
     }
 }

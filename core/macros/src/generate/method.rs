@@ -63,8 +63,11 @@ impl Owner<'_> {
     ) -> [TokenStream; 2] {
         let (private, signature) = (&function.private, function.signature);
         let (generics, bounds) = (&signature.generics, &signature.generics.where_clause);
-        let (name, enter, conditions) =
-            (twin(&signature.ident), enter_name(&signature.ident), conditions(function.attributes));
+        let (name, enter, conditions) = (
+            twin(&signature.ident, signature.inputs.len()),
+            enter_name(&signature.ident),
+            conditions(function.attributes),
+        );
         let (turbofish, result, (parameters, names)) =
             (function.turbofish(), function.result(), function.parameters());
 
@@ -196,8 +199,9 @@ pub fn implementation(options: &Options, item: &syn::ItemImpl) -> syn::Result<To
                 syn::PathArguments::AngleBracketed(other) => other.args.to_token_stream(),
                 _ => emit!(here() => Self),
             };
+            let hint = options.kernel_only.then(|| emit!(here() => #[diagnostic::do_not_recommend]));
             let plain = (!options.kernel_only).then(|| emit!(here() => #own { #(#plain)* }));
-            emit!(here() => #plain #kernel { #(#hidden)* type Token = #root::__private::overloads::#ident<Self, #other>; })
+            emit!(here() => #plain #hint #kernel { #(#hidden)* type Token = #root::__private::overloads::#ident<Self, #other>; })
         }
     })
 }

@@ -26,7 +26,7 @@ pub fn number_method(signature: &syn::Signature) -> TokenStream {
         names.push(if receiver { emit!(here() => self) } else { argument.into_token_stream() });
     }
     let syn::ReturnType::Type(_, result) = &signature.output else { return TokenStream::new() };
-    let (method, carrier) = (twin(name), format_ident!("__{name}"));
+    let (method, carrier) = (twin(name, signature.inputs.len()), format_ident!("__{name}"));
     let forward = emit!(here() =>
         #[inline(always)]
         fn #method<#(#generics),*>(#(#parameters,)* cx: crate::host::Cx<'_>)

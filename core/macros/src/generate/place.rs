@@ -104,7 +104,7 @@ impl Unit {
             }
             Kind::Method { fact, name, turbofish, receiver, mutable, arguments } => {
                 let (window, at) = (crate::parse::methods::gives_window(name), line(span));
-                let (slot, name) = (numbered("slot", *fact, span), twin(name));
+                let (slot, name) = (numbered("slot", *fact, span), twin(name, arguments.len() + 1));
                 let receiver = self.place(receiver, *mutable, &mut prelude, false);
                 let arguments = arguments.iter().map(|argument| self.value(argument));
                 let call = emit!(span => (#receiver).#name #turbofish(#(#arguments,)* __cx));

@@ -128,7 +128,7 @@ impl Parser {
             return refuse(&call.func, methods::unknown(name));
         }
         self.may_be_built_in(name);
-        *name = twin(name);
+        *name = twin(name, call.args.len());
         let (arguments, fact) = (self.arguments(&call.args)?, self.fact(span, Fact::Call));
         Ok(Kind::Call { fact, callee: Callee::Associated(path), arguments }.at(span))
     }

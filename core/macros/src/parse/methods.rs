@@ -44,6 +44,11 @@ pub fn constructor(name: &Ident) -> Option<&'static str> {
     Some(find(&CONSTRUCTORS, name)?.0)
 }
 
+/// The number of parameters, with any receiver, that the numbers' method of this name has.
+pub fn parameters(name: &Ident) -> Option<usize> {
+    find(&NUMBERS, name).map(|(_, count)| count + 1).or(find(&CONSTRUCTORS, name).map(|(_, count)| count))
+}
+
 /// Whether the parser gives the name its meaning, so that no type can have a device method of that name.
 pub fn is_reserved(name: &Ident) -> bool {
     of_atomic(name).or(find(&["expect extent extents into unwrap"], name)).is_some()
