@@ -52,8 +52,7 @@ hiprtc() {
 shim() {
     local space=$1 wave=$2 lanes=${EINKORN_SHIM_LANES:-fibers}
     local log=$work/suite-$space-$wave-$lanes.log run=("$suite")
-    # The generated programs share nothing between threads, so they cannot race.
-    [[ $lanes == sanitized ]] && run=("$work/check-13" sanitize "$suite" --skip generated::)
+    [[ $lanes == sanitized ]] && run=("$work/check-13" sanitize "$suite")
     "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
     # Billions of indices are too slow on the shim.
     LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
