@@ -63,6 +63,8 @@ pub struct Cx<'a> {
     pub(super) layout: Layout,
     pub(super) nested: bool,
     pub(super) unchecked: bool,
+    /// Whether the code is a group's.
+    pub(crate) in_group: bool,
     pub(super) isa: Isa,
     pub(super) worker: Option<&'a Worker>,
 }
@@ -75,7 +77,17 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub unsafe fn checked(faults: &'a Faults) -> Self {
         let (layout, isa) = (Layout::Strided, Isa::Baseline);
-        Self { faults, file: "", fast: false, layout, nested: false, unchecked: false, isa, worker: None }
+        Self {
+            faults,
+            file: "",
+            fast: false,
+            layout,
+            nested: false,
+            unchecked: false,
+            in_group: false,
+            isa,
+            worker: None,
+        }
     }
 
     /// # Safety
@@ -83,7 +95,17 @@ impl<'a> Cx<'a> {
     /// host memory. Its last axis, for `Right`, or its first, for `Left`, has stride 1 or at most one element.
     #[inline(always)]
     pub unsafe fn fast(faults: &'a Faults, isa: Isa, layout: Layout) -> Self {
-        Self { faults, file: "", fast: true, layout, nested: false, unchecked: false, isa, worker: None }
+        Self {
+            faults,
+            file: "",
+            fast: true,
+            layout,
+            nested: false,
+            unchecked: false,
+            in_group: false,
+            isa,
+            worker: None,
+        }
     }
 
     /// # Safety

@@ -7,7 +7,12 @@ use super::Reducer;
 use crate::host::{Cx, Flow};
 use crate::value::{Columns, Data};
 
-/// Joins the values of a range. The grouping depends only on the reducer and the range's length.
+/// A group's ranges are mostly short and uneven, as a sparse row is. One chain is then faster than
+/// lanes, which must be cleared and joined.
+const LEAST_GROUP_ROUNDS: usize = 4;
+
+/// Joins the values of a range. The grouping depends only on the reducer, the range's length, and
+/// whether it is a group's.
 #[inline(always)]
 pub fn fold<T, R: Reducer<T>>(
     cx: Cx<'_>,
@@ -47,7 +52,7 @@ fn lanes<const N: usize, T, R: Reducer<T>>(
     value: &impl Fn(usize) -> Flow<T>,
 ) -> Flow<(R::Output, usize)> {
     let rounds = range.end.saturating_sub(range.start) / N;
-    if rounds == 0 {
+    if rounds < if cx.in_group { LEAST_GROUP_ROUNDS } else { 1 } {
         return Ok((reducer.identity(), range.start));
     }
     let mut totals = <R::Output as Data>::Columns::<N>::splat(reducer.identity());
