@@ -30,6 +30,10 @@ pub use {bytemuck, num_traits};
 pub mod guide {
     #[doc = include_str!("../docs/kernels.md")]
     pub mod kernels {}
+    #[doc = include_str!("../docs/numbers.md")]
+    pub mod numbers {}
+    #[doc = include_str!("../docs/partitions.md")]
+    pub mod partitions {}
     #[doc = include_str!("../docs/patterns.md")]
     pub mod patterns {}
     #[doc = include_str!("../docs/queues.md")]

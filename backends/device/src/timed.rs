@@ -33,10 +33,13 @@ impl Anchor {
     }
 }
 
+/// Some of an activity's work, with the markers before and after it.
+type Step = (Arc<Observed>, [Box<dyn Marker>; 2]);
+
 #[derive(Default)]
 struct State {
     anchor: Option<Anchor>,
-    pending: VecDeque<(Arc<Observed>, [Box<dyn Marker>; 2])>,
+    pending: VecDeque<Step>,
     /// Reading it is part of a wait, and no copy of the user's.
     mailbox: Option<Handle>,
 }

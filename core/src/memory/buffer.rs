@@ -147,9 +147,10 @@ struct Shadow {
 impl Shadow {
     fn new(label: &str, bytes: usize) -> Result<Self> {
         let layout = alloc::Layout::from_size_align(bytes.max(1), 64).ok();
-        // SAFETY: the size is not 0.
-        let shadow = layout
-            .and_then(|layout| Some(Self { block: NonNull::new(unsafe { alloc::alloc(layout) })?, layout }));
+        let shadow = layout.and_then(|layout| {
+            // SAFETY: the size is not 0.
+            NonNull::new(unsafe { alloc::alloc(layout) }).map(|block| Self { block, layout })
+        });
         shadow.ok_or_else(|| Error::Allocation {
             label: label.to_owned(),
             memory: "host".to_owned(),

@@ -79,6 +79,7 @@ impl Scope {
     #[cold]
     fn leave(mut self: Box<Self>, error: Option<&Error>) {
         self.error = error.cloned();
+        drop(self);
     }
 }
 

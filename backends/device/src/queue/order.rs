@@ -115,7 +115,11 @@ impl Clock {
 
     /// Takes the faults of these queues, and returns the first. The marks are reached, and no queue is locked.
     pub(super) fn faults(&self) -> Result<()> {
-        self.0.iter().fold(Ok(()), |first, (core, _)| first.and(core.fault()))
+        let mut first = Ok(());
+        for (core, _) in &self.0 {
+            first = first.and(core.fault());
+        }
+        first
     }
 }
 

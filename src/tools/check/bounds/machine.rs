@@ -100,8 +100,8 @@ impl<'p> Machine<'p> {
                     // An empty view has no span, and no subscript passes its check.
                     window(origin.unwrap_or(memory.top()), view.extents, view.strides, element)
                 }
-                // SAFETY: a value of the capture's type is there.
                 (Argument::Data(value), _) => {
+                    // SAFETY: a value of the capture's type is there.
                     Value::Reference(memory.push(&unsafe { Constant::read(ty, value) }.bytes(ty)))
                 }
                 (Argument::Converted(value), _) => Value::Reference(memory.push(&value.constant().bytes(ty))),
