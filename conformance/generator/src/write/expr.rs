@@ -8,7 +8,9 @@ use crate::values;
 
 const MAX_DEPTH: usize = 4;
 
-pub const FORMS: &[Form<fn(&mut Writer, &Type) -> Option<String>>] = &[
+type Write = fn(&mut Writer, &Type) -> Option<String>;
+
+pub const FORMS: &[Form<Write>] = &[
     (120, "operation", Writer::operation),
     (24, "cast", Writer::cast),
     (14, "leaf", |writer, ty| Some(writer.leaf(ty))),

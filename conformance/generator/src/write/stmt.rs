@@ -6,7 +6,9 @@ use super::{Form, Writer};
 use crate::types::{Type, tuple};
 use crate::values;
 
-pub const FORMS: &[Form<fn(&mut Writer) -> Option<String>>] = &[
+type Write = fn(&mut Writer) -> Option<String>;
+
+pub const FORMS: &[Form<Write>] = &[
     (12, "let", Writer::binding),
     (3, "let with a pattern", Writer::unpacking),
     (2, "let without a value", Writer::deferred),
