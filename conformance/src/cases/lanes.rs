@@ -24,7 +24,8 @@ macro_rules! lanewise {
                 let width = Simd::<$lane, $width>::width();
                 for step in 0..192 / width {
                     let start = 192 * i + step * width;
-                    let results = $function(Simd::<$lane, $width>::load_from(&a, start), Simd::load_from(&b, start));
+                    let results =
+                        $function(Simd::<$lane, $width>::load_from(&a, start), Simd::load_from(&b, start));
                     for result in 0..$count {
                         for k in 0..width {
                             out[i][step * width + k][result] = results[result][k];
@@ -213,7 +214,8 @@ floats! {
 
 fn elementary<E: ExecutionSpace, T: Real>(space: &E, epsilon: f64) -> Result<()> {
     let scaled = fractions(500).into_iter().zip([0.01, 3.0, 80.0, 1e4, 1e12].into_iter().cycle());
-    let mut inputs: Vec<T> = scaled.map(|(fraction, scale)| ((2.0 * fraction - 1.0) * scale).cast()).collect();
+    let mut inputs: Vec<T> =
+        scaled.map(|(fraction, scale)| ((2.0 * fraction - 1.0) * scale).cast()).collect();
     inputs.extend([0.0, -0.0, 1.0, std::f64::consts::PI, f64::INFINITY, f64::NAN].map(T::from_f64));
     let x = vector(space, "x", &inputs)?;
     let mut y = View::<T, 2, _>::zeros(space, "y", [4, x.len()])?;
@@ -230,7 +232,10 @@ fn elementary<E: ExecutionSpace, T: Real>(space: &E, epsilon: f64) -> Result<()>
             let expected = function(input.cast());
             if expected.cast::<T>().is_normal() {
                 let unit = epsilon * expected.abs().log2().floor().exp2();
-                assert!((got.cast::<f64>() - expected).abs() <= ulp * unit, "function {row} of {input} gave {got}");
+                assert!(
+                    (got.cast::<f64>() - expected).abs() <= ulp * unit,
+                    "function {row} of {input} gave {got}"
+                );
             } else {
                 assert_same(got, expected.cast(), (row, input));
             }
@@ -249,17 +254,28 @@ fn double_functions_are_within_their_bounds<E: ExecutionSpace>(space: &E) -> Res
 
 fn vectors_are_elements_and_reduce_in_a_fixed_order<E: ExecutionSpace>(space: &E) -> Result<()> {
     type Seven = Simd<f32, Fixed<7>>;
-    let values: Vec<f32> = fractions(70).into_iter().map(|fraction| (40.0 * fraction).exp2() as f32).collect();
+    let values: Vec<f32> =
+        fractions(70).into_iter().map(|fraction| (40.0 * fraction).exp2() as f32).collect();
     let inputs: Vec<Seven> = values.chunks(7).map(|lanes| Simd::from_fn(|k| lanes[k])).collect();
     let (x, offset) = (vector(space, "x", &inputs)?, Simd::from_array([1_i16, -2]));
     let mut y = View::zeros(space, "y", [x.len()])?;
     let reduce = kernel!(|i| {
         let (lanes, middle) = (x[i], x[i].simd_gt(1e6) & !Seven::iota().cast::<u8>().simd_eq(3));
-        let votes = [middle.any(), (middle | lanes.simd_lt(1e9)).all(), (middle ^ Mask::<i64, _>::splat(true)).test(i % 7)];
-        y[i] = ([lanes.reduce_sum(), lanes.reduce_min(), lanes.reduce_max()], votes, offset * i as i16, (-lanes).to_array());
+        let votes = [
+            middle.any(),
+            (middle | lanes.simd_lt(1e9)).all(),
+            (middle ^ Mask::<i64, _>::splat(true)).test(i % 7),
+        ];
+        y[i] = (
+            [lanes.reduce_sum(), lanes.reduce_min(), lanes.reduce_max()],
+            votes,
+            offset * i as i16,
+            (-lanes).to_array(),
+        );
     });
     space.parallel_for("reduce", 0..inputs.len(), reduce)?;
-    for (i, (got, v)) in y.to_vec()?.into_iter().zip(inputs.iter().map(|lanes| lanes.to_array())).enumerate() {
+    for (i, (got, v)) in y.to_vec()?.into_iter().zip(inputs.iter().map(|lanes| lanes.to_array())).enumerate()
+    {
         let sum = ((v[0] + v[4]) + (v[2] + v[6])) + ((v[1] + v[5]) + v[3]);
         let extremes = [f32::min, f32::max].map(|pick| v.into_iter().fold(v[0], pick));
         let middle = |k: usize| v[k] > 1e6 && k != 3;
@@ -273,7 +289,8 @@ fn vectors_are_elements_and_reduce_in_a_fixed_order<E: ExecutionSpace>(space: &E
 fn tables_are_looked_up_and_gathered<E: ExecutionSpace>(space: &E) -> Result<()> {
     let rows: [[i8; 25]; 2] = [1, -3].map(|step| std::array::from_fn(|k| step * (k as i8 + 1)));
     let (matrix, words) = (vector(space, "matrix", &rows)?, noise(256));
-    let (table, letters) = (vector(space, "table", &words)?, vector(space, "letters", &Vec::from_iter(0..=255_u8))?);
+    let (table, letters) =
+        (vector(space, "table", &words)?, vector(space, "letters", &Vec::from_iter(0..=255_u8))?);
     let mut scores = View::<i16, 2, _>::zeros(space, "scores", [2, 256])?;
     let mut gathered = View::<u64, 2, _>::zeros(space, "gathered", [2, 256])?;
     let both = kernel!(|(row, i): (usize, Lanes<i16>)| {
@@ -281,7 +298,8 @@ fn tables_are_looked_up_and_gathered<E: ExecutionSpace>(space: &E) -> Result<()>
         gathered[[row, i]] = Simd::gather(&table, !letters[i]);
     });
     space.parallel_for("tables", [0..2, 0..256], both)?;
-    let expected = rows.iter().flat_map(|row| (0..256).map(|k| row.get(k).map_or(0, |&score| i16::from(score))));
+    let expected =
+        rows.iter().flat_map(|row| (0..256).map(|k| row.get(k).map_or(0, |&score| i16::from(score))));
     assert_eq!(scores.to_vec()?, expected.collect::<Vec<_>>());
     assert_eq!(gathered.to_vec()?, words.iter().rev().copied().collect::<Vec<_>>().repeat(2));
     Ok(())
@@ -297,8 +315,17 @@ fn a_tail_of_any_length_leaves_the_rest_alone<E: ExecutionSpace>(space: &E) -> R
             y[i] += 2 * x[i];
             places[i] = i.indices() + 1;
             // Dead lanes load zero, and their mask is clear.
-            let live = i.mask().select(x[i], Simd::splat(99)).simd_eq(x[i]).select(Simd::splat(1_u8), Simd::splat(0));
-            (x[i].widen::<u32>().reduce_sum(), live.reduce_sum() as usize, i.count(), usize::from(i.first() == start))
+            let live = i
+                .mask()
+                .select(x[i], Simd::splat(99))
+                .simd_eq(x[i])
+                .select(Simd::splat(1_u8), Simd::splat(0));
+            (
+                x[i].widen::<u32>().reduce_sum(),
+                live.reduce_sum() as usize,
+                i.count(),
+                usize::from(i.first() == start),
+            )
         });
         let totals = space.parallel_reduce("update", range.clone(), (Sum, Sum, Sum, Sum), update)?;
         let sum = range.clone().map(|i| i as u32 + 1).sum();
@@ -341,9 +368,79 @@ fn a_space_knows_its_width_before_a_launch<E: ExecutionSpace>(space: &E) -> Resu
     Ok(())
 }
 
+/// Smith-Waterman over 16 columns in registers, whose additions and maxima a GPU may fuse.
+fn a_chain_of_packed_sums_and_maxima<E: ExecutionSpace>(space: &E) -> Result<()> {
+    type Pair = Simd<i16, Fixed<2>>;
+    let score = |bits: u64| Pair::from_fn(|k| (bits >> (8 * k)) as i16 % 9);
+    let scores: Vec<Pair> = noise(40 * 5 * 16).into_iter().map(score).collect();
+    let table = View::<[Pair; 16], 2, _>::from_slice(space, "table", [40, 5], scores.as_chunks().0)?;
+    let (mut best, open, extend) = (View::zeros(space, "best", [5])?, Pair::splat(-12), Pair::splat(-1));
+    let align = kernel!(|i| {
+        let (mut h, mut e, mut top) = ([Pair::ZERO; 16], [Pair::ZERO; 16], Pair::ZERO);
+        for row in 0..table.extent(0) {
+            let (mut diagonal, mut f) = (Pair::ZERO, Pair::ZERO);
+            #[unroll]
+            for j in 0..16 {
+                let cell = (diagonal + table[[row, i]][j]).max(e[j]).max(f).max(0);
+                let opened = cell + open;
+                (diagonal, h[j], top) = (h[j], cell, top.max(cell));
+                (e[j], f) = ((e[j] + extend).max(opened), (f + extend).max(opened));
+            }
+        }
+        best[i] = top;
+    });
+    space.parallel_for("align", 0..5, align)?;
+    let expected = |i: usize, lane: usize| {
+        let (mut h, mut e, mut top) = ([0; 16], [0; 16], 0);
+        for row in scores.chunks(16).skip(i).step_by(5) {
+            let (mut diagonal, mut f) = (0, 0);
+            for j in 0..16 {
+                let cell = (diagonal + row[j].as_slice()[lane]).max(e[j]).max(f).max(0);
+                (diagonal, h[j], top) = (h[j], cell, top.max(cell));
+                (e[j], f) = ((e[j] - 1).max(cell - 12), (f - 1).max(cell - 12));
+            }
+        }
+        top
+    };
+    assert_eq!(best.to_vec()?, (0..5).map(|i| Pair::from_fn(|lane| expected(i, lane))).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn vectors_move_through_windows_and_parts<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = View::from_fn(space, "x", [6, 11], |[i, j]| (100 * i + j) as i32)?;
+    let mut y = View::<i32, 2, _>::zeros(space, "y", [6, 11])?;
+    let shift = kernel!(|i| {
+        let source = x.row(i);
+        let mut row = y.row_mut(i);
+        let four = Simd::<i32, Fixed<4>>::load_from(&source, i);
+        (7 - four).store_to(&mut row, i + 1);
+    });
+    space.parallel_for("shift", 0..6, shift)?;
+    let expected = |i: i32, j: i32| if (i + 1..i + 5).contains(&j) { 8 - 100 * i - j } else { 0 };
+    assert_eq!(y.to_vec()?, (0..66).map(|k| expected(k / 11, k % 11)).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn native_vectors_are_captured_and_subscripts_shifted<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let (x, factor) = (View::from_fn(space, "x", [70], |[i]| (i * i) as i16)?, Simd::<i16>::splat(3));
+    let mut y = View::<i16, 1, _>::zeros(space, "y", [70])?;
+    let mut slope = kernel!(|i: Lanes<i16>| y[i] = factor * (x[i + 1] - x[i - 1]));
+    assert_out_of_bounds(
+        fault(space, space.parallel_for("slope", 0..69, &mut slope)).kind,
+        "x",
+        usize::MAX..,
+    );
+    assert_out_of_bounds(fault(space, space.parallel_for("slope", 1..70, &mut slope)).kind, "x", 70..71);
+    space.parallel_for("slope", 1..69, slope)?;
+    assert_eq!(y.to_vec()?[1..69], (1..69).map(|i| 12 * i).collect::<Vec<i16>>());
+    Ok(())
+}
+
 #[track_caller]
 fn assert_out_of_bounds(kind: FaultKind, name: &str, at: impl std::ops::RangeBounds<usize> + Debug) {
-    let FaultKind::OutOfBounds { view, index, .. } = kind else { panic!("expected a bad subscript, not {kind}") };
+    let FaultKind::OutOfBounds { view, index, .. } = kind else {
+        panic!("expected a bad subscript, not {kind}")
+    };
     assert!(view == name && at.contains(&index[0]), "{view}{index:?} is not {name} at {at:?}");
 }
 
@@ -382,5 +479,8 @@ crate::cases![
     a_tail_of_any_length_leaves_the_rest_alone,
     lanes_run_along_any_stride,
     a_space_knows_its_width_before_a_launch,
+    a_chain_of_packed_sums_and_maxima,
+    vectors_move_through_windows_and_parts,
+    native_vectors_are_captured_and_subscripts_shifted,
     a_live_lane_faults_as_a_number_does,
 ];

@@ -25,6 +25,13 @@ fn check_run<const R: usize>(
 #[inline(always)]
 fn rarely() {}
 
+/// Keeps a loop from being unrolled, which would cut the vector into numbers on the usual path too.
+#[inline(always)]
+fn opaque(count: usize) -> usize {
+    // SAFETY: it is a local.
+    unsafe { (&raw const count).read_volatile() }
+}
+
 /// The way for a tail or a stride is a small loop in place, over a copy. A call would push the kernel's
 /// vectors out of their registers, and a volatile access keeps the loop from becoming one.
 ///
@@ -41,7 +48,7 @@ unsafe fn read<T: Num, W: Width>(first: *const T, stride: usize, count: usize) -
         } else {
             rarely();
             let mut copy = Simd::<T, W>::ZERO;
-            for k in 0..count {
+            for k in 0..opaque(count) {
                 copy.as_mut_slice().as_mut_ptr().add(k).write_volatile(*first.add(k * stride));
             }
             lanes.copy_from_nonoverlapping(copy.as_slice().as_ptr(), W::HOST);
@@ -62,7 +69,7 @@ unsafe fn write<T: Num, W: Width>(first: *mut T, stride: usize, count: usize, ve
             rarely();
             let mut copy = Simd::<T, W>::ZERO;
             copy.as_mut_slice().copy_from_slice(vector.as_slice());
-            for k in 0..count {
+            for k in 0..opaque(count) {
                 *first.add(k * stride) = copy.as_slice().as_ptr().add(k).read_volatile();
             }
         }
