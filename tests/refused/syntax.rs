@@ -52,13 +52,18 @@ fn opaque(x: impl Real) {} // refused
 fn lends(x: &f64) -> &f64 { x } // refused
 
 #[device]
+fn allocates(x: f64) -> f64 {
+    vec![x][0] // refused
+}
+
+#[device]
 fn a_slice(x: &[f64]) {} // refused
 
 #[device]
 const fn constant(x: f64) -> f64 { x } // refused
 
 fn a_caller_of_a_refused_function_is_not_blamed() {
-    kernel!(|_| lends(&1.0) + constant(2.0));
+    kernel!(|_| allocates(1.0) + constant(2.0));
 }
 
 fn main() {}
