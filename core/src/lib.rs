@@ -50,7 +50,7 @@ pub use value::{Capture, Element};
 pub mod internal {
     pub use crate::host::*;
     pub use crate::index::*;
-    pub use crate::kernel::{Body, Claim, Lend, Readable, ScanBody, Writable};
+    pub use crate::kernel::{Body, Claim, Lend, Owned, Readable, ScanBody, Writable};
     pub use crate::launch::*;
     pub use crate::lower::MAX_VIEWS;
     pub use crate::memory::*;

@@ -84,6 +84,10 @@ fn private() {
         let own = team.private(8, 0_u32);
         own[0] // refused
     });
+    let _ = kernel!(|team: Team| {
+        let mut own = team.private(8, 0_usize);
+        team.parallel_scan(0..8, Sum, |j| j, |j, before| own[j] = before) // refused
+    });
 }
 
 fn leagues(mut y: V2) {

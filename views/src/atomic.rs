@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use einkorn_core::internal::{Argument, Atomics, RawView, Readable, Referent, Shaped, Value};
+use einkorn_core::internal::{Argument, Atomics, Owned, RawView, Readable, Referent, Shaped, Value};
 use einkorn_core::ir::{Access, Type};
 use einkorn_core::{AtomicSum, Element, MemorySpace};
 
@@ -65,13 +65,13 @@ impl<T: Element, const R: usize, M: MemorySpace> Referent for Atomic<'_, T, R, M
 #[diagnostic::do_not_recommend]
 impl<T: Element, const R: usize, M: MemorySpace> Readable for Atomic<'_, T, R, M> {
     type Handle<'a>
-        = &'a Self
+        = Owned<Self>
     where
         Self: 'a;
 
     #[inline(always)]
-    fn handle(&self) -> &Self {
-        self
+    fn handle(&self) -> Owned<Self> {
+        Owned(*self)
     }
 }
 

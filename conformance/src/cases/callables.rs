@@ -131,7 +131,10 @@ fn a_closure_copies_what_it_captures<E: ExecutionSpace>(space: &E) -> Result<()>
     });
     assert_eq!(outputs, [(7, 12, 500), (13, 18, 2000)]);
     agrees!(space, [[1_u8, 2], [9, 3]], |table| {
-        let pick = |k: usize, (a, b): (u8, u8)| table[k] * a + (|| b + table[0])();
+        let pick = |k: usize, (a, b): (u8, u8)| {
+            let rest = || b + table[0];
+            table[k] * a + rest()
+        };
         pick(1, (2, 3))
     });
     Ok(())

@@ -182,7 +182,7 @@ pub fn nested_groups(
         return Err(cx.panic(GROUP_SIZES, line));
     }
     for index in range {
-        body(cx, [index], Group)?;
+        body(Cx { in_group: true, ..cx }, [index], Group)?;
     }
     Ok(())
 }

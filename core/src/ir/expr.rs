@@ -74,6 +74,7 @@ pub enum Root {
 
 /// One step of a [`Place`]. Its subscripts are unsigned, at most 64 bits wide, and already checked.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a program is built once, and is small")]
 pub enum Step {
     /// A record's field, in the order of declaration.
     Field(usize),

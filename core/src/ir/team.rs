@@ -93,6 +93,7 @@ pub struct NestedAxis {
 
 /// What a group's threads pass to each other. A value is any plain data.
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "a program is built once, and is small")]
 pub enum Exchange {
     /// The value of the thread with this rank, modulo the group's size.
     Shuffle,

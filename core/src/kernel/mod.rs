@@ -15,7 +15,7 @@ pub use closure::{closure, scan};
 pub(crate) use facts::conjure;
 pub use facts::{Callee, Description, Fact, Mode, NotDevice, ReducerStep, Slot, Token, describe};
 pub use list::{CaptureType, WithReducer, capture};
-pub use pass::{Pass, PassByReference, PassByValue, Refer};
+pub use pass::{Owned, Pass, PassByReference, PassByValue, Refer};
 pub use site::{Site, Vouched};
 
 use crate::host::{Cx, Flow};

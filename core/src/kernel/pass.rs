@@ -8,9 +8,9 @@ use std::ops::Deref;
 
 use super::{Copied, Lend, Readable};
 use crate::host::Cx;
-use crate::ir::Type;
+use crate::ir::{Access, Type};
 use crate::launch::Argument;
-use crate::value::{Anywhere, Data, Referent, Value};
+use crate::value::{Referent, Value};
 
 /// A capture that is an operand or a function's argument.
 pub struct Pass<T>(pub T);
@@ -29,7 +29,7 @@ impl<'a, T: Readable> Pass<&'a T> {
     }
 }
 
-impl<T: Data> Pass<&T> {
+impl<T: Copied> Pass<&T> {
     /// The handle of a receiver. No store can change a copy, so its fields stay in registers.
     #[inline(always)]
     pub fn __receiver(self) -> Owned<T> {
@@ -67,9 +67,9 @@ impl<T: Copied> PassByReference<T> for Pass<T> {
     }
 }
 
-/// A kernel's copy of a receiver.
+/// A kernel's copy of a receiver or a handle.
 #[derive(Clone, Copy)]
-pub struct Owned<T>(T);
+pub struct Owned<T>(pub T);
 
 impl<T> Deref for Owned<T> {
     type Target = T;
@@ -80,7 +80,7 @@ impl<T> Deref for Owned<T> {
     }
 }
 
-impl<T: Data> Lend for Owned<T> {
+impl<T: Copied> Lend for Owned<T> {
     #[inline(always)]
     fn lend(self, _: Cx<'_>) -> Self {
         self
@@ -88,16 +88,21 @@ impl<T: Data> Lend for Owned<T> {
 }
 
 // SAFETY: all is as for the value.
-unsafe impl<T: Data> Value for Owned<T> {
-    type Memory = Anywhere;
+unsafe impl<T: Value> Value for Owned<T> {
+    type Memory = T::Memory;
+    const PARTS: usize = T::PARTS;
 
     fn ty() -> Type {
         T::ty()
     }
 
+    fn accesses(list: &mut Vec<Access>) {
+        T::accesses(list);
+    }
+
     #[inline]
-    fn argument(&self) -> Argument<'_> {
-        self.0.argument()
+    fn part(&self, part: usize) -> Argument<'_> {
+        self.0.part(part)
     }
 }
 

@@ -121,7 +121,7 @@ pub struct Capture {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Mode {
     Copied,
-    /// A method's receiver. It is copied if it is plain data, and else borrowed.
+    /// A method's receiver. It is copied if it can be, and else borrowed.
     Receiver,
     /// It stands behind `&`.
     Referred,

@@ -41,6 +41,8 @@ struct Parser {
     labels: usize,
     constructs: usize,
     level: Level,
+    /// Whether this is the second closure of a nested scan.
+    scanning: bool,
     /// The enclosing constructs, outermost first.
     within: Vec<Construct>,
     /// The guards of the nested pattern that is being parsed.
@@ -117,6 +119,7 @@ impl Parser {
             labels: 0,
             constructs: 0,
             level: Level::Plain,
+            scanning: false,
             within,
             nested_guards,
         }

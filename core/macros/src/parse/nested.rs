@@ -61,8 +61,9 @@ impl Parser {
                 Form::Scan => {
                     parser.level = Level::ScanValue;
                     let value = parser.ranged(entry::closure(&call.args[2], 1..=1, usage)?, number, shape)?;
-                    parser.level = Level::Plain;
+                    (parser.level, parser.scanning) = (Level::Plain, true);
                     let mut write = parser.ranged(entry::closure(last, 2..=3, usage)?, number, shape)?;
+                    parser.scanning = false;
                     write.parameters.resize(3, (Pattern::Any, None));
                     vec![value, write]
                 }

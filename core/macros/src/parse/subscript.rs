@@ -57,15 +57,17 @@ impl Parser {
             _ => return Ok(()),
         };
         if matches!(base, Base::Variable(variable) if self.role(variable) == Role::Private) {
-            let range =
-                self.within.first().filter(|_| self.level == Level::Plain && self.within.len() == 1 && !part);
+            let range = self
+                .within
+                .first()
+                .filter(|_| self.level == Level::Plain && self.within.len() == 1 && !part && !self.scanning);
             let own = self.unit.indices.iter().filter(|(index, _)| matches!(index, Parallel::Nested(number, _) if range.is_some_and(|range| range.number == *number)));
             if range.is_none()
                 || !own
                     .map(|&(index, _)| Some(index))
                     .eq(subscripts.iter().map(|at| at.as_ref().map(|at| at.index)))
             {
-                let message = "private state is subscripted by all the indices of a team's nested range, in order: use scratch to share";
+                let message = "private state is subscripted by all the indices of a team's loop or reduction, in order: use scratch to share";
                 return Err(Error::new(span, message));
             }
         }
