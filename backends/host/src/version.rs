@@ -26,6 +26,9 @@ macro_rules! versions {
             worker: &Worker,
             patch: &Patch,
         ) -> Flow<()> {
+            // Using the stack at once keeps the prologue at the entry. LLVM 22 may move it below an early
+            // return, where its probe of a frame over 32 KiB overwrites a live `r11`.
+            std::hint::black_box(0_u8);
             // SAFETY: the caller picked this version for the patch and the processor, and has the worker.
             unsafe { P::sweep(Cx::$context(faults $(, $known)*).on(worker), body, reducer, state, patch) }
         }
