@@ -27,10 +27,13 @@ impl Interval {
     }
 }
 
+/// A path within a local, and a value that is put there.
+type Store<'p> = (Vec<usize>, &'p Expr);
+
 /// What is ever stored in each local, in no order. `None` stands for a local that has other sources too.
 pub(super) struct Known<'p> {
     plan: &'p Plan,
-    stores: Vec<Option<Vec<(Vec<usize>, &'p Expr)>>>,
+    stores: Vec<Option<Vec<Store<'p>>>>,
     found: RefCell<HashMap<(LocalId, Vec<usize>), Interval>>,
 }
 
