@@ -10,9 +10,19 @@ mod tools;
 
 pub use any::AnySpace;
 pub use backend::{auto, auto_explained, devices, open};
-#[allow(unused_imports)]
-pub use einkorn_algorithms::*;
-pub use einkorn_core::*;
+pub use einkorn_algorithms::{random, reduce_array};
+#[doc(hidden)]
+pub use einkorn_core::__private;
+pub use einkorn_core::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};
+pub use einkorn_core::{AnyMemory, Event, HostMemory, Layout, MemorySpace, PinnedMemory};
+pub use einkorn_core::{AtomicNum, AtomicSum, Capture, Complex, Element, Int, Num, Real, bf16, f16};
+pub use einkorn_core::{AtomicPart, Group, Part, Team, Window};
+pub use einkorn_core::{Destination, DeviceInfo, DeviceKind, ExecutionSpace};
+pub use einkorn_core::{DeviceFn, Kernel, ScanKernel, device, device_fn, kernel, reducer};
+pub use einkorn_core::{Error, Fault, FaultKind, Result};
+pub use einkorn_core::{Loc, MaxLoc, MinLoc, MinMaxLoc};
+pub use einkorn_core::{Policy, Ranges, Teams, Unchecked};
+pub use einkorn_core::{half, num_complex, observe, ops, simd, target};
 pub use einkorn_views::*;
 #[cfg(feature = "cuda")]
 pub use spaces::{Cuda, CudaMemory};
@@ -30,6 +40,8 @@ pub use {bytemuck, num_traits};
 pub mod guide {
     #[doc = include_str!("../docs/kernels.md")]
     pub mod kernels {}
+    #[doc = include_str!("../docs/lanes.md")]
+    pub mod lanes {}
     #[doc = include_str!("../docs/numbers.md")]
     pub mod numbers {}
     #[doc = include_str!("../docs/partitions.md")]
@@ -38,8 +50,12 @@ pub mod guide {
     pub mod patterns {}
     #[doc = include_str!("../docs/queues.md")]
     pub mod queues {}
+    #[doc = include_str!("../docs/teams.md")]
+    pub mod teams {}
     #[doc = include_str!("../docs/tools.md")]
     pub mod tools {}
+    #[doc = include_str!("../docs/types.md")]
+    pub mod types {}
     #[doc = include_str!("../docs/views.md")]
     pub mod views {}
 }

@@ -204,3 +204,30 @@ fn a_kernel_writes_the_users_own_slice() -> Result<()> {
     assert_eq!(data, [0.0, 10.0, 1.0, 11.0, 2.0, 12.0]);
     Ok(())
 }
+
+#[derive(Capture)]
+struct Hidden<M: MemorySpace> {
+    #[einkorn(skip)]
+    view: View<u32, 1, M>,
+}
+
+#[device]
+impl<M: MemorySpace> Hidden<M> {
+    fn first(&self, by_window: bool) -> u32 {
+        if by_window { self.view.window(0, 1)[0] } else { self.view[0] }
+    }
+}
+
+#[test]
+fn plain_rust_cannot_reach_a_device_through_a_skipped_field() -> Result<()> {
+    let hidden = Hidden { view: View::from_slice(&einkorn::open("opencl")?, "x", [1], &[7])? };
+    for by_window in [false, true] {
+        let panic =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| hidden.first(by_window))).unwrap_err();
+        assert!(
+            panic.downcast_ref::<String>().is_some_and(|message| message.contains("cannot reach a view"))
+        );
+    }
+    assert_eq!(Hidden { view: View::from_slice(&Serial::new(), "x", [1], &[7])? }.first(true), 7);
+    Ok(())
+}

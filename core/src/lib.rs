@@ -32,18 +32,21 @@ pub use error::{Error, Fault, FaultKind, Result};
 pub use host::operators as ops;
 pub use info::{DeviceInfo, DeviceKind};
 pub use kernel::{DeviceFn, Kernel, ScanKernel};
-pub use memory::{AnyMemory, HostMemory, Layout, MemorySpace};
+pub use memory::{AnyMemory, Event, HostMemory, Layout, MemorySpace, PinnedMemory};
 pub use methods::AtomicNum;
 pub use num::{Int, Num, Real};
-#[allow(unused_imports)]
-pub use numbers::exports::*;
+pub use numbers::AtomicSum;
 pub use part::{AtomicPart, Part, Window};
-pub use policy::exports::*;
+pub use policy::{Policy, Ranges, Teams, Unchecked};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};
 pub use reducer::{Loc, MaxLoc, MinLoc, MinMaxLoc};
-pub use space::exports::*;
+pub use space::{Destination, ExecutionSpace};
 pub use team::{Group, Team};
 pub use value::{Capture, Element};
+pub use {
+    half::{self, bf16, f16},
+    num_complex::{self, Complex},
+};
 
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
@@ -77,10 +80,8 @@ pub mod __private {
     pub use crate::launch::Argument;
     pub use crate::part::*;
     pub use crate::reducer::operator;
-    pub use crate::simd::{
-        __private::{load_lanes, store_lanes},
-        Lanes,
-    };
+    pub use crate::simd::Lanes;
+    pub use crate::simd::host::{load_lanes, store_lanes};
     pub use crate::team::{Group, Team};
     pub use crate::value::{
         Anywhere, Data, Element, Referent, Value, ValueWithin, Within, check_tags, structure, tag,
@@ -96,9 +97,8 @@ pub mod __private {
         pub use crate::kernel::{
             DeviceFn as _, PassByReference as _, PassByValue as _, Reborrow as _, Refer as _,
         };
+        pub use crate::numbers::extensions::*;
         pub use crate::part::Windows as _;
-        #[allow(unused_imports)]
-        pub use crate::{numbers::extensions::*, simd::__private::*};
     }
 
     pub mod methods {

@@ -238,9 +238,3 @@ fn require_host_destination(launch: &Launch<'_>) -> Result<()> {
         .filter(|view| view.buffer.is_some())
         .map_or(Ok(()), |view| Err(view.unreachable("the host")))
 }
-
-/// What einkorn publishes.
-pub mod exports {
-    pub use super::{Destination, ExecutionSpace};
-    pub use crate::memory::{Event, PinnedMemory};
-}

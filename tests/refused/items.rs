@@ -66,6 +66,19 @@ impl Area for Meters { // refused
     }
 }
 
+impl std::ops::Deref for Meters {
+    type Target = f64;
+
+    fn deref(&self) -> &f64 {
+        &0.0
+    }
+}
+
+#[device]
+fn followed(length: Meters) -> f64 {
+    *length // refused
+}
+
 fn uses(length: Meters, mut y: View<f64, 1, HostMemory>, n: usize) {
     let _ = kernel!(|_| length.feet()); // refused
     let _ = kernel!(|_| length + length); // refused

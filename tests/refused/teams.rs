@@ -172,6 +172,35 @@ fn groups(mut m: V2) {
     let _ = kernel!(|team: Team| team.parallel_groups(0..8, 4, |_, _group| team.single(|| ()))); // refused
 }
 
+#[device]
+trait Poke {
+    fn poke(&mut self);
+}
+
+#[device]
+impl Poke for Part<'_, u32, 1> {
+    fn poke(&mut self) {
+        self[0] += 1;
+    }
+}
+
+fn a_method_of_a_shared_part() {
+    let _ = kernel!(|team: Team| {
+        let mut s = team.scratch::<u32>([8, 4]);
+        team.parallel_groups(0..8, 4, |j, _group| {
+            let mut row = s.row_mut(j);
+            row.poke(); // refused
+        });
+    });
+}
+
+fn constants_that_only_look_alike(mut y: V1) {
+    let _ = kernel!(|i| {
+        clear(&mut y.tile_mut(i, const { line!() as usize }));
+        clear(&mut y.tile_mut(i, const { line!() as usize })); // refused
+    });
+}
+
 fn lanes_and_signs(mut y: V1, m: V2, shift: i64) {
     let _ = kernel!(|i: Lanes<u32>| y[i + 1] = 0); // refused
     let _ = kernel!(|i: Lanes<u32>| m[[i, i]].reduce_sum()); // refused

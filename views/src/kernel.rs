@@ -43,6 +43,11 @@ macro_rules! view_value {
             }
 
             #[inline(always)]
+            fn is_on_device(&self) -> bool {
+                self.raw.buffer.is_some()
+            }
+
+            #[inline(always)]
             fn name(&self) -> Option<&str> {
                 // SAFETY: the label lives as long as the view.
                 Some(unsafe { self.raw.label.as_ref() })

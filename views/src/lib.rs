@@ -38,8 +38,8 @@ mod view;
 pub use atomic::Atomic;
 pub use borrowed::{ViewMut, ViewRef};
 pub use mirror::Mirror;
+pub use partition::{Appender, Disjoint, Segments, Tail};
+pub use scatter::{Scatter, ScatterIndex, ScatterOp};
 pub use shape::Shape;
 pub use subscript::{Subscripts, ViewIndex};
 pub use view::View;
-#[allow(unused_imports)]
-pub use {partition::*, scatter::*};

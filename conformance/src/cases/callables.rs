@@ -77,6 +77,8 @@ fn a_struct_of_views_is_borrowed_whole<E: ExecutionSpace>(space: &E) -> Result<(
     );
     let message = refusal(space.parallel_reduce("skipped", 0..1, Sum, kernel!(|_| a.skipped())));
     assert!(message.contains("no field `hidden`"), "{message}");
+    let on_host = kernel!(|_| if einkorn::target::IS_HOST { a.skipped() } else { 0 });
+    assert!(refusal(space.parallel_reduce("skipped", 0..1, Sum, on_host)).contains("no field `hidden`"));
     assert_eq!(sums.to_vec()?, [102 * 171, 0]);
     Ok(())
 }

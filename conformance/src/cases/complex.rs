@@ -1,8 +1,8 @@
 //! `Complex`, against num-complex itself.
 
+use einkorn::Result;
 use einkorn::num_traits::{MulAdd, One, Zero};
 use einkorn::prelude::*;
-use einkorn::Result;
 
 use crate::support::{agrees, assert_same, evaluate, fractions, pairs, vector};
 
@@ -52,13 +52,21 @@ fn complex_algebra_gives_the_bits_of_num_complex<E: ExecutionSpace>(space: &E) -
         let made = [Complex::new(im, re), Complex::<f32>::i(), Complex::<f32>::zero(), Complex::<f32>::one()];
         let powers = [a.powi(n), a.powu(i32::unsigned_abs(n)), a.inv()];
         let tests = [a.is_nan(), a.is_finite(), a.is_infinite(), a.is_normal(), a.is_zero()];
-        (made, powers, tests, [a.conj(), a.scale(re), a.unscale(re), a.mul_add(b, a)], a.norm_sqr(), a.l1_norm())
+        (
+            made,
+            powers,
+            tests,
+            [a.conj(), a.scale(re), a.unscale(re), a.mul_add(b, a)],
+            a.norm_sqr(),
+            a.l1_norm(),
+        )
     });
     Ok(())
 }
 
 fn complex_integers_and_halves_work<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let gaussian: Vec<_> = pairs(&[-7, -1, 2, 30]).into_iter().map(|(re, im)| Complex::<i32>::new(re, im)).collect();
+    let gaussian: Vec<_> =
+        pairs(&[-7, -1, 2, 30]).into_iter().map(|(re, im)| Complex::<i32>::new(re, im)).collect();
     let half = |z: Complex<i32>| Complex::new(f16::from_f32(z.re as f32 / 7.0), f16::from_f32(z.im as f32));
     let inputs: Vec<_> = pairs(&gaussian).into_iter().map(|(a, b)| (a, b, half(a), half(b))).collect();
     agrees!(space, inputs, |(a, b, c, d)| ([a * b, a / b, a % b, a.conj() * 3, a.powu(3)], c * d - c.conj()));
@@ -79,24 +87,50 @@ fn complex_functions_are_close<E: ExecutionSpace>(space: &E) -> Result<()> {
         }};
     }
     let w = Complex::new(0.75, -0.5);
-    compare!(|z| Complex::new(z.norm(), z.arg()), Complex::from_polar(z.re, z.im), Complex::cis(z.re), z.fdiv(w), z.finv(),
-        z.exp(), z.exp2(), z.expf(3.0), z.ln(), z.log2(), z.log10(), z.log(3.0), z.sqrt());
-    compare!(|z| w.powf(z.re), z.powf(0.3), z.powc(w), z.sin(), z.cos(), z.tan(), z.sinh(), z.cosh(), z.tanh());
+    compare!(
+        |z| Complex::new(z.norm(), z.arg()),
+        Complex::from_polar(z.re, z.im),
+        Complex::cis(z.re),
+        z.fdiv(w),
+        z.finv(),
+        z.exp(),
+        z.exp2(),
+        z.expf(3.0),
+        z.ln(),
+        z.log2(),
+        z.log10(),
+        z.log(3.0),
+        z.sqrt()
+    );
+    compare!(
+        |z| w.powf(z.re),
+        z.powf(0.3),
+        z.powc(w),
+        z.sin(),
+        z.cos(),
+        z.tan(),
+        z.sinh(),
+        z.cosh(),
+        z.tanh()
+    );
     Ok(())
 }
 
 /// Whether each part is the same special value, or is near by the measure of the whole.
 fn is_close(got: Complex<f64>, expected: Complex<f64>) -> bool {
     let size = [expected.re, expected.im].into_iter().filter(|x| x.is_finite()).map(f64::abs).sum::<f64>();
-    [(got.re, expected.re), (got.im, expected.im)].into_iter().all(|(got, expected)| match expected.is_normal() {
-        true => (got - expected).abs() <= 1e-13 * size,
-        false => got.to_bits() == expected.to_bits() || got.is_nan() && expected.is_nan(),
+    [(got.re, expected.re), (got.im, expected.im)].into_iter().all(|(got, expected)| {
+        match expected.is_normal() {
+            true => (got - expected).abs() <= 1e-13 * size,
+            false => got.to_bits() == expected.to_bits() || got.is_nan() && expected.is_nan(),
+        }
     })
 }
 
 fn complex_numbers_reduce_and_scan<E: ExecutionSpace>(space: &E) -> Result<()> {
     // Powers of i, and a few 1 + i, so that every grouping is exact.
-    let factor = |k: u32| if k % 1000 == 7 { Complex::new(1.0, 1.0) } else { Complex::<f32>::i().powu(k * k / 3 % 4) };
+    let factor =
+        |k: u32| if k % 1000 == 7 { Complex::new(1.0, 1.0) } else { Complex::<f32>::i().powu(k * k / 3 % 4) };
     let values: Vec<_> = (0..10_001).map(factor).collect();
     let mut z = vector(space, "z", &values)?;
     for n in [0, 1, 100, values.len()] {

@@ -176,7 +176,38 @@ fn a_fault_in_one_thread_stops_its_group<E: ExecutionSpace>(space: &E) -> Result
     Ok(())
 }
 
+fn each_thread_stores_its_own_prefix<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let mut rows = View::from_fn(space, "rows", [5, 21], |[i, k]| (i + k) as u32)?;
+    let kernel = kernel!(|team: Team| {
+        let mut own = rows.tile_mut([team.league_rank(), 0], [3, 21]);
+        team.parallel_groups(0..own.extent(0), 8, |j, group| {
+            let rank = group.rank();
+            let mut carried = 0;
+            let mut row = own.row_mut(j);
+            for k in 0..row.len().div_ceil(group.size()) {
+                let mut step = row.tile_mut(k, group.size());
+                let mut sum = if rank < step.len() { step[rank] } else { 0 };
+                let mut distance = 1;
+                while distance < group.size() {
+                    let below = group.shuffle_up(sum, distance);
+                    sum += if rank >= distance { below } else { 0 };
+                    distance *= 2;
+                }
+                if rank < step.len() {
+                    step[rank] = carried + sum;
+                }
+                carried += group.shuffle(sum, group.size() - 1);
+            }
+        });
+    });
+    space.parallel_for("prefixes", Teams::new(2), kernel)?;
+    let expected = (0..5).flat_map(|i| (0..21).map(move |k| (k + 1) * i + k * (k + 1) / 2));
+    assert_eq!(rows.to_vec()?, expected.collect::<Vec<u32>>());
+    Ok(())
+}
+
 crate::cases![
+    each_thread_stores_its_own_prefix,
     exchanges_stay_within_a_group,
     a_group_multiplies_a_sparse_row,
     a_groups_write_is_seen_by_its_next_pattern,

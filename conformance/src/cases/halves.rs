@@ -257,7 +257,8 @@ fn generic_steps<T: Real>(x: T) -> [T; 5] {
 /// It has no note of `F64`, and a device without that runs it.
 fn generic_code_needs_no_doubles<E: ExecutionSpace>(space: &E) -> Result<()> {
     let outputs = evaluate!(space, [-2.0_f32, 2.5], |x| {
-        let integers = [i8::from_f64(-200.5), i8::from_f64(-3.9), u8::from_f64(-1.0) as i8, i8::from_f64(f64::NAN)];
+        let integers =
+            [i8::from_f64(-200.5), i8::from_f64(-3.9), u8::from_f64(-1.0) as i8, i8::from_f64(f64::NAN)];
         (generic_steps(x), generic_steps(f16::from_f32(x)), integers, u64::from_f64(1e30))
     });
     for (got, (sign, quotient)) in outputs.into_iter().zip([(-1.0, 3.0), (1.0, -3.0)]) {

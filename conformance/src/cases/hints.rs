@@ -16,13 +16,19 @@ fn each_specialized_value_gets_its_own_code<E: ExecutionSpace>(space: &E) -> Res
             sum + rounds as i32
         });
         let factor = weights.map_or(1, |[a, b]| 1 + 2 * a + b);
-        assert_eq!(outputs, [1, 10].map(|input| input * factor + rounds as i32), "for {rounds} and {weights:?}");
+        assert_eq!(
+            outputs,
+            [1, 10].map(|input| input * factor + rounds as i32),
+            "for {rounds} and {weights:?}"
+        );
     }
     Ok(())
 }
 
 fn unrolling_changes_no_result<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let plain = |n: u32| (0..n).filter(|k| k % 3 != 0).sum::<u32>() + (1..=4).rev().fold(0, |sum, k| 10 * sum + k) + n / 2;
+    let plain = |n: u32| {
+        (0..n).filter(|k| k % 3 != 0).sum::<u32>() + (1..=4).rev().fold(0, |sum, k| 10 * sum + k) + n / 2
+    };
     agrees!(
         space,
         [0_u32, 1, 5, 9],
@@ -53,7 +59,11 @@ fn unrolling_changes_no_result<E: ExecutionSpace>(space: &E) -> Result<()> {
 fn is_host_picks_one_branch<E: ExecutionSpace>(space: &E) -> Result<()> {
     let on_host = space.info().memory.is_none();
     // A device without `f64` runs this, since the branch is not in its code.
-    let outputs = evaluate!(space, [9_u32], |input| if target::IS_HOST { f64::from(input).sqrt() as u32 } else { input });
+    let outputs = evaluate!(space, [9_u32], |input| if target::IS_HOST {
+        f64::from(input).sqrt() as u32
+    } else {
+        input
+    });
     assert_eq!(outputs, [if on_host { 3 } else { 9 }]);
     Ok(())
 }
@@ -83,7 +93,13 @@ fn a_collective_that_only_some_threads_reach_is_refused<E: ExecutionSpace>(space
     let x = vector(space, "x", &[1_u32; 8])?;
     macro_rules! verdict {
         (|$j:pat_param, $group:ident| $body:expr) => {
-            space.parallel_for("groups", Teams::new(1), kernel!(|team: Team| team.parallel_groups(0..1, 4, |$j, $group| { $body; })))
+            space.parallel_for(
+                "groups",
+                Teams::new(1),
+                kernel!(|team: Team| team.parallel_groups(0..1, 4, |$j, $group| {
+                    $body;
+                })),
+            )
         };
     }
     let parted = [
@@ -104,7 +120,10 @@ fn a_collective_that_only_some_threads_reach_is_refused<E: ExecutionSpace>(space
     ];
     for (case, launched) in parted.into_iter().enumerate() {
         let message = refusal(launched);
-        assert!(message.contains("only some threads of a group") && message.contains("hints.rs"), "{case}: {message}");
+        assert!(
+            message.contains("only some threads of a group") && message.contains("hints.rs"),
+            "{case}: {message}"
+        );
     }
     let message = refusal(verdict!(|_, group| group.parallel_reduce(0..group.rank(), Sum, |k| x[k])));
     assert!(message.contains("varies between its threads"), "{message}");

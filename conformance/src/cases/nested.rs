@@ -123,12 +123,15 @@ fn a_nested_scan_of_large_values_stops_at_a_fault<E: ExecutionSpace>(space: &E) 
     Ok(())
 }
 
+/// A matrix, and its elements in row-major order.
+type Matrix<T, M> = (View<T, 2, M>, Vec<i32>);
+
 /// Small integers, whose sums are exact in any order and with any fusing.
 fn factors<E: ExecutionSpace, T: Real>(
     space: &E,
     extents: [usize; 2],
     seed: usize,
-) -> Result<(View<T, 2, E::Memory>, Vec<i32>)> {
+) -> Result<Matrix<T, E::Memory>> {
     let data: Vec<_> =
         noise(extents[0] * extents[1] + seed)[seed..].iter().map(|bits| (bits % 15) as i32 - 7).collect();
     let values: Vec<T> = data.iter().map(|&value| value.cast()).collect();

@@ -37,10 +37,8 @@ fn option_methods_match_std<E: ExecutionSpace>(space: &E) -> Result<()> {
             replaced,
         ];
         let mut values = [0; 10];
-        let mut k = 0;
-        for option in all {
-            values[k] = if let Some(value) = option { value } else { -99 };
-            k += 1;
+        for k in 0..values.len() {
+            values[k] = all[k].unwrap_or(-99);
         }
         let tests =
             [a.is_some(), a.is_none(), b.is_some_and(|value| value > x), b.is_none_or(|value| value > x)];

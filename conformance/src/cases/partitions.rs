@@ -118,7 +118,8 @@ fn a_disjoint_handle_permutes<E: ExecutionSpace>(space: &E) -> Result<()> {
 
 /// Offsets from 3, of segments that are empty, short and now and then long.
 fn ragged(count: usize) -> Vec<i32> {
-    let sizes = noise(count).into_iter().map(|bits| if bits % 50 == 0 { 700 } else { (bits >> 8) as i32 & 3 });
+    let sizes =
+        noise(count).into_iter().map(|bits| if bits % 50 == 0 { 700 } else { (bits >> 8) as i32 & 3 });
     let ends = sizes.scan(3, |end, size| {
         *end += size;
         Some(*end)
@@ -153,10 +154,16 @@ fn each_index_writes_its_own_segment<E: ExecutionSpace>(space: &E) -> Result<()>
         assert_eq!(y.to_vec()?, expected, "for {count} segments");
 
         let no_such_segment = fault(space, mark(&mut y.view_mut(), count + 1));
-        assert!(matches!(&no_such_segment.kind, FaultKind::OutOfBounds { view, .. } if view == "offsets"), "{no_such_segment}");
+        assert!(
+            matches!(&no_such_segment.kind, FaultKind::OutOfBounds { view, .. } if view == "offsets"),
+            "{no_such_segment}"
+        );
         if count > 0 {
             let too_short = fault(space, mark(&mut y.subview_mut(..expected.len() - 3)?, count));
-            assert!(matches!(&too_short.kind, FaultKind::OutOfBounds { view, .. } if view == "y"), "{too_short}");
+            assert!(
+                matches!(&too_short.kind, FaultKind::OutOfBounds { view, .. } if view == "y"),
+                "{too_short}"
+            );
         }
     }
     Ok(())
@@ -190,7 +197,8 @@ fn bad_offsets_are_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
         (&[0, 4, 4, 3], "offset 3 is 3, which is below the 4 before it"),
         (&late, "offset 40000 is 7, which is below the 39999 before it"),
     ] {
-        let error = Segments::new(space, vector(space, "offsets", offsets)?).err().map(|error| error.to_string());
+        let error =
+            Segments::new(space, vector(space, "offsets", offsets)?).err().map(|error| error.to_string());
         assert_eq!(error, Some(format!("view `offsets`: {reason}")));
     }
     Ok(())

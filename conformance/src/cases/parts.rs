@@ -32,16 +32,26 @@ fn a_window_is_checked_once_and_counts_from_zero<E: ExecutionSpace>(space: &E) -
         space.parallel_reduce("weigh", 0..1, Sum, kernel)
     };
     for (start, extents) in [([0, 0], [5, 7]), ([2, 3], [3, 2]), ([5, 7], [0, 0]), ([1, 7], [2, 0])] {
-        let cells = (0..extents[0]).flat_map(|i| (0..extents[1]).map(move |j| (start[0] + i) * 7 + start[1] + j));
+        let cells =
+            (0..extents[0]).flat_map(|i| (0..extents[1]).map(move |j| (start[0] + i) * 7 + start[1] + j));
         let expected = cells.fold(0_u64, |sum, at| sum.wrapping_mul(3).wrapping_add(data[at]));
         assert_eq!(weigh(start, extents, 0)?, expected, "from {start:?} over {extents:?}");
     }
     assert_eq!(weigh([4, 2], [1, 3], 1)? ^ weigh([4, 2], [1, 3], 0)?, data[4 * 7 + 4]);
 
     // The last two would fit if the sum wrapped.
-    let outside = [([3, 0], [3, 1], [5, 0]), ([0, 8], [1, 0], [0, 7]), ([0, 2], [1, !0], [0, 0]), ([!0, 0], [2, 1], [0, 0])];
+    let outside = [
+        ([3, 0], [3, 1], [5, 0]),
+        ([0, 8], [1, 0], [0, 7]),
+        ([0, 2], [1, !0], [0, 0]),
+        ([!0, 0], [2, 1], [0, 0]),
+    ];
     for (start, extents, last) in outside {
-        assert_eq!(fault(space, weigh(start, extents, 0)).kind, out_of_bounds("x", &last, &[5, 7]), "from {start:?}");
+        assert_eq!(
+            fault(space, weigh(start, extents, 0)).kind,
+            out_of_bounds("x", &last, &[5, 7]),
+            "from {start:?}"
+        );
     }
     assert_eq!(fault(space, weigh([0, 0], [2, 4], 2)).kind, out_of_bounds("x", &[0, 2], &[1, 2]));
     Ok(())
@@ -71,7 +81,10 @@ fn a_function_writes_its_own_row<E: ExecutionSpace>(space: &E) -> Result<()> {
         y[[i, 0]] = 0;
     });
     space.parallel_for("sort", 1..70, &mut sort)?;
-    assert_eq!(fault(space, space.parallel_for("sort", 70..71, sort)).kind, out_of_bounds("y", &[70, 0], &[70, 9]));
+    assert_eq!(
+        fault(space, space.parallel_for("sort", 70..71, sort)).kind,
+        out_of_bounds("y", &[70, 0], &[70, 9])
+    );
     for row in data.chunks_mut(9).skip(1) {
         row.sort_unstable();
         row[0] = 0;
@@ -82,7 +95,9 @@ fn a_function_writes_its_own_row<E: ExecutionSpace>(space: &E) -> Result<()> {
 
 fn tiles_cover_a_view_once_and_are_clipped_at_its_edge<E: ExecutionSpace>(space: &E) -> Result<()> {
     let huge = 1 << 63;
-    for (shape, places) in [([4, 3], [0..4, 0..6]), ([1, 20], [0..11, 0..1]), ([huge, 13], [0..3, 0..2]), ([0, 5], [0..2, 0..2])] {
+    for (shape, places) in
+        [([4, 3], [0..4, 0..6]), ([1, 20], [0..11, 0..1]), ([huge, 13], [0..3, 0..2]), ([0, 5], [0..2, 0..2])]
+    {
         let mut y = View::<(u32, usize), 2, _>::zeros(space, "y", [11, 13])?;
         let kernel = kernel!(|[i, j]| {
             let mut tile = y.tile_mut([i, j], shape);
@@ -123,10 +138,11 @@ fn a_team_cuts_its_tile_again<E: ExecutionSpace>(space: &E) -> Result<()> {
         team.single(|| tile[[0, 0]] = team.league_extents()[1] as u64);
     });
     space.parallel_for("mirror", Teams::grid([3, 3]), kernel)?;
-    let expected = (0..19 * 21).map(|at| (at / 21, at % 21)).map(|(i, j): (usize, usize)| match (i % 8, j % 8) {
-        (0, 0) => 3,
-        (_, within) => data[i * 21 + (j - within + 7).min(20) - within],
-    });
+    let expected =
+        (0..19 * 21).map(|at| (at / 21, at % 21)).map(|(i, j): (usize, usize)| match (i % 8, j % 8) {
+            (0, 0) => 3,
+            (_, within) => data[i * 21 + (j - within + 7).min(20) - within],
+        });
     assert_eq!(y.to_vec()?, expected.collect::<Vec<_>>());
     Ok(())
 }

@@ -13,7 +13,7 @@ const SIZES: [(usize, usize); 5] = [(1, 0), (1, 3000), (256, 20_001), (20_000, 5
 
 /// Places that often recur, even in a large view.
 fn places(elements: usize, updates: usize) -> Vec<u32> {
-    let place = |bits: u64| if bits % 4 == 0 { bits >> 60 } else { bits >> 8 } % elements as u64;
+    let place = |bits: u64| if bits.is_multiple_of(4) { bits >> 60 } else { bits >> 8 } % elements as u64;
     noise(updates).into_iter().map(|bits| place(bits) as u32).collect()
 }
 

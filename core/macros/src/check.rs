@@ -149,6 +149,11 @@ fn one_position(
                 "data race: this closure writes `{view}`, so it cannot use the whole of it: subscript it, or read it \
                  in a pattern of its own"
             )
+        } else if access.write && own.is_empty() && matches!(index, Parallel::Rank(_)) {
+            format!(
+                "data race: each thread of a group runs this, so a write to `{view}` must have {spelling} as a bare \
+                 subscript. Index it or a tile of it so, or write in `group.single` or `group.parallel_for`"
+            )
         } else if access.write && own.is_empty() {
             format!(
                 "data race: a write to `{view}` must have {spelling} as a bare subscript, or two threads could write \

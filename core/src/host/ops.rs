@@ -125,3 +125,16 @@ pub fn first_try(tried: &mut usize, arm: usize) -> bool {
 pub fn is_host(_: crate::target::IsHost) -> bool {
     true
 }
+
+/// What `*` can stand before.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can only dereference `&` or `&mut`, and not `{Self}`",
+    note = "a device does not follow `Deref`: name the field"
+)]
+pub trait Reference {}
+
+impl<T> Reference for &T {}
+impl<T> Reference for &mut T {}
+
+#[inline(always)]
+pub fn reference(_: &impl Reference) {}

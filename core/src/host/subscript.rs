@@ -27,6 +27,12 @@ pub unsafe trait Shaped<const R: usize> {
         1
     }
 
+    /// Whether it is in a device's memory.
+    #[inline(always)]
+    fn is_on_device(&self) -> bool {
+        false
+    }
+
     /// The label of a view. An array goes by its name in the source.
     #[inline(always)]
     fn name(&self) -> Option<&str> {
@@ -133,6 +139,11 @@ macro_rules! forward {
             }
 
             #[inline(always)]
+            fn is_on_device(&self) -> bool {
+                B::is_on_device(self)
+            }
+
+            #[inline(always)]
             fn name(&self) -> Option<&str> {
                 B::name(self)
             }
@@ -188,6 +199,15 @@ impl Proofs {
 /// What a subscript needs besides its base and index: its proofs, its base's spelling, and its line.
 pub type Use = (Proofs, &'static str, u32);
 
+/// Faults on a device's view that a call from plain Rust has come by, through a field that no argument lists.
+#[inline(always)]
+pub(crate) fn reach<const R: usize>(cx: Cx<'_>, base: &impl Shaped<R>, line: u32) -> Flow<()> {
+    if cx.worker.is_none() && base.is_on_device() {
+        return Err(cx.panic("a call outside a kernel cannot reach a view in a device's memory", line));
+    }
+    Ok(())
+}
+
 /// Faults unless the index is in bounds.
 #[inline(always)]
 pub(crate) fn check<const R: usize>(
@@ -196,6 +216,7 @@ pub(crate) fn check<const R: usize>(
     index: [usize; R],
     (proofs, name, line): Use,
 ) -> Flow<()> {
+    reach(cx, base, line)?;
     let proven = if cx.fast { proofs.launch } else { 0 } | if cx.nested { proofs.nested } else { 0 };
     let shape = base.shape();
     let mut outside = false;

@@ -373,7 +373,7 @@ impl<'a> Builder<'a> {
             }
             Node::IsHost => {
                 self.module.sees_target = true;
-                Ok(super::operator::boolean(false))
+                Ok(super::operator::boolean(self.module.is_host))
             }
             Node::Print(fact, value) => self.print(fact, value),
         }

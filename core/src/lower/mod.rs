@@ -71,6 +71,8 @@ struct Module {
     bundles: Vec<Vec<Expr>>,
     scratch: Vec<Scratch>,
     prints: Vec<PrintSite>,
+    /// The value of `IS_HOST`.
+    is_host: bool,
     sees_target: bool,
     /// The first reason why no space can run the program.
     refusal: Option<String>,
@@ -133,22 +135,36 @@ impl Module {
 pub fn program(request: Request<'_>) -> Result<Program, String> {
     // A long expression recurses deeply, and the caller's stack may be small.
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || lower(request));
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || both(&request));
         let thread =
             thread.map_err(|error| format!("no thread could be started to translate it: {error}"))?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn lower(request: Request<'_>) -> Result<Program, String> {
+/// A device's program. What the host alone runs is held to the same rules.
+fn both(request: &Request<'_>) -> Result<Program, String> {
+    let program = lower(request, false)?;
+    if program.sees_target {
+        lower(request, true)?;
+    }
+    Ok(program)
+}
+
+fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
     static PROGRAMS: AtomicUsize = AtomicUsize::new(0);
 
-    let Request { syntax, facts, arguments, index, form, rank, reducer, .. } = request;
-    let mut module = Module::default();
+    let &Request { syntax, ref facts, arguments, ref index, form, rank, ref reducer, .. } = request;
+    let mut module = Module { is_host, ..Module::default() };
     let (mut numbers, mut values) = (Vec::new(), Vec::new());
-    for (name, CaptureType { ty, accesses, constant }) in syntax.captures.iter().zip(request.captures) {
+    for (name, CaptureType { ty, accesses, constant }) in syntax.captures.iter().zip(&request.captures) {
         numbers.push(module.captures.len());
-        values.push(module.capture(name, ty, &mut accesses.into_iter(), constant.then_some(arguments as _)));
+        values.push(module.capture(
+            name,
+            ty.clone(),
+            &mut accesses.iter().copied(),
+            constant.then_some(arguments as _),
+        ));
     }
 
     for &capture in syntax.specialized {
@@ -165,14 +181,14 @@ fn lower(request: Request<'_>) -> Result<Program, String> {
     });
 
     let mut entries = syntax.closures.iter().enumerate().map(|(k, closure)| -> FunctionId {
-        let mut builder = Builder::new(&mut module, syntax, &facts, closure.line);
+        let mut builder = Builder::new(&mut module, syntax, facts, closure.line);
         builder.captures.clone_from(&values);
         let prefix = reducer.as_ref().filter(|_| k > 0).map(|reducer| &reducer.ty);
         builder.lift = reducer.as_ref().filter(|_| k == 0);
         if k == 0 && syntax.closures.len() > 1 {
             builder.pure = Some("a scan's first closure may run more than once: move this into the second");
         }
-        builder.entry(closure, &index, form, rank, prefix)
+        builder.entry(closure, index, form, rank, prefix)
     });
     let (body, write) = (entries.next().unwrap_or_default(), entries.next());
 

@@ -34,5 +34,4 @@ macro_rules! functions {
         einkorn_macros::number_method!(fn $name<$($generics)*> $parameters -> $result);
     };
 }
-#[allow(unused_imports)]
 pub(crate) use {functions, intrinsic::builtin};

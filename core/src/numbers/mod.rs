@@ -5,13 +5,7 @@ mod halves;
 mod option;
 mod rounding;
 
-/// What einkorn publishes.
-pub mod exports {
-    pub use half::{self, bf16, f16};
-    pub use num_complex::{self, Complex};
-
-    pub use super::complex::AtomicSum;
-}
+pub use complex::AtomicSum;
 
 /// The traits whose methods every kernel can call.
 pub mod extensions {

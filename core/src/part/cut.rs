@@ -84,13 +84,19 @@ fn unchecked<B: Strided<R>, const R: usize, const Q: usize>(
         }
         axis += 1;
     }
-    Window(Raw { origin, extents, strides, name: base.name().unwrap_or_default() })
+    Window(Raw {
+        origin,
+        extents,
+        strides,
+        name: base.name().unwrap_or_default(),
+        on_device: base.is_on_device(),
+    })
 }
 
 #[inline(always)]
 fn outside<B: Strided<R>, const R: usize>(base: &B, index: [usize; R]) -> Outside<'_, R> {
     let (extents, name) = (base.shape(), base.name().unwrap_or_default());
-    Outside(Raw { origin: std::ptr::null_mut(), extents, strides: [0; R], name }, index)
+    Outside(Raw { origin: std::ptr::null_mut(), extents, strides: [0; R], name, on_device: false }, index)
 }
 
 #[inline(always)]

@@ -49,6 +49,7 @@ struct Raw<'a, T, const R: usize> {
     extents: [usize; R],
     strides: [usize; R],
     name: &'a str,
+    on_device: bool,
 }
 
 /// A box of elements that is one thread's or one team's to write: scratch, or `y.row_mut(i)`,
@@ -172,6 +173,11 @@ macro_rules! views {
             #[inline(always)]
             fn stride(&$own, axis: usize) -> usize {
                 $window.strides[axis]
+            }
+
+            #[inline(always)]
+            fn is_on_device(&$own) -> bool {
+                $window.on_device
             }
 
             #[inline(always)]

@@ -69,7 +69,13 @@ impl<T, const R: usize> Scratch<T, R> {
             axis -= 1;
         }
         Part(
-            Window(Raw { origin: self.origin, extents: self.extents, strides, name: self.name }),
+            Window(Raw {
+                origin: self.origin,
+                extents: self.extents,
+                strides,
+                name: self.name,
+                on_device: false,
+            }),
             PhantomData,
         )
     }

@@ -4,7 +4,9 @@ mod ranges;
 mod teams;
 mod unchecked;
 
-pub use ranges::LaneIndex;
+pub use ranges::{LaneIndex, Ranges};
+pub use teams::Teams;
+pub use unchecked::Unchecked;
 
 use crate::kernel::{Body, ScanBody};
 use crate::launch::{Domain, Schedule};
@@ -59,12 +61,4 @@ pub unsafe trait Indices: 'static {
     ) -> &'a (impl ScanBody<Output = B::Output> + use<Self, B>) {
         body
     }
-}
-
-/// What einkorn publishes.
-pub mod exports {
-    pub use super::Policy;
-    pub use super::ranges::Ranges;
-    pub use super::teams::Teams;
-    pub use super::unchecked::Unchecked;
 }

@@ -20,7 +20,14 @@ pub fn fold<T, R: Reducer<T>>(
     range: Range<usize>,
     value: impl Fn(usize) -> Flow<T>,
 ) -> Flow<R::Output> {
-    let (mut total, rest) = rounds(cx, reducer, range.clone(), &value)?;
+    let (mut total, mut rest) = rounds(cx, reducer, range.clone(), &value)?;
+    // LLVM does not unroll a loop of unknown length that holds a check.
+    while cx.in_group && range.end.saturating_sub(rest) >= 4 {
+        for index in [rest, rest + 1, rest + 2, rest + 3] {
+            total = reducer.join(cx, total, reducer.lift(cx, value(index)?)?)?;
+        }
+        rest += 4;
+    }
     for index in rest..range.end {
         total = reducer.join(cx, total, reducer.lift(cx, value(index)?)?)?;
     }

@@ -20,7 +20,7 @@
 //! ```
 
 mod data;
-mod host;
+pub(crate) mod host;
 mod lanes;
 mod lanewise;
 mod mask;
@@ -36,8 +36,3 @@ pub use operators::Operand;
 pub use vector::Simd;
 pub use width::{Fixed, Native, Width};
 pub(crate) use width::{Lane, kind};
-
-#[doc(hidden)]
-pub mod __private {
-    pub use super::host::{load_lanes, store_lanes};
-}

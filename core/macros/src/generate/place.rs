@@ -144,8 +144,15 @@ impl Unit {
                 emit!(span => (#base).#member)
             }
             Kind::Deref(base) => {
-                let base = self.place(base, mutable, prelude, subscripted);
-                emit!(span => (*#base))
+                // A user's `Deref` would run on the host alone.
+                if let Kind::Variable(_) | Kind::Field(..) | Kind::Deref(_) = base.kind {
+                    let base = self.place(base, mutable, prelude, subscripted);
+                    prelude.push(emit!(span => __einkorn::ops::reference(&#base);));
+                    return emit!(span => (*#base));
+                }
+                let value = self.value(base);
+                prelude.push(emit!(span => let __pointer = #value; __einkorn::ops::reference(&__pointer);));
+                emit!(span => (*__pointer))
             }
             Kind::Subscript(subscript) => {
                 let function = if mutable { emit!(span => at_mut) } else { emit!(span => at) };

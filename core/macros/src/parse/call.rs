@@ -7,7 +7,9 @@ use syn::{Ident, Result};
 
 use super::place::Use;
 use super::{Parser, bare, methods, plain_name, refuse, spelling};
-use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Mode, Proof, Role, Subscript, UnitKind, ours, twin};
+use crate::ast::{
+    Callee, EventKind, Expr, Fact, Kind, Level, Mode, Proof, Role, Subscript, UnitKind, ours, twin,
+};
 
 const PRIMITIVES: [&str; 17] = [
     "bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
@@ -178,7 +180,11 @@ impl Parser {
             false if name == "len" || name == "is_empty" => Use::Base,
             false => Use::Receiver,
         };
-        let receiver = self.place(&call.receiver, usage)?;
+        let mut receiver = self.place(&call.receiver, usage)?;
+        if self.level == Level::Group && self.part_named(&call.receiver).is_some() {
+            // The group's threads share the part, so rustc must refuse a method that takes `&mut self`.
+            receiver = Kind::Borrow { place: Box::new(receiver), mutable: false }.at(name.span());
+        }
         if let (&Kind::Capture(capture), true) = (&receiver.kind, methods::gives_window(name)) {
             // A view's own handle knows its unit stride.
             let mode = &mut self.unit.captures[capture].mode;

@@ -87,7 +87,7 @@ impl Parser {
             if schemed(shared).is_none() && (named || self.level == Level::Group) {
                 return refuse(
                     &call.args[1],
-                    "all threads must cut a view alike: name constants, captures, or variables of the team's body",
+                    "all threads must cut a view alike: name constants, captures, variables of the team's body, or `group.size()`",
                 );
             }
             positions = positions.into_iter().map(|position| position.and_then(schemed)).collect();

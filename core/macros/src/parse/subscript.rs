@@ -8,8 +8,8 @@ use syn::{Error, Result};
 use super::place::Use;
 use super::{Parser, bare, binding, refuse, spelling};
 use crate::ast::{
-    Base, EventKind, Expr, Fact, Kind, League, Level, Mode, Op, Parallel, Pattern, Position, Role, Subscript,
-    UnitKind,
+    Base, Callee, EventKind, Expr, Fact, Kind, League, Level, Mode, Op, Parallel, Pattern, Position, Role,
+    Subscript, UnitKind,
 };
 
 impl Parser {
@@ -151,7 +151,11 @@ impl Parser {
                 let (Fact::Literal(value) | Fact::Constant(value)) = &self.unit.facts[fact].1 else {
                     return None;
                 };
-                position.scheme += &format!("{name} {value};");
+                // Two `const` blocks of one spelling can differ, as `line!()` does.
+                let block =
+                    spelling(value).contains('{') && matches!(self.unit.facts[fact].1, Fact::Literal(_));
+                position.scheme +=
+                    &if block { format!("{name} block {fact};") } else { format!("{name} {value};") };
                 return Some(position);
             }
             &Kind::Capture(capture) if self.unit.captures[capture].mode != Mode::Written => {
@@ -163,6 +167,12 @@ impl Parser {
                 position.scheme += &format!("{name} variable {number};");
                 position.newest = position.newest.max(Some(number));
                 return (!variable.in_group).then_some(position);
+            }
+            // It is the same within a group, but another team's groups may have another size.
+            Kind::Call { callee: Callee::Method("group_size"), .. } => {
+                position.scheme += &format!("{name} group size;");
+                position.newest = Some(usize::MAX);
+                return Some(position);
             }
             Kind::Operand(inner) | Kind::Typed(inner, _) | Kind::Borrow { place: inner, mutable: false } => {
                 vec![inner]

@@ -125,9 +125,7 @@ impl Parser {
         self.within.push(Construct { number, outer: self.unit.variables.len() });
         self.level = level;
         if level == Level::Group {
-            self.unit
-                .indices
-                .push((Parallel::Rank(number), "`group.rank()`, outside `group.single`,".to_owned()));
+            self.unit.indices.push((Parallel::Rank(number), "`group.rank()`".to_owned()));
         }
         number
     }

@@ -11,7 +11,7 @@ fn on_each_set(mut test: impl FnMut(Cx<'_>)) {
     let faults = Faults::default();
     for isa in Isa::available() {
         // SAFETY: the processor has the set, and no view is used.
-        test(unsafe { Cx::fast(&faults, isa) });
+        test(unsafe { Cx::fast(&faults, isa, crate::Layout::Strided) });
     }
 }
 
