@@ -13,8 +13,7 @@ const TEAM_BATCH: usize = 4;
 
 const SHARED: &str = include_str!("shared.rs.in");
 
-const ALLOW: &str =
-    "#[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic, uncommon_codepoints)]";
+const ALLOW: &str = "#[allow(warnings, clippy::all, arithmetic_overflow, overflowing_literals, unconditional_panic, uncommon_codepoints)]";
 
 /// What stands for einkorn in plain Rust.
 const PLAIN: &str = include_str!("plain.rs.in");

@@ -16,6 +16,7 @@ mod complex;
 mod control;
 mod copies;
 mod faults;
+mod found;
 mod functions;
 mod groups;
 mod halves;
@@ -45,7 +46,7 @@ mod types;
 mod views;
 
 ladder![
-    memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, reductions, scans,
-    atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
+    memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, found, reductions,
+    scans, atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
     partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, large,
 ];

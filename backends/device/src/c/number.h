@@ -85,3 +85,7 @@ EK_FN $T ek_max_$T($T a, $T b) {
     if (a == b) return ek_from_bits_$T(ek_to_bits_$T(a) & ek_to_bits_$T(b));
     return a > b || b != b ? a : b;
 }
+
+//: ek_$F_$T from floor ceil trunc round rint for f32 f64 on opencl
+// A large number is whole already. PoCL 3.1 converts it to `int`, which for a constant its optimiser takes as unreachable.
+EK_FN $T ek_$F_$T($T a) { return fabs(a) < ($BITS == 32 ? 0x1p23f : 0x1p52f) ? $F(a) : a; }

@@ -146,6 +146,9 @@ impl Body<'_, '_> {
 
     fn math(&self, name: &str, scalar: Scalar) -> String {
         let overloaded = self.printer.plan.dialect == Dialect::OpenCl;
+        if overloaded && ["floor", "ceil", "trunc", "round", "rint"].contains(&name) {
+            return format!("ek_{name}_{}", scalar_name(scalar));
+        }
         if scalar == Scalar::F32 && !overloaded { format!("{name}f") } else { name.to_owned() }
     }
 }

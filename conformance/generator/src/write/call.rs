@@ -75,6 +75,10 @@ impl Writer {
             (Syntax::Function, _) => format!("{name}({})", list(arguments)),
             (Syntax::Method, _) => {
                 let receiver = arguments.remove(0);
+                // A kernel only reads an element for a call that gives a value, unless it is lent by name.
+                if function.parameters[0].0 == Passing::Mutable && receiver.contains('[') {
+                    return Some(format!("({receiver}).{name}({})", list(arguments)));
+                }
                 let receiver = receiver.trim_start_matches(function.parameters[0].0.prefix());
                 format!("{receiver}.{name}({})", list(arguments))
             }

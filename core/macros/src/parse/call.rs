@@ -171,9 +171,11 @@ impl Parser {
             };
         }
         // With no value and nothing lent to it, a method of an element can only be there to change it.
-        let lends =
-            |argument| matches!(bare(argument), syn::Expr::Reference(lent) if lent.mutability.is_some());
         let built_in = self.may_be_built_in(name);
+        let lends = |argument| match bare(argument) {
+            syn::Expr::Reference(lent) => lent.mutability.is_some(),
+            other => self.owner(other, Role::Reference).or(self.owner(other, Role::LentPart)).is_some(),
+        };
         let mutable = statement && is_element(&call.receiver) && !call.args.iter().any(lends);
         let usage = match mutable {
             true => Use::Write,

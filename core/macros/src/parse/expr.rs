@@ -201,7 +201,7 @@ impl Parser {
     }
 }
 
-/// Whether it is a literal under any signs. A `char` is one only when it is about to be cast.
+/// Whether it is a literal with its sign, or before a cast under any signs. A `char` is one only when it is about to be cast.
 fn is_literal(expr: &syn::Expr, cast: bool) -> bool {
     use syn::Lit::{Bool, Byte, Char, Float, Int};
     match bare(expr) {
@@ -209,7 +209,11 @@ fn is_literal(expr: &syn::Expr, cast: bool) -> bool {
             matches!(literal.lit, Int(_) | Float(_) | Bool(_) | Byte(_))
                 || (cast && matches!(literal.lit, Char(_)))
         }
-        syn::Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr, cast),
+        // A second sign is an operator, which wraps.
+        syn::Expr::Unary(unary) => {
+            let single = cast || matches!(bare(&unary.expr), syn::Expr::Lit(_));
+            single && !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr, cast)
+        }
         _ => false,
     }
 }
