@@ -90,6 +90,7 @@ impl Philox {
     ///
     /// # Panics
     /// Unless the bound is above 0 and below 2^64. In a kernel that is a fault.
+    #[track_caller]
     pub fn below<T: Int>(&mut self, bound: T) -> T {
         let wide: u64 = bound.cast();
         assert!(bound > T::ZERO && wide.cast::<T>() == bound, "`below` needs a bound above 0 and below 2^64");

@@ -1,6 +1,7 @@
 //! What would panic in plain Rust is an error that says where, and the space goes on working.
 
 use einkorn::prelude::*;
+use einkorn::simd::{Fixed, Simd};
 use einkorn::{Error, FaultKind, Result};
 
 use crate::support::{fault, refusal, vector};
@@ -301,11 +302,53 @@ fn every_read_reports_a_pending_fault<E: ExecutionSpace>(space: &E) -> Result<()
     Ok(())
 }
 
+#[device]
+#[track_caller]
+fn positive(x: i32) -> i32 {
+    assert!(x > 0, "not positive");
+    x
+}
+
+#[device]
+#[track_caller]
+fn twice_positive(x: i32) -> i32 {
+    2 * positive(x)
+}
+
+fn a_tracked_fault_names_the_callers_line<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let (zero, mut out) = (vector(space, "zero", &[0])?, vector(space, "out", &[0])?);
+    let mut cells = vector(space, "cells", &[0])?;
+    let sums = cells.scatter(Sum);
+    for choice in 0..11 {
+        let first = line!() + 4;
+        let kernel = kernel!(|i| {
+            let (x, lanes) = (zero[i], Simd::<i32, Fixed<2>>::splat(zero[i]));
+            match choice {
+                0 => out[i] = positive(x),
+                1 => out[i] = positive(x - 1),
+                2 => out[i] = twice_positive(x),
+                3 => out[i] = 7_i32.rem_euclid(x),
+                4 => out[i] = x.ilog10() as i32,
+                5 => out[i] = x.clamp(1, x),
+                6 => out[i] = (7 / lanes)[0],
+                7 => out[i] = (lanes % x)[0],
+                8 => out[i] = Simd::gather(&zero, lanes + 1)[0],
+                9 => out[i] = Simd::<i32, Fixed<2>>::load_from(&zero, 0)[0],
+                _ => sums.update(x + 1, 1),
+            }
+        });
+        let got = fault(space, space.parallel_for("tracked", 0..1, kernel));
+        assert_eq!((got.file, got.line), (file!(), first + choice), "for {got}");
+    }
+    Ok(())
+}
+
 crate::cases![
     a_queued_loop_does_not_run_on_what_a_fault_left,
     a_bad_index_names_kernel_view_index_and_extents,
     each_axis_is_checked_and_nothing_outside_is_written,
     every_kind_of_fault_is_reported,
+    a_tracked_fault_names_the_callers_line,
     an_offset_that_wraps_is_not_proved_safe,
     a_fault_ends_an_endless_loop,
     a_fault_in_any_pattern_leaves_the_space_usable,

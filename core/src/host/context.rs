@@ -58,6 +58,10 @@ impl Faults {
 pub struct Cx<'a> {
     pub(super) faults: &'a Faults,
     pub(super) file: &'static str,
+    /// The line of the last call.
+    pub(super) line: u32,
+    /// Whether faults belong to that call, as they do under `#[track_caller]`.
+    pub(super) tracking: bool,
     /// Whether the index is in the interior. It says nothing of strides.
     pub(super) fast: bool,
     pub(super) layout: Layout,
@@ -76,16 +80,17 @@ impl<'a> Cx<'a> {
     /// It is only used with views in host memory.
     #[inline(always)]
     pub unsafe fn checked(faults: &'a Faults) -> Self {
-        let (layout, isa) = (Layout::Strided, Isa::Baseline);
         Self {
             faults,
             file: "",
+            line: 0,
+            tracking: false,
             fast: false,
-            layout,
+            layout: Layout::Strided,
             nested: false,
             unchecked: false,
             in_group: false,
-            isa,
+            isa: Isa::Baseline,
             worker: None,
         }
     }
@@ -95,17 +100,8 @@ impl<'a> Cx<'a> {
     /// host memory. Its last axis, for `Right`, or its first, for `Left`, has stride 1 or at most one element.
     #[inline(always)]
     pub unsafe fn fast(faults: &'a Faults, isa: Isa, layout: Layout) -> Self {
-        Self {
-            faults,
-            file: "",
-            fast: true,
-            layout,
-            nested: false,
-            unchecked: false,
-            in_group: false,
-            isa,
-            worker: None,
-        }
+        // SAFETY: the views are in host memory.
+        Self { fast: true, layout, isa, ..unsafe { Self::checked(faults) } }
     }
 
     /// # Safety
@@ -155,18 +151,38 @@ impl<'a> Cx<'a> {
     /// The context for code in another source file.
     #[inline(always)]
     pub fn in_file(self, file: &'static str) -> Self {
-        Self { file, ..self }
+        Self { file, tracking: false, ..self }
+    }
+
+    /// The context for a function whose faults are its caller's.
+    #[inline(always)]
+    pub fn in_caller(self) -> Self {
+        Self { tracking: true, ..self }
+    }
+
+    /// The context for a call on this line.
+    #[inline(always)]
+    pub fn at(self, line: u32) -> Self {
+        Self { line: self.locate(line).1, ..self }
+    }
+
+    /// The place to report for a fault on this line.
+    #[inline(always)]
+    pub(super) fn locate(self, line: u32) -> (&'static str, u32) {
+        (self.file, if self.tracking { self.line } else { line })
     }
 
     /// Records a failed assertion.
     #[inline(always)]
     pub fn panic(self, message: &'static str, line: u32) -> Stop {
-        self.faults.assertion(message, self.file, line)
+        let (file, line) = self.locate(line);
+        self.faults.assertion(message, file, line)
     }
 
     #[inline(always)]
     pub(crate) fn raise(self, kind: FaultKind, line: u32) -> Stop {
-        self.faults.raise(kind, self.file, line)
+        let (file, line) = self.locate(line);
+        self.faults.raise(kind, file, line)
     }
 }
 
@@ -177,9 +193,9 @@ impl<'a> Cx<'a> {
 #[inline(always)]
 #[track_caller]
 pub unsafe fn outside_kernel<T>(call: impl FnOnce(Cx<'_>) -> Flow<T>) -> T {
-    let faults = Faults::default();
+    let (faults, caller) = (Faults::default(), std::panic::Location::caller());
     // SAFETY: the views are in host memory.
-    let result = call(unsafe { Cx::checked(&faults) });
+    let result = call(unsafe { Cx::checked(&faults) }.in_file(caller.file()).at(caller.line()));
     match (result, faults.first.into_inner()) {
         (Ok(value), _) => value,
         (_, Some((kind, file, line))) => panic!("{kind}, at {file}:{line}"),

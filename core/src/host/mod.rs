@@ -8,7 +8,9 @@ pub(crate) mod matrix;
 pub(crate) mod nested;
 pub mod ops;
 mod overload;
+mod position;
 mod print;
+mod shaped;
 pub(crate) mod subscript;
 
 pub use context::{Cx, Faults, Flow, Stop, on_host, outside_kernel};
@@ -16,8 +18,7 @@ pub use isa::Isa;
 pub use matrix::multiply_add;
 pub use nested::{fits, nested_for, nested_groups, nested_reduce, nested_scan, nested_single};
 pub use overload::{Converted, overloaded, overloads, traits as operators};
+pub use position::{Position, Sub};
 pub use print::{print, write_out};
-pub use subscript::{
-    Atomics, Cell, Length, Position, Proofs, Shaped, Sub, Subscript, SubscriptMut, at, at_mut, cell, extents,
-    len,
-};
+pub use shaped::{Atomics, Length, Shaped, Subscript, SubscriptMut, extents, len};
+pub use subscript::{Cell, Proofs, at, at_mut, cell};

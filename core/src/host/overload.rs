@@ -60,8 +60,8 @@ macro_rules! operators {
 
                     #[doc(hidden)]
                     #[inline(always)]
-                    fn __apply($($parameter: $ty,)* cx: Cx<'_>, _: u32) -> Flow<$result> {
-                        Self::$enter(Mode::Run(cx, ($($parameter,)*)))
+                    fn __apply($($parameter: $ty,)* cx: Cx<'_>, line: u32) -> Flow<$result> {
+                        Self::$enter(Mode::Run(cx.at(line), ($($parameter,)*)))
                     }
                 }
             )*
@@ -230,7 +230,7 @@ pub trait Converted: Sized {
     where
         Self: traits::From<S>,
     {
-        (Self::__apply(value, cx, 0), PhantomData)
+        (Self::__apply(value, cx, cx.line), PhantomData)
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Syntax {
     pub fuse: bool,
     /// Whether it is marked `#[inline(never)]`.
     pub outlined: bool,
+    /// Whether it is marked `#[track_caller]`.
+    pub tracks_caller: bool,
     /// The captures that are compiled in.
     pub specialized: &'static [usize],
     /// Whether the first parameter is `&mut`.
@@ -72,7 +74,11 @@ pub enum Node {
         line: u32,
     },
     /// A `Neg`, a `Not`, a `Binary` or an `Assign`, and the fact that says whether it is a call.
-    Overloadable(usize, Tree),
+    Overloadable {
+        fact: usize,
+        operation: Tree,
+        line: u32,
+    },
     /// The receiver is borrowed or read as the callee needs.
     Method {
         fact: usize,
@@ -92,6 +98,7 @@ pub enum Node {
     Call {
         fact: usize,
         arguments: Trees,
+        line: u32,
     },
     /// A tuple or an array.
     Aggregate {

@@ -17,6 +17,9 @@ pub(super) struct Diverged;
 
 pub(super) type Live<T> = Result<T, Diverged>;
 
+/// A file and a line.
+pub(super) type Location = (&'static str, u32);
+
 /// Where the branches of an expression leave its value. The first to arrive decides the type.
 #[derive(Default)]
 pub(super) struct Sink(Option<Place>);
@@ -58,6 +61,10 @@ pub(super) struct Builder<'a> {
     pub targets: Vec<Target>,
     pub summary: Summary,
     pub line: u32,
+    /// The call whose place this function's faults take, under `#[track_caller]`.
+    pub caller: Option<Location>,
+    /// Whether one has taken it, so that the function serves no other call.
+    pub names_caller: bool,
     /// Why the code here may have no side effects, and what to do instead.
     pub pure: Option<&'static str>,
     /// Whose collectives the code here may hold.
@@ -108,6 +115,8 @@ impl<'a> Builder<'a> {
             targets: Vec::new(),
             summary: Summary::default(),
             line,
+            caller: None,
+            names_caller: false,
             pure: None,
             scope: Scope::Group,
             writes: 0,
@@ -292,6 +301,11 @@ impl<'a> Builder<'a> {
         sink.0.map(Place::read).ok_or(Diverged)
     }
 
+    /// The place to report for a fault on this line.
+    pub fn locate(&self, line: u32) -> Location {
+        self.caller.unwrap_or((self.syntax.file, line))
+    }
+
     /// Faults with `kind` unless `holds`.
     pub fn check(&mut self, holds: Expr, kind: FaultKind, line: u32) -> Live<()> {
         self.check_with(
@@ -304,7 +318,9 @@ impl<'a> Builder<'a> {
     pub fn check_with(&mut self, check: Check, kind: FaultKind, line: u32) -> Live<()> {
         let known = check.holds.bits();
         if known != Some(1) {
-            self.module.sites.push(FaultSite { kind, file: self.syntax.file, line });
+            let (file, line) = self.locate(line);
+            self.module.sites.push(FaultSite { kind, file, line });
+            self.names_caller |= self.caller.is_some();
             self.summary.faults = true;
             self.emit(StmtKind::Check(Check { site: self.module.sites.len() - 1, ..check }));
         }
@@ -321,7 +337,7 @@ impl<'a> Builder<'a> {
                 let place = self.place(place)?;
                 self.lent(&place, mutable).map(|()| super::place::borrow(place))
             }
-            Node::Overloadable(fact, operation) => self.overloadable(fact, operation),
+            Node::Overloadable { fact, operation, line } => self.overloadable(fact, operation, line),
             Node::Method { fact, receiver, arguments, line } => self.method(fact, receiver, arguments, line),
             Node::Closure(captures) => self.operands(captures).map(|captures| self.closure(captures)),
             Node::Struct { fact, names, values } => self.structure(fact, names, values),
@@ -338,7 +354,7 @@ impl<'a> Builder<'a> {
             Node::Neg(operand) => self.expr(operand).map(super::operator::neg),
             Node::Not(operand) => self.expr(operand).map(super::operator::not),
             Node::Binary { op, operands, line } => self.binary(op, operands, line),
-            Node::Call { fact, arguments } => self.call(fact, arguments),
+            Node::Call { fact, arguments, line } => self.call(fact, arguments, line),
             Node::Aggregate { fact, parts } => {
                 let parts = self.operands(parts)?;
                 Ok(self.aggregate(self.ty(fact), parts))

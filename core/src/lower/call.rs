@@ -1,7 +1,7 @@
 //! Functions and calls.
 
 use super::Module;
-use super::builder::{Builder, Diverged, Live, Storage, local_of, stored, unit};
+use super::builder::{Builder, Diverged, Live, Location, Storage, local_of, stored, unit};
 use super::operator::{cast, intrinsic, neg};
 use super::place::{borrow, part, target};
 use crate::ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, PrintSite, StmtKind, TEAM, Type};
@@ -14,14 +14,16 @@ pub(super) struct Signature {
     pub id: FunctionId,
     pub parameters: Vec<Type>,
     pub changes_first: bool,
+    names_caller: bool,
     /// `None` if it never returns.
     result: Option<Type>,
 }
 
 impl Module {
-    /// Lowers each instance once.
-    pub(super) fn callee(&mut self, callee: Callee) -> Signature {
-        match self.lowered.get(&callee.id) {
+    /// Lowers each instance once, or once for each line that calls it if its faults name the caller.
+    pub(super) fn callee(&mut self, callee: Callee, caller: Option<Location>) -> Signature {
+        let shared = (callee.id, None);
+        match self.lowered.get(&shared).or_else(|| self.lowered.get(&(callee.id, caller))) {
             Some(Some(known)) => return known.clone(),
             // rustc refuses a cycle of free functions, but cannot see one through a method.
             Some(None) => {
@@ -35,21 +37,24 @@ impl Module {
                     id: builder.finish(syntax.name, 0),
                     parameters,
                     changes_first: false,
+                    names_caller: false,
                     result: None,
                 };
             }
-            None => self.lowered.insert(callee.id, None),
+            None => self.lowered.insert(shared, None),
         };
-        let signature = self.function(&(callee.describe)());
-        self.lowered.insert(callee.id, Some(signature.clone()));
+        let signature = self.function(&(callee.describe)(), caller);
+        self.lowered.remove(&shared);
+        self.lowered.insert((callee.id, caller.filter(|_| signature.names_caller)), Some(signature.clone()));
         signature
     }
 
     /// A parameter before those of the syntax is a list of its captures, or a closure that has one.
-    pub(super) fn function(&mut self, description: &Description) -> Signature {
+    pub(super) fn function(&mut self, description: &Description, caller: Option<Location>) -> Signature {
         let Description { syntax, parameters, facts } = description;
         let closure = &syntax.closures[0];
         let mut builder = Builder::new(self, syntax, facts, closure.line);
+        builder.caller = caller.filter(|_| syntax.tracks_caller);
         let (list, own) = parameters.split_at(parameters.len() - closure.parameters.len());
         if let [list] = list {
             let list = builder.parameter("captures", list);
@@ -64,11 +69,12 @@ impl Module {
             builder.join_team();
         }
         builder.run(closure, bindings);
-        let (result, changes_first) = (builder.result.clone(), syntax.changes_first);
+        let (result, names_caller) = (builder.result.clone(), builder.names_caller);
         Signature {
             id: builder.finish(syntax.name, count),
             parameters: parameters.clone(),
-            changes_first,
+            changes_first: syntax.changes_first,
+            names_caller,
             result,
         }
     }
@@ -94,16 +100,16 @@ impl Builder<'_> {
             .and_then(|value| self.give(value));
     }
 
-    pub fn call(&mut self, fact: usize, arguments: &[Node]) -> Live<Expr> {
+    pub fn call(&mut self, fact: usize, arguments: &[Node], line: u32) -> Live<Expr> {
         let arguments = self.operands(arguments)?;
-        self.apply(fact, arguments)
+        self.apply(fact, arguments, line)
     }
 
     /// Calls what the fact names.
-    pub fn apply(&mut self, fact: usize, mut arguments: Vec<Expr>) -> Live<Expr> {
+    pub fn apply(&mut self, fact: usize, mut arguments: Vec<Expr>, line: u32) -> Live<Expr> {
         let value = match &self.facts[fact] {
             Fact::Function(callee) => {
-                let signature = self.module.callee(*callee);
+                let signature = self.module.callee(*callee, Some(self.locate(line)));
                 return self.invoke(&signature, arguments);
             }
             Fact::Atomic(op) => return self.atomic(*op, arguments),
@@ -196,6 +202,7 @@ impl Builder<'_> {
                 self.module.functions[signature.id].name
             ))?;
         }
+        self.names_caller |= signature.names_caller && self.caller.is_some();
         self.summary.faults |= callee.faults;
         self.summary.atomics |= callee.atomics;
         self.summary.collectives |= callee.collectives;

@@ -20,7 +20,7 @@ impl Builder<'_> {
                 return Ok(fold(BinaryOp::Eq, self.len(receiver)?, usize_literal(0)));
             }
             &Fact::Window(cut) => return self.cut(cut, receiver, arguments, line),
-            Fact::Function(callee) => Some(self.module.callee(*callee)),
+            Fact::Function(callee) => Some(self.module.callee(*callee, Some(self.locate(line)))),
             _ => None,
         };
         let wanted = signature.as_ref().map(|signature| (&signature.parameters[0], signature.changes_first));
@@ -42,10 +42,10 @@ impl Builder<'_> {
             );
         }
         let arguments = self.operands_after(Some(receiver), arguments)?;
-        self.apply(fact, arguments)
+        self.apply(fact, arguments, line)
     }
 
-    pub fn overloadable(&mut self, fact: usize, operation: &Node) -> Live<Expr> {
+    pub fn overloadable(&mut self, fact: usize, operation: &Node, line: u32) -> Live<Expr> {
         let arguments = match *operation {
             _ if matches!(self.facts[fact], Fact::Primitive) => return self.expr(operation),
             Node::Neg(operand) | Node::Not(operand) => self.operands([operand])?,
@@ -57,6 +57,6 @@ impl Builder<'_> {
             }
             _ => unreachable!("only an operator can be overloaded"),
         };
-        self.apply(fact, arguments)
+        self.apply(fact, arguments, line)
     }
 }

@@ -64,8 +64,8 @@ struct Module {
     functions: Vec<Function>,
     constants: Vec<(String, Type, Constant)>,
     sites: Vec<FaultSite>,
-    /// Each callee, or `None` while it is being lowered.
-    lowered: HashMap<TypeId, Option<call::Signature>>,
+    /// Each callee, with the call that its faults name, if any. `None` while it is being lowered.
+    lowered: HashMap<(TypeId, Option<builder::Location>), Option<call::Signature>>,
     captures: Vec<Capture>,
     /// The fields of each bundle.
     bundles: Vec<Vec<Expr>>,

@@ -18,6 +18,7 @@ static BUILT: Syntax = Syntax {
     guards: &[],
     fuse: false,
     outlined: false,
+    tracks_caller: false,
     specialized: &[],
     changes_first: false,
 };
@@ -27,7 +28,7 @@ pub(super) fn reduction(module: &mut Module, reducer: &ReducerDescription, state
     let identity =
         function(module, reducer, "identity", &[], |builder, state, _| Ok(builder.identity(reducer, state)));
     let join = match reducer.form {
-        Form::Builtin { join, .. } => module.callee(join).id,
+        Form::Builtin { join, .. } => module.callee(join, None).id,
         _ => function(module, reducer, "join", &["earlier", "later"], |builder, state, values| {
             builder.joined(reducer, state, &values[0], &values[1])
         }),
@@ -101,10 +102,10 @@ impl Builder<'_> {
     ) -> Live<Expr> {
         let mut arguments = vec![earlier.clone().read(), later.clone().read()];
         let signature = match &reducer.form {
-            Form::Builtin { join, .. } => self.module.callee(*join),
+            Form::Builtin { join, .. } => self.module.callee(*join, None),
             Form::Operator(description) => {
                 arguments.insert(0, part(state, 1).read());
-                self.module.function(description)
+                self.module.function(description, None)
             }
             Form::Tuple(parts) => {
                 let joined =
@@ -120,7 +121,7 @@ impl Builder<'_> {
     pub fn lifted(&mut self, reducer: &ReducerDescription, value: Expr) -> Live<Expr> {
         match &reducer.form {
             Form::Builtin { lift: Some(lift), .. } => {
-                let signature = self.module.callee(*lift);
+                let signature = self.module.callee(*lift, None);
                 self.invoke(&signature, vec![value])
             }
             Form::Builtin { .. } | Form::Operator(_) => Ok(value),

@@ -29,6 +29,7 @@ macro_rules! functions {
     };
     (@one [$($generics:tt)*] $name:ident $parameters:tt $result:ty $body:block) => {
         #[einkorn_macros::device(crate = crate)]
+        #[track_caller]
         pub fn $name<$($generics)*> $parameters -> $result $body
 
         einkorn_macros::number_method!(fn $name<$($generics)*> $parameters -> $result);

@@ -28,6 +28,7 @@ functions! {
 
 /// The end of a nested range that includes `last`.
 #[einkorn_macros::device(crate = crate)]
+#[track_caller]
 pub fn one_past(last: usize) -> usize {
     assert!(last < usize::MAX, "a nested range cannot include `usize::MAX`");
     last + 1

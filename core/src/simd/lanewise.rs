@@ -16,9 +16,9 @@ pub fn reveal<W: Width>() {
 
 /// Declares operations on two vectors from what they do to a lane, and perhaps to a word of packed lanes.
 macro_rules! binary {
-    ($($(#[host = $host:path])? $name:ident<$bound:ident>($x:ident, $y:ident) = $lane:expr $(, $packed:ident)?;)*) => {$(
+    ($($(#$attribute:tt)? $name:ident<$bound:ident>($x:ident, $y:ident) = $lane:expr $(, $packed:ident)?;)*) => {$(
         #[device(crate = crate)]
-        $(#[host = $host])?
+        $(#$attribute)?
         pub fn $name<T: $bound, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>) -> Simd<T, W> {
             $(if Simd::<T, W>::WORDS > 0 {
                 let (mut a, b) = (pack(a), pack(b));
@@ -48,13 +48,14 @@ binary! {
     #[host = host::bitand] bitand<Int>(x, y) = x & y;
     #[host = host::bitor] bitor<Int>(x, y) = x | y;
     #[host = host::bitxor] bitxor<Int>(x, y) = x ^ y;
-    checked_quotient<Num>(x, y) = x / y;
-    rem<Num>(x, y) = x % y;
+    #[track_caller] checked_quotient<Num>(x, y) = x / y;
+    #[track_caller] rem<Num>(x, y) = x % y;
     shl_each<Int>(x, y) = x << y;
     shr_each<Int>(x, y) = x >> y;
 }
 
 #[device(crate = crate)]
+#[track_caller]
 pub fn div<T: Num, W: Width>(a: Simd<T, W>, b: Simd<T, W>) -> Simd<T, W> {
     if T::__FLOAT { float_quotient(a, b) } else { checked_quotient(a, b) }
 }

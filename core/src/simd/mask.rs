@@ -24,6 +24,7 @@ impl<T: Num, W: Width> Mask<T, W> {
     }
 
     /// One lane. Past the last, it is a fault.
+    #[track_caller]
     pub fn test(self, lane: usize) -> bool {
         lanewise::reveal::<W>();
         self.bits[lane] != T::__Word::ZERO

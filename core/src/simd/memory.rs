@@ -10,6 +10,7 @@ impl<T: Num, W: Width> Simd<T, W> {
     /// The elements from `start` on, of an array or of a view, window or part of rank 1. It is a fault
     /// unless every lane is in bounds.
     #[host = host::load_from]
+    #[track_caller]
     pub fn load_from<B: Subscript<1, Item = T> + Referent>(source: &B, start: usize) -> Self {
         let (mut vector, last) = (Self::ZERO, Self::width() - 1);
         // The last comes first, so that a fault names it, as on the host.
@@ -23,6 +24,7 @@ impl<T: Num, W: Width> Simd<T, W> {
     /// Writes the lanes from `start` on, in an array or a part of rank 1. It is a fault unless every lane
     /// is in bounds.
     #[host = host::store_to]
+    #[track_caller]
     pub fn store_to<B: SubscriptMut<1, Item = T>>(self, destination: &mut B, start: usize)
     where
         for<'a> &'a mut B: Value,
@@ -35,6 +37,7 @@ impl<T: Num, W: Width> Simd<T, W> {
     }
 
     /// `source[index as usize]` in each lane. An index out of bounds is a fault.
+    #[track_caller]
     pub fn gather<B: Subscript<1, Item = T> + Referent, I: Int>(source: &B, indices: Simd<I, W>) -> Self {
         let mut vector = Self::ZERO;
         for k in 0..vector.extent(0) {

@@ -50,6 +50,7 @@ macro_rules! operators {
         impl<T: $bound, W: Width, V: Operand<T, W>> $name<V> for Simd<T, W> {
             type Output = Self;
 
+            #[track_caller]
             fn $method(self, other: V) -> Self {
                 lanewise::$method(self, other.into_simd())
             }
@@ -57,6 +58,7 @@ macro_rules! operators {
 
         #[device(crate = crate)]
         impl<T: $bound, W: Width, V: Operand<T, W>> $assigning<V> for Simd<T, W> {
+            #[track_caller]
             fn $assign(&mut self, other: V) {
                 *self = lanewise::$method(*self, other.into_simd());
             }
@@ -68,6 +70,7 @@ macro_rules! operators {
         impl<T: $bound + Named, W: Width> $name<Simd<T, W>> for T {
             type Output = Simd<T, W>;
 
+            #[track_caller]
             fn $method(self, other: Simd<T, W>) -> Simd<T, W> {
                 lanewise::$method(Simd::splat(self), other)
             }

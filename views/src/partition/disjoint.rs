@@ -109,6 +109,7 @@ impl<T: Element, const R: usize, M: MemorySpace> fmt::Debug for Disjoint<'_, T, 
 #[device(crate = einkorn_core)]
 impl<T: Element, const R: usize, M: MemorySpace> Disjoint<'_, T, R, M> {
     /// The element at a `usize`, or at an array of one for each axis.
+    #[track_caller]
     pub fn read<I: Position<R>>(&self, index: I) -> T {
         let at = index.axes();
         let view = *self;
@@ -116,6 +117,7 @@ impl<T: Element, const R: usize, M: MemorySpace> Disjoint<'_, T, R, M> {
     }
 
     /// Sets the element at a `usize`, or at an array of one for each axis.
+    #[track_caller]
     pub fn write<I: Position<R>>(&self, index: I, value: T) {
         let at = index.axes();
         let mut view = *self;

@@ -84,16 +84,19 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
 #[device(crate = einkorn_core)]
 impl<T: Int, M: MemorySpace> Segments<T, M> {
     /// The first index of a segment.
+    #[track_caller]
     pub fn start(&self, segment: usize) -> usize {
         self.offsets[segment].cast()
     }
 
     /// The index after the last of a segment.
+    #[track_caller]
     pub fn end(&self, segment: usize) -> usize {
         self.offsets[segment.saturating_add(1)].cast()
     }
 
     /// The number of indices in a segment.
+    #[track_caller]
     pub fn size(&self, segment: usize) -> usize {
         let (start, end) = self.segment_bounds(segment);
         end - start
@@ -113,6 +116,7 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
 // SAFETY: `new` found that the offsets never fall, and nothing can write them while they are owned.
 #[device(crate = einkorn_core)]
 unsafe impl<T: Int, M: MemorySpace> Offsets for Segments<T, M> {
+    #[track_caller]
     fn segment_bounds(&self, segment: usize) -> (usize, usize) {
         (self.start(segment), self.offsets[segment + 1].cast())
     }

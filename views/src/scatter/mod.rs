@@ -63,11 +63,13 @@ writing_methods! {
 #[device(crate = einkorn_core)]
 impl<'a, T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Scatter<'a, T, R, M, O> {
     /// Joins a value to the element at an index.
+    #[track_caller]
     pub fn update<I: ScatterIndex<R>>(&self, index: I, value: T) {
         self.join_at(index.__axes(), value);
     }
 
     #[host = join_on_host]
+    #[track_caller]
     fn join_at(&self, index: [usize; R], value: T) {
         O::__atomically(self.cells, index, value);
     }
@@ -108,7 +110,7 @@ unsafe fn join_plainly<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterO
     }
     // SAFETY: nothing else writes it.
     let view = unsafe { ViewRef::<T, R, M>::from_raw(target) };
-    let old = *at(cx.in_file(file!()), index, &view, (Proofs::NONE, "", line!()))?;
+    let old = *at(cx, index, &view, (Proofs::NONE, "", line!()))?;
     // SAFETY: the index is in bounds.
     unsafe { *address(&target, index) = O::__join(old, value) };
     Ok(())

@@ -52,6 +52,7 @@ macro_rules! operators {
 
         #[device(crate = einkorn_core)]
         impl<T: $($bound)*> ScatterOp<T> for $name {
+            #[track_caller]
             fn __atomically<const R: usize, M: MemorySpace>(cells: Atomic<'_, T, R, M>, index: [usize; R], value: T) {
                 cells.$atomic(index, value);
             }

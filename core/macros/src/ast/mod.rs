@@ -19,6 +19,8 @@ pub struct Unit {
     pub signed: bool,
     /// Whether it is marked `#[inline(never)]`.
     pub outlined: bool,
+    /// Whether it is marked `#[track_caller]`.
+    pub tracks_caller: bool,
     /// The lints that attributes within it allow. They apply to the whole.
     pub allowed: Vec<TokenStream>,
     pub closures: Vec<Closure>,

@@ -120,6 +120,8 @@ impl<'a> Function<'a> {
         });
         let described = types.iter().map(|ty| emit!(ty.span() => <#ty as __einkorn::Value>::ty()));
         let ([outer, inner], slots, facts, file) = (imports(unit), slots(unit), facts(unit), file(unit));
+        let place =
+            if unit.tracks_caller { emit!(here() => in_caller()) } else { emit!(here() => in_file(#file)) };
         let syntax = tree::syntax(unit, &self.signature.ident.unraw().to_string());
         emit!(here() => #outer {
             #inner
@@ -127,8 +129,8 @@ impl<'a> Function<'a> {
             #slots
             match __mode {
                 __einkorn::Mode::Run(__cx, (#(#arguments,)*)) => {
+                    let __cx = __cx.#place;
                     #(#native)*
-                    let __cx = __cx.in_file(#file);
                     #(#bindings)*
                     __einkorn::Ok(#body)
                 }

@@ -81,8 +81,8 @@ impl Unit {
                 emit!(span => #slot.of(#path { #(#members: #values,)* #(..#rest)* }))
             }
             Kind::Call { fact, callee: Callee::Associated(path), arguments } => {
-                let (slot, arguments) = (slot(fact), values(arguments));
-                attempt(span, &emit!(span => #slot.call(#path(#(#arguments,)* __cx))))
+                let (slot, arguments, at) = (slot(fact), values(arguments), line(span));
+                attempt(span, &emit!(span => #slot.call(#path(#(#arguments,)* __cx.at(#at)))))
             }
             Kind::Operand(capture) => {
                 let capture = self.value(capture);
@@ -103,7 +103,7 @@ impl Unit {
                 emit!(span => #slot.of(#value as #ty))
             }
             Kind::Call { fact, callee, arguments } => {
-                let (slot, arguments) = (slot(fact), values(arguments));
+                let (slot, arguments, at) = (slot(fact), values(arguments), line(span));
                 let twin = match callee {
                     Callee::Method(name) => {
                         let name = format_ident!("{name}", span = ours(span));
@@ -115,7 +115,7 @@ impl Unit {
                     }
                     Callee::Associated(_) => unreachable!("it was printed above"),
                 };
-                attempt(span, &emit!(span => #slot.call(#twin(__cx, #(#arguments),*))))
+                attempt(span, &emit!(span => #slot.call(#twin(__cx.at(#at), #(#arguments),*))))
             }
             Kind::Typed(value, None) => self.plain(value),
             Kind::Typed(value, Some(ty)) => {

@@ -107,7 +107,7 @@ impl Unit {
                 let (slot, name) = (numbered("slot", *fact, span), twin(name, arguments.len() + 1));
                 let receiver = self.place(receiver, *mutable, &mut prelude, false);
                 let arguments = arguments.iter().map(|argument| self.value(argument));
-                let call = emit!(span => (#receiver).#name #turbofish(#(#arguments,)* __cx));
+                let call = emit!(span => (#receiver).#name #turbofish(#(#arguments,)* __cx.at(#at)));
                 let call = if window { emit!(span => __einkorn::located(#call, __cx, #at)) } else { call };
                 attempt(span, &emit!(span => #slot.call(#call)))
             }

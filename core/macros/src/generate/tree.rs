@@ -10,7 +10,7 @@ use crate::ast::{
 };
 
 pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
-    let (file, fuse, outlined) = (file(unit), unit.fuse, unit.outlined);
+    let (file, Unit { fuse, outlined, tracks_caller, .. }) = (file(unit), unit);
     let variables = unit.variables.iter().map(|variable| {
         let (name, mutable) = (&variable.name, variable.mutable);
         quote!((#name, #mutable))
@@ -31,6 +31,7 @@ pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
             guards: &[#(#guards),*],
             fuse: #fuse,
             outlined: #outlined,
+            tracks_caller: #tracks_caller,
             specialized: &[#(#specialized),*],
             changes_first: #changes_first,
         }
@@ -145,11 +146,13 @@ fn node(expr: &Expr) -> TokenStream {
             let [left, right] = &**operands;
             quote!(Node::Binary { op: #op, operands: &[#left, #right], line: #at })
         }
-        Kind::Cast { fact, value, .. } => quote!(Node::Call { fact: #fact, arguments: &[#value] }),
+        Kind::Cast { fact, value, .. } => quote!(Node::Call { fact: #fact, arguments: &[#value], line: #at }),
         Kind::Call { fact, arguments, .. } => {
-            quote!(Node::Call { fact: #fact, arguments: &[#(#arguments),*] })
+            quote!(Node::Call { fact: #fact, arguments: &[#(#arguments),*], line: #at })
         }
-        Kind::Overloadable(fact, operation) => quote!(Node::Overloadable(#fact, &#operation)),
+        Kind::Overloadable(fact, operation) => {
+            quote!(Node::Overloadable { fact: #fact, operation: &#operation, line: #at })
+        }
         Kind::Method { fact, receiver, arguments, .. } => {
             quote!(Node::Method { fact: #fact, receiver: &#receiver, arguments: &[#(#arguments),*], line: #at })
         }

@@ -79,8 +79,8 @@ pub fn function(
     screen(block.to_token_stream(), 0, &mut parser.unit.allowed)?;
     let allowed = attributes.iter().filter_map(|attribute| allowance(attribute.meta.to_token_stream()));
     parser.unit.allowed.extend(allowed);
-    parser.unit.outlined =
-        attributes.iter().any(|attribute| super::spelling(&attribute.meta) == "inline(never)");
+    let marked = |mark| attributes.iter().any(|attribute| super::spelling(&attribute.meta) == mark);
+    (parser.unit.outlined, parser.unit.tracks_caller) = (marked("inline(never)"), marked("track_caller"));
     let mut parameters = Vec::new();
     for input in &signature.inputs {
         let pattern = match input {

@@ -99,6 +99,7 @@ impl Parser {
             fuse: false,
             signed: false,
             outlined: false,
+            tracks_caller: false,
             allowed: Vec::new(),
             closures: Vec::new(),
             variables: Vec::new(),

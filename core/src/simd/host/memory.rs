@@ -115,7 +115,7 @@ pub fn load_from<B: Subscript<1, Item: Num>, W: Width>(
     source: &B,
     start: usize,
 ) -> Flow<Simd<B::Item, W>> {
-    check_run(cx.in_file(file!()), source, [start], 0, W::HOST, (Proofs::NONE, "source", line!()))?;
+    check_run(cx, source, [start], 0, W::HOST, (Proofs::NONE, "source", line!()))?;
     // SAFETY: every lane is in bounds.
     Ok(unsafe { read(source.element([start]), source.stride(0), W::HOST) })
 }
@@ -128,7 +128,7 @@ pub fn store_to<B: SubscriptMut<1, Item: Num>, W: Width>(
     start: usize,
 ) -> Flow<()> {
     let stride = destination.stride(0);
-    check_run(cx.in_file(file!()), destination, [start], 0, W::HOST, (Proofs::NONE, "destination", line!()))?;
+    check_run(cx, destination, [start], 0, W::HOST, (Proofs::NONE, "destination", line!()))?;
     // SAFETY: every lane is in bounds.
     unsafe { write(destination.element_mut([start]), stride, W::HOST, vector) };
     Ok(())

@@ -1,0 +1,96 @@
+//! The types that can be a subscript.
+
+/// A subscript on its way to `usize`. An inherent method comes before a trait's, so an integer whose
+/// type is still open becomes `usize`, as in plain Rust, while other unsigned types are accepted too.
+pub struct Sub<T>(pub T);
+
+impl Sub<usize> {
+    /// One of several subscripts.
+    #[inline(always)]
+    pub fn __one(self) -> usize {
+        self.0
+    }
+
+    /// All of the subscripts.
+    #[inline(always)]
+    pub fn __all(self) -> [usize; 1] {
+        [self.0]
+    }
+}
+
+/// The methods of [`Sub`] for other types.
+pub trait Position<T>: Sized {
+    /// The wrapped value.
+    fn __value(self) -> T;
+
+    /// One of several subscripts.
+    #[inline(always)]
+    fn __one(self) -> usize
+    where
+        T: Unsigned,
+    {
+        self.__value().widen()
+    }
+
+    /// All of the subscripts.
+    #[inline(always)]
+    fn __all<const R: usize>(self) -> [usize; R]
+    where
+        T: Subscripts<R>,
+    {
+        self.__value().widen_all()
+    }
+}
+
+impl<T> Position<T> for Sub<T> {
+    #[inline(always)]
+    fn __value(self) -> T {
+        self.0
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a subscript",
+    note = "a subscript is an unsigned integer of up to 64 bits: convert it with `as usize`"
+)]
+pub trait Unsigned {
+    fn widen(self) -> usize;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a subscript here",
+    note = "a subscript is an unsigned integer of up to 64 bits, or an array of one for each axis: convert it with `as usize`"
+)]
+pub trait Subscripts<const R: usize> {
+    fn widen_all(self) -> [usize; R];
+}
+
+macro_rules! unsigned {
+    ($($name:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Unsigned for $name {
+            #[inline(always)]
+            fn widen(self) -> usize {
+                self as usize
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Subscripts<1> for $name {
+            #[inline(always)]
+            fn widen_all(self) -> [usize; 1] {
+                [self as usize]
+            }
+        }
+    )*};
+}
+
+unsigned!(u8, u16, u32, u64);
+
+#[diagnostic::do_not_recommend]
+impl<const R: usize> Subscripts<R> for [usize; R] {
+    #[inline(always)]
+    fn widen_all(self) -> [usize; R] {
+        self
+    }
+}
