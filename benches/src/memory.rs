@@ -1,8 +1,8 @@
 //! The memory that a reduce and a scan take beyond their views.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicIsize};
 
 use anyhow::Result;
 use einkorn::DeviceInfo;
@@ -37,41 +37,46 @@ pub fn rows(info: &DeviceInfo, log2n: u32) -> Result<Vec<Row>> {
 
 /// How far the heap rises above its present size during `work`.
 fn heap_peak(work: impl FnOnce() -> Result<()>) -> Result<usize> {
-    let before = IN_USE.load(Relaxed);
-    PEAK.store(before, Relaxed);
-    work()?;
-    Ok(PEAK.load(Relaxed) - before)
+    GROWTH.store(0, Relaxed);
+    PEAK.store(0, Relaxed);
+    METERED.store(true, Relaxed);
+    let outcome = work();
+    METERED.store(false, Relaxed);
+    outcome.map(|()| PEAK.load(Relaxed) as usize)
 }
 
-static IN_USE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
+/// Off while anything is timed, since threads would contend for the counters.
+static METERED: AtomicBool = AtomicBool::new(false);
+static GROWTH: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 struct Counting;
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-fn count(block: *mut u8, layout: Layout) -> *mut u8 {
-    if !block.is_null() {
-        PEAK.fetch_max(IN_USE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+fn count(bytes: isize) {
+    if METERED.load(Relaxed) {
+        PEAK.fetch_max(GROWTH.fetch_add(bytes, Relaxed) + bytes, Relaxed);
     }
-    block
 }
 
 // SAFETY: every call goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
         // SAFETY: the caller's duties are the same.
-        count(unsafe { System.alloc(layout) }, layout)
+        unsafe { System.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
         // SAFETY: the caller's duties are the same.
-        count(unsafe { System.alloc_zeroed(layout) }, layout)
+        unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        IN_USE.fetch_sub(layout.size(), Relaxed);
+        count(-(layout.size() as isize));
         // SAFETY: the caller's duties are the same.
         unsafe { System.dealloc(block, layout) }
     }

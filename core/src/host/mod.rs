@@ -22,3 +22,8 @@ pub use position::{Position, Sub};
 pub use print::{print, write_out};
 pub use shaped::{Atomics, Length, Shaped, Subscript, SubscriptMut, extents, len};
 pub use subscript::{Cell, Proofs, at, at_mut, cell};
+
+/// Marks a path as rare, so that the registers go to the others.
+#[cold]
+#[inline(always)]
+pub(crate) fn rarely() {}

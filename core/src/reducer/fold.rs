@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use super::Reducer;
-use crate::host::{Cx, Flow};
+use crate::host::{Cx, Flow, rarely};
 use crate::value::{Columns, Data};
 
 /// A group's ranges are mostly short and uneven, as a sparse row is. One chain is then faster than
@@ -20,14 +20,15 @@ pub fn fold<T, R: Reducer<T>>(
     range: Range<usize>,
     value: impl Fn(usize) -> Flow<T>,
 ) -> Flow<R::Output> {
-    let (mut total, mut rest) = rounds(cx, reducer, range.clone(), &value)?;
-    // LLVM does not unroll a loop of unknown length that holds a check.
-    while cx.in_group && range.end.saturating_sub(rest) >= 4 {
-        for index in [rest, rest + 1, rest + 2, rest + 3] {
-            total = reducer.join(cx, total, reducer.lift(cx, value(index)?)?)?;
-        }
-        rest += 4;
-    }
+    let long = range.end.saturating_sub(range.start) >= LEAST_GROUP_ROUNDS * R::LANES;
+    let (mut total, rest) = if !cx.in_group {
+        rounds(cx, reducer, range.clone(), &value)?
+    } else if long {
+        rarely();
+        rounds(cx, reducer, range.clone(), &value)?
+    } else {
+        (reducer.identity(), range.start)
+    };
     for index in rest..range.end {
         total = reducer.join(cx, total, reducer.lift(cx, value(index)?)?)?;
     }
@@ -59,7 +60,7 @@ fn lanes<const N: usize, T, R: Reducer<T>>(
     value: &impl Fn(usize) -> Flow<T>,
 ) -> Flow<(R::Output, usize)> {
     let rounds = range.end.saturating_sub(range.start) / N;
-    if rounds < if cx.in_group { LEAST_GROUP_ROUNDS } else { 1 } {
+    if rounds == 0 {
         return Ok((reducer.identity(), range.start));
     }
     let mut totals = <R::Output as Data>::Columns::<N>::splat(reducer.identity());

@@ -2,7 +2,7 @@
 
 use crate::Num;
 use crate::host::subscript::{Use, check};
-use crate::host::{Cx, Flow, Proofs, Shaped, Subscript, SubscriptMut};
+use crate::host::{Cx, Flow, Proofs, Shaped, Subscript, SubscriptMut, rarely};
 use crate::kernel::Mode;
 use crate::simd::{Lanes, Native, Operand, Simd, Width};
 
@@ -19,11 +19,6 @@ fn check_run<const R: usize>(
     index[axis] = index[axis].saturating_add(count - 1);
     check(cx, base, index, site)
 }
-
-/// Marks the path that calls it as the rare one.
-#[cold]
-#[inline(always)]
-fn rarely() {}
 
 /// Keeps a loop from being unrolled, which would cut the vector into numbers on the usual path too.
 #[inline(always)]
