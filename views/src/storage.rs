@@ -13,6 +13,10 @@ use crate::{geometry, shape};
 
 /// A cache line, and the widest vector.
 const HOST_ALIGNMENT: usize = 64;
+/// The bytes from which a view is large.
+const LARGE: usize = 4 << 20;
+/// Caches fetch neighbouring lines together, so a tile's short rows should not straddle their groups.
+const LARGE_ALIGNMENT: usize = 256;
 
 /// Whether new memory is cleared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,11 +55,11 @@ impl HostBuffer {
         contents: Contents,
     ) -> Result<Self> {
         let refuse = || out_of_host_memory(label, len, size);
-        let align = align.max(HOST_ALIGNMENT);
         // Asked for a large alignment, `alloc_zeroed` writes every page. Asked for none, it calls
         // `calloc`, whose pages cost nothing until they are touched.
         let bytes = len.checked_mul(size).ok_or_else(refuse)?;
-        let shift = stagger(bytes);
+        let (shift, least) = if bytes < LARGE { (0, HOST_ALIGNMENT) } else { (stagger(), LARGE_ALIGNMENT) };
+        let align = align.max(least);
         let bytes = bytes.checked_add(shift + align).ok_or_else(refuse)?;
         let layout = alloc::Layout::array::<u8>(bytes).map_err(|_| refuse())?;
         let (block, allocation) = Allocation::new(label, "host", len * size, || {
@@ -87,9 +91,9 @@ impl Drop for HostBuffer {
 
 /// Bytes to skip before a large view. The system starts each on a page, so without this the streams
 /// of one loop would compete for the same cache sets.
-fn stagger(bytes: usize) -> usize {
+fn stagger() -> usize {
     static VIEWS: AtomicUsize = AtomicUsize::new(0);
-    if bytes < 4 << 20 { 0 } else { VIEWS.fetch_add(1, Relaxed) % 16 * 21 * HOST_ALIGNMENT }
+    VIEWS.fetch_add(1, Relaxed) % 16 * 5 * LARGE_ALIGNMENT
 }
 
 /// Asks for 2 MiB pages, which take far fewer page faults and TLB entries. Many systems give them
