@@ -154,8 +154,10 @@ fn a_lookup_gives_the_entry_or_zero() {
     table::<Native<f32>, 64>();
 }
 
+type Lanewise<T> = fn(V<'_, T, Native<T>>) -> V<'_, T, Native<T>>;
+
 /// The worst distance in ulp from std's `f64` function, which is itself within 1.
-fn worst<T: Real>(function: fn(V<'_, T, Native<T>>) -> V<'_, T, Native<T>>, exact: fn(f64) -> f64) -> f64 {
+fn worst<T: Real>(function: Lanewise<T>, exact: fn(f64) -> f64) -> f64 {
     let (mut seeded, mut worst) = (Seeded(2), 0.0_f64);
     for round in 0..1500 {
         let scale = [1e-3, 1.0, 10.0, 110.0, 760.0, 4096.0, 7e7][round % 7];
