@@ -68,17 +68,10 @@ pub enum Node {
     Debug(Tree),
     Neg(Tree),
     Not(Tree),
-    Binary {
-        op: BinaryOp,
-        operands: &'static [Node; 2],
-        line: u32,
-    },
-    /// A `Neg`, a `Not`, a `Binary` or an `Assign`, and the fact that says whether it is a call.
-    Overloadable {
-        fact: usize,
-        operation: Tree,
-        line: u32,
-    },
+    /// With its line. Operators make long chains, and rustc parses a struct literal with far more stack.
+    Binary(BinaryOp, &'static [Node; 2], u32),
+    /// The fact that says whether it is a call; a `Neg`, a `Not`, a `Binary` or an `Assign`; and its line.
+    Overloadable(usize, Tree, u32),
     /// The receiver is borrowed or read as the callee needs.
     Method {
         fact: usize,

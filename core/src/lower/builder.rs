@@ -337,7 +337,7 @@ impl<'a> Builder<'a> {
                 let place = self.place(place)?;
                 self.lent(&place, mutable).map(|()| super::place::borrow(place))
             }
-            Node::Overloadable { fact, operation, line } => self.overloadable(fact, operation, line),
+            Node::Overloadable(fact, operation, line) => self.overloadable(fact, operation, line),
             Node::Method { fact, receiver, arguments, line } => self.method(fact, receiver, arguments, line),
             Node::Closure(captures) => self.operands(captures).map(|captures| self.closure(captures)),
             Node::Struct { fact, names, values } => self.structure(fact, names, values),
@@ -353,7 +353,7 @@ impl<'a> Builder<'a> {
             }
             Node::Neg(operand) => self.expr(operand).map(super::operator::neg),
             Node::Not(operand) => self.expr(operand).map(super::operator::not),
-            Node::Binary { op, operands, line } => self.binary(op, operands, line),
+            Node::Binary(op, operands, line) => self.binary(op, operands, line),
             Node::Call { fact, arguments, line } => self.call(fact, arguments, line),
             Node::Aggregate { fact, parts } => {
                 let parts = self.operands(parts)?;

@@ -49,7 +49,7 @@ impl Builder<'_> {
         let arguments = match *operation {
             _ if matches!(self.facts[fact], Fact::Primitive) => return self.expr(operation),
             Node::Neg(operand) | Node::Not(operand) => self.operands([operand])?,
-            Node::Binary { operands, .. } => self.operands(operands)?,
+            Node::Binary(_, operands, _) => self.operands(operands)?,
             Node::Assign { place, value, .. } => {
                 let (value, place) = self.place_after(Some(value), place)?;
                 self.lent(&place, true)?;

@@ -144,14 +144,14 @@ fn node(expr: &Expr) -> TokenStream {
         Kind::Not(operand) => quote!(Node::Not(&#operand)),
         Kind::Binary(op, operands) => {
             let [left, right] = &**operands;
-            quote!(Node::Binary { op: #op, operands: &[#left, #right], line: #at })
+            quote!(Node::Binary(#op, &[#left, #right], #at))
         }
         Kind::Cast { fact, value, .. } => quote!(Node::Call { fact: #fact, arguments: &[#value], line: #at }),
         Kind::Call { fact, arguments, .. } => {
             quote!(Node::Call { fact: #fact, arguments: &[#(#arguments),*], line: #at })
         }
         Kind::Overloadable(fact, operation) => {
-            quote!(Node::Overloadable { fact: #fact, operation: &#operation, line: #at })
+            quote!(Node::Overloadable(#fact, &#operation, #at))
         }
         Kind::Method { fact, receiver, arguments, .. } => {
             quote!(Node::Method { fact: #fact, receiver: &#receiver, arguments: &[#(#arguments),*], line: #at })
