@@ -27,7 +27,7 @@ pub mod target;
 mod team;
 mod value;
 
-pub use einkorn_macros::{Capture, Element, device};
+pub use einkorn_macros::{Capture, Data, Element, device};
 pub use error::{Error, Fault, FaultKind, Result};
 pub use host::operators as ops;
 pub use info::{DeviceInfo, DeviceKind};
@@ -74,7 +74,7 @@ pub mod __private {
 
     pub use crate::host::*;
     pub use crate::index::{LanesIndex, RangeIndex, SignedIndex, SignedScalar, TeamIndex};
-    pub use crate::ir::{Access, BinaryOp, Type};
+    pub use crate::ir::{Access, BinaryOp, Constant, Type};
     pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;
     pub use crate::launch::Argument;

@@ -3,9 +3,7 @@
 use einkorn::Result;
 use einkorn::prelude::*;
 
-use crate::support::{agrees, pairs};
-
-crate::cases![option_methods_match_std, checked_arithmetic_matches_std];
+use crate::support::{agrees, pairs, vector};
 
 /// An `Option` as an element.
 #[device]
@@ -64,3 +62,44 @@ fn checked_arithmetic_matches_std<E: ExecutionSpace>(space: &E) -> Result<()> {
         .checked_add_signed(b as i64));
     Ok(())
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Data)]
+struct Tally<T> {
+    flag: u8,
+    least: Option<T>,
+    count: Count,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Data)]
+struct Count(Option<()>, u64);
+
+fn a_struct_that_holds_options_crosses_both_ways<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = vector(space, "x", &[5_i16, -3, 8, 2])?;
+    let start = Tally { flag: 4, least: Some(1_i16), count: Count(Some(()), 10) };
+    let join =
+        reducer!(Tally { flag: 0, least: None, count: Count(None, 0) }, |a: Tally<i16>, b: Tally<i16>| {
+            let least = if let (Some(p), Some(q)) = (a.least, b.least) {
+                Some(p.min(q))
+            } else {
+                a.least.or(b.least)
+            };
+            Tally {
+                flag: a.flag | b.flag,
+                least,
+                count: Count(a.count.0.or(b.count.0), a.count.1 + b.count.1),
+            }
+        });
+    let each = kernel!(|i| {
+        let own = Tally { least: (x[i] > start.least.unwrap()).then_some(x[i]), ..start };
+        Tally { flag: own.flag + u8::from(own != start), ..own }
+    });
+    let expected = Tally { flag: 5, least: Some(2), count: Count(Some(()), 40) };
+    assert_eq!(space.parallel_reduce("tally", 0..4, join, each)?, expected);
+    Ok(())
+}
+
+crate::cases![
+    a_struct_that_holds_options_crosses_both_ways,
+    option_methods_match_std,
+    checked_arithmetic_matches_std
+];

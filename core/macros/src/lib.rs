@@ -130,6 +130,43 @@ pub fn element(input: TokenStream) -> TokenStream {
         .into()
 }
 
+/// Makes a struct plain data for kernels alone, so that it can hold what no view can: an `Option`, a
+/// mask, a native vector, or another such struct.
+///
+/// ```
+/// use einkorn::prelude::*;
+///
+/// #[derive(Clone, Copy, Data)]
+/// struct Points {
+///     x: Simd<f32>,
+///     y: Simd<f32>,
+/// }
+///
+/// #[device]
+/// impl Points {
+///     fn norms(self) -> Simd<f32> {
+///         (self.x * self.x + self.y * self.y).sqrt()
+///     }
+/// }
+///
+/// # fn main() -> einkorn::Result<()> {
+/// let space = Serial::new();
+/// let mut x = View::from_slice(&space, "x", [2], &[3.0, 0.0])?;
+/// space.parallel_for("norms", 0..2, kernel!(|i: Lanes<f32>| x[i] = Points { x: x[i], y: Simd::splat(4.0) }.norms()))?;
+/// assert_eq!(x.to_vec()?, [5.0, 4.0]);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// A device lays it out in its own way, and it is converted where it is captured or returned.
+#[proc_macro_derive(Data, attributes(einkorn))]
+pub fn data(input: TokenStream) -> TokenStream {
+    syn::parse(input)
+        .and_then(|input| generate::data(&input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
 /// Lets a kernel borrow a struct that holds views, to call its methods or to pass it on.
 ///
 /// ```

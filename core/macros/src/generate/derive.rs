@@ -1,4 +1,4 @@
-//! `#[derive(Element)]` and `#[derive(Capture)]`.
+//! The derives of `Element`, `Data` and `Capture`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -130,6 +130,73 @@ pub fn element(input: &DeriveInput) -> Result<TokenStream> {
             #[automatically_derived]
             #[diagnostic::do_not_recommend]
             impl #generics __einkorn::Element for #name #instance where #bounds {}
+
+            #readable
+        ),
+    ))
+}
+
+pub fn data(input: &DeriveInput) -> Result<TokenStream> {
+    let (private, name) = (options(&input.attrs)?.0, &input.ident);
+    let syn::Data::Struct(syn::DataStruct { fields, .. }) = &input.data else {
+        return Err(Error::new_spanned(
+            name,
+            "`Data` is for structs: an enum without fields derives `Element`",
+        ));
+    };
+    for field in fields {
+        if options(&field.attrs)?.1 {
+            return Err(Error::new_spanned(field, "a device needs every field of plain data"));
+        }
+    }
+    let (generics, instance, _) = input.generics.split_for_impl();
+    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
+    let (members, label): (Vec<_>, _) = (fields.members().collect(), name.unraw().to_string());
+    let names = members.iter().filter(|member| matches!(member, syn::Member::Named(_))).map(member_name);
+    let (positions, bounds) = (0..types.len(), bounds(input, &types, &emit!(here() => __einkorn::Data)));
+    let bounds = if input.generics.params.is_empty() { bounds } else { emit!(here() => #bounds Self: Copy) };
+    let readable = readable(input, &bounds);
+    // SAFETY: a device has a layout of its own, and each conversion takes the fields in their order.
+    Ok(scoped(
+        &private,
+        &emit!(name.span() =>
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            unsafe impl #generics __einkorn::Value for #name #instance where #bounds {
+                type Memory = __einkorn::Anywhere;
+
+                fn ty() -> __einkorn::Type {
+                    let fields = __einkorn::Vec::from([#(<#types as __einkorn::Value>::ty()),*]);
+                    __einkorn::Type::sequence(fields).named(#label, &[#(#names),*])
+                }
+
+                #[inline]
+                fn argument(&self) -> __einkorn::Argument<'_> {
+                    __einkorn::Argument::Converted(self)
+                }
+            }
+
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            #[allow(unused_variables)]
+            unsafe impl #generics __einkorn::Data for #name #instance where #bounds {
+                type Columns<const __LANES: usize> = [Self; __LANES];
+
+                const MIRRORED: bool = false;
+
+                fn to_constant(&self) -> __einkorn::Constant {
+                    __einkorn::Constant::Aggregate([#(__einkorn::Data::to_constant(&{ self.#members })),*].into())
+                }
+
+                unsafe fn from_constant(value: &__einkorn::Constant) -> Self {
+                    Self { #(#members: unsafe { __einkorn::Data::from_constant(value.part(#positions)) }),* }
+                }
+
+                #[inline(always)]
+                fn first_difference(self, other: Self, op: __einkorn::BinaryOp) -> ::core::option::Option<bool> {
+                    __einkorn::None #(.or_else(|| __einkorn::Data::first_difference(self.#members, other.#members, op)))*
+                }
+            }
 
             #readable
         ),

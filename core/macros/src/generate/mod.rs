@@ -12,7 +12,7 @@ mod place;
 mod team;
 mod tree;
 
-pub use derive::{capture, element};
+pub use derive::{capture, data, element};
 pub use function::function;
 pub use kernel::{callable, kernel, reducer};
 pub use method::{device_trait, implementation};
