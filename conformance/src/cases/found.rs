@@ -28,7 +28,17 @@ fn a_literal_under_two_signs_wraps<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
+fn a_divisor_may_be_a_shift_that_overflowed<E: ExecutionSpace>(space: &E) -> Result<()> {
+    agrees!(space, [(14_u64, 42_u32), (1 << 50, 1), (7, 31), (200, 7)], |(x, n)| {
+        let narrow = (x as u32 / 2_u32.wrapping_shl(n).max(1), x as u8 / 2_u8.wrapping_shl(n).max(1));
+        // With a second use, `max` is optimised before it is inlined.
+        (x / (1_u64 << 43 << n).max(1), x.max(x << n), narrow)
+    });
+    Ok(())
+}
+
 crate::cases![
+    a_divisor_may_be_a_shift_that_overflowed,
     a_large_f32_constant_is_rounded,
     a_large_f64_constant_is_rounded[F64],
     a_literal_under_two_signs_wraps

@@ -89,3 +89,11 @@ EK_FN $T ek_max_$T($T a, $T b) {
 //: ek_$F_$T from floor ceil trunc round rint for f32 f64 on opencl
 // A large number is whole already. PoCL 3.1 converts it to `int`, which for a constant its optimiser takes as unreachable.
 EK_FN $T ek_$F_$T($T a) { return fabs(a) < ($BITS == 32 ? 0x1p23f : 0x1p52f) ? $F(a) : a; }
+
+//: ek_div_$T for u8 u16 u32 u64 on opencl
+// LLVM 15 makes a shift of `a / max(2 << n, 1)`, even where `2 << n` overflows. A second use of the divisor stops it.
+#if __clang_major__ == 15 || __clang_major__ == 16
+EK_FN $T ek_div_$T($T a, $T b) { return b > a ? 0 : a / b; }
+#else
+EK_FN $T ek_div_$T($T a, $T b) { return a / b; }
+#endif

@@ -80,7 +80,11 @@ pub(super) fn convert(text: String, from: Scalar, to: Scalar) -> String {
 impl Body<'_, '_> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> String {
         let scalar = scalar_of(left);
-        if let Some(operator) = infix(op, scalar) {
+        let guarded = op == BinaryOp::Div
+            && self.printer.plan.dialect == Dialect::OpenCl
+            && matches!(scalar, Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64)
+            && right.bits().is_none();
+        if let Some(operator) = infix(op, scalar).filter(|_| !guarded) {
             let chained = operator_of(left).is_some_and(|first| chains(first, operator));
             let left = if chained { self.expr(left) } else { self.operand(left) };
             return format!("{left} {operator} {}", self.operand(right));
