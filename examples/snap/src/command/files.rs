@@ -1,0 +1,47 @@
+//! Output that a kill or a full disk cannot leave half written.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+/// The file that a path means, whether or not it exists yet.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    let within_folder = |_| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(std::io::ErrorKind::InvalidInput)?;
+        std::io::Result::Ok(folder.canonicalize()?.join(name))
+    };
+    let resolved = path
+        .canonicalize()
+        .or_else(within_folder)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    ensure!(
+        !resolved.exists() || resolved.is_file(),
+        "cannot write {}: it is not a regular file",
+        path.display()
+    );
+    Ok(resolved)
+}
+
+/// Puts a whole new file in the place of any old one, and returns it open at its end.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<File> {
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file =
+            builder.prefix(".einkorn-snap").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        std::io::Result::Ok(file.persist(path)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn print_json(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *out, value).map_err(std::io::Error::from)?;
+    Ok(writeln!(out)?)
+}

@@ -1,0 +1,62 @@
+//! The command `einkorn-snap`.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod checkpoint;
+mod eval;
+mod files;
+mod inputs;
+mod md;
+mod peer;
+mod shares;
+mod trajectory;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Energies, forces and molecular dynamics with LAMMPS' SNAP potentials, on any backend.
+///
+/// Units are Å, eV, ps and g/mol. With no command, it runs `md` on bcc tantalum.
+#[derive(Parser)]
+#[command(name = "einkorn-snap", version)]
+struct Options {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find the energies, forces and virial of a structure
+    Eval(eval::Options),
+    /// Run molecular dynamics. With no structure, it runs bcc tantalum on Ta06A with its ZBL overlay
+    Md(Box<md::Options>),
+    /// Time the standard benchmark: bcc tungsten, twojmax 8, 26 neighbours
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
+    let outcome = match Options::parse().command {
+        Some(Command::Eval(options)) => eval::run(&options, out),
+        Some(Command::Md(options)) => md::run(&options, out),
+        Some(Command::Bench(options)) => bench::run(&options, out),
+        None => md::run(&md::Options::parse_from(["md"]), out),
+    };
+    match outcome.and_then(|()| Ok(out.flush()?)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::from(141)
+        }
+        Err(error) => {
+            _ = writeln!(std::io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! `einkorn-snap md`.
+
+mod options;
+
+use std::io::Write;
+
+use anyhow::Result;
+use einkorn_snap::{Dynamics, Langevin, Thermo};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+pub use self::options::Options;
+use self::options::Start;
+use crate::checkpoint::{Checkpoint, Thermostat};
+use crate::files::print_json;
+use crate::inputs::describe;
+use crate::trajectory::Trajectory;
+
+/// Each list but the last two has an entry for each thermo line.
+#[derive(Default, Serialize)]
+struct Report {
+    dt: f64,
+    steps: Vec<u64>,
+    potential_energy: Vec<f64>,
+    total_energy: Vec<f64>,
+    temperature: Vec<f64>,
+    pressure: Vec<Option<f64>>,
+    final_positions: Vec<[f64; 3]>,
+    final_velocities: Vec<[f64; 3]>,
+}
+
+impl Report {
+    fn add(&mut self, step: u64, thermo: &Thermo) {
+        self.steps.push(step);
+        self.potential_energy.push(thermo.potential_energy);
+        self.total_energy.push(thermo.total_energy());
+        self.temperature.push(thermo.temperature);
+        self.pressure.push(thermo.pressure);
+    }
+}
+
+const HEADING: &str =
+    "      step    time (ps)    temp (K)     potential (eV)         total (eV)  pressure (bar)";
+
+fn thermo_line(step: u64, time: f64, thermo: &Thermo) -> String {
+    let pressure = thermo.pressure.map_or("-".to_owned(), |pressure| format!("{pressure:.3}"));
+    let (temperature, potential, total) =
+        (thermo.temperature, thermo.potential_energy, thermo.total_energy());
+    format!("{step:10} {time:12.5} {temperature:11.4} {potential:18.8} {total:18.8} {pressure:>15}")
+}
+
+pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    let Start { settings, model, structure, step: first, last_step, trajectory: mark } = options.start()?;
+    let ([trajectory, checkpoint], space) = (options.outputs(&settings)?, options.backend.open()?);
+    let mut dynamics = Dynamics::new(&space, &model, &structure, settings.dt)?.from_step(first);
+    if let Some(Thermostat { temperature, damping, seed }) = settings.thermostat {
+        dynamics = dynamics.with_thermostat(Langevin { temperature, damping, seed })?;
+    }
+    let resumed = |path| {
+        mark.filter(|mark| mark.path == path)
+            .map_or_else(|| Ok(Trajectory::new(path)), |mark| Trajectory::resume(&mark))
+    };
+    let mut trajectory = trajectory.map(resumed).transpose()?;
+
+    let style = ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?;
+    let bar = ProgressBar::new(last_step - first).with_style(style).with_finish(ProgressFinish::AndClear);
+    let mut print = |line: &str| {
+        let out: &mut dyn Write = if options.json { &mut std::io::stderr() } else { out };
+        bar.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush()))
+    };
+    let name = settings.potential.file_name().unwrap_or_default().display();
+    print(&format!(
+        "# {} atoms, {name}{}, on {}",
+        structure.atoms.len(),
+        settings.zbl.map_or("", |_| " with ZBL"),
+        describe(&space)
+    ))?;
+    print(HEADING)?;
+
+    let mut report = Report { dt: settings.dt, ..Report::default() };
+    for step in first..=last_step {
+        let due = |every: u64| step.is_multiple_of(every) || step == first || step == last_step;
+        let framed = trajectory
+            .as_mut()
+            .filter(|file| due(options.trajectory_every) && (step > first || file.is_new()));
+        if step > first {
+            dynamics.advance(due(options.thermo) || framed.is_some())?;
+            bar.inc(1);
+        }
+        let time = step as f64 * settings.dt;
+        if due(options.thermo) {
+            let thermo = dynamics.thermo()?;
+            print(&thermo_line(step, time, &thermo))?;
+            report.add(step, &thermo);
+        }
+        if let Some(file) = framed {
+            // A number without a point would be an integer to ASE.
+            let [time, energy] =
+                [time, dynamics.thermo()?.potential_energy].map(|number| format!("{number:?}"));
+            file.add(
+                &dynamics
+                    .structure()?
+                    .to_xyz(&dynamics.forces()?, &[("step", &step), ("time", &time), ("energy", &energy)])?,
+            )?;
+        }
+        if let Some(path) = checkpoint.as_ref().filter(|_| due(options.checkpoint_every)) {
+            let mark = trajectory.as_mut().map(Trajectory::mark).transpose()?;
+            Checkpoint::new(dynamics.checkpoint()?, [step, last_step], settings.clone(), mark).write(path)?;
+        }
+    }
+    drop(bar);
+    if options.json {
+        let atoms = dynamics.structure()?.atoms.into_iter();
+        (report.final_positions, report.final_velocities) =
+            atoms.map(|atom| (atom.position, atom.velocity)).unzip();
+        print_json(out, &report)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! Products of U: the bispectrum B, and the adjoint Y, which is the energy's derivative by U.
+
+use einkorn::prelude::*;
+
+use super::Chunk;
+use super::lanes::{Complexes, Reals};
+use super::tables::{Coupling, Tables};
+use super::wigner::multiplicity;
+use crate::{Array, Result};
+
+#[device]
+impl Coupling {
+    /// The entry of Z in row `p` and column `q`, times `j + 1`.
+    fn entry(
+        self,
+        [p, q]: [usize; 2],
+        table: &Array<f64, 1>,
+        u: &Array<f64, 4>,
+        tile: usize,
+        atom: Lanes<f64>,
+    ) -> Complexes {
+        let [j1, j2, j] = [self.levels[0] as usize, self.levels[1] as usize, self.levels[2] as usize];
+        let h = (j1 + j2 - j) / 2;
+        let (rows, columns) = (p + h, q + h);
+        let [of_row, of_column] =
+            [self.coefficients as usize + p * (j1 + 1), self.coefficients as usize + q * (j1 + 1)];
+        // A matrix that is coupled with itself has each term twice.
+        let twice = self.factors[0] == self.factors[1];
+        let last = if twice { columns / 2 } else { columns.min(j1) };
+        let mut z = Complexes::ZERO;
+        for q1 in columns.saturating_sub(j2)..last + 1 {
+            let first = self.factors[0] as usize + q1 * (j1 + 1);
+            let second = self.factors[1] as usize + (columns - q1) * (j2 + 1) + rows;
+            let mut sum = Complexes::ZERO;
+            for p1 in rows.saturating_sub(j2)..rows.min(j1) + 1 {
+                let product =
+                    Complexes::load(u, tile, first + p1, atom) * Complexes::load(u, tile, second - p1, atom);
+                sum = sum.plus_scaled(table[of_row + p1], product);
+            }
+            z = z.plus_scaled(table[of_column + q1] * if twice && 2 * q1 < columns { 2.0 } else { 1.0 }, sum);
+        }
+        z
+    }
+}
+
+impl Chunk {
+    pub fn bispectrum(&mut self, space: &AnySpace, tables: &Tables) -> Result<()> {
+        let (components, everywhere) = (self.each(tables.components.len()), tables.is_in_every_channel());
+        let (Self { elements, u, b, .. }, bzero) = (self, f64::from(tables.parameters.bzeroflag));
+        let contract = kernel!(|(tile, m, atom): (usize, usize, Lanes<f64>)| {
+            let component = tables.components[m];
+            let (j, mut sum) = (component.coupling.levels[2] as usize, Reals::ZERO);
+            for q in 0..j / 2 + 1 {
+                for p in 0..if 2 * q < j { j + 1 } else { q + 1 } {
+                    let z = component.coupling.entry([p, q], &tables.clebsch_gordan, &u, tile, atom);
+                    let third = Complexes::load(&u, tile, component.third as usize + q * (j + 1) + p, atom);
+                    sum = third.dot(z.scaled(multiplicity(j, p, q)), sum);
+                }
+            }
+            let ([e1, e2, e3], own) = (component.channels, elements[[tile, atom]]);
+            let alone = (own.simd_eq(e1) & own.simd_eq(e2) & own.simd_eq(e3)).cast::<f64>();
+            let isolated = alone.select(Reals::splat(bzero), bzero * f64::from(everywhere));
+            b[[tile, m, atom]] = (sum / (j + 1) as f64 - isolated) * component.norm;
+        });
+        Ok(space.parallel_for("bispectrum", components, contract)?)
+    }
+
+    /// The energy's derivatives by B, and from them the weight of each Z in Y.
+    pub fn weigh(&mut self, space: &AnySpace, tables: &Tables) -> Result<()> {
+        let (components, couplings) = (self.each(tables.components.len()), self.each(tables.couplings.len()));
+        let Self { elements, b, slopes, weights, .. } = self;
+        let differentiate = kernel!(|[tile, m, lane]| {
+            let element = elements[[tile, lane]] as usize;
+            let mut slope = tables.linear[[element, m]];
+            for l in 0..tables.quadratic.extent(2) {
+                slope += tables.quadratic[[element, m, l]] * b[[tile, l, lane]];
+            }
+            slopes[[tile, m, lane]] = slope;
+        });
+        space.parallel_for("weigh", components, differentiate)?;
+        let merge = kernel!(|(tile, coupling, atom): (usize, usize, Lanes<f64>)| {
+            let mut weight = Reals::ZERO;
+            for share in tables.share_starts[coupling]..tables.share_starts[coupling + 1] {
+                let (m, factor) = tables.shares[share];
+                weight += slopes[[tile, m as usize, atom]] * factor;
+            }
+            weights[[tile, coupling, atom]] = weight;
+        });
+        Ok(space.parallel_for("weigh", couplings, merge)?)
+    }
+
+    /// Y, scaled so that its product with a neighbour's polynomials is that with the whole matrices.
+    pub fn adjoint(&mut self, space: &AnySpace, tables: &Tables) -> Result<()> {
+        let (entries, Self { u, weights, y, .. }) = (self.each(tables.targets.len()), self);
+        let couple = kernel!(|(tile, entry, atom): (usize, usize, Lanes<f64>)| {
+            let (target, mut sum) = (tables.targets[entry], Complexes::ZERO);
+            let place = [target.row as usize, target.column as usize];
+            for coupling in target.couplings[0] as usize..target.couplings[1] as usize {
+                let z = tables.couplings[coupling].entry(place, &tables.clebsch_gordan, &u, tile, atom);
+                let weight = weights[[tile, coupling, atom]];
+                sum = Complexes { re: z.re.mul_add(weight, sum.re), im: z.im.mul_add(weight, sum.im) };
+            }
+            let sum = sum.scaled(target.multiplicity * target.normalisation);
+            y[[tile, entry, 0, atom]] = sum.re;
+            y[[tile, entry, 1, atom]] = sum.im;
+        });
+        Ok(space.parallel_for("adjoint", entries, couple)?)
+    }
+}

@@ -1,0 +1,183 @@
+//! SNAP's kernels.
+//!
+//! Atoms go through them a chunk at a time, which bounds the memory. Within a chunk they lie in tiles, with one
+//! atom in each lane of a vector or thread of a wave. So all lanes share their loops and tables, and read neighbouring
+//! elements.
+
+mod coupling;
+mod density;
+mod gradient;
+mod lanes;
+mod pairs;
+mod results;
+mod tables;
+mod wigner;
+
+use std::ops::Range;
+
+use einkorn::prelude::*;
+use einkorn::{DeviceInfo, DeviceKind};
+
+use self::pairs::{Bonds, POINT_FIELDS};
+use self::tables::Tables;
+use self::wigner::level_start;
+use crate::neighbours::Lists;
+use crate::vector::Vector;
+use crate::{Array, Potential, Result};
+
+/// The bytes of a chunk for each thread of a processor, which its last cache can hold.
+const CPU_BYTES: usize = 4 << 20;
+/// The bytes of a chunk on a GPU, which give each kernel enough threads.
+const GPU_BYTES: usize = 1 << 30;
+
+/// The arrays for some atoms. Each is by tile first and by lane last.
+struct Chunk {
+    atoms: Range<usize>,
+    /// The atoms in a tile.
+    width: usize,
+    elements: Array<u32, 2>,
+    /// By channel: the neighbours within the cutoff.
+    counts: Array<u32, 3>,
+    /// By channel and neighbour: its slot in the lists, its pair of elements, its vector, its point and its gradient.
+    origins: Array<u32, 4>,
+    kinds: Array<u32, 4>,
+    separations: Array<f64, 5>,
+    points: Array<f64, 5>,
+    gradients: Array<f64, 5>,
+    /// By channel and column: the sums of the neighbours' polynomials.
+    columns: Array<f64, 5>,
+    /// By entry and part.
+    u: Array<f64, 4>,
+    y: Array<f64, 4>,
+    /// By component.
+    b: Array<f64, 3>,
+    slopes: Array<f64, 3>,
+    /// By coupling.
+    weights: Array<f64, 3>,
+}
+
+impl Chunk {
+    fn new(space: &AnySpace, tables: &Tables, tiles: usize, slots: usize) -> Result<Self> {
+        let (channels, twojmax) = (tables.parameters.channels, tables.parameters.twojmax);
+        let width = space.info().wave_width.unwrap_or(if is_gpu(space.info()) { 32 } else { 8 });
+        let width = width.max(Lanes::<f64>::width_on(space));
+        macro_rules! array {
+            ($label:literal $(, $extent:expr)*) => { View::zeros(space, $label, Shape::right([tiles, $($extent,)* width]))? };
+        }
+        Ok(Self {
+            atoms: 0..0,
+            width,
+            elements: array!("elements"),
+            counts: array!("counts", channels),
+            origins: array!("origins", channels, slots),
+            kinds: array!("kinds", channels, slots),
+            separations: array!("separations", channels, slots, 3),
+            points: array!("points", channels, slots, POINT_FIELDS),
+            gradients: array!("gradients", channels, slots, 3),
+            columns: array!("columns", channels, twojmax / 2 + 1, 2 * level_start(twojmax + 1)),
+            u: array!("U", tables.unfoldings.len(), 2),
+            y: array!("Y", tables.targets.len(), 2),
+            b: array!("B", tables.components.len()),
+            slopes: array!("slopes", tables.components.len()),
+            weights: array!("weights", tables.couplings.len()),
+        })
+    }
+
+    /// The largest that fits the space's budget, of those that divide the atoms evenly.
+    fn fitted(space: &AnySpace, tables: &Tables, atoms: usize, slots: usize) -> Result<Self> {
+        let (one, info) = (Self::new(space, tables, 1, slots)?, space.info());
+        let pairs = one.origins.len() + one.separations.len() + one.points.len() + one.gradients.len();
+        let words =
+            pairs + one.columns.len() + one.u.len() + one.y.len() + 2 * one.b.len() + one.weights.len();
+        let budget = match info.memory.filter(|_| is_gpu(info)) {
+            Some(memory) => GPU_BYTES.min(memory as usize / 8),
+            None => CPU_BYTES * info.compute_units,
+        };
+        let (tiles, most) = (atoms.div_ceil(one.width), (budget / (8 * words)).max(1));
+        Self::new(space, tables, tiles.div_ceil(tiles.div_ceil(most)), slots)
+    }
+
+    fn tiles(&self) -> usize {
+        self.atoms.len().div_ceil(self.width)
+    }
+
+    /// A policy over this many items of each atom.
+    fn each(&self, items: usize) -> [Range<usize>; 3] {
+        [0..self.tiles(), 0..items, 0..self.width]
+    }
+
+    /// A policy over each atom's channels and neighbours.
+    fn slots(&self) -> [Range<usize>; 4] {
+        let [_, channels, slots, _] = self.origins.extents();
+        [0..self.tiles(), 0..channels, 0..slots, 0..self.width]
+    }
+}
+
+fn is_gpu(info: &DeviceInfo) -> bool {
+    info.kind == DeviceKind::Gpu
+}
+
+/// A potential on a device.
+pub struct Snap {
+    tables: Tables,
+    bonds: Bonds,
+    chunk: Option<Chunk>,
+}
+
+impl Snap {
+    pub fn new(space: &AnySpace, potential: &Potential) -> Result<Self> {
+        Ok(Self { tables: Tables::new(space, potential)?, bonds: Bonds::new(space, potential)?, chunk: None })
+    }
+
+    /// Finds U for each chunk in turn, and hands it to `rest`.
+    fn each_chunk(
+        &mut self,
+        space: &AnySpace,
+        lists: &Lists,
+        mut rest: impl FnMut(&mut Chunk, &Tables) -> Result<()>,
+    ) -> Result<()> {
+        let (Self { tables, bonds, chunk }, [atoms, slots]) = (self, lists.neighbours.extents());
+        let kept = chunk.take().filter(|chunk| chunk.origins.extent(2) == slots);
+        let chunk = chunk.insert(kept.map_or_else(|| Chunk::fitted(space, tables, atoms, slots), Ok)?);
+        let size = chunk.elements.len();
+        for first in (0..atoms).step_by(size) {
+            chunk.atoms = first..atoms.min(first + size);
+            chunk.select(space, bonds, lists)?;
+            chunk.project(space, &tables.parameters, bonds)?;
+            chunk.expand(space, tables.parameters.twojmax)?;
+            chunk.unfold(space, tables)?;
+            rest(chunk, tables)?;
+        }
+        Ok(())
+    }
+
+    /// The derivative of each atom's energy by the vector to each neighbour, and on request those energies.
+    pub fn compute(
+        &mut self,
+        space: &AnySpace,
+        lists: &Lists,
+        gradients: &mut Array<Vector, 2>,
+        mut energies: Option<&mut Array<f64, 1>>,
+    ) -> Result<()> {
+        self.each_chunk(space, lists, |chunk, tables| {
+            if tables.parameters.quadraticflag {
+                chunk.bispectrum(space, tables)?;
+            }
+            chunk.weigh(space, tables)?;
+            chunk.adjoint(space, tables)?;
+            chunk.differentiate(space, tables.parameters.twojmax)?;
+            chunk.store_gradients(space, lists, gradients)?;
+            energies.as_mut().map_or(Ok(()), |energies| chunk.store_energies(space, tables, energies))
+        })
+    }
+
+    pub fn bispectrum(&mut self, space: &AnySpace, lists: &Lists) -> Result<Vec<Vec<f64>>> {
+        let mut all = Vec::new();
+        self.each_chunk(space, lists, |chunk, tables| {
+            chunk.bispectrum(space, tables)?;
+            all.extend(chunk.read_bispectrum()?);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+}

@@ -1,0 +1,71 @@
+//! From a chunk's tiles to arrays by atom.
+
+use einkorn::prelude::*;
+
+use super::Chunk;
+use super::tables::Tables;
+use crate::neighbours::Lists;
+use crate::vector::Vector;
+use crate::{Array, Result};
+
+impl Chunk {
+    /// Puts each gradient in its slot of the neighbour lists. Slots in the skin get zero.
+    pub fn store_gradients(&self, space: &AnySpace, lists: &Lists, all: &mut Array<Vector, 2>) -> Result<()> {
+        let (mut own, first) = (all.subview_mut((self.atoms.clone(), ..))?, self.atoms.start);
+        let store = kernel!(|atom| {
+            let (tile, lane) = (atom / self.width, atom % self.width);
+            for slot in 0..lists.counts[first + atom] as usize {
+                own[[atom, slot]] = Vector::ZERO;
+            }
+            for channel in 0..self.counts.extent(1) {
+                for slot in 0..self.counts[[tile, channel, lane]] as usize {
+                    let origin = self.origins[[tile, channel, slot, lane]] as usize;
+                    for axis in 0..3 {
+                        own[[atom, origin]].0[axis] = self.gradients[[tile, channel, slot, axis, lane]];
+                    }
+                }
+            }
+        });
+        Ok(space.parallel_for("store", 0..self.atoms.len(), store)?)
+    }
+
+    pub fn store_energies(&self, space: &AnySpace, tables: &Tables, all: &mut Array<f64, 1>) -> Result<()> {
+        let (mut energies, everywhere) = (all.subview_mut(self.atoms.clone())?, tables.is_in_every_channel());
+        let store = kernel!(|atom| {
+            let (tile, lane) = (atom / self.width, atom % self.width);
+            let (element, mut sum) = (self.elements[[tile, lane]], 0.0);
+            if tables.parameters.quadraticflag {
+                for m in 0..tables.components.len() {
+                    let mean_slope =
+                        0.5 * (tables.linear[[element as usize, m]] + self.slopes[[tile, m, lane]]);
+                    sum += mean_slope * self.b[[tile, m, lane]];
+                }
+            } else {
+                // The energy is cubic in U, so it is a third of U's product with its derivative, and needs no B.
+                for entry in 0..tables.targets.len() {
+                    let target = tables.targets[entry];
+                    for part in 0..2 {
+                        let product = self.u[[tile, target.entry as usize, part, lane]]
+                            * self.y[[tile, entry, part, lane]];
+                        sum += product / (3.0 * target.normalisation);
+                    }
+                }
+                for m in 0..tables.components.len() {
+                    let component = tables.components[m];
+                    if tables.parameters.bzeroflag && (everywhere || component.channels == [element; 3]) {
+                        sum -= tables.linear[[element as usize, m]] * component.norm;
+                    }
+                }
+            }
+            energies[atom] = tables.constants[element] + sum;
+        });
+        Ok(space.parallel_for("energies", 0..self.atoms.len(), store)?)
+    }
+
+    pub fn read_bispectrum(&self) -> Result<Vec<Vec<f64>>> {
+        let b = self.b.mirror_view()?;
+        let of_atom =
+            |atom: usize| (0..b.extent(1)).map(|m| b[[atom / self.width, m, atom % self.width]]).collect();
+        Ok((0..self.atoms.len()).map(of_atom).collect())
+    }
+}
