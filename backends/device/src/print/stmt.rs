@@ -157,7 +157,9 @@ impl Body<'_, '_> {
         self.unsure = unsure;
         self.scopes.push(Scope { label, is_loop: true, exit: None, next: None });
         match unroll {
-            Some(usize::MAX) => self.lines.push("#pragma unroll"),
+            Some(usize::MAX) if self.printer.plan.gpu => self.lines.push("#pragma unroll"),
+            // Only a GPU needs it, to keep arrays in registers, and PoCL takes long over the copies.
+            Some(usize::MAX) => {}
             Some(rounds) => self.lines.push(format!("#pragma unroll {}", rounds.clamp(1, MAX_UNROLL))),
             None => {}
         }

@@ -3,8 +3,8 @@
 use crate::text::{Line, quoted};
 use crate::{Result, Text};
 
-/// A kernel keeps one column of a Wigner matrix in an array of fixed size.
-pub const MAX_TWOJMAX: usize = 24;
+/// The table of coupling terms grows with its seventh power, to 150 MB.
+pub const MAX_TWOJMAX: usize = 20;
 
 /// The fields have LAMMPS' names.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,40 +4,29 @@ use einkorn::prelude::*;
 
 use super::Chunk;
 use super::lanes::{Complexes, Reals};
-use super::tables::{Coupling, Tables};
+use super::tables::{Coupling, Tables, Term, Terms};
 use super::wigner::multiplicity;
 use crate::{Array, Result};
 
 #[device]
-impl Coupling {
-    /// The entry of Z in row `p` and column `q`, times `j + 1`.
-    fn entry(
-        self,
-        [p, q]: [usize; 2],
-        table: &Array<f64, 1>,
+impl Terms {
+    /// One entry of a Z, times `j + 1`.
+    fn couple(
+        &self,
+        coupling: Coupling,
+        place: usize,
         u: &Array<f64, 4>,
         tile: usize,
         atom: Lanes<f64>,
     ) -> Complexes {
-        let [j1, j2, j] = [self.levels[0] as usize, self.levels[1] as usize, self.levels[2] as usize];
-        let h = (j1 + j2 - j) / 2;
-        let (rows, columns) = (p + h, q + h);
-        let [of_row, of_column] =
-            [self.coefficients as usize + p * (j1 + 1), self.coefficients as usize + q * (j1 + 1)];
-        // A matrix that is coupled with itself has each term twice.
-        let twice = self.factors[0] == self.factors[1];
-        let last = if twice { columns / 2 } else { columns.min(j1) };
-        let mut z = Complexes::ZERO;
-        for q1 in columns.saturating_sub(j2)..last + 1 {
-            let first = self.factors[0] as usize + q1 * (j1 + 1);
-            let second = self.factors[1] as usize + (columns - q1) * (j2 + 1) + rows;
-            let mut sum = Complexes::ZERO;
-            for p1 in rows.saturating_sub(j2)..rows.min(j1) + 1 {
-                let product =
-                    Complexes::load(u, tile, first + p1, atom) * Complexes::load(u, tile, second - p1, atom);
-                sum = sum.plus_scaled(table[of_row + p1], product);
-            }
-            z = z.plus_scaled(table[of_column + q1] * if twice && 2 * q1 < columns { 2.0 } else { 1.0 }, sum);
+        let (entry, mut z) = (coupling.entries as usize + place, Complexes::ZERO);
+        let start = self.starts[entry] as usize;
+        let terms = self.list.window(start, self.starts[entry + 1] as usize - start);
+        for k in 0..terms.len() {
+            let Term { places, coefficient } = terms[k];
+            let first = Complexes::load(u, tile, (coupling.factors[0] + places[0]) as usize, atom);
+            let second = Complexes::load(u, tile, (coupling.factors[1] + places[1]) as usize, atom);
+            z = z.plus_scaled(coefficient, first * second);
         }
         z
     }
@@ -49,10 +38,10 @@ impl Chunk {
         let (Self { elements, u, b, .. }, bzero) = (self, f64::from(tables.parameters.bzeroflag));
         let contract = kernel!(|(tile, m, atom): (usize, usize, Lanes<f64>)| {
             let component = tables.components[m];
-            let (j, mut sum) = (component.coupling.levels[2] as usize, Reals::ZERO);
+            let (j, mut sum) = (component.coupling.level as usize, Reals::ZERO);
             for q in 0..j / 2 + 1 {
                 for p in 0..if 2 * q < j { j + 1 } else { q + 1 } {
-                    let z = component.coupling.entry([p, q], &tables.clebsch_gordan, &u, tile, atom);
+                    let z = tables.terms.couple(component.coupling, q * (j + 1) + p, &u, tile, atom);
                     let third = Complexes::load(&u, tile, component.third as usize + q * (j + 1) + p, atom);
                     sum = third.dot(z.scaled(multiplicity(j, p, q)), sum);
                 }
@@ -94,9 +83,9 @@ impl Chunk {
         let (entries, Self { u, weights, y, .. }) = (self.each(tables.targets.len()), self);
         let couple = kernel!(|(tile, entry, atom): (usize, usize, Lanes<f64>)| {
             let (target, mut sum) = (tables.targets[entry], Complexes::ZERO);
-            let place = [target.row as usize, target.column as usize];
             for coupling in target.couplings[0] as usize..target.couplings[1] as usize {
-                let z = tables.couplings[coupling].entry(place, &tables.clebsch_gordan, &u, tile, atom);
+                let z =
+                    tables.terms.couple(tables.couplings[coupling], target.place as usize, &u, tile, atom);
                 let weight = weights[[tile, coupling, atom]];
                 sum = Complexes { re: z.re.mul_add(weight, sum.re), im: z.im.mul_add(weight, sum.im) };
             }

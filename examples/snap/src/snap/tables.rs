@@ -14,12 +14,19 @@ type Matrix = (usize, usize);
 /// What makes one Z: two matrices of U, and the level that they are coupled to.
 #[derive(Clone, Copy, Element)]
 pub struct Coupling {
-    /// `j1`, `j2` and `j`.
-    pub levels: [u32; 3],
+    pub level: u32,
     /// Where the two begin in U.
     pub factors: [u32; 2],
-    /// Where its Clebsch-Gordan coefficients begin: `j1 + 1` for each row of Z.
-    pub coefficients: u32,
+    /// Where Z's entries begin in `Terms::starts`, by column and row.
+    pub entries: u32,
+}
+
+/// One product in an entry of Z. The nested sums that they stand for are too short to run well as loops.
+#[derive(Clone, Copy, Element)]
+pub struct Term {
+    /// The entry of each of the two matrices.
+    pub places: [u32; 2],
+    pub coefficient: f64,
 }
 
 /// One component of the bispectrum.
@@ -45,8 +52,8 @@ pub struct Unfolding {
 /// One entry of Y, which holds half matrices by channel, column, level and row.
 #[derive(Clone, Copy, Element)]
 pub struct Target {
-    pub row: u32,
-    pub column: u32,
+    /// Its place in its matrix, by column and row.
+    pub place: u32,
     /// The range of couplings that add to it.
     pub couplings: [u32; 2],
     /// The same entry in U.
@@ -55,9 +62,16 @@ pub struct Target {
     pub normalisation: f64,
 }
 
+#[derive(Capture)]
+pub struct Terms {
+    pub list: Array<Term, 1>,
+    /// Where each entry's terms begin, and the last one's end.
+    pub starts: Array<u32, 1>,
+}
+
 pub struct Tables {
     pub parameters: Parameters,
-    pub clebsch_gordan: Array<f64, 1>,
+    pub terms: Terms,
     pub unfoldings: Array<Unfolding, 1>,
     pub components: Array<Component, 1>,
     pub targets: Array<Target, 1>,
@@ -79,7 +93,7 @@ pub fn upload<T: Element>(space: &AnySpace, label: &str, items: &[T]) -> Result<
 impl Tables {
     pub fn new(space: &AnySpace, potential: &Potential) -> Result<Self> {
         let Potential { parameters, species } = potential;
-        let mut indexer = Indexer { parameters, coefficients: Vec::new(), starts: BTreeMap::new() };
+        let mut indexer = Indexer { parameters, terms: Vec::new(), starts: vec![0], known: BTreeMap::new() };
         let components: Vec<_> = indexer.matrices().map(|matrices| indexer.component(matrices)).collect();
         let shares = indexer.shares();
         let couplings: Vec<_> =
@@ -100,7 +114,10 @@ impl Tables {
         let columns = if parameters.quadraticflag { count } else { 0 };
         Ok(Self {
             parameters: parameters.clone(),
-            clebsch_gordan: upload(space, "Clebsch-Gordan coefficients", &indexer.coefficients)?,
+            terms: Terms {
+                list: upload(space, "terms", &indexer.terms)?,
+                starts: upload(space, "term starts", &indexer.starts)?,
+            },
             unfoldings: upload(space, "unfoldings", &indexer.unfoldings())?,
             components: upload(space, "components", &components)?,
             targets: upload(space, "targets", &targets)?,
@@ -123,8 +140,10 @@ impl Tables {
 
 struct Indexer<'a> {
     parameters: &'a Parameters,
-    coefficients: Vec<f64>,
-    starts: BTreeMap<[usize; 3], u32>,
+    terms: Vec<Term>,
+    starts: Vec<u32>,
+    /// Where the entries begin, for each three levels and for whether a matrix is coupled with itself.
+    known: BTreeMap<([usize; 3], bool), u32>,
 }
 
 impl<'a> Indexer<'a> {
@@ -148,18 +167,33 @@ impl<'a> Indexer<'a> {
     }
 
     fn coupling(&mut self, first: Matrix, second: Matrix, j: usize) -> Coupling {
-        let levels = [first.0, second.0, j];
-        let coefficients = *self.starts.entry(levels).or_insert_with(|| {
-            let start = self.coefficients.len() as u32;
-            self.coefficients
-                .extend((0..=j).flat_map(|p| (0..=first.0).map(move |p1| clebsch_gordan(levels, p, p1))));
-            start
-        });
-        Coupling {
-            levels: levels.map(|level| level as u32),
-            factors: [self.start(first), self.start(second)],
-            coefficients,
+        let key = ([first.0, second.0, j], first == second);
+        let entries = self.known.get(&key).copied().unwrap_or_else(|| self.add_terms(key));
+        self.known.insert(key, entries);
+        Coupling { level: j as u32, factors: [self.start(first), self.start(second)], entries }
+    }
+
+    /// Lists the terms of the half of Z that the mirror rule does not give.
+    fn add_terms(&mut self, (levels @ [j1, j2, j], squared): ([usize; 3], bool)) -> u32 {
+        let (first, h) = (self.starts.len() as u32 - 1, (j1 + j2 - j) / 2);
+        let joined = |p: usize| {
+            let all = (0..=j1).map(|p1| (p1, clebsch_gordan(levels, p, p1)));
+            all.filter(|&(_, factor)| factor != 0.0).map(|(p1, factor)| (p1, p + h - p1, factor)).collect()
+        };
+        let joined: Vec<Vec<_>> = (0..=j).map(joined).collect();
+        for (q, p) in (0..=j / 2).flat_map(|q| (0..=j).map(move |p| (q, p))) {
+            for &(q1, q2, of_column) in joined[q].iter().filter(|_| multiplicity(j, p, q) > 0.0) {
+                for &(p1, p2, of_row) in &joined[p] {
+                    let places = [q1 * (j1 + 1) + p1, q2 * (j2 + 1) + p2].map(|place| place as u32);
+                    // A square has each mixed product twice.
+                    let count = if squared { 1 + places[1].cmp(&places[0]) as i8 } else { 1 };
+                    let coefficient = f64::from(count) * of_column * of_row;
+                    self.terms.extend((count > 0).then_some(Term { places, coefficient }));
+                }
+            }
+            self.starts.push(self.terms.len() as u32);
         }
+        first
     }
 
     fn component(&mut self, matrices @ [first, second, third]: [Matrix; 3]) -> Component {
@@ -219,8 +253,7 @@ impl<'a> Indexer<'a> {
                 let [start, end] = [channel, channel + 1]
                     .map(|end| receivers.partition_point(|&other| other < (j, end)) as u32);
                 targets.extend((0..=j).map(|p| Target {
-                    row: p as u32,
-                    column: q as u32,
+                    place: (q * (j + 1) + p) as u32,
                     couplings: [start, if multiplicity(j, p, q) > 0.0 { end } else { start }],
                     entry: self.start((j, channel)) + (q * (j + 1) + p) as u32,
                     multiplicity: multiplicity(j, p, q),

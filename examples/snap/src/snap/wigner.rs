@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn coefficients_are_orthonormal_up_to_the_limit() {
         let (j1, j2) = (MAX_TWOJMAX, MAX_TWOJMAX - 2);
-        for (j, k) in [(2, 2), (2, 4), (12, 12), (12, 24), (24, 24)] {
+        for (j, k) in [(2, 2), (2, 4), (12, 12), (12, 20), (20, 20)] {
             let row = |j: usize, p1| clebsch_gordan([j1, j2, j], j / 2 + 1, p1);
             let overlap: f64 = (0..=j1).map(|p1| row(j, p1) * row(k, p1)).sum();
             assert!((overlap - f64::from(j == k)).abs() < 1e-14, "{j} and {k} give {overlap}");
