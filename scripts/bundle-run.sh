@@ -10,6 +10,7 @@ backend=$1
 results=${2:-results-$backend}
 bundle=$(dirname "$0")
 mkdir -p "$results" || exit
+export LAMMPS_POTENTIALS=$bundle/potentials
 
 # A failed step does not stop the rest: time on a GPU is scarce.
 failed=()
@@ -50,6 +51,9 @@ sanitize() {
 step conformance conform "$backend"
 step drivers drivers
 step bench "$bundle/einkorn-bench" --backend "$backend" "${peer[@]}"
+for cells in 10 40; do
+    step "snap-$cells" "$bundle/einkorn-snap" bench --backend "$backend" --cells $cells
+done
 if [[ $backend == cuda ]]; then
     step nvidia-opencl nvidia_opencl
     if command -v compute-sanitizer >/dev/null; then

@@ -16,14 +16,17 @@ bundle=$work/einkorn-bundle
 mkdir -p "$bundle"
 
 # One build for everything, so that the libraries are compiled once.
-cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance \
-    --bin einkorn-bench --bin einkorn-conformance --test drivers "$@" \
+cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance -p einkorn-snap \
+    --bin einkorn-bench --bin einkorn-conformance --bin einkorn-snap --test drivers "$@" \
     --message-format json-render-diagnostics >"$work/build.json"
-for name in einkorn-bench einkorn-conformance drivers; do
+for name in einkorn-bench einkorn-conformance einkorn-snap drivers; do
     built=$(jq -r --arg name $name 'select(.target.name == $name) | .executable // empty' "$work/build.json")
     install --strip "$built" "$bundle/$name"
 done
 cp -r benches/peers LICENSE-* "$bundle"
+# These are under the GPL, so they travel with its notice.
+mkdir "$bundle/potentials"
+cp /usr/share/lammps/potentials/*.snap{coeff,param} /usr/share/doc/lammps-data/copyright "$bundle/potentials"
 install scripts/bundle-run.sh "$bundle/run.sh"
 
 tar -C "$work" -czf "$archive.partial" einkorn-bundle

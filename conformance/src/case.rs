@@ -21,6 +21,8 @@ enum Check {
     Assertions(Assertions),
     /// The number of a batch.
     Generated(usize),
+    /// An application's case that is not timed.
+    Reference(Workload),
     Workload(Workload),
 }
 
@@ -46,6 +48,8 @@ pub fn cases() -> &'static [Case] {
             let needs = &[Need::F64, Need::ExactF32];
             cases.push(case("generated", &format!("batch_{batch:02}"), needs, Check::Generated(batch)));
         }
+        let references = crate::snap::CASES.iter();
+        cases.extend(references.map(|&(name, needs, run)| case("snap", name, needs, Check::Reference(run))));
         let workloads = workloads::ALL.iter();
         cases.extend(
             workloads.map(|&(name, needs, run)| case("workloads", name, needs, Check::Workload(run))),
@@ -124,7 +128,7 @@ impl Case {
         let speed = match self.check {
             Check::Assertions(check) => check(&space).map(|()| None)?,
             Check::Generated(batch) => einkorn_generated::check(batch, &space).map(|()| None)?,
-            Check::Workload(check) => check(&space, inputs)?,
+            Check::Reference(check) | Check::Workload(check) => check(&space, inputs)?,
         };
         // A fault that the case never waited for would be dropped with the space.
         space.fence()?;

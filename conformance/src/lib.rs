@@ -43,6 +43,7 @@ mod need;
 mod outcome;
 mod panics;
 mod report;
+mod snap;
 mod sources;
 #[cfg_attr(test, allow(unused))]
 mod support;

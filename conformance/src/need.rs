@@ -2,7 +2,7 @@
 
 use einkorn::DeviceInfo;
 
-/// A condition for running a case. All but [`Slow`](Self::Slow) are queries of [`DeviceInfo`].
+/// A condition for running a case. All but the last two are queries of [`DeviceInfo`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Need {
@@ -22,6 +22,8 @@ pub enum Need {
     Pinned,
     /// Memory that both kernels and the host can use.
     Unified,
+    /// This one of LAMMPS' potentials, whose licence keeps it out of the suite.
+    Potential(&'static str),
     /// Minutes. Such a case runs only on request, and otherwise does not count as skipped.
     Slow,
 }
@@ -46,6 +48,9 @@ impl Need {
             }
             Self::Pinned => lacks(device.pinned_memory, "pinned memory"),
             Self::Unified => lacks(device.unified_memory, "unified memory"),
+            Self::Potential(name) => {
+                einkorn_snap::Potential::locate(name).err().map(|error| error.to_string())
+            }
             Self::Slow => None,
         }
     }

@@ -1,4 +1,4 @@
-//! The top of the ladder: the patterns at full size and a real application, each checked and timed.
+//! The top of the ladder: the patterns at full size and real applications, each checked and timed.
 
 mod check;
 mod patterns;
@@ -7,6 +7,7 @@ mod proteins;
 
 use anyhow::{Result, ensure};
 
+pub(crate) use self::check::timed;
 pub(crate) use self::proteins::Proteins;
 use crate::Need::{ExactF32, F64};
 use crate::case::{Entry, Workload};
@@ -24,6 +25,8 @@ pub(crate) static ALL: &[Entry<Workload>] = &[
     ("same-bits-f32", &[ExactF32], promises::f32_bits),
     ("same-bits-f64", &[F64], promises::f64_bits),
     ("smith-waterman", &[], |space, inputs| inputs.proteins.check(space)),
+    ("snap-switchinner", &[F64], |space, _| crate::snap::inner_switch(space)),
+    ("snap-twojmax14", &[F64], |space, _| crate::snap::twojmax_14(space)),
 ];
 
 /// What the workloads work on.

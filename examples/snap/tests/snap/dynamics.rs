@@ -1,0 +1,76 @@
+//! Runs at constant energy and at constant temperature.
+
+use einkorn::Rayon;
+use einkorn_snap::{Dynamics, Error, Langevin, Model, Potential, Structure};
+
+use crate::samples::{assert_near, evaluate, parse};
+
+const THERMOSTAT: Langevin = Langevin { temperature: 900.0, damping: 0.02, seed: 5 };
+
+fn tantalum(kelvin: f64) -> (Model, Structure) {
+    let mut crystal = Structure::bcc("Ta", 3.316, 2).unwrap();
+    crystal.draw_velocities(kelvin, 3).unwrap();
+    (Model::new(Potential::find("Ta06A").unwrap()).with_zbl(4.0, 4.8).unwrap(), crystal)
+}
+
+fn start(model: &Model, structure: &Structure, dt: f64) -> Dynamics {
+    Dynamics::new(&Rayon::new(), model, structure, dt).unwrap()
+}
+
+#[test]
+fn a_melt_keeps_its_energy_and_its_neighbours() {
+    let (model, crystal) = tantalum(20_000.0);
+    let mut dynamics = start(&model.clone().with_skin(0.3).unwrap(), &crystal, 0.001);
+    let first = dynamics.thermo().unwrap();
+    assert_near(&[first.temperature], &[20_000.0], 1e-12, "the first temperature");
+    for _ in 0..20 {
+        dynamics.run(7).unwrap();
+        let fresh = evaluate(&model, &dynamics.structure().unwrap());
+        assert_near(
+            dynamics.forces().unwrap().as_flattened(),
+            fresh.forces.as_flattened(),
+            1e-11,
+            "the forces",
+        );
+        let drift = dynamics.thermo().unwrap().total_energy() - first.total_energy();
+        assert!(drift.abs() < 1e-3 * first.kinetic_energy, "the energy moved by {drift}");
+    }
+    assert!((10..70).contains(&dynamics.rebuilds()), "there were {} rebuilds", dynamics.rebuilds());
+}
+
+#[test]
+fn the_thermostat_heats_a_gas_at_its_rate_to_its_temperature() {
+    let ideal = Model::new(parse("2 2\nW 0.5 1\n0\n0\nBe 0.5 1\n0\n0", "rcutfac 2\ntwojmax 0").unwrap());
+    let mut gas = Structure::bcc("W", 5.0, 14).unwrap();
+    gas.atoms.iter_mut().step_by(2).for_each(|atom| atom.symbol = "Be".to_owned());
+    let mut dynamics = start(&ideal, &gas, 0.005).with_thermostat(THERMOSTAT).unwrap();
+    for (steps, expected) in [(2, 900.0 * (1.0 - (-1.0_f64).exp())), (20, 900.0)] {
+        dynamics.run(steps).unwrap();
+        // The standard deviation for these 5,488 atoms is 1.1%.
+        assert_near(&[dynamics.thermo().unwrap().temperature], &[expected], 0.04, "the temperature");
+    }
+}
+
+#[test]
+fn a_run_goes_on_from_a_checkpoint_with_the_same_bits() {
+    let (model, crystal) = tantalum(9000.0);
+    let mut whole = start(&model, &crystal, 0.002).with_thermostat(THERMOSTAT).unwrap();
+    whole.run(25).unwrap();
+    let mut resumed =
+        start(&model, &whole.checkpoint().unwrap(), 0.002).with_thermostat(THERMOSTAT).unwrap().from_step(25);
+    whole.run(25).and_then(|()| resumed.run(25)).unwrap();
+    assert_eq!(resumed.structure().unwrap(), whole.structure().unwrap());
+}
+
+#[test]
+fn a_run_that_blows_up_names_its_step() {
+    let (model, crystal) = tantalum(300.0);
+    for (dt, steps) in [(0.1, 2..20), (1e300, 1..2)] {
+        let mut dynamics = start(&model, &crystal, dt);
+        let error = dynamics.run(100).unwrap_err();
+        assert!(
+            matches!(error, Error::BlownUp { step, .. } if steps.contains(&step) && step == dynamics.step()),
+            "{error}"
+        );
+    }
+}

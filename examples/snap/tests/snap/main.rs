@@ -1,0 +1,9 @@
+//! What LAMMPS' reference cases, which are in the conformance suite, do not show.
+
+mod command;
+mod dynamics;
+mod peers;
+mod physics;
+mod potentials;
+mod samples;
+mod structures;

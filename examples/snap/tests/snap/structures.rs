@@ -1,0 +1,196 @@
+//! The readers of extended XYZ and of LAMMPS' data files.
+
+use einkorn_snap::{Atom, Cell, Error, Potential, Reader, Result, Structure, Text};
+use proptest::prelude::*;
+
+use crate::samples::{Sample, assert_near, damaged, seeded};
+
+const XYZ: &str = "2
+Lattice=\"4 0 0 1 5 0 0.5 -1 6\" Properties=species:S:1:pos:R:3:vel:R:3:masses:R:1 pbc=\"T T T\"
+W 0.5 1 1.5 1 2 3 183.84
+Be 6.5 1 -3 0 0 -1 9.0
+";
+
+const DATA: &str = "2 atoms, as a title
+
+2 atoms
+2 atom types
+-1 3 xlo xhi
+0 5 ylo yhi # a comment
+0 6 zlo zhi
+1 0.5 -1 xy xz yz
+
+Masses
+
+1 9.0
+2 183.84
+
+Pair Coeffs # zero
+
+1
+2
+
+Atoms # atomic
+
+7 1 3 0 3 1 0 -1
+3 2 0.5 1 1.5 0 0 0
+
+Velocities
+
+7 0 0 -1
+3 1 2 3
+";
+
+fn reader() -> Reader {
+    Reader::new(&Potential::find("WBe_Wood_PRB2019").unwrap())
+}
+
+fn read(text: &str) -> Result<Structure> {
+    reader().parse(&Text::new("s", text))
+}
+
+fn expected() -> Structure {
+    let atom = |symbol, position, velocity, mass| {
+        let mut atom = Atom::new(symbol, position);
+        (atom.velocity, atom.mass) = (velocity, Some(mass));
+        atom
+    };
+    let cell = Cell::new([[4.0, 0.0, 0.0], [1.0, 5.0, 0.0], [0.5, -1.0, 6.0]], [true; 3]).unwrap();
+    Structure::new(
+        cell,
+        vec![
+            atom("W", [0.5, 1.0, 1.5], [1.0, 2.0, 3.0], 183.84),
+            atom("Be", [6.5, 1.0, -3.0], [0.0, 0.0, -1.0], 9.0),
+        ],
+    )
+}
+
+#[test]
+fn every_spelling_gives_the_same_structure() {
+    let vectors = "4 0 0 avec\n1 5 0 bvec\n0.5 -1 6 cvec\n0 0 0 abc origin\n";
+    let spellings = [
+        XYZ.to_owned(),
+        XYZ.replace(
+            "Lattice=\"4 0 0 1 5 0 0.5 -1 6\"",
+            "note=\"pbc=\\\"F\\\"\" bare lattice = [[4,0,0], [1,5,0], [0.5,-1,6]]",
+        ),
+        XYZ.replace("\"T T T\"", "{True, true, T}").replace('"', "'"),
+        XYZ.replace(" pbc=\"T T T\"", "")
+            .replace("species:S:1", "tags:I:2:Z:I:1")
+            .replace("W ", "0 0 74 ")
+            .replace("Be ", "0 0 4 "),
+        XYZ.replace("183.84", "183.84 undeclared").replace("Be", "BE"),
+        format!("1\nan earlier frame\nW 0 0 0\n{XYZ}\n\n"),
+        DATA.to_owned(),
+        DATA.replace("2 atoms, as a title", "2").replace(" # atomic", ""),
+        DATA.replace("# atomic", "# full")
+            .replace("7 1 3", "7 9 1 0.0 3")
+            .replace("3 2 0.5", "3 9 2 0.0 0.5"),
+        DATA.replace("Masses", "Atom Type Labels\n\n1 Be\n2 heavy\n\nMasses")
+            .replace("7 1 3", "7 Be 3")
+            .replace("2 183", "heavy 183"),
+        DATA.replace(&DATA[DATA.find("-1 3").unwrap()..DATA.find("\nMasses").unwrap()], vectors),
+    ];
+    for text in spellings {
+        for text in [text.clone(), text.replace('\n', " \r\n").replace(' ', " \t"), text.replace('\n', "\r")]
+        {
+            assert_eq!(read(&text).unwrap(), expected(), "for {text}");
+        }
+        let wide: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(reader().parse(&Text::new("s", wide)).unwrap(), expected());
+    }
+}
+
+#[test]
+fn ase_momenta_become_velocities() {
+    let atoms = read("1\nProperties=species:S:1:pos:R:3:momenta:R:3\nW 0 0 0 183.84 0 0").unwrap().atoms;
+    assert_near(&atoms[0].velocity, &[98.22694788, 0.0, 0.0], 1e-15, "with the standard weight");
+    assert_near(
+        &read(&XYZ.replace("vel", "momenta")).unwrap().atoms[1].velocity,
+        &[0.0, 0.0, -98.22694788 / 9.0],
+        1e-15,
+        "with a mass",
+    );
+}
+
+#[test]
+fn options_supply_what_a_file_leaves_out() {
+    let mut reader = reader();
+    (reader.elements, reader.periodic) = (Some(vec!["W".into(), "Be".into()]), Some([true, true, false]));
+    let slab = reader.parse(&Text::new("s", DATA)).unwrap();
+    assert_eq!(
+        (&*slab.atoms[1].symbol, slab.atoms[1].position, slab.cell.periodic()),
+        ("W", [7.0, 0.0, 3.0], [true, true, false])
+    );
+    assert_eq!(read(&DATA.replace("9.0", "9.0 # W")).unwrap().atoms[1].symbol, "W");
+
+    let mut reader = self::reader();
+    reader.frame = 0;
+    let killed = Text::new("s", format!("1\nit's [free] text\nBe 1 2 3\n{}", &XYZ[..110]));
+    assert_eq!(
+        reader.parse(&killed).unwrap(),
+        Structure::new(Cell::OPEN, vec![Atom::new("Be", [1.0, 2.0, 3.0])])
+    );
+}
+
+#[test]
+fn each_mistake_is_named_with_its_file_and_line() {
+    let mistakes = [
+        (XYZ, "2\n", "3\n", "line 4: the file ends after 2 of the 3 atoms"),
+        (XYZ, "2\n", "1\n", "line 4: expected the end of the file or a new frame after 1 atoms"),
+        (XYZ, "2\n", "99999999999\n", "line 1: there must be 1 to"),
+        (XYZ, "Be", "Xe", "line 4: unknown element `Xe`: the potential has W, Be"),
+        (XYZ, "6.5", "NaN", "line 4: a coordinate must be a finite number"),
+        (XYZ, "6.5", "1e10", "line 4: a coordinate must be finite, and at most"),
+        (XYZ, " 9.0", "", "line 4: an atom needs 8 columns, but this line has 7"),
+        (XYZ, "9.0", "0", "line 4: the mass must be above 0"),
+        (XYZ, "-1 6", "-1 0", "line 2: the cell is flat"),
+        (XYZ, "1 5 0", "8 0 0", "line 2: the cell is flat"),
+        (XYZ, "-1 6", "-1", "line 2: `Lattice` needs 9 numbers"),
+        (XYZ, "Lattice", "Cell", "line 2: a periodic structure needs `Lattice`"),
+        (XYZ, "T T T\"", "T T T", "line 2: the value of `pbc` has no closing quote"),
+        (XYZ, "pos:R:3", "pos:R:2", "line 2: the property `pos` needs 3"),
+        (DATA, "3 1 2 3\n", "", "line 27: the section `Velocities` needs 2 rows, but has 1"),
+        (DATA, "3 1 2 3", "7 1 2 3", "line 28: no atom has the id 7, or"),
+        (DATA, "3 2 0.5", "7 2 0.5", "line 23: the id 7 is given twice"),
+        (DATA, "3 2 0.5", "3 3 0.5", "line 23: `3` is not one of the 2 atom types"),
+        (DATA, "3 2 0.5", "3 2 nan", "line 23: a coordinate must be a finite number"),
+        (DATA, "1.5 0 0 0", "1.5 0", "line 23: an atom of the style `atomic` has 5 columns"),
+        (DATA, "9.0", "63.546", "line 22: unknown element `Cu`"),
+        (DATA, "9.0", "2.5", "line 22: the file does not say which element the type 1 is"),
+        (DATA, "0 6 zlo", "6 6 zlo", "line 7: the cell is flat"),
+        (
+            DATA,
+            "0 6 zlo zhi",
+            "",
+            "line 8: it is not XYZ, and as a data file its header lacks the cell's bounds",
+        ),
+        (DATA, "Velocities", "Speeds", "line 25: unknown section `Speeds`"),
+    ];
+    for (text, right, wrong, cause) in mistakes {
+        let message = read(&text.replacen(right, wrong, 1)).unwrap_err().to_string();
+        assert!(message.starts_with(&format!("s, {cause}")), "{message}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_written_frame_reads_back(seed: u64) {
+        let (sample, forces) = (Sample::new(seed), [[0.5; 3]; 125]);
+        let mut structure = sample.structure.clone();
+        structure.draw_velocities(300.0, seed).unwrap();
+        structure.atoms.iter_mut().for_each(|atom| atom.mass = Some(2.5));
+        let text = structure.to_xyz(&forces[..structure.atoms.len()], &[("step", &seed)]).unwrap();
+        prop_assert_eq!(Reader::new(sample.model().potential()).parse(&Text::new("s", text)).unwrap(), structure);
+    }
+
+    #[test]
+    fn damage_is_read_or_refused_at_a_line(place: usize, removed in 0..9_usize, inserted in "[0-9 \n#=:\"\\[\\\\AÅe-]{0,3}", data: bool) {
+        match reader().parse(&damaged(if data { DATA } else { XYZ }, place, removed, &inserted)) {
+            Ok(structure) => prop_assert!(matches!(structure.atoms.len(), 1 | 2)),
+            Err(error) => prop_assert!(matches!(error, Error::Syntax { line: 1..=32, .. }), "{error}"),
+        }
+    }
+}
