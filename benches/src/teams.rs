@@ -30,8 +30,13 @@ pub(crate) fn transpose<E: ExecutionSpace>(space: &E, n: usize) -> Result<Box<dy
                 let [rows, columns] = to.extents();
                 // One more column keeps a column's elements in different banks and cache sets.
                 let mut tile = team.scratch::<f32>([SIDE, SIDE + 1]);
-                team.parallel_for([0..columns, 0..rows], |[j, i]| tile[[j, i]] = from[[j, i]]);
-                team.parallel_for([0..rows, 0..columns], |[i, j]| to[[i, j]] = tile[[j, i]]);
+                // With constant bounds, the loops over a whole tile are unrolled.
+                if rows == SIDE && columns == SIDE {
+                    team.parallel_for([0..SIDE, 0..SIDE], |[j, i]| tile[[j, i]] = from[[j, i]]);
+                    team.parallel_for([0..SIDE, 0..SIDE], |[i, j]| to[[i, j]] = tile[[j, i]]);
+                } else {
+                    team.parallel_for([0..rows, 0..columns], |[i, j]| to[[i, j]] = from[[j, i]]);
+                }
             });
             space.parallel_for("transpose", Teams::grid([n.div_ceil(SIDE); 2]), transpose)
         },
