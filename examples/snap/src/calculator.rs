@@ -8,7 +8,7 @@ use crate::snap::Snap;
 use crate::text::quoted;
 use crate::vector::Vector;
 use crate::zbl::Repulsion;
-use crate::{Array, Error, Model, Result, Structure};
+use crate::{Array, Atom, Error, Model, Result, Structure};
 
 /// What a [`Calculator`] finds, with the atoms in the structure's order.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +32,7 @@ pub struct Calculator {
     pub(crate) positions: Array<Vector, 1>,
     pub(crate) forces: Array<Vector, 1>,
     pub(crate) neighbours: Neighbours,
+    model: Model,
     snap: Snap,
     /// By the two elements. It is empty without the overlay.
     repulsions: Array<Repulsion, 2>,
@@ -41,6 +42,16 @@ pub struct Calculator {
     energies: Array<f64, 1>,
     /// Whether `snap_energies` are those of the present positions.
     has_energies: bool,
+}
+
+impl std::fmt::Debug for Calculator {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (backend, atoms) = (&self.space.info().backend, self.positions.len());
+        out.debug_struct("Calculator")
+            .field("backend", backend)
+            .field("atoms", &atoms)
+            .finish_non_exhaustive()
+    }
 }
 
 /// A pair's ZBL energy, and its derivative by the vector `d`.
@@ -53,41 +64,57 @@ fn repel(repulsions: &Array<Repulsion, 2>, elements: [usize; 2], d: Vector) -> (
     (energy, d * slope)
 }
 
+/// A structure's positions on a space, and their neighbour lists.
+fn place(space: &AnySpace, model: &Model, structure: &Structure) -> Result<(Array<Vector, 1>, Neighbours)> {
+    structure.check()?;
+    let (symbols, atoms) = (model.potential.symbols(), &structure.atoms);
+    let element = |atom: &Atom| {
+        let unknown =
+            || format!("the potential has no element {}, only {}", quoted(&atom.symbol), symbols.join(", "));
+        let place = symbols.iter().position(|&symbol| symbol == atom.symbol);
+        place.map(|place| place as u32).ok_or_else(|| Error::Invalid(unknown()))
+    };
+    let elements = atoms.iter().map(element).collect::<Result<Vec<_>>>()?;
+    let positions = View::from_fn(space, "positions", [atoms.len()], |[atom]| Vector(atoms[atom].position))?;
+    let mut neighbours = Neighbours::new(space, &structure.cell, &elements, model.cutoff() + model.skin)?;
+    neighbours.build(space, &positions)?;
+    Ok((positions, neighbours))
+}
+
 impl Calculator {
     /// Copies both to the space, and builds the neighbour lists there.
     pub fn new(space: &(impl Clone + Into<AnySpace>), model: &Model, structure: &Structure) -> Result<Self> {
-        let (space, symbols): (AnySpace, _) = (space.clone().into(), model.potential.symbols());
+        let space: AnySpace = space.clone().into();
         require!(space.info().f64, "SNAP needs double precision, which {} lacks", space.info().backend);
-        structure.check()?;
-        let element = |atom: &crate::Atom| {
-            let unknown = || {
-                format!("the potential has no element {}, only {}", quoted(&atom.symbol), symbols.join(", "))
-            };
-            symbols
-                .iter()
-                .position(|&symbol| symbol == atom.symbol)
-                .map(|place| place as u32)
-                .ok_or_else(|| Error::Invalid(unknown()))
-        };
-        let elements = structure.atoms.iter().map(element).collect::<Result<Vec<_>>>()?;
-        let atoms = elements.len();
-        let (side, pairs) = model.zbl.as_ref().map_or((0, &[][..]), |zbl| (symbols.len(), &zbl.pairs));
-        let mut calculator = Self {
-            positions: View::from_fn(&space, "positions", [atoms], |[atom]| {
-                Vector(structure.atoms[atom].position)
-            })?,
-            forces: View::zeros(&space, "forces", [atoms])?,
-            neighbours: Neighbours::new(&space, &structure.cell, &elements, model.cutoff() + model.skin)?,
+        let (positions, neighbours) = place(&space, model, structure)?;
+        let (side, pairs) =
+            model.zbl.as_ref().map_or((0, &[][..]), |zbl| (model.potential.species.len(), &zbl.pairs));
+        let atoms = positions.len();
+        Ok(Self {
+            model: model.clone(),
             snap: Snap::new(&space, &model.potential)?,
             repulsions: View::from_slice(&space, "repulsions", [side, side], pairs)?,
-            gradients: View::zeros(&space, "gradients", [atoms, 0])?,
+            forces: View::zeros(&space, "forces", [atoms])?,
+            gradients: View::zeros(&space, "gradients", [atoms, neighbours.capacity()])?,
             snap_energies: View::zeros(&space, "SNAP energies", [atoms])?,
             energies: View::zeros(&space, "energies", [atoms])?,
             has_energies: false,
+            positions,
+            neighbours,
             space,
-        };
-        calculator.locate(true)?;
-        Ok(calculator)
+        })
+    }
+
+    /// Takes another structure, as a minimiser or a fit does, and keeps the potential's tables. If the structure is
+    /// refused, the old one stays.
+    pub fn set_structure(&mut self, structure: &Structure) -> Result<()> {
+        (self.positions, self.neighbours) = place(&self.space, &self.model, structure)?;
+        let atoms = self.positions.len();
+        self.has_energies = false;
+        self.forces.realloc([atoms])?;
+        self.snap_energies.realloc([atoms])?;
+        self.energies.realloc([atoms])?;
+        Ok(self.gradients.realloc([atoms, self.neighbours.capacity()])?)
     }
 
     /// The energies, forces and virial.

@@ -11,12 +11,25 @@ use crate::{Array, Calculator, Error, Model, Result, Structure};
 /// Friction and noise that hold the atoms at a temperature.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Langevin {
-    /// In K.
-    pub temperature: f64,
-    /// The time in which friction alone would slow an atom by a factor of e, in ps.
-    pub damping: f64,
-    /// The noise depends only on this, the atom and the step.
-    pub seed: u64,
+    temperature: f64,
+    damping: f64,
+    seed: u64,
+}
+
+impl Langevin {
+    /// At this temperature in K. In `damping` ps, friction alone would slow an atom by a factor of e. The noise depends
+    /// only on the seed, the atom and the step.
+    pub fn new(temperature: f64, damping: f64, seed: u64) -> Result<Self> {
+        require!(
+            temperature >= 0.0 && temperature.is_finite(),
+            "the temperature must be at least 0 and finite, but is {temperature}"
+        );
+        require!(
+            damping > 0.0 && damping.is_finite(),
+            "the damping time must be above 0 and finite, but is {damping}"
+        );
+        Ok(Self { temperature, damping, seed })
+    }
 }
 
 /// The state of a run in a few numbers.
@@ -55,6 +68,16 @@ pub struct Dynamics {
     longest_move: f64,
     step: u64,
     rebuilds: u64,
+    unfinished: bool,
+}
+
+impl std::fmt::Debug for Dynamics {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Dynamics")
+            .field("calculator", &self.calculator)
+            .field("step", &self.step)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Dynamics {
@@ -82,21 +105,13 @@ impl Dynamics {
             longest_move: 0.5 * model.cutoff(),
             step: 0,
             rebuilds: 0,
+            unfinished: false,
         })
     }
 
     /// The same run with a thermostat, which acts in the middle of each step.
-    pub fn with_thermostat(self, thermostat: Langevin) -> Result<Self> {
-        let Langevin { temperature, damping, .. } = thermostat;
-        require!(
-            temperature >= 0.0 && temperature.is_finite(),
-            "the temperature must be at least 0 and finite, but is {temperature}"
-        );
-        require!(
-            damping > 0.0 && damping.is_finite(),
-            "the damping time must be above 0 and finite, but is {damping}"
-        );
-        Ok(Self { thermostat: Some(thermostat), ..self })
+    pub fn with_thermostat(self, thermostat: Langevin) -> Self {
+        Self { thermostat: Some(thermostat), ..self }
     }
 
     /// The same run, with its steps counted from this one: the way to go on from a [`checkpoint`](Self::checkpoint).
@@ -114,17 +129,22 @@ impl Dynamics {
         self.rebuilds
     }
 
-    /// Takes some steps. After [`Error::BlownUp`] the run cannot go on.
+    /// Takes some steps. The last also finds the energies, so that [`thermo`](Self::thermo) then costs almost nothing.
+    ///
+    /// After an error the run cannot go on.
     pub fn run(&mut self, steps: u64) -> Result<()> {
         require!(self.step.checked_add(steps).is_some(), "{steps} more steps are too many to count");
-        for left in (0..steps).rev() {
-            self.advance(left == 0)?;
-        }
-        Ok(())
+        (0..steps).rev().try_for_each(|left| self.take_step(left == 0))
     }
 
-    /// Takes one step. `observed` says that [`thermo`](Self::thermo) comes next, which then costs almost nothing.
-    pub fn advance(&mut self, observed: bool) -> Result<()> {
+    /// Takes one step whose energies are not wanted.
+    pub fn advance(&mut self) -> Result<()> {
+        self.take_step(false)
+    }
+
+    fn take_step(&mut self, observed: bool) -> Result<()> {
+        require!(!self.unfinished, "the run cannot go on, since step {} failed", self.step);
+        self.unfinished = true;
         self.step = self.step.saturating_add(1);
         let (moved, strayed) = self.drift()?;
         if moved > self.longest_move {
@@ -145,7 +165,9 @@ impl Dynamics {
         let Self { calculator: Calculator { space, forces, .. }, velocities, masses, .. } = self;
         let half = 0.5 * self.dt;
         let kick = kernel!(|atom| velocities[atom] = velocities[atom] + forces[atom] * (half / masses[atom]));
-        Ok(space.parallel_for("integrate", 0..masses.len(), kick)?)
+        space.parallel_for("integrate", 0..masses.len(), kick)?;
+        self.unfinished = false;
+        Ok(())
     }
 
     /// Half a kick and a whole drift. It gives the farthest that an atom has moved, in this step and since the lists were built.

@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// A file could not be read.
     #[error("cannot read {}: {reason}", path.display())]
+    #[non_exhaustive]
     Unreadable {
         /// The file.
         path: PathBuf,
@@ -20,6 +21,7 @@ pub enum Error {
 
     /// A file does not hold what it should.
     #[error("{file}, line {line}: {reason}")]
+    #[non_exhaustive]
     Syntax {
         /// The file's name.
         file: String,
@@ -31,14 +33,16 @@ pub enum Error {
 
     /// No folder has a potential of this name.
     #[error(
-        "there is no potential `{name}`: neither here nor in {searched} is there a `{name}.snapcoeff`. \
-         Install Debian's package `lammps-data`, or set LAMMPS_POTENTIALS to LAMMPS' folder `potentials`"
+        "there is no potential `{name}`: neither here nor in {} is there a `{name}.snapcoeff`. \
+         Install Debian's package `lammps-data`, or set LAMMPS_POTENTIALS to LAMMPS' folder `potentials`",
+        searched.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>().join(" or ")
     )]
+    #[non_exhaustive]
     NoPotential {
         /// The name that was asked for.
         name: String,
         /// The folders that were tried.
-        searched: String,
+        searched: Vec<PathBuf>,
     },
 
     /// A structure or a setting that cannot be computed with.
@@ -47,6 +51,7 @@ pub enum Error {
 
     /// The dynamics have become unstable.
     #[error("the run blew up at step {step}: {reason}. Try a smaller time step, or a ZBL overlay")]
+    #[non_exhaustive]
     BlownUp {
         /// The step that could not be finished.
         step: u64,

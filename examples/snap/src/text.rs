@@ -32,6 +32,11 @@ impl Text {
         Ok(Self::new(path.display().to_string(), bytes))
     }
 
+    /// Whether it stops in a number, with no line ending. A file that was cut there would read without an error.
+    pub fn may_be_cut(&self) -> bool {
+        self.content.ends_with(|last: char| last.is_ascii_digit() || last == '.')
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }

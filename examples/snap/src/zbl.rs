@@ -22,8 +22,8 @@ pub struct Zbl {
 impl Zbl {
     pub fn new(symbols: &[&str], inner: f64, outer: f64) -> Result<Self> {
         require!(
-            0.0 < inner && inner < outer && outer <= MAX_CUTOFF,
-            "the ZBL distances must have 0 < inner < outer <= {MAX_CUTOFF} Å, but are {inner} and {outer}"
+            0.0 < inner && inner <= outer && outer <= MAX_CUTOFF,
+            "the ZBL distances must have 0 < inner <= outer <= {MAX_CUTOFF} Å, but are {inner} and {outer}"
         );
         let charge = |&symbol| {
             let unknown =
@@ -55,6 +55,9 @@ impl Repulsion {
         let decay = (a.powf(0.23) + b.powf(0.23)) / 0.46850;
         let plain = Self { strength: COULOMB * (a * b), decay, inner, outer, switch: [0.0; 3] };
         let ([value, slope, curvature], width) = (plain.screened(outer), outer - inner);
+        if width == 0.0 {
+            return Self { switch: [-value, 0.0, 0.0], ..plain };
+        }
         let switch = [
             width * slope / 2.0 - width * width * curvature / 12.0 - value,
             (width * curvature - 3.0 * slope) / (3.0 * width.powi(2)),

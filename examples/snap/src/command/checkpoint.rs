@@ -1,9 +1,10 @@
 //! The file from which a run goes on: one JSON object, whose numbers keep all their bits.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use einkorn_snap::{Atom, Cell, Structure};
+use einkorn_snap::{Atom, Cell, Langevin, Structure};
 use serde::{Deserialize, Serialize};
 
 use crate::trajectory::Mark;
@@ -19,6 +20,15 @@ pub struct Settings {
     pub skin: f64,
     pub dt: f64,
     pub thermostat: Option<Thermostat>,
+    pub every: Intervals,
+}
+
+/// The steps between outputs of each kind.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Intervals {
+    pub thermo: NonZeroU64,
+    pub frame: NonZeroU64,
+    pub checkpoint: NonZeroU64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -26,6 +36,12 @@ pub struct Thermostat {
     pub temperature: f64,
     pub damping: f64,
     pub seed: u64,
+}
+
+impl Thermostat {
+    pub fn langevin(self) -> Result<Langevin> {
+        Ok(Langevin::new(self.temperature, self.damping, self.seed)?)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +97,11 @@ impl Checkpoint {
             let Stamp { format, version } = serde_json::from_reader(open()?)?;
             ensure!(format == FORMAT, "its format is not `{FORMAT}`");
             ensure!(version == VERSION, "it has version {version}, and this program reads version {VERSION}");
-            Ok(serde_json::from_reader(open()?)?)
+            let checkpoint: Self = serde_json::from_reader(open()?)?;
+            let Settings { dt, thermostat, .. } = checkpoint.settings;
+            ensure!(dt > 0.0, "its time step is {dt}");
+            thermostat.map(Thermostat::langevin).transpose()?;
+            Ok(checkpoint)
         };
         read().with_context(|| format!("cannot read the checkpoint {}", path.display()))
     }

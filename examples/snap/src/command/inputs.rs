@@ -1,11 +1,12 @@
 //! The options that the commands share.
 
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use einkorn::{AnySpace, ExecutionSpace};
-use einkorn_snap::{Model, Potential, Reader, Structure};
+use einkorn_snap::{Model, Potential, Reader, Structure, Text};
 
 #[derive(Args)]
 pub struct Backend {
@@ -28,7 +29,7 @@ pub fn describe(space: &AnySpace) -> String {
 #[derive(Args)]
 #[group(id = "format", requires = "atoms")]
 pub struct Format {
-    /// The element of each atom type in a LAMMPS data file, as in W,Be
+    /// The element of each atom type in a file from LAMMPS, as in W,Be
     #[arg(long, value_name = "SYMBOLS")]
     elements: Option<String>,
     /// Which cell vectors are periodic, as in T,T,F or ppf [default: the XYZ file's; all for a data file]
@@ -44,16 +45,48 @@ impl Format {
         let mut reader = Reader::new(potential);
         reader.elements = self.elements.as_deref().map(|list| items(list).map(str::to_owned).collect());
         (reader.periodic, reader.frame) = (self.pbc, self.frame.unwrap_or(reader.frame));
-        Ok(reader.read(path)?)
+        Ok(reader.parse(&read(path)?)?)
     }
 }
 
-pub fn model(stem: &Path, zbl: Option<[f64; 2]>) -> Result<Model> {
-    let model = Model::new(Potential::find(stem)?);
-    match zbl {
-        Some([inner, outer]) => model.with_zbl(inner, outer).context("--zbl"),
-        None => Ok(model),
+fn warn(message: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "warning: {message}");
+}
+
+fn read(path: &Path) -> Result<Text> {
+    let text = Text::read(path)?;
+    if text.may_be_cut() {
+        warn(format_args!("the last line of {} has no ending; check that the file is whole", path.display()));
     }
+    Ok(text)
+}
+
+pub fn model(name: &Path, zbl: Option<[f64; 2]>) -> Result<Model> {
+    let stem = Potential::locate(name)?;
+    let file = |extension| stem.with_added_extension(extension);
+    let model = Model::new(Potential::parse(&read(&file("snapcoeff"))?, &read(&file("snapparam"))?)?);
+    if let Some([inner, outer]) = zbl {
+        return model.with_zbl(inner, outer).context("--zbl");
+    }
+    if let Some([inner, outer]) = fitted_overlay(&file("snap")) {
+        warn(format_args!(
+            "{} has a ZBL overlay, which this run lacks: add --zbl {inner},{outer}",
+            file("snap").display()
+        ));
+    }
+    Ok(model)
+}
+
+/// The distances in the include file that comes with one of LAMMPS' potentials.
+fn fitted_overlay(path: &Path) -> Option<[f64; 2]> {
+    let script = path.is_file().then(|| std::fs::read_to_string(path).ok())??;
+    let value = |name| {
+        script.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["variable", found, _, value, ..] if found == name => value.parse().ok(),
+            _ => None,
+        })
+    };
+    Some([value("zblcutinner")?, value("zblcutouter")?])
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {

@@ -1,23 +1,32 @@
 //! Frames of extended XYZ, added to one file as a run goes.
 
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-/// How far a trajectory had come at a checkpoint.
+/// How far a trajectory had come at a checkpoint. It knows the file by its text, so the file may move.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Mark {
-    pub path: PathBuf,
     bytes: u64,
+    last_line: String,
+}
+
+impl Mark {
+    fn fits(&self, file: &mut File) -> std::io::Result<bool> {
+        let (line, mut found) = (format!("{}\n", self.last_line), Vec::new());
+        file.seek(SeekFrom::Start(self.bytes.saturating_sub(line.len() as u64)))?;
+        Read::take(&mut *file, line.len() as u64).read_to_end(&mut found)?;
+        Ok(found == line.as_bytes() && file.stream_position()? == self.bytes)
+    }
 }
 
 pub struct Trajectory {
     path: PathBuf,
     /// Any old file stays until the first frame takes its place.
-    file: Option<File>,
+    file: Option<(File, Mark)>,
 }
 
 impl Trajectory {
@@ -25,16 +34,19 @@ impl Trajectory {
         Self { path, file: None }
     }
 
-    /// Drops the frames after a checkpoint, which the run will make again.
-    pub fn resume(mark: &Mark) -> Result<Self> {
+    /// Drops the frames after a checkpoint, which the run will make again. Any other file is left alone.
+    pub fn resume(path: PathBuf, mark: Option<&Mark>) -> Result<Self> {
         let open = || {
-            let mut file = File::options().write(true).open(&mark.path)?;
-            ensure!(file.metadata()?.len() >= mark.bytes, "it is shorter than it was at the checkpoint");
+            let mark = mark.context("the checkpoint's run had no trajectory")?;
+            let mut file = File::options().read(true).write(true).open(&path)?;
+            ensure!(mark.fits(&mut file)?, "it is not the file that the checkpoint's run wrote");
             file.set_len(mark.bytes)?;
-            file.seek(std::io::SeekFrom::End(0))?;
-            Ok(Self { path: mark.path.clone(), file: Some(file) })
+            Ok((file, mark.clone()))
         };
-        open().with_context(|| format!("cannot go on with {}; name a new trajectory", mark.path.display()))
+        let file = path.exists().then(open).transpose();
+        let file =
+            file.with_context(|| format!("cannot go on with {}; name a new trajectory", path.display()))?;
+        Ok(Self { path, file })
     }
 
     pub fn is_new(&self) -> bool {
@@ -42,22 +54,25 @@ impl Trajectory {
     }
 
     pub fn add(&mut self, frame: &str) -> Result<()> {
-        match &mut self.file {
-            Some(file) => file
-                .write_all(frame.as_bytes())
-                .with_context(|| format!("cannot write {}", self.path.display()))?,
-            None => self.file = Some(crate::files::replace(&self.path, frame.as_bytes())?),
-        }
+        let (file, before) = match self.file.take() {
+            Some((mut file, mark)) => {
+                file.write_all(frame.as_bytes()).with_context(|| self.unwritable())?;
+                (file, mark.bytes)
+            }
+            None => (crate::files::replace(&self.path, frame.as_bytes())?, 0),
+        };
+        let last_line = frame.lines().next_back().unwrap_or_default().to_owned();
+        self.file = Some((file, Mark { bytes: before + frame.len() as u64, last_line }));
         Ok(())
     }
 
     /// Waits for the disk, so that no checkpoint names frames that a crash has lost.
-    pub fn mark(&mut self) -> Result<Mark> {
-        let bytes =
-            self.file.as_mut().map_or(Ok(0), |file| file.sync_all().and_then(|()| file.stream_position()));
-        Ok(Mark {
-            path: self.path.clone(),
-            bytes: bytes.with_context(|| format!("cannot write {}", self.path.display()))?,
-        })
+    pub fn mark(&self) -> Result<Option<Mark>> {
+        let synced = |(file, mark): &(File, Mark)| file.sync_all().map(|()| mark.clone());
+        self.file.as_ref().map(synced).transpose().with_context(|| self.unwritable())
+    }
+
+    fn unwritable(&self) -> String {
+        format!("cannot write {}", self.path.display())
     }
 }

@@ -43,7 +43,11 @@ impl Potential {
         let mut name = name.as_ref().to_owned();
         let exists = |stem: &Path| stem.with_added_extension("snapcoeff").exists();
         // A shell completes the whole file name.
-        if !exists(&name) && name.extension().is_some_and(|end| end == "snapcoeff" || end == "snapparam") {
+        if !exists(&name)
+            && name
+                .extension()
+                .is_some_and(|end| ["snapcoeff", "snapparam", "snap"].iter().any(|&known| end == known))
+        {
             name.set_extension("");
         }
         if exists(&name) || name.components().count() > 1 {
@@ -52,10 +56,8 @@ impl Potential {
         let listed = std::env::var_os("LAMMPS_POTENTIALS").unwrap_or_default();
         let listed = std::env::split_paths(&listed).filter(|folder| !folder.as_os_str().is_empty());
         let folders: Vec<_> = listed.chain([SYSTEM_FOLDER.into()]).collect();
-        folders.iter().map(|folder| folder.join(&name)).find(|stem| exists(stem)).ok_or_else(|| {
-            let searched: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
-            Error::NoPotential { name: name.display().to_string(), searched: searched.join(" or ") }
-        })
+        let found = folders.iter().map(|folder| folder.join(&name)).find(|stem| exists(stem));
+        found.ok_or_else(|| Error::NoPotential { name: name.display().to_string(), searched: folders })
     }
 
     /// The elements, in the order of the file.

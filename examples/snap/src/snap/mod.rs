@@ -137,7 +137,7 @@ impl Snap {
         mut rest: impl FnMut(&mut Chunk, &Tables) -> Result<()>,
     ) -> Result<()> {
         let (Self { tables, bonds, chunk }, [atoms, slots]) = (self, lists.neighbours.extents());
-        let kept = chunk.take().filter(|chunk| chunk.origins.extent(2) == slots);
+        let kept = chunk.take().filter(|chunk| chunk.origins.extent(2) == slots && chunk.atoms.end == atoms);
         let chunk = chunk.insert(kept.map_or_else(|| Chunk::fitted(space, tables, atoms, slots), Ok)?);
         let size = chunk.elements.len();
         for first in (0..atoms).step_by(size) {

@@ -1,6 +1,6 @@
-//! LAMMPS' data files, in `metal` units.
+//! LAMMPS' data files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::reader::atom_count;
 use crate::text::{Line, quoted};
@@ -65,16 +65,31 @@ pub fn parse(reader: &Reader, text: &Text) -> Result<Structure> {
     let rows = section("Atoms", head.atoms)?
         .ok_or_else(|| text.error_at_end("the file ends without a section `Atoms`"))?;
     let mut atoms = atoms(reader, rows, &head.cell, &types)?;
-    let mut given = std::collections::BTreeSet::new();
+    let (mut given, speed) = (BTreeSet::new(), unit_of_speed(text)?);
     for &(line, _) in section("Velocities", head.atoms)?.iter().flat_map(|section| &section.rows) {
         let words = line.words();
         let id: u64 = line.integer(words[0], "an atom's id")?;
         let atom = atoms.get_mut(&id).filter(|_| given.insert(id));
         let atom = atom
             .ok_or_else(|| line.error(format!("no atom has the id {id}, or it has its velocity already")))?;
-        atom.velocity = line.vector(&words[1..], "a velocity")?;
+        atom.velocity = line.vector(&words[1..], "a velocity")?.map(|part| part * speed);
     }
     Ok(Structure::new(head.cell, atoms.into_values().collect()))
+}
+
+/// In Å/ps. LAMMPS names its units in the title, and they are `lj` if a script never set them.
+fn unit_of_speed<'a>(text: &'a Text) -> Result<f64> {
+    let named = |title: Line<'a>| {
+        let words: Vec<_> = title.text.split([' ', '\t', ',', '=']).filter(|word| !word.is_empty()).collect();
+        words.windows(2).find(|pair| pair[0] == "units").map(|pair| (title, pair[1]))
+    };
+    match text.lines().next().and_then(named) {
+        Some((_, "real")) => Ok(1000.0),
+        Some((title, units @ ("si" | "cgs" | "electron" | "micro" | "nano"))) => {
+            Err(title.error(format!("the units are `{units}`, and must be `metal` or `real`")))
+        }
+        _ => Ok(1.0),
+    }
 }
 
 /// The topology and the coefficients of other potentials are passed over.
@@ -208,6 +223,10 @@ impl<'a> Types<'a> {
         let own = || reader.known.iter().map(String::as_str).find(weighs);
         let weighed = || own().or((1..).map_while(elements::symbol).find(weighs));
         match (named.or_else(weighed), &reader.known[..]) {
+            (Some(name), _) if named.is_none() && reader.spelling(name).is_none() => Err(line.error(format!(
+                "by its mass the type {} is `{name}`, which the potential lacks: name each type's element with `--elements`",
+                place + 1
+            ))),
             (Some(name), _) => reader.symbol(line, name),
             (None, [only]) if self.0.len() == 1 => Ok(only),
             _ => Err(line.error(format!(

@@ -28,8 +28,11 @@ impl Header {
                     line.error(format!("the value of {} has no closing quote or bracket", quoted(&key)))
                 );
             }
-            // ASE passes over `lattice=`, and so makes a cluster of a crystal.
-            if let Some(known) = KEYS.iter().find(|known| known.eq_ignore_ascii_case(&key)) {
+            // ASE passes over `lattice=`, and so makes a cluster of a crystal. With one word, it is only a note.
+            let is_note = key != KEYS[0] && !value.contains([' ', '\t', ',']);
+            if let Some(known) =
+                KEYS.iter().find(|&&known| known.eq_ignore_ascii_case(&key) && !(known == KEYS[0] && is_note))
+            {
                 if pairs.iter().any(|pair| pair.0 == *known) {
                     return Err(line.error(format!("`{known}` is given twice")));
                 }

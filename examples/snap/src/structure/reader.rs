@@ -10,7 +10,7 @@ use crate::{Potential, Result, Structure, Text};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Reader {
-    /// The element of each of a data file's atom types, in their order. It overrides the file's own hints.
+    /// The element of each of a file's numbered atom types, in their order. It overrides a data file's own hints.
     pub elements: Option<Vec<String>>,
     /// Which cell vectors are periodic. It overrides an XYZ file's `pbc`. A data file's default is all.
     pub periodic: Option<[bool; 3]>,

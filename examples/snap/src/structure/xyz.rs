@@ -4,16 +4,16 @@ use std::fmt::Write;
 
 use super::header::Header;
 use super::reader::atom_count;
+use crate::error::require;
 use crate::text::{Line, quoted};
 use crate::units::ASE_VELOCITY;
-use crate::{Atom, Cell, Error, Reader, Result, Structure, Text, elements};
+use crate::{Atom, Cell, Reader, Result, Structure, Text, elements};
 
 const MAX_COLUMNS: usize = 1_000_000;
+/// It allows for rounded digits, and for other tables of masses.
+const VELOCITY_TOLERANCE: f64 = 1e-3;
 
 pub fn parse(reader: &Reader, text: &Text) -> Result<Structure> {
-    if reader.elements.is_some() {
-        return Err(Error::Invalid(format!("{} is an XYZ file, which names its own elements", text.name())));
-    }
     let (mut lines, mut frames) = (text.lines(), Vec::new());
     while let Some(first) = lines.find(|line| !line.text.is_empty()) {
         let what = frames.last().map_or("the number of atoms".to_owned(), |(_, count)| {
@@ -71,6 +71,27 @@ fn cell(reader: &Reader, line: Line<'_>, header: &Header) -> Result<Cell> {
     Cell::new(vectors, periodic).map_err(|error| line.error(error.to_string()))
 }
 
+/// A number is an atom type if the elements are given, as for LAMMPS' dumps, and else an atomic number.
+fn symbol<'a>(reader: &'a Reader, line: Line<'_>, word: &str) -> Result<&'a str> {
+    match (word.parse::<usize>(), &reader.elements) {
+        (Ok(number), Some(names)) => {
+            let unnamed =
+                || line.error(format!("the type is {number}, but `--elements` names {}", names.len()));
+            reader.symbol(line, names.get(number.wrapping_sub(1)).ok_or_else(unnamed)?)
+        }
+        (Ok(number), None) => {
+            elements::symbol(number).and_then(|name| reader.spelling(name)).ok_or_else(|| {
+                let known = reader.known.join(", ");
+                line.error(format!(
+                    "{number} is the atomic number of none of {known}; if it is a type, give `--elements`"
+                ))
+            })
+        }
+        (Err(_), Some(_)) => Err(line.error("this file names its own elements, so leave out `--elements`")),
+        (Err(_), None) => reader.symbol(line, word),
+    }
+}
+
 /// Where each property begins among a line's words.
 struct Columns {
     species: usize,
@@ -115,7 +136,7 @@ impl Columns {
         Ok(Self {
             species: required(&["species", "symbols", "element", "Z", "numbers"], 1)?,
             position: required(&["pos", "positions"], 3)?,
-            velocity: find(&["vel"], 3)?,
+            velocity: find(&["vel", "velo", "velocities", "velocity"], 3)?,
             momentum: find(&["momenta"], 3)?,
             mass: find(&["masses", "mass"], 1)?,
             count,
@@ -131,28 +152,37 @@ impl Columns {
                 words.len()
             )));
         }
-        let name = words[self.species];
-        let symbol = reader.symbol(line, name.parse().ok().and_then(elements::symbol).unwrap_or(name))?;
+        let symbol = symbol(reader, line, words[self.species])?;
         let mut atom = Atom::new(symbol, line.vector(&words[self.position..], "a coordinate")?);
         atom.mass = self.mass.map(|column| line.positive(words[column], "the mass")).transpose()?;
-        if let Some(column) = self.velocity {
-            atom.velocity = line.vector(&words[column..], "a velocity")?;
-        } else if let Some(column) = self.momentum {
+        let given = self.velocity.map(|column| line.vector(&words[column..], "a velocity")).transpose()?;
+        if let Some(column) = self.momentum {
             let mass = atom.known_mass().map_err(|reason| line.error(reason))?;
             atom.velocity =
                 line.vector(&words[column..], "a momentum")?.map(|part| ASE_VELOCITY * part / mass);
+            // ASE changes the momenta, and carries a column of velocities along as it was.
+            let differ = |(a, b): (&f64, f64)| (a - b).abs() > VELOCITY_TOLERANCE * a.abs().max(1.0);
+            if given.is_some_and(|given| atom.velocity.iter().zip(given).any(differ)) {
+                return Err(line.error(
+                    "the velocity and the momentum disagree: remove the stale column, in ASE by `del atoms.arrays['vel']`",
+                ));
+            }
         }
+        atom.velocity = given.unwrap_or(atom.velocity);
         atom.check().map_err(|reason| line.error(reason))?;
         Ok(atom)
     }
 }
 
 impl Structure {
-    /// One frame of extended XYZ, with these forces and, in its header, these numbers.
+    /// One frame of extended XYZ, with any forces, and in its header these numbers under names of letters, digits and `_`.
     ///
     /// It has the velocities twice: as `vel`, and as the `momenta` that ASE takes.
-    pub fn to_xyz(&self, forces: &[[f64; 3]], numbers: &[(&str, &dyn std::fmt::Display)]) -> Result<String> {
-        crate::error::require!(forces.len() == self.atoms.len(), "there must be one force for each atom");
+    pub fn to_xyz(&self, forces: Option<&[[f64; 3]]>, numbers: &[(&str, f64)]) -> Result<String> {
+        require!(
+            forces.is_none_or(|forces| forces.len() == self.atoms.len()),
+            "there must be one force for each atom"
+        );
         let joined = |numbers: &[f64]| {
             numbers.iter().map(|number| format!("{number:?}")).collect::<Vec<_>>().join(" ")
         };
@@ -161,14 +191,23 @@ impl Structure {
             _ = write!(frame, "Lattice=\"{}\" ", joined(self.cell.vectors().as_flattened()));
         }
         let [a, b, c] = self.cell.periodic().map(|periodic| if periodic { 'T' } else { 'F' });
+        let last = forces.map_or("", |_| ":forces:R:3");
         _ = write!(
             frame,
-            "Properties=species:S:1:pos:R:3:vel:R:3:masses:R:1:momenta:R:3:forces:R:3 pbc=\"{a} {b} {c}\""
+            "Properties=species:S:1:pos:R:3:vel:R:3:masses:R:1:momenta:R:3{last} pbc=\"{a} {b} {c}\""
         );
-        for (key, number) in numbers {
-            _ = write!(frame, " {key}={number}");
+        for &(key, number) in numbers {
+            let plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            require!(plain, "{} cannot be a key of extended XYZ", quoted(key));
+            // A number without a point is an integer to ASE.
+            _ = if key == "step" {
+                write!(frame, " {key}={number}")
+            } else {
+                write!(frame, " {key}={number:?}")
+            };
         }
-        for ((atom, mass), force) in self.atoms.iter().zip(self.masses()?).zip(forces) {
+        for (place, (atom, mass)) in self.atoms.iter().zip(self.masses()?).enumerate() {
+            let force = forces.map_or(&[][..], |forces| &forces[place]);
             let momentum = atom.velocity.map(|part| part * mass / ASE_VELOCITY);
             let numbers = [&atom.position[..], &atom.velocity, &[mass], &momentum, force].concat();
             _ = write!(frame, "\n{} {}", atom.symbol, joined(&numbers));

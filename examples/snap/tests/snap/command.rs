@@ -43,7 +43,7 @@ pub fn numbers(value: &Value) -> Vec<f64> {
 
 pub fn folder_with(structure: &Structure) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let frame = structure.to_xyz(&vec![[0.0; 3]; structure.atoms.len()], &[]).unwrap();
+    let frame = structure.to_xyz(None, &[]).unwrap();
     fs::write(folder.path().join("atoms.xyz"), frame).unwrap();
     folder
 }
@@ -105,10 +105,45 @@ fn a_killed_run_goes_on_as_if_it_had_not_been() {
     child.kill().and_then(|()| child.wait()).unwrap();
 
     let last = step() + 7;
-    let resumed = json(&folder, &format!("md --resume cut.json --steps 7 {outputs} cut.xyz"));
+    // The intervals are the checkpoint's, and the trajectory is known by its text.
+    fs::rename(folder.path().join("cut.xyz"), folder.path().join("moved.xyz")).unwrap();
+    let resumed = json(&folder, "md --resume cut.json --steps 7 --trajectory moved.xyz");
     let whole = json(&folder, &format!("{RUN} --steps {last} {outputs} whole.xyz --checkpoint whole.json"));
     assert_eq!((step(), &resumed["final_velocities"]), (last, &whole["final_velocities"]));
-    assert_eq!(read("cut.xyz").unwrap(), read("whole.xyz").unwrap());
+    assert_eq!(read("moved.xyz").unwrap(), read("whole.xyz").unwrap());
+}
+
+#[test]
+fn a_resumed_run_keeps_earlier_frames_and_other_runs_files() {
+    let folder = tantalum();
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    json(&folder, &format!("{RUN} --steps 2 --trajectory own.xyz --checkpoint own.json"));
+    json(&folder, &format!("{RUN} --steps 3 --trajectory-every 1 --trajectory other.xyz"));
+    let (own, other) = (read("own.xyz"), read("other.xyz"));
+
+    let refused = program(&folder, "md --resume own.json --steps 1 --trajectory other.xyz").output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&refused.stderr).contains("not the file that the checkpoint's run wrote")
+    );
+    assert_eq!(read("other.xyz"), other);
+
+    json(&folder, "md --resume own.json --steps 1");
+    json(&folder, "md --resume own.json --steps 1 --trajectory own.xyz");
+    assert!(read("own.xyz").strip_prefix(&own).unwrap().contains(" step=4 "));
+}
+
+#[test]
+fn a_missing_overlay_and_a_cut_number_get_warnings() {
+    let folder = tantalum();
+    let warnings =
+        |arguments| String::from_utf8(program(&folder, arguments).output().unwrap().stderr).unwrap();
+    assert_eq!(warnings("eval atoms.xyz --potential Ta06A.snap --zbl 4,4"), "");
+    assert!(warnings("eval atoms.xyz --potential Ta06A").contains("add --zbl 4,4.8"));
+    fs::write(folder.path().join("cut.xyz"), "1\n\nTa 0 0 1.").unwrap();
+    assert!(
+        warnings("eval cut.xyz --potential Ta06A --zbl 4,4.8")
+            .contains("the last line of cut.xyz has no ending")
+    );
 }
 
 #[test]

@@ -5,7 +5,9 @@ use einkorn_snap::{Dynamics, Error, Langevin, Model, Potential, Structure};
 
 use crate::samples::{assert_near, evaluate, parse};
 
-const THERMOSTAT: Langevin = Langevin { temperature: 900.0, damping: 0.02, seed: 5 };
+fn thermostat() -> Langevin {
+    Langevin::new(900.0, 0.02, 5).unwrap()
+}
 
 fn tantalum(kelvin: f64) -> (Model, Structure) {
     let mut crystal = Structure::bcc("Ta", 3.316, 2).unwrap();
@@ -43,7 +45,7 @@ fn the_thermostat_heats_a_gas_at_its_rate_to_its_temperature() {
     let ideal = Model::new(parse("2 2\nW 0.5 1\n0\n0\nBe 0.5 1\n0\n0", "rcutfac 2\ntwojmax 0").unwrap());
     let mut gas = Structure::bcc("W", 5.0, 14).unwrap();
     gas.atoms.iter_mut().step_by(2).for_each(|atom| atom.symbol = "Be".to_owned());
-    let mut dynamics = start(&ideal, &gas, 0.005).with_thermostat(THERMOSTAT).unwrap();
+    let mut dynamics = start(&ideal, &gas, 0.005).with_thermostat(thermostat());
     for (steps, expected) in [(2, 900.0 * (1.0 - (-1.0_f64).exp())), (20, 900.0)] {
         dynamics.run(steps).unwrap();
         // The standard deviation for these 5,488 atoms is 1.1%.
@@ -54,10 +56,10 @@ fn the_thermostat_heats_a_gas_at_its_rate_to_its_temperature() {
 #[test]
 fn a_run_goes_on_from_a_checkpoint_with_the_same_bits() {
     let (model, crystal) = tantalum(9000.0);
-    let mut whole = start(&model, &crystal, 0.002).with_thermostat(THERMOSTAT).unwrap();
+    let mut whole = start(&model, &crystal, 0.002).with_thermostat(thermostat());
     whole.run(25).unwrap();
     let mut resumed =
-        start(&model, &whole.checkpoint().unwrap(), 0.002).with_thermostat(THERMOSTAT).unwrap().from_step(25);
+        start(&model, &whole.checkpoint().unwrap(), 0.002).with_thermostat(thermostat()).from_step(25);
     whole.run(25).and_then(|()| resumed.run(25)).unwrap();
     assert_eq!(resumed.structure().unwrap(), whole.structure().unwrap());
 }
@@ -72,5 +74,6 @@ fn a_run_that_blows_up_names_its_step() {
             matches!(error, Error::BlownUp { step, .. } if steps.contains(&step) && step == dynamics.step()),
             "{error}"
         );
+        assert!(dynamics.run(1).unwrap_err().to_string().contains("cannot go on"));
     }
 }

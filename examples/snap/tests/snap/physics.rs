@@ -154,3 +154,16 @@ fn what_cannot_be_computed_is_refused() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_calculator_takes_another_structure() {
+    let model = Model::new(Potential::find("Ta06A").unwrap());
+    let crystal = |spacing, cells| Structure::bcc("Ta", spacing, cells).unwrap();
+    let mut calculator = Calculator::new(&Rayon::new(), &model, &crystal(3.3, 2)).unwrap();
+    for structure in [crystal(3.2, 2), crystal(3.3, 4), crystal(2.6, 1)] {
+        calculator.evaluate().unwrap();
+        calculator.set_structure(&structure).unwrap();
+        assert!(calculator.set_structure(&crystal(0.2, 1)).is_err());
+        assert_eq!(calculator.evaluate().unwrap(), evaluate(&model, &structure));
+    }
+}

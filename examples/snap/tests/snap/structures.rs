@@ -81,7 +81,9 @@ fn every_spelling_gives_the_same_structure() {
             .replace("Be ", "0 0 4 "),
         XYZ.replace("183.84", "183.84 undeclared").replace("Be", "BE"),
         format!("1\nan earlier frame\nW 0 0 0\n{XYZ}\n\n"),
+        XYZ.replace("vel", "velo").replace("pbc", "lattice=bcc pbc"),
         DATA.to_owned(),
+        DATA.replace("a title", "units = real").replace("0 0 -1\n3 1 2 3", "0 0 -1e-3\n3 1e-3 2e-3 3e-3"),
         DATA.replace("2 atoms, as a title", "2").replace(" # atomic", ""),
         DATA.replace("# atomic", "# full")
             .replace("7 1 3", "7 9 1 0.0 3")
@@ -111,6 +113,15 @@ fn ase_momenta_become_velocities() {
         1e-15,
         "with a mass",
     );
+    let both = |velocity| {
+        read(&format!(
+            "1\nProperties=species:S:1:pos:R:3:vel:R:3:momenta:R:3\nW 0 0 0 {velocity} 0 0 183.84 0 0"
+        ))
+    };
+    assert_eq!(both(98.2269).unwrap().atoms[0].velocity, [98.2269, 0.0, 0.0]);
+    assert!(
+        both(9.82269).unwrap_err().to_string().contains("line 3: the velocity and the momentum disagree")
+    );
 }
 
 #[test]
@@ -122,6 +133,8 @@ fn options_supply_what_a_file_leaves_out() {
         (&*slab.atoms[1].symbol, slab.atoms[1].position, slab.cell.periodic()),
         ("W", [7.0, 0.0, 3.0], [true, true, false])
     );
+    let dump = reader.parse(&Text::new("s", XYZ.replace("W ", "2 ").replace("Be ", "1 "))).unwrap();
+    assert_eq!([&dump.atoms[0].symbol, &dump.atoms[1].symbol], ["Be", "W"]);
     assert_eq!(read(&DATA.replace("9.0", "9.0 # W")).unwrap().atoms[1].symbol, "W");
 
     let mut reader = self::reader();
@@ -150,13 +163,15 @@ fn each_mistake_is_named_with_its_file_and_line() {
         (XYZ, "Lattice", "Cell", "line 2: a periodic structure needs `Lattice`"),
         (XYZ, "T T T\"", "T T T", "line 2: the value of `pbc` has no closing quote"),
         (XYZ, "pos:R:3", "pos:R:2", "line 2: the property `pos` needs 3"),
+        (XYZ, "Be", "2", "line 4: 2 is the atomic number of none of W, Be; if it is a type"),
+        (DATA, "a title", "units = si", "line 1: the units are `si`"),
         (DATA, "3 1 2 3\n", "", "line 27: the section `Velocities` needs 2 rows, but has 1"),
         (DATA, "3 1 2 3", "7 1 2 3", "line 28: no atom has the id 7, or"),
         (DATA, "3 2 0.5", "7 2 0.5", "line 23: the id 7 is given twice"),
         (DATA, "3 2 0.5", "3 3 0.5", "line 23: `3` is not one of the 2 atom types"),
         (DATA, "3 2 0.5", "3 2 nan", "line 23: a coordinate must be a finite number"),
         (DATA, "1.5 0 0 0", "1.5 0", "line 23: an atom of the style `atomic` has 5 columns"),
-        (DATA, "9.0", "63.546", "line 22: unknown element `Cu`"),
+        (DATA, "9.0", "63.546", "line 22: by its mass the type 1 is `Cu`"),
         (DATA, "9.0", "2.5", "line 22: the file does not say which element the type 1 is"),
         (DATA, "0 6 zlo", "6 6 zlo", "line 7: the cell is flat"),
         (
@@ -182,7 +197,7 @@ proptest! {
         let mut structure = sample.structure.clone();
         structure.draw_velocities(300.0, seed).unwrap();
         structure.atoms.iter_mut().for_each(|atom| atom.mass = Some(2.5));
-        let text = structure.to_xyz(&forces[..structure.atoms.len()], &[("step", &seed)]).unwrap();
+        let text = structure.to_xyz(forces.get(..structure.atoms.len()).filter(|_| seed % 2 == 0), &[("step", 3.0)]).unwrap();
         prop_assert_eq!(Reader::new(sample.model().potential()).parse(&Text::new("s", text)).unwrap(), structure);
     }
 

@@ -3,15 +3,16 @@
 mod options;
 
 use std::io::Write;
+use std::num::NonZeroU64;
 
 use anyhow::Result;
-use einkorn_snap::{Dynamics, Langevin, Thermo};
+use einkorn_snap::{Dynamics, Thermo};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 pub use self::options::Options;
 use self::options::Start;
-use crate::checkpoint::{Checkpoint, Thermostat};
+use crate::checkpoint::Checkpoint;
 use crate::files::print_json;
 use crate::inputs::describe;
 use crate::trajectory::Trajectory;
@@ -50,17 +51,18 @@ fn thermo_line(step: u64, time: f64, thermo: &Thermo) -> String {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let Start { settings, model, structure, step: first, last_step, trajectory: mark } = options.start()?;
+    let Start { settings, model, structure, step: first, last_step, trajectory: mut mark } =
+        options.start()?;
     let ([trajectory, checkpoint], space) = (options.outputs(&settings)?, options.backend.open()?);
     let mut dynamics = Dynamics::new(&space, &model, &structure, settings.dt)?.from_step(first);
-    if let Some(Thermostat { temperature, damping, seed }) = settings.thermostat {
-        dynamics = dynamics.with_thermostat(Langevin { temperature, damping, seed })?;
+    if let Some(thermostat) = settings.thermostat {
+        dynamics = dynamics.with_thermostat(thermostat.langevin()?);
     }
-    let resumed = |path| {
-        mark.filter(|mark| mark.path == path)
-            .map_or_else(|| Ok(Trajectory::new(path)), |mark| Trajectory::resume(&mark))
+    let open = |path| match options.resume {
+        Some(_) => Trajectory::resume(path, mark.as_ref()),
+        None => Ok(Trajectory::new(path)),
     };
-    let mut trajectory = trajectory.map(resumed).transpose()?;
+    let (mut trajectory, every) = (trajectory.map(open).transpose()?, settings.every);
 
     let style = ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?;
     let bar = ProgressBar::new(last_step - first).with_style(style).with_finish(ProgressFinish::AndClear);
@@ -79,33 +81,27 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     let mut report = Report { dt: settings.dt, ..Report::default() };
     for step in first..=last_step {
-        let due = |every: u64| step.is_multiple_of(every) || step == first || step == last_step;
-        let framed = trajectory
-            .as_mut()
-            .filter(|file| due(options.trajectory_every) && (step > first || file.is_new()));
+        let due = |every: NonZeroU64| step % every == 0 || step == first || step == last_step;
+        let framed = trajectory.as_mut().filter(|file| due(every.frame) && (step > first || file.is_new()));
         if step > first {
-            dynamics.advance(due(options.thermo) || framed.is_some())?;
+            if due(every.thermo) || framed.is_some() { dynamics.run(1) } else { dynamics.advance() }?;
             bar.inc(1);
         }
         let time = step as f64 * settings.dt;
-        if due(options.thermo) {
+        if due(every.thermo) {
             let thermo = dynamics.thermo()?;
             print(&thermo_line(step, time, &thermo))?;
             report.add(step, &thermo);
         }
         if let Some(file) = framed {
-            // A number without a point would be an integer to ASE.
-            let [time, energy] =
-                [time, dynamics.thermo()?.potential_energy].map(|number| format!("{number:?}"));
-            file.add(
-                &dynamics
-                    .structure()?
-                    .to_xyz(&dynamics.forces()?, &[("step", &step), ("time", &time), ("energy", &energy)])?,
-            )?;
+            let numbers =
+                [("step", step as f64), ("time", time), ("energy", dynamics.thermo()?.potential_energy)];
+            file.add(&dynamics.structure()?.to_xyz(Some(&dynamics.forces()?), &numbers)?)?;
         }
-        if let Some(path) = checkpoint.as_ref().filter(|_| due(options.checkpoint_every)) {
-            let mark = trajectory.as_mut().map(Trajectory::mark).transpose()?;
-            Checkpoint::new(dynamics.checkpoint()?, [step, last_step], settings.clone(), mark).write(path)?;
+        if let Some(path) = checkpoint.as_ref().filter(|_| due(every.checkpoint)) {
+            mark = trajectory.as_ref().map_or(Ok(mark), Trajectory::mark)?;
+            Checkpoint::new(dynamics.checkpoint()?, [step, last_step], settings.clone(), mark.clone())
+                .write(path)?;
         }
     }
     drop(bar);

@@ -1,12 +1,13 @@
 //! The options of `md`, and the start of the run that they describe.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Parser, value_parser};
+use clap::Parser;
 use einkorn_snap::{Model, Potential, Structure};
 
-use crate::checkpoint::{Checkpoint, Settings, Thermostat};
+use crate::checkpoint::{Checkpoint, Intervals, Settings, Thermostat};
 use crate::files::resolve;
 use crate::inputs::{self, Backend, Format, not_negative, positive};
 use crate::trajectory::Mark;
@@ -14,6 +15,12 @@ use crate::trajectory::Mark;
 /// Without a structure: its potential, overlay, lattice constant, cells, temperature, time step and steps.
 const TANTALUM: (&str, [f64; 2], f64, usize, f64, f64, u64) =
     ("Ta06A", [4.0, 4.8], 3.316, 4, 300.0, 0.0005, 100);
+
+const INTERVALS: Intervals = Intervals {
+    thermo: NonZeroU64::new(10).unwrap(),
+    frame: NonZeroU64::new(100).unwrap(),
+    checkpoint: NonZeroU64::new(1000).unwrap(),
+};
 
 #[derive(Parser)]
 pub struct Options {
@@ -51,24 +58,24 @@ pub struct Options {
     /// How far past the cutoff the neighbour lists reach
     #[arg(long, value_name = "Å", default_value_t = 1.0, value_parser = not_negative)]
     skin: f64,
-    /// The steps between thermo lines
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u64).range(1..))]
-    pub thermo: u64,
+    /// The steps between thermo lines [default: 10, or the checkpoint's]
+    #[arg(long, value_name = "N")]
+    thermo: Option<NonZeroU64>,
     /// Write frames of extended XYZ to this file
     #[arg(long, value_name = "FILE")]
     trajectory: Option<PathBuf>,
-    /// The steps between frames
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u64).range(1..), requires = "trajectory")]
-    pub trajectory_every: u64,
+    /// The steps between frames [default: 100, or the checkpoint's]
+    #[arg(long, value_name = "N", requires = "trajectory")]
+    trajectory_every: Option<NonZeroU64>,
     /// Keep a checkpoint in this file [default with --resume: that file]
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
-    /// The steps between checkpoints. There is one at the start and one at the end too
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
-    pub checkpoint_every: u64,
+    /// The steps between checkpoints, besides those at the start and the end [default: 1000, or the checkpoint's]
+    #[arg(long, value_name = "N")]
+    checkpoint_every: Option<NonZeroU64>,
     /// Go on from a checkpoint, with its atoms and its settings
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["atoms", "zbl", "dt", "temperature", "langevin", "seed", "skin"])]
-    resume: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["atoms", "zbl", "dt", "temperature", "langevin", "damping", "seed", "skin"])]
+    pub resume: Option<PathBuf>,
     /// Print one JSON object at the end, and the thermo lines to standard error
     #[arg(long)]
     pub json: bool,
@@ -105,6 +112,7 @@ impl Options {
                 damping: self.damping,
                 seed: self.seed,
             }),
+            every: self.intervals(INTERVALS),
         };
         let model = model(&settings)?;
         let mut structure = match &self.atoms {
@@ -124,11 +132,20 @@ impl Options {
         })
     }
 
+    fn intervals(&self, usual: Intervals) -> Intervals {
+        Intervals {
+            thermo: self.thermo.unwrap_or(usual.thermo),
+            frame: self.trajectory_every.unwrap_or(usual.frame),
+            checkpoint: self.checkpoint_every.unwrap_or(usual.checkpoint),
+        }
+    }
+
     fn resumed(&self, path: &Path) -> Result<Start> {
         let checkpoint = Checkpoint::read(path)?;
         let structure =
             checkpoint.structure().with_context(|| format!("the checkpoint {}", path.display()))?;
         let Checkpoint { step, last_step, mut settings, trajectory, .. } = checkpoint;
+        settings.every = self.intervals(settings.every);
         if let Some(name) = &self.potential {
             settings.potential = std::path::absolute(Potential::locate(name)?)?;
         }
