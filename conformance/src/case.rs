@@ -48,8 +48,11 @@ pub fn cases() -> &'static [Case] {
             let needs = &[Need::F64, Need::ExactF32];
             cases.push(case("generated", &format!("batch_{batch:02}"), needs, Check::Generated(batch)));
         }
-        let references = crate::snap::CASES.iter();
-        cases.extend(references.map(|&(name, needs, run)| case("snap", name, needs, Check::Reference(run))));
+        for (topic, references) in [("snap", crate::snap::CASES), ("align", crate::align::CASES)] {
+            cases.extend(
+                references.iter().map(|&(name, needs, run)| case(topic, name, needs, Check::Reference(run))),
+            );
+        }
         let workloads = workloads::ALL.iter();
         cases.extend(
             workloads.map(|&(name, needs, run)| case("workloads", name, needs, Check::Workload(run))),

@@ -27,6 +27,7 @@
 
 #![deny(unsafe_code)]
 
+mod align;
 mod backend;
 mod case;
 // The unit tests are of the runner, and need not compile the kernels a second time.

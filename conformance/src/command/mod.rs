@@ -18,7 +18,8 @@ use tempfile::NamedTempFile;
 
 use self::options::Options;
 use self::table::Table;
-use crate::workloads::{Inputs, Proteins};
+use crate::align::Pairs;
+use crate::workloads::Inputs;
 use crate::{Backend, Report, Verdict};
 
 /// What a shell reports for a program that a closed pipe has stopped. The run is not whole, so not 0.
@@ -45,7 +46,7 @@ pub fn command(backends: impl IntoIterator<Item = Backend>) -> ExitCode {
 
 /// Returns whether nothing failed.
 fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
-    let proteins = options.proteins.as_deref().map_or_else(Proteins::built_in, Proteins::read)?;
+    let proteins = options.proteins.as_deref().map_or_else(Pairs::proteins, Pairs::read)?;
     let inputs = Inputs::new(options.log2n, proteins)?;
     let find = |name: &str| {
         given.iter().find(|backend| backend.name() == name).cloned().unwrap_or_else(|| Backend::named(name))

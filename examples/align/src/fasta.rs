@@ -1,68 +1,105 @@
 //! The FASTA format.
 
 use std::io::Read;
+use std::path::Path;
 
-use crate::Result;
-use crate::lines::for_each_line;
+use crate::lines::Lines;
+use crate::matrix::is_letter;
+use crate::sequence::MAX_LETTERS;
+use crate::{Matrix, Result, Sequence};
 
-/// One record of a FASTA file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Sequence {
-    /// The header up to its first white space.
-    pub id: String,
-    /// The letters, in either case. There may be none.
-    pub letters: Vec<u8>,
+/// The records of a FASTA file, read one at a time. It ends after its first error, and a file without records is one.
+///
+/// The file may be gzipped. Blank lines, lines that start with `;`, white space among the letters and all of a header
+/// but its first word are skipped. `*` counts as a letter.
+pub struct Fasta<'a> {
+    lines: Lines<'a>,
+    allowed: [bool; 256],
+    /// The record whose header has been read.
+    begun: Option<Sequence>,
+    ended: bool,
 }
 
-/// Reads every record of a FASTA file, which may be gzipped.
-///
-/// Lines end in LF or CRLF. A byte-order mark, blank lines, lines that start with `;`, white space
-/// among the letters and the rest of each header are skipped. `*` counts as a letter.
-///
-/// # Errors
-/// At the first line with a digit or another symbol among the letters, or with letters before any header.
-pub fn read_fasta(input: impl Read) -> Result<Vec<Sequence>> {
-    let mut sequences = Vec::<Sequence>::new();
-    for_each_line(input, |line| {
-        match line {
-            [] | [b';', ..] => {}
-            [b'>', header @ ..] => sequences.push(Sequence { id: id(header)?, letters: Vec::new() }),
-            _ => {
-                let sequence =
-                    sequences.last_mut().ok_or("a FASTA file starts with a header line such as `>name`")?;
-                push_letters(line, &mut sequence.letters)?;
+impl<'a> Fasta<'a> {
+    /// Opens a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Lines::open(path.as_ref()).map(Self::over)
+    }
+
+    /// Reads any stream, which errors call by this name.
+    pub fn new(name: impl Into<String>, input: impl Read + Send + 'a) -> Result<Self> {
+        Lines::new(name.into(), input).map(Self::over)
+    }
+
+    fn over(lines: Lines<'a>) -> Self {
+        Self { lines, allowed: std::array::from_fn(|byte| is_letter(byte as u8)), begun: None, ended: false }
+    }
+
+    /// Also refuses, at their lines, the letters that this matrix lacks.
+    pub fn within(self, matrix: &Matrix) -> Self {
+        Self { allowed: std::array::from_fn(|byte| matrix.score(byte as u8, byte as u8).is_some()), ..self }
+    }
+
+    fn record(&mut self) -> Result<Sequence> {
+        while self.lines.advance()? {
+            let line = self.lines.text();
+            match (line.trim_ascii(), &mut self.begun) {
+                ([] | [b';', ..], _) => {}
+                ([b'>', header @ ..], begun) => {
+                    let header = String::from_utf8_lossy(header);
+                    let next = Sequence::new(header.split_whitespace().next().unwrap_or(""), []);
+                    if let Some(record) = begun.replace(next) {
+                        return Ok(record);
+                    }
+                }
+                ([b'@', ..], None) => {
+                    return Err(self.lines.error("this looks like FASTQ: convert it to FASTA"));
+                }
+                (_, None) => {
+                    return Err(self.lines.error("a FASTA file starts with a header, such as `>name`"));
+                }
+                (_, Some(record)) => {
+                    push_letters(line, &self.allowed, &mut record.letters)
+                        .map_err(|reason| self.lines.error(reason))?;
+                }
             }
         }
+        self.ended = true;
+        self.begun.take().ok_or_else(|| self.lines.error("the file is empty: it has no sequence"))
+    }
+}
+
+impl Iterator for Fasta<'_> {
+    type Item = Result<Sequence>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut record = (!self.ended).then(|| self.record())?;
+        match &mut record {
+            Ok(record) => record.letters.shrink_to_fit(),
+            Err(_) => self.ended = true,
+        }
+        Some(record)
+    }
+}
+
+fn push_letters(line: &[u8], allowed: &[bool; 256], letters: &mut Vec<u8>) -> Result<(), String> {
+    if line.iter().all(|&byte| allowed[usize::from(byte)]) {
+        letters.extend_from_slice(line);
+    } else {
+        for (column, symbol) in (1_u64..).zip(String::from_utf8_lossy(line).chars()) {
+            match u8::try_from(symbol) {
+                Ok(byte) if allowed[usize::from(byte)] => letters.push(byte),
+                Ok(byte) if is_letter(byte) => {
+                    return Err(format!("the matrix has no {symbol:?}, in column {column}"));
+                }
+                _ if symbol.is_whitespace() => {}
+                _ => return Err(format!("{symbol:?} in column {column} is not a letter or `*`: remove it")),
+            }
+        }
+    }
+    if letters.len() > MAX_LETTERS {
+        Err(format!("the sequence has more than {MAX_LETTERS} letters"))
+    } else {
         Ok(())
-    })?;
-    Ok(sequences)
-}
-
-/// Only the id has to be UTF-8, since the rest of the header is dropped.
-fn id(header: &[u8]) -> Result<String, String> {
-    let Some(start) = header.utf8_chunks().next() else { return Ok(String::new()) };
-    match start.valid().split_once(char::is_whitespace) {
-        Some((id, _)) => Ok(id.to_owned()),
-        None if start.invalid().is_empty() => Ok(start.valid().to_owned()),
-        None => Err("the id is not UTF-8: save the file as UTF-8 text".to_owned()),
     }
-}
-
-fn push_letters(line: &[u8], letters: &mut Vec<u8>) -> Result<(), String> {
-    for (column, symbol) in (1_usize..).zip(String::from_utf8_lossy(line).chars()) {
-        match u8::try_from(symbol) {
-            Ok(byte) if is_letter(byte) => letters.push(byte),
-            _ if symbol.is_whitespace() => {}
-            _ => {
-                return Err(format!(
-                    "{symbol:?} in column {column} is not a letter or `*`: remove it from the sequence"
-                ));
-            }
-        }
-    }
-    Ok(())
-}
-
-pub(crate) fn is_letter(byte: u8) -> bool {
-    byte.is_ascii_alphabetic() || byte == b'*'
 }

@@ -1,26 +1,46 @@
-//! Smith-Waterman local alignment scores of a query against many targets, on any einkorn backend.
+//! Exact Smith-Waterman search of protein and DNA databases, on any einkorn backend.
+//!
+//! [`Database`] scores queries against targets that fit in memory, [`Search`] streams any number of targets and keeps
+//! the best, and [`Alignment`] traces one pair.
 //!
 //! ```
-//! use einkorn_align::{Database, Gaps, Matrix, read_fasta};
+//! use einkorn_align::{Alignment, Database, Fasta, Matrix, Scoring, Sequence, Strand};
 //!
-//! let targets = read_fasta(&b">same\nGATTACA\n>gapped\nGATTTACA\n>other\nCCC\n"[..])?;
-//! let queries = read_fasta(&b">query\ngattaca\n"[..])?;
+//! let scoring = Scoring::new(Matrix::dna(2, -3)?).with_gaps(1, 1)?;
+//! let text = ">same\nGATTACA\n>gapped\nGATCTACA\n>other\nCCC\n";
+//! let targets = Fasta::new("targets", text.as_bytes())?.collect::<Result<Vec<_>, _>>()?;
+//! let queries = [Sequence::new("query", "gattaca")];
 //!
-//! let space = einkorn::Rayon::new();
-//! let database = Database::new(&space, &targets, Matrix::dna(2, -3), Gaps::new(1, 1)?)?;
-//! assert_eq!(database.scores(&queries[0])?, [14, 12, 2]);
+//! let database = Database::new(&einkorn::auto()?, &scoring, &targets)?;
+//! assert_eq!(database.scores(&queries)?, [[14, 12, 2]]);
+//!
+//! let alignment = Alignment::find(&einkorn::Serial::new(), &scoring, &queries[0], &targets[1], Strand::Plus)?;
+//! assert_eq!(alignment.cigar(), "3M1D4M");
 //! # Ok::<(), einkorn_align::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]
 
+mod alignment;
+mod database;
 mod error;
 mod fasta;
+mod kernels;
 mod lines;
 mod matrix;
+mod plan;
+mod scoring;
 mod search;
+mod sequence;
 
+pub use alignment::{Alignment, Operation};
+pub use database::Database;
 pub use error::{Error, Result};
-pub use fasta::{Sequence, read_fasta};
+pub use fasta::Fasta;
 pub use matrix::Matrix;
-pub use search::{Database, Gaps};
+pub use scoring::{Scoring, Statistics};
+pub use search::{Hit, Hits, Progress, Search};
+pub use sequence::{Sequence, Strand};
+
+/// Holding any space's views, the kernels are compiled once and not in each user's crate.
+type Array<T, const R: usize> = einkorn::View<T, R, einkorn::AnyMemory>;

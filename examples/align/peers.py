@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Times einkorn-align beside Opal and parasail, and checks that all three give the same scores.
+
+The workload is ten of MMseqs2's example queries against its 20,000 proteins. It needs Debian's
+mmseqs2-examples, and `pip install pyopal parasail`.
+"""
+
+import argparse
+import gzip
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import parasail
+import pyopal
+from scoring_matrices import ScoringMatrix
+
+DATA = Path("/usr/share/doc/mmseqs2/example-data")
+MATRIX = Path(__file__).parent / "data" / "BLOSUM62"
+# The peers take the cost of a gap's first letter, and of each further one.
+GAPS = (12, 1)
+
+Scorer = Callable[[], list[int]]
+
+
+def proteins(path: Path) -> list[str]:
+    records: list[list[str]] = []
+    with gzip.open(path, "rt") as lines:
+        for line in lines:
+            if line.startswith(">"):
+                records.append([])
+            else:
+                records[-1].append(line.strip())
+    return ["".join(record) for record in records]
+
+
+def opal(queries: list[str], targets: list[str]) -> Scorer:
+    heading, *rows = (line.split() for line in MATRIX.read_text().splitlines() if not line.startswith("#"))
+    matrix = ScoringMatrix([list(map(int, row[1:])) for row in rows], alphabet="".join(heading))
+    aligner = pyopal.Aligner(matrix, *GAPS)
+    database = pyopal.Database(targets, alphabet=aligner.alphabet)
+    return lambda: [hit.score for query in queries for hit in aligner.align(query, database, overflow="simple")]
+
+
+def striped(queries: list[str], targets: list[str]) -> Scorer:
+    matrix, encoded = parasail.Matrix(str(MATRIX)), [target.encode() for target in targets]
+
+    def row(query: str) -> list[int]:
+        profile = parasail.profile_create_sat(query, matrix)
+        return [parasail.sw_striped_profile_sat(profile, target, *GAPS).score for target in encoded]
+
+    return lambda: [score for query in queries for score in row(query)]
+
+
+def einkorn(program: str, queries: Path, backend: str) -> Scorer:
+    command = [program, "search", str(queries), str(DATA / "DB.fasta.gz"), "--top=0", "-q", f"--backend={backend}"]
+    return lambda: list(map(int, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()[2::3]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="a release build of einkorn-align")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    queries, targets = proteins(DATA / "QUERY.fasta.gz")[:10], proteins(DATA / "DB.fasta.gz")
+    cells, cores = sum(map(len, queries)) * sum(map(len, targets)), sorted(os.sched_getaffinity(0))
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "queries.fasta"
+        file.write_text("".join(f">{number}\n{query}\n" for number, query in enumerate(queries)))
+        runs = [
+            ("Opal", opal(queries, targets), cores[:1]),
+            ("parasail", striped(queries, targets), cores[:1]),
+            ("einkorn, one core", einkorn(options.program, file, "serial"), cores[:1]),
+            (f"einkorn, {len(cores)} cores", einkorn(options.program, file, "rayon"), cores),
+        ]
+        rates: dict[str, list[float]] = {name: [] for name, _, _ in runs}
+        expected: list[int] = []
+        for name, run, allowed in runs * options.rounds:
+            os.sched_setaffinity(0, allowed)
+            start = time.perf_counter()
+            scores = run()
+            rates[name].append(cells / (time.perf_counter() - start) / 1e9)
+            expected = expected or scores
+            if scores != expected:
+                sys.exit(f"the scores of {name} differ from Opal's")
+
+    print(f"{cells} cells; all {len(expected)} scores agree, and add up to {sum(expected)}")
+    for name, found in rates.items():
+        print(f"{name:20} {statistics.median(found):6.1f} GCUPS ({min(found):.1f} to {max(found):.1f})")
+
+
+if __name__ == "__main__":
+    main()

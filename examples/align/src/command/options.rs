@@ -1,0 +1,88 @@
+//! The options that choose a backend and a scoring.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use einkorn::{AnySpace, ExecutionSpace};
+use einkorn_align::{Matrix, Scoring};
+
+#[derive(Args)]
+pub struct Backend {
+    /// serial, rayon, cuda[:N], hip[:N] or opencl[:N] [default: EINKORN_BACKEND, else a GPU, else rayon]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
+}
+
+impl Backend {
+    pub fn open(&self) -> Result<AnySpace> {
+        Ok(self.backend.as_deref().map_or_else(einkorn::auto, einkorn::open)?)
+    }
+}
+
+pub fn describe(space: &AnySpace) -> String {
+    format!("{} ({})", space.info().backend, space.info().name)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scoring")]
+pub struct Scores {
+    /// BLOSUM45, BLOSUM62, BLOSUM80, PAM250, or a file in NCBI's format
+    #[arg(long, value_name = "NAME|FILE", default_value = "BLOSUM62", conflicts_with_all = ["match", "mismatch"])]
+    matrix: String,
+    /// Align DNA, with this score for equal bases
+    #[arg(
+        long = "match",
+        id = "match",
+        value_name = "M",
+        requires = "mismatch",
+        allow_negative_numbers = true
+    )]
+    matched: Option<i64>,
+    /// The negative score of all other pairs of bases
+    #[arg(long, value_name = "X", requires = "match", allow_negative_numbers = true)]
+    mismatch: Option<i64>,
+    /// A gap of k letters costs O + k E [default: BLAST's for the scoring, as 11 for BLOSUM62]
+    #[arg(long, value_name = "O", allow_negative_numbers = true)]
+    gap_open: Option<i64>,
+    /// The cost of each letter of a gap [default: BLAST's for the scoring, as 1 for BLOSUM62]
+    #[arg(long, value_name = "E", allow_negative_numbers = true)]
+    gap_extend: Option<i64>,
+}
+
+impl Scores {
+    pub fn scoring(&self) -> Result<Scoring> {
+        let is_path = Path::new(&self.matrix).exists() || self.matrix.contains(['/', '\\', '.']);
+        let matrix = match self.matched.zip(self.mismatch) {
+            Some((matched, mismatch)) => {
+                Matrix::dna(matched, -1).context("--match")?;
+                Matrix::dna(matched, mismatch).context("--mismatch")?
+            }
+            None => match Matrix::named(&self.matrix) {
+                Err(_) if is_path => Matrix::read(&self.matrix)?,
+                named => named.context("--matrix")?,
+            },
+        };
+        let usual = Scoring::new(matrix);
+        let (open, extend) =
+            (self.gap_open.unwrap_or(usual.gap_open()), self.gap_extend.unwrap_or(usual.gap_extend()));
+        usual.with_gaps(open, 1).context("--gap-open")?.with_gaps(open, extend).context("--gap-extend")
+    }
+}
+
+/// A size of at least 64 KiB, such as `512M`.
+pub fn bytes(word: &str) -> Result<usize, &'static str> {
+    let word = word.trim().to_uppercase();
+    let (number, unit) = word.split_at(word.find(char::is_alphabetic).unwrap_or(word.len()));
+    let power = ["", "K", "M", "G", "T"].iter().position(|&name| name == unit.trim_end_matches(['B', 'I']));
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| number * 1024_f64.powi(power as i32));
+    bytes
+        .map(|bytes| bytes as usize)
+        .filter(|&bytes| bytes >= 1 << 16)
+        .ok_or("give a size of at least 64K, as in 512M or 2G")
+}

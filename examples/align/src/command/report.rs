@@ -1,0 +1,142 @@
+//! Alignments as text.
+
+use std::io::{Result, Write};
+
+use clap::ValueEnum;
+use einkorn_align::{Alignment, Operation, Scoring, Sequence, Statistics, Strand};
+
+/// The columns in one line of the pairwise form.
+const WIDTH: usize = 60;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// Query id, target id and score
+    Scores,
+    /// BLAST's twelve columns, as its -outfmt 6
+    #[value(aliases = ["6", "blast6", "blast"])]
+    Tabular,
+    /// The letters side by side
+    #[value(alias = "0")]
+    Pairwise,
+}
+
+pub struct Report<'a> {
+    scoring: &'a Scoring,
+    statistics: Option<Statistics>,
+    database_letters: u64,
+}
+
+/// How many of an alignment's columns are of each kind.
+#[derive(Default)]
+struct Tally {
+    length: usize,
+    identical: usize,
+    positive: usize,
+    gaps: usize,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(scoring: &'a Scoring, database_letters: u64) -> Self {
+        Self { scoring, statistics: scoring.statistics(), database_letters }
+    }
+
+    fn tally(&self, columns: impl Iterator<Item = (Option<u8>, Option<u8>)>) -> Tally {
+        let (mut tally, matrix) = (Tally::default(), self.scoring.matrix());
+        for pair in columns.map(|(query, target)| query.zip(target)) {
+            tally.length += 1;
+            tally.identical +=
+                usize::from(pair.is_some_and(|(query, target)| matrix.is_identity(query, target)));
+            tally.positive +=
+                usize::from(pair.and_then(|(query, target)| matrix.score(query, target)) > Some(0));
+            tally.gaps += usize::from(pair.is_none());
+        }
+        tally
+    }
+
+    /// The E-value and the bit score.
+    fn significance(&self, query: &Sequence, score: i64) -> [String; 2] {
+        let Some(statistics) = self.statistics else { return ["NA"; 2].map(str::to_owned) };
+        let e_value = statistics.e_value(score, query.letters.len() as u64, self.database_letters);
+        [
+            if e_value.is_normal() { format!("{e_value:.2e}") } else { "0.0".to_owned() },
+            format!("{:.1}", statistics.bits(score)),
+        ]
+    }
+
+    pub fn tabular(
+        &self,
+        out: &mut impl Write,
+        query: &Sequence,
+        target: &Sequence,
+        found: &Alignment,
+        cigar: bool,
+    ) -> Result<()> {
+        let Tally { length, identical, gaps, .. } = self.tally(found.columns(query, target));
+        let (percent, mismatches) = (100.0 * identical as f64 / length as f64, length - identical - gaps);
+        let openings = found.runs.iter().filter(|run| run.1 != Operation::Match).count();
+        let ([first, last], [e_value, bits]) = (target_ends(found), self.significance(query, found.score));
+        write!(out, "{}\t{}\t{percent:.3}\t{length}\t{mismatches}\t{openings}", query.id, target.id)?;
+        write!(out, "\t{}\t{}\t{first}\t{last}\t{e_value}\t{bits}", found.query.start + 1, found.query.end)?;
+        if cigar { writeln!(out, "\t{}", found.cigar()) } else { writeln!(out) }
+    }
+
+    pub fn pairwise(
+        &self,
+        out: &mut impl Write,
+        query: &Sequence,
+        target: &Sequence,
+        found: &Alignment,
+    ) -> Result<()> {
+        let (columns, dna): (Vec<_>, _) =
+            (found.columns(query, target).collect(), self.scoring.matrix().is_dna());
+        let (Tally { length, identical, positive, gaps }, minus) =
+            (self.tally(columns.iter().copied()), found.strand == Strand::Minus);
+        let share = |count: usize| format!("{count}/{length} ({:.0}%)", 100.0 * count as f64 / length as f64);
+        let [e_value, bits] = self.significance(query, found.score);
+        writeln!(out, "Query:  {} ({} letters)", query.id, query.letters.len())?;
+        writeln!(
+            out,
+            "Target: {} ({} letters{})",
+            target.id,
+            target.letters.len(),
+            if minus { ", minus strand" } else { "" }
+        )?;
+        writeln!(out, "Score = {}, Bits = {bits}, Expect = {e_value}", found.score)?;
+        let positives = if dna { String::new() } else { format!(", Positives = {}", share(positive)) };
+        writeln!(out, "Identities = {}{positives}, Gaps = {}\n", share(identical), share(gaps))?;
+
+        let digits = found.query.end.max(found.target.end).to_string().len();
+        let mut places =
+            [(found.query.start as i64 + 1, 1), (target_ends(found)[0] as i64, if minus { -1 } else { 1 })];
+        for line in columns.chunks(WIDTH) {
+            let [upper, lower] = [0, 1].map(|side| {
+                let letters: String =
+                    line.iter().map(|column| [column.0, column.1][side].map_or('-', char::from)).collect();
+                let (first, step) = places[side];
+                places[side].0 += step * letters.chars().filter(|&letter| letter != '-').count() as i64;
+                format!("{first:>digits$}  {letters}  {}", places[side].0 - step)
+            });
+            let mark = |column: &(Option<u8>, Option<u8>)| match (self.tally([*column].into_iter()), column.0)
+            {
+                (Tally { identical: 1, .. }, Some(letter)) => {
+                    if dna {
+                        '|'
+                    } else {
+                        char::from(letter)
+                    }
+                }
+                (Tally { positive: 1, .. }, _) => '+',
+                _ => ' ',
+            };
+            let marks = format!("{:digits$}  {}", "", line.iter().map(mark).collect::<String>());
+            writeln!(out, "Query   {upper}\n        {marks}\nTarget  {lower}\n")?;
+        }
+        Ok(())
+    }
+}
+
+/// The target's first and last aligned letters, counted from 1.
+fn target_ends(found: &Alignment) -> [usize; 2] {
+    let (low, high) = (found.target.start + 1, found.target.end);
+    if found.strand == Strand::Minus { [high, low] } else { [low, high] }
+}

@@ -1,0 +1,165 @@
+//! A group's wavefront, for both of a device's kernels.
+//!
+//! Each thread keeps some rows of the query in registers, and works one column behind the thread above it. Only a
+//! column's letters and its lowest edge move, by shuffles.
+
+use einkorn::prelude::*;
+
+use super::Span;
+use super::cell::{Edge, Gaps, Vector, update};
+use crate::Array;
+use crate::matrix::{CODES, PADDING};
+
+/// The rows whose scores a thread loads at once.
+pub const CHUNK: usize = 8;
+
+/// One letter's scores down a chunk of rows.
+///
+/// A profile holds them by letter, chunk and rank. Whatever their letters, neighbouring threads then read different banks.
+#[derive(Clone, Copy, Element)]
+#[repr(C, align(16))]
+pub struct Scores<T: Int>([T; CHUNK]);
+
+#[device]
+impl<T: Int> Scores<T> {
+    /// For the rows from `first` on, which may pass the query's end.
+    pub fn of(matrix: &Array<[T; CODES], 1>, query: &Window<u8, 1>, first: usize, letter: usize) -> Self {
+        let mut scores = [T::ZERO; CHUNK];
+        #[unroll]
+        for k in 0..CHUNK {
+            if first + k < query.len() {
+                scores[k] = matrix[query[first + k]][letter];
+            }
+        }
+        Self(scores)
+    }
+}
+
+/// A thread's rows, as of its last column.
+#[derive(Clone, Copy, Element)]
+pub struct Strip<T: Int, const N: usize, const CHUNKS: usize> {
+    edges: [[Edge<T, N>; CHUNK]; CHUNKS],
+    /// H above the first row.
+    corner: Vector<T, N>,
+}
+
+/// A column on its way down the group.
+#[derive(Clone, Copy, Element)]
+struct Column<T: Int, const N: usize> {
+    edge: Edge<T, N>,
+    /// A byte for each lane.
+    letters: u32,
+}
+
+/// One thread's part in a pass over one target in each lane.
+#[derive(Clone, Copy, Element)]
+pub struct Sweep<T: Int, const N: usize, const CHUNKS: usize> {
+    pub strip: Strip<T, N, CHUNKS>,
+    /// The chunks of it that are in use.
+    chunks: u32,
+    /// The longest first.
+    targets: [Span; N],
+    gaps: Gaps<T>,
+    column: Column<T, N>,
+    best: Vector<T, N>,
+}
+
+#[device]
+impl<T: Int, const N: usize, const CHUNKS: usize> Strip<T, N, CHUNKS> {
+    pub fn new() -> Self {
+        Self { edges: [[Edge::splat(T::ZERO); CHUNK]; CHUNKS], corner: Simd::splat(T::ZERO) }
+    }
+}
+
+#[device]
+impl<T: Int, const N: usize, const CHUNKS: usize> Sweep<T, N, CHUNKS> {
+    pub fn new(strip: Strip<T, N, CHUNKS>, chunks: usize, targets: [Span; N], gaps: Gaps<T>) -> Self {
+        let edge = Edge::<T, N>::splat(T::ZERO);
+        Self {
+            strip,
+            chunks: chunks as u32,
+            targets,
+            gaps,
+            column: Column { edge, letters: 0 },
+            best: edge.h,
+        }
+    }
+
+    /// Takes its column down its rows.
+    fn descend(&mut self, profile: &Window<Scores<T>, 3>, rank: usize) {
+        let (mut above, mut diagonal) = (self.column.edge, self.strip.corner);
+        self.strip.corner = above.h;
+        #[unroll]
+        for chunk in 0..CHUNKS {
+            if chunk as u32 >= self.chunks {
+                break;
+            }
+            let mut lanes = [Scores([T::ZERO; CHUNK]); N];
+            #[unroll]
+            for lane in 0..N {
+                lanes[lane] = profile[[(self.column.letters >> (8 * lane)) as u8 as usize, chunk, rank]];
+            }
+            #[unroll]
+            for row in 0..CHUNK {
+                let (left, mut scores) = (self.strip.edges[chunk][row], [T::ZERO; N]);
+                #[unroll]
+                for lane in 0..N {
+                    scores[lane] = lanes[lane].0[row];
+                }
+                (above, self.strip.edges[chunk][row]) =
+                    update(diagonal, Simd::from_array(scores), (above, left), self.gaps, Some(T::ZERO));
+                (diagonal, self.best) = (left.h, self.best.max(above.h));
+            }
+        }
+        self.column.edge = above;
+    }
+
+    /// Moves the wavefront on by a block of columns, one for each thread. It takes the edge above this thread's column,
+    /// and gives the edge below its column of the block before. So one more block past the end finishes the pass.
+    pub fn block(
+        &mut self,
+        group: &Group,
+        block: usize,
+        edge: Edge<T, N>,
+        letters: &Array<u8, 1>,
+        profile: &Window<Scores<T>, 3>,
+    ) -> Edge<T, N> {
+        let rank = group.rank();
+        let size = group.size();
+        // The belt brings new columns to the first thread, and carries off those that leave the last.
+        let (mut belt, place) = (Column { edge, letters: 0 }, block * size + rank);
+        #[unroll]
+        for lane in 0..N {
+            if place < self.targets[lane].length as usize {
+                belt.letters |= u32::from(letters[self.targets[lane].start + place]) << (8 * lane);
+            }
+        }
+        #[unroll(1)]
+        for _ in 0..size as u32 {
+            self.column = group.shuffle(self.column, rank + size - 1);
+            if rank == 0 {
+                (self.column, belt) = (belt, self.column);
+            }
+            belt = group.shuffle(belt, rank + 1);
+            if self.column.letters != PADDING as u32 {
+                self.descend(profile, rank);
+            }
+        }
+        belt.edge
+    }
+
+    /// The group's highest H in each lane.
+    pub fn highest(&self, group: &Group) -> [T; N] {
+        let mut highest = [T::ZERO; N];
+        #[unroll]
+        for lane in 0..N {
+            highest[lane] = group.reduce(Max, self.best[lane]);
+        }
+        highest
+    }
+}
+
+/// The threads of a group on this space, if it asks for `most`.
+pub fn group_size(space: &AnySpace, most: usize) -> usize {
+    space.info().wave_width.map_or(1, |width| width.min(most))
+}

@@ -1,0 +1,204 @@
+//! A search of a database of any size, a batch at a time.
+
+mod best;
+mod every;
+
+use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
+
+use einkorn::{AnySpace, ExecutionSpace};
+
+use self::best::Best;
+use self::every::Every;
+use crate::{Database, Error, Result, Scoring, Sequence, Strand};
+
+/// What a target takes besides its text, and a pair while it is scored, with the allocator's share.
+const TARGET_BYTES: usize = 192;
+const PAIR_BYTES: usize = 96;
+
+/// The settings of a search.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Search {
+    /// How pairs are scored.
+    pub scoring: Scoring,
+    /// How many hits each query keeps: by default 10. With `None` it keeps all, in a temporary file.
+    pub top: Option<usize>,
+    /// Whether a DNA target scores as the better of its two strands.
+    pub both_strands: bool,
+    /// Whether hits keep their targets' letters, which an alignment needs.
+    pub keep_letters: bool,
+    /// The bytes that the batches of targets and their scores may take together: by default 256 MiB.
+    pub batch_bytes: usize,
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The targets that have been read.
+    pub targets: u64,
+    /// Their letters.
+    pub letters: u64,
+    /// The cells of the pairs that have been scored.
+    pub cells: u64,
+}
+
+/// A target's result for one query.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Its place in the database, from 0.
+    pub place: u64,
+    /// The target, with its letters only under [`Search::keep_letters`].
+    pub target: Arc<Sequence>,
+    /// The best local alignment's score.
+    pub score: i64,
+    /// That alignment's strand. A tie goes to the plus strand.
+    pub strand: Strand,
+}
+
+/// What a search has found.
+pub struct Hits {
+    store: Store,
+    total: Progress,
+}
+
+enum Store {
+    Best(Best),
+    Every(Every),
+}
+
+impl Hits {
+    /// The size of the whole search.
+    pub fn total(&self) -> Progress {
+        self.total
+    }
+
+    /// The hits of the query at this place: the best first and ties in the database's order, or without a `top` all in
+    /// that order.
+    pub fn of(&mut self, query: usize) -> Box<dyn Iterator<Item = Result<Hit>> + '_> {
+        match &mut self.store {
+            Store::Best(best) => Box::new(best.of(query).map(Ok)),
+            Store::Every(every) => every.of(query),
+        }
+    }
+}
+
+/// A query's score with one target, and the strand that gave it.
+type Score = (i64, Strand);
+
+impl Search {
+    /// The default settings.
+    pub fn new(scoring: Scoring) -> Self {
+        Self { scoring, top: Some(10), both_strands: false, keep_letters: false, batch_bytes: 256 << 20 }
+    }
+
+    /// Scores every query against every target, and calls `progress` as it goes.
+    ///
+    /// While one batch is scored, a second thread reads the next and copies it to the device on a queue of its own.
+    pub fn run(
+        &self,
+        space: &(impl Clone + Into<AnySpace>),
+        queries: &[Sequence],
+        targets: impl IntoIterator<Item = Result<Sequence>, IntoIter: Send>,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Hits> {
+        if self.both_strands && !self.scoring.matrix.is_dna() {
+            return Err(Error::Invalid(
+                "only DNA has two strands, and this matrix is for proteins".to_owned(),
+            ));
+        }
+        let (space, mut targets) = (space.clone().into(), targets.into_iter().fuse());
+        let (copies, (sender, receiver)) = (space.new_queue()?, sync_channel(0));
+        let store = self.top.map_or_else(
+            || Store::Every(Every::new(queries.len())),
+            |top| Store::Best(Best::new(queries.len(), top)),
+        );
+        let mut hits = Hits { store, total: Progress::default() };
+        std::thread::scope(|scope| {
+            let space = &space;
+            scope.spawn(move || {
+                while let Some(batch) = self.next_batch(&copies, space, &mut targets).transpose() {
+                    let failed = batch.is_err();
+                    if sender.send(batch).is_err() || failed {
+                        break;
+                    }
+                }
+            });
+            receiver.into_iter().try_for_each(|batch| self.score(queries, batch?, &mut hits, &mut progress))
+        })?;
+        Ok(hits)
+    }
+
+    /// Two batches exist at once, and a quarter of the memory is for scores. A letter is held up to three times.
+    fn next_batch(
+        &self,
+        copies: &AnySpace,
+        space: &AnySpace,
+        targets: &mut dyn Iterator<Item = Result<Sequence>>,
+    ) -> Result<Option<Batch>> {
+        let device = space.info().max_allocation.map_or(usize::MAX, |bytes| bytes as usize / 2);
+        let (budget, mut bytes, mut sequences) = ((self.batch_bytes / 8 * 3).min(device), 0, Vec::new());
+        while (bytes < budget || sequences.is_empty())
+            && let Some(target) = targets.next().transpose()?
+        {
+            bytes += 3 * target.letters.len() + target.id.len() + TARGET_BYTES + PAIR_BYTES;
+            sequences.push(target);
+        }
+        if sequences.is_empty() {
+            return Ok(None);
+        }
+        let database = Database::copied_by(copies, space, &self.scoring, &sequences)?;
+        let letters = count_letters(&sequences);
+        let kept = |target: Sequence| {
+            Arc::new(if self.keep_letters { target } else { Sequence::new(target.id, []) })
+        };
+        Ok(Some(Batch { database, letters, targets: sequences.into_iter().map(kept).collect() }))
+    }
+
+    fn score(
+        &self,
+        queries: &[Sequence],
+        batch: Batch,
+        hits: &mut Hits,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<()> {
+        let (Batch { database, letters, targets }, Hits { store, total }) = (batch, hits);
+        let (first, strands) = (total.targets, 1 + usize::from(self.both_strands));
+        (total.targets, total.letters) = (first + targets.len() as u64, total.letters + letters);
+        if let Store::Every(every) = store {
+            every.begin(&targets).map_err(Error::Spool)?;
+        }
+        let together = (self.batch_bytes / 4 / (PAIR_BYTES * strands * targets.len())).max(1);
+        for (start, queries) in (0..).step_by(together).zip(queries.chunks(together)) {
+            let turned = queries.iter().filter(|_| self.both_strands).map(Sequence::reverse_complement);
+            let scores = database.scores(&queries.iter().cloned().chain(turned).collect::<Vec<_>>())?;
+            for (place, plus) in scores[..queries.len()].iter().enumerate() {
+                let minus = scores.get(queries.len() + place).unwrap_or(plus);
+                let better = |(&plus, &minus)| {
+                    if minus > plus { (minus, Strand::Minus) } else { (plus, Strand::Plus) }
+                };
+                let scores = plus.iter().zip(minus).map(better);
+                match store {
+                    Store::Best(best) => best.offer(start + place, first, &targets, scores),
+                    Store::Every(every) => every.add(scores).map_err(Error::Spool)?,
+                }
+            }
+            total.cells =
+                total.cells.saturating_add(letters.saturating_mul(strands as u64 * count_letters(queries)));
+            progress(*total);
+        }
+        Ok(())
+    }
+}
+
+struct Batch {
+    database: Database,
+    letters: u64,
+    targets: Vec<Arc<Sequence>>,
+}
+
+fn count_letters(sequences: &[Sequence]) -> u64 {
+    sequences.iter().map(|sequence| sequence.letters.len() as u64).sum()
+}

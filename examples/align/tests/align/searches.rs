@@ -1,0 +1,75 @@
+//! Searches in batches.
+
+use std::cmp::Reverse;
+
+use einkorn::ExecutionSpace;
+use einkorn::random::Philox;
+use einkorn_align::{Error, Search, Sequence, Strand};
+
+use crate::samples::{BASES, dna, plain_score, random, spaces};
+
+#[test]
+fn batches_change_no_hit() {
+    let (source, scoring) = (&mut Philox::new(3, 0), dna(2, -3));
+    let queries: Vec<_> = [30, 0, 12, 7, 21].map(|length| random(source, BASES, length)).into();
+    let targets: Vec<_> = (0..900)
+        .map(|k| Sequence::new(format!("t{k}"), random(source, BASES, k % 37 * 20).letters))
+        .collect();
+    let score = |query, target: &Sequence| {
+        let [plus, minus] =
+            [target, &target.reverse_complement()].map(|target| plain_score(&scoring, query, target));
+        if minus > plus { (minus, Strand::Minus) } else { (plus, Strand::Plus) }
+    };
+    let all: Vec<Vec<_>> = queries
+        .iter()
+        .map(|query| targets.iter().map(|target| (target.clone(), score(query, target))).collect())
+        .collect();
+
+    for space in spaces() {
+        for (top, batch_bytes) in
+            [(Some(10), 1 << 28), (Some(25), 70_000), (Some(5000), 200_000), (None, 70_000)]
+        {
+            let (mut search, mut reports) = (Search::new(scoring.clone()), 0);
+            (search.top, search.batch_bytes, search.both_strands, search.keep_letters) =
+                (top, batch_bytes, true, true);
+            let mut hits =
+                search.run(&space, &queries, targets.iter().cloned().map(Ok), |_| reports += 1).unwrap();
+            assert_eq!(
+                (reports > 10, hits.total().cells),
+                (batch_bytes < 1 << 20, 2 * 70 * hits.total().letters)
+            );
+            for (place, mut expected) in all.iter().cloned().enumerate().rev() {
+                if let Some(top) = top {
+                    expected.sort_by_key(|(_, (score, _))| Reverse(*score));
+                    expected.truncate(top);
+                }
+                let found = hits.of(place).map(Result::unwrap).map(|hit| {
+                    (targets[hit.place as usize] == *hit.target)
+                        .then(|| ((*hit.target).clone(), (hit.score, hit.strand)))
+                });
+                assert!(
+                    found.eq(expected.into_iter().map(Some)),
+                    "on {} for {top:?} of query {place}",
+                    space.info().backend
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_error_on_either_side_ends_an_endless_search() {
+    let (mut search, target) = (Search::new(dna(1, -2)), || Ok(Sequence::new("t", "ACGT")));
+    search.batch_bytes = 1 << 16;
+    let run = |query: &str, good| {
+        let targets = (0_u64..)
+            .map(|place| if place == good { Err(Error::Invalid("late".to_owned())) } else { target() });
+        search
+            .run(&einkorn::Rayon::new(), &[Sequence::new("q", query)], targets, |_| ())
+            .err()
+            .unwrap()
+            .to_string()
+    };
+    assert_eq!(run("AC", 1000), "late");
+    assert!(run("A?", u64::MAX).contains("which the matrix lacks"));
+}
