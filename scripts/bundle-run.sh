@@ -54,6 +54,9 @@ step bench "$bundle/einkorn-bench" --backend "$backend" "${peer[@]}"
 for cells in 10 40; do
     step "snap-$cells" "$bundle/einkorn-snap" bench --backend "$backend" --cells $cells
 done
+for length in 256 1024; do
+    step "align-$length" "$bundle/einkorn-align" bench --backend "$backend" --targets 1000000 --length $length
+done
 if [[ $backend == cuda ]]; then
     step nvidia-opencl nvidia_opencl
     if command -v compute-sanitizer >/dev/null; then

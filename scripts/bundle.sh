@@ -16,10 +16,10 @@ bundle=$work/einkorn-bundle
 mkdir -p "$bundle"
 
 # One build for everything, so that the libraries are compiled once.
-cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance -p einkorn-snap \
-    --bin einkorn-bench --bin einkorn-conformance --bin einkorn-snap --test drivers "$@" \
+cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance -p einkorn-snap -p einkorn-align \
+    --bin einkorn-bench --bin einkorn-conformance --bin einkorn-snap --bin einkorn-align --test drivers "$@" \
     --message-format json-render-diagnostics >"$work/build.json"
-for name in einkorn-bench einkorn-conformance einkorn-snap drivers; do
+for name in einkorn-bench einkorn-conformance einkorn-snap einkorn-align drivers; do
     built=$(jq -r --arg name $name 'select(.target.name == $name) | .executable // empty' "$work/build.json")
     install --strip "$built" "$bundle/$name"
 done

@@ -10,7 +10,7 @@ fail() {
 case "$*" in
     "") full=false ;;
     --full) full=true ;;
-    *) fail "usage: scripts/toolchains.sh [--full], where --full adds PoCL 7.1, Oclgrind, Valgrind, LAMMPS and an AArch64 emulator" ;;
+    *) fail "usage: scripts/toolchains.sh [--full], where --full adds PoCL 7.1, Oclgrind, Valgrind, the applications' peers and an AArch64 emulator" ;;
 esac
 
 # shellcheck source-path=SCRIPTDIR
@@ -75,10 +75,12 @@ flock 9
 apt_install g++ jq lammps-data libamdhip64-dev ocl-icd-libopencl1 pocl-opencl-icd shellcheck
 provide nvrtc-13 nvidia/cu13/bin/nvdisasm pip_install 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-nvdisasm==13.*'
 provide nvrtc-12 nvidia/cuda_nvrtc/lib/libnvrtc.so.12 pip_install 'nvidia-cuda-nvrtc-cu12==12.6.*'
+provide linters bin/mypy venv_install 'mypy==1.20.*' 'ruff==0.17.*'
 provide hip lib/libhiprtc.so.6 conda_install hip-runtime-amd=6.3.3
 if $full; then
-    apt_install oclgrind valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    apt_install mmseqs2-examples oclgrind valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     provide rust-aarch64 lib/rustlib/aarch64-unknown-linux-gnu conda_install rust=1.94 rust-std-aarch64-unknown-linux-gnu=1.94
     provide pocl etc/OpenCL/vendors/pocl.icd conda_install pocl-cpu=7.1
     provide lammps bin/lmp venv_install 'lammps[mpi]==2025.7.22.*' 'ase==3.30.*'
+    provide aligners bin/python venv_install 'parasail==1.3.*' 'pyopal==0.7.*'
 fi

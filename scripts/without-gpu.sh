@@ -54,10 +54,10 @@ shim() {
     local log=$work/suite-$space-$wave-$lanes.log run=("$suite")
     [[ $lanes == sanitized ]] && run=("$work/check-13" sanitize "$suite")
     "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
-    # Billions of indices are too slow on the shim.
+    # Billions of indices, or of cells, are too slow on the shim.
     LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
         EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave-$lanes \
-        EINKORN_TEST_SPACES=$space,$space-narrow "${run[@]}" --skip large:: >"$log" 2>&1 ||
+        EINKORN_TEST_SPACES=$space,$space-narrow "${run[@]}" --skip large:: --skip align::high_scores >"$log" 2>&1 ||
         { grep -v '\.\.\. ok$' "$log"; return 1; }
     # A driver cannot return the refusal of a free, so the shim prints each one as well.
     ! grep '^einkorn-shim: ' "$log" && grep '^test result: ok\. [1-9]' "$log"
