@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use einkorn::prelude::*;
 
 use crate::kernels::{Job, OVERFLOW, Span, Tier, Work, is_host, score_alone, tiers};
-use crate::plan::{Query, SHORT};
+use crate::plan::{LEAST_STRIDE, Query, SHORT};
 use crate::{Array, Error, Result, Scoring, Sequence};
 
 /// The most pairs in one round of launches, unless one query has more.
@@ -21,6 +21,15 @@ pub struct Database {
     spans: Vec<Span>,
     /// The last of those. On a device, planning for each query would take as long as scoring a short one.
     resident: Array<Span, 1>,
+}
+
+impl std::fmt::Debug for Database {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Database")
+            .field("backend", &self.space.info().backend)
+            .field("targets", &self.count)
+            .finish_non_exhaustive()
+    }
 }
 
 /// The codes of all the sequences, and where each one's are.
@@ -78,10 +87,15 @@ impl Database {
         })
     }
 
+    /// The most pairs that one query makes, with the pieces of long targets.
+    pub(crate) fn load(&self) -> usize {
+        (self.count + self.letters.len() / LEAST_STRIDE).max(1)
+    }
+
     /// The best local alignment's score, by query and then by target. Queries that come together share launches.
     pub fn scores(&self, queries: &[Sequence]) -> Result<Vec<Vec<i64>>> {
         let mut scores = Vec::with_capacity(queries.len());
-        for queries in queries.chunks((ROUND / self.count.max(1)).max(1)) {
+        for queries in queries.chunks((ROUND / self.load()).max(1)) {
             scores.extend(Round::new(self, queries)?.run()?);
         }
         Ok(scores)

@@ -20,6 +20,7 @@ pub enum Error {
 
     /// A file does not hold what it should, or ends too soon.
     #[error("{file}, line {line}: {reason}")]
+    #[non_exhaustive]
     Syntax {
         /// The file's name.
         file: String,

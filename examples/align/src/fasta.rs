@@ -69,6 +69,12 @@ impl<'a> Fasta<'a> {
     }
 }
 
+impl std::fmt::Debug for Fasta<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Fasta").field("ended", &self.ended).finish_non_exhaustive()
+    }
+}
+
 impl Iterator for Fasta<'_> {
     type Item = Result<Sequence>;
 

@@ -6,6 +6,10 @@ use crate::kernels::{Job, Span, is_host, parallelism};
 
 /// A target of up to this many letters is never cut.
 pub const SHORT: usize = 4096;
+/// A piece is this many times as long as its overlap with the next, if it can be.
+const OVERLAPS: usize = 16;
+/// The least distance between the starts of two pieces.
+pub const LEAST_STRIDE: usize = SHORT - SHORT / OVERLAPS;
 /// The kernels for many pairs keep an edge for each letter of their longest target.
 const LONGEST: usize = 1 << 17;
 /// About how many times as fast a processor's thread scores a pair alone as in one of its lanes.
@@ -22,7 +26,7 @@ pub struct Query {
 
 impl Query {
     fn piece(self) -> Option<usize> {
-        (self.reach <= LONGEST / 2).then(|| (16 * self.reach).clamp(SHORT, LONGEST))
+        (self.reach <= LONGEST / 2).then(|| (OVERLAPS * self.reach).clamp(SHORT, LONGEST))
     }
 
     /// Runs of the target that overlap so far that each alignment lies whole in one. They are scored side by side.

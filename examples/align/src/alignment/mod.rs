@@ -51,13 +51,12 @@ impl Alignment {
         strand: Strand,
     ) -> Result<Self> {
         let (space, mut rows, mut columns) = (space.clone().into(), Vec::new(), Vec::new());
-        let turned = (strand == Strand::Minus).then(|| query.reverse_complement());
+        let turn = || scoring.matrix.require_strands().map(|()| query.reverse_complement());
+        let turned = (strand == Strand::Minus).then(turn).transpose()?;
         let query = turned.as_ref().unwrap_or(query);
-        let whole = scoring
-            .matrix
-            .encode(target, &mut columns)
-            .and_then(|()| scoring.matrix.encode(query, &mut rows));
-        let piece = whole.and_then(|()| best_piece(&space, scoring, query, scoring.reach(&rows), target))?;
+        scoring.matrix.encode(query, &mut rows)?;
+        scoring.matrix.encode(target, &mut columns)?;
+        let piece = best_piece(&space, scoring, query, scoring.reach(&rows), target)?;
 
         let mut found = halves::align(&space, scoring, &rows, &columns[piece.clone()])?;
         found.target = piece.start + found.target.start..piece.start + found.target.end;
@@ -87,6 +86,8 @@ impl Alignment {
             sequence.letters.get(range.clone()).unwrap_or_default().iter().map(u8::to_ascii_uppercase)
         };
         let (mut query, mut target) = (covered(query, &self.query), covered(target, &self.target));
+        let rna = target.clone().any(|letter| letter == b'U');
+        let complement = move |letter| if rna && letter == b'A' { b'U' } else { complement(letter) };
         let mut next = move || {
             if self.strand == Strand::Plus { target.next() } else { target.next_back().map(complement) }
         };

@@ -42,10 +42,10 @@ pub struct Scores {
     /// The negative score of all other pairs of bases
     #[arg(long, value_name = "X", requires = "match", allow_negative_numbers = true)]
     mismatch: Option<i64>,
-    /// A gap of k letters costs O + k E [default: BLAST's for the scoring, as 11 for BLOSUM62]
+    /// A gap of k letters costs O + k E [default: BLAST's for the usual scorings; else 11, or 5 for DNA]
     #[arg(long, value_name = "O", allow_negative_numbers = true)]
     gap_open: Option<i64>,
-    /// The cost of each letter of a gap [default: BLAST's for the scoring, as 1 for BLOSUM62]
+    /// The cost of each letter of a gap [default: BLAST's for the usual scorings; else 1, or 2 for DNA]
     #[arg(long, value_name = "E", allow_negative_numbers = true)]
     gap_extend: Option<i64>,
 }
@@ -60,6 +60,13 @@ impl Scores {
             }
             None => match Matrix::named(&self.matrix) {
                 Err(_) if is_path => Matrix::read(&self.matrix)?,
+                Ok(named) if Matrix::read(&self.matrix).is_ok_and(|file| file != named) => {
+                    crate::tell(format_args!(
+                        "warning: using NCBI's {0}; for the file of that name, give ./{0}",
+                        self.matrix
+                    ));
+                    named
+                }
                 named => named.context("--matrix")?,
             },
         };

@@ -57,10 +57,7 @@ impl<'a> Report<'a> {
     fn significance(&self, query: &Sequence, score: i64) -> [String; 2] {
         let Some(statistics) = self.statistics else { return ["NA"; 2].map(str::to_owned) };
         let e_value = statistics.e_value(score, query.letters.len() as u64, self.database_letters);
-        [
-            if e_value.is_normal() { format!("{e_value:.2e}") } else { "0.0".to_owned() },
-            format!("{:.1}", statistics.bits(score)),
-        ]
+        [scientific(e_value), format!("{:.1}", statistics.bits(score))]
     }
 
     pub fn tabular(
@@ -139,4 +136,13 @@ impl<'a> Report<'a> {
 fn target_ends(found: &Alignment) -> [usize; 2] {
     let (low, high) = (found.target.start + 1, found.target.end);
     if found.strand == Strand::Minus { [high, low] } else { [low, high] }
+}
+
+/// As BLAST writes it, with two digits in the exponent.
+fn scientific(number: f64) -> String {
+    let text = format!("{number:.2e}");
+    let parts = text.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
+    parts
+        .filter(|_| number.is_normal())
+        .map_or("0.0".to_owned(), |(digits, power)| format!("{digits}e{power:+03}"))
 }

@@ -1,6 +1,7 @@
 //! `einkorn-align search`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use einkorn::{ExecutionSpace, Rayon};
 use einkorn_align::{Alignment, Fasta, Matrix, Progress, Search, Sequence};
-use indicatif::{HumanCount, ProgressBar, ProgressFinish};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressIterator};
 
 use crate::options::{Backend, Scores, bytes, describe};
 use crate::report::{Format, Report};
@@ -78,7 +79,7 @@ fn open(
 fn summary(Progress { targets, letters, cells, .. }: Progress, time: Duration) -> String {
     let ([targets, letters], seconds) = ([targets, letters].map(HumanCount), time.as_secs_f64());
     format!(
-        "{targets} targets of {letters} letters in {seconds:.2} s, {:.2} GCUPS",
+        "{targets} target(s) of {letters} letters in {seconds:.2} s, {:.2} GCUPS",
         cells as f64 / seconds / 1e9
     )
 }
@@ -92,7 +93,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         !options.both_strands || search.scoring.matrix().is_dna(),
         "--both-strands needs DNA: give --match and --mismatch"
     );
-    (search.top, search.batch_bytes) = (Some(options.top).filter(|&top| top > 0), options.batch_size);
+    (search.top, search.batch_bytes) = (NonZeroUsize::new(options.top), options.batch_size);
     (search.both_strands, search.keep_letters) = (options.both_strands, format != Format::Scores);
 
     let queries = open(&options.queries, search.scoring.matrix())?.collect::<Result<Vec<_>, _>>()?;
@@ -109,7 +110,11 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     let host = if space.info().memory.is_some() { Rayon::new().into() } else { space.clone() };
     let report = Report::new(&search.scoring, total.letters);
-    for (place, query) in queries.iter().enumerate() {
+    // On a terminal the alignments show the progress themselves.
+    let shown = !options.quiet && format != Format::Scores && !std::io::stdout().is_terminal();
+    let bar = if shown { ProgressBar::new(queries.len() as u64) } else { ProgressBar::hidden() };
+    for (place, query) in queries.iter().enumerate().progress_with(bar.with_finish(ProgressFinish::AndClear))
+    {
         for hit in hits.of(place) {
             let hit = hit?;
             let align = || Alignment::find(&host, &search.scoring, query, &hit.target, hit.strand);
@@ -123,8 +128,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     }
     out.flush()?;
     if !options.quiet {
-        let count = HumanCount(queries.len() as u64);
-        tell(format_args!("{count} queries against {} on {}", summary(total, time), describe(&space)));
+        tell(format_args!("{} on {}", summary(total, time), describe(&space)));
     }
     Ok(())
 }

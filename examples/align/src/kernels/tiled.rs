@@ -7,11 +7,11 @@ use super::sweep::{CHUNK, Scores, Strip, Sweep, group_size};
 use super::{Span, diagonals, upload_matrix};
 use crate::{Array, Result, Scoring};
 
-pub const COLUMNS: usize = 512;
+pub const COLUMNS: usize = 256;
 pub const TEAMS_PER_UNIT: usize = 8;
 
 /// A tile's rows go through in bands, of one chunk for each thread.
-const ROWS: usize = 512;
+const ROWS: usize = 256;
 const GROUP: usize = 32;
 
 pub fn score<T: Int>(space: &AnySpace, scoring: &Scoring, rows: &[u8], columns: &[u8]) -> Result<i64> {

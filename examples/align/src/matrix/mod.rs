@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::error::quoted;
 use crate::lines::Lines;
-use crate::sequence::MAX_LETTERS;
+use crate::sequence::{MAX_LETTERS, complement};
 use crate::{Error, Result, Sequence};
 
 /// Kernels see a letter as a code below this.
@@ -102,6 +102,19 @@ impl Matrix {
     /// Whether it scores nucleotides: it has the bases, and no letter that only proteins have.
     pub fn is_dna(&self) -> bool {
         self.dna
+    }
+
+    /// The minus strand is scored by the query's complement, which gives the same only under such a matrix.
+    pub(crate) fn require_strands(&self) -> Result<()> {
+        let letters = || (b'A'..=b'Z').filter(|&letter| self.code(letter).is_some());
+        let turns = |a, b| self.score(a, b) == self.score(complement(a), complement(b));
+        if self.dna && letters().all(|a| letters().all(|b| turns(a, b))) {
+            return Ok(());
+        }
+        Err(Error::Invalid(
+            "the minus strand needs a matrix for DNA that scores two letters as it does their complements"
+                .to_owned(),
+        ))
     }
 
     /// The score of a pair of letters, if the matrix has both.

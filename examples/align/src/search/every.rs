@@ -60,7 +60,7 @@ impl Every {
         file.flush()
     }
 
-    pub fn of(&mut self, query: usize) -> Box<dyn Iterator<Item = Result<Hit>> + '_> {
+    pub fn of(&mut self, query: usize) -> Box<dyn Iterator<Item = Result<Hit>> + Send + '_> {
         let (queries, batches) =
             (self.queries as u64, if query < self.queries { &self.batches[..] } else { &[] });
         let (mut targets, mut scores) = (BufReader::new(&mut self.targets), BufReader::new(&mut self.scores));

@@ -3,6 +3,7 @@
 mod best;
 mod every;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 
@@ -23,10 +24,10 @@ pub struct Search {
     /// How pairs are scored.
     pub scoring: Scoring,
     /// How many hits each query keeps: by default 10. With `None` it keeps all, in a temporary file.
-    pub top: Option<usize>,
+    pub top: Option<NonZeroUsize>,
     /// Whether a DNA target scores as the better of its two strands.
     pub both_strands: bool,
-    /// Whether hits keep their targets' letters, which an alignment needs.
+    /// Whether hits keep their targets' letters, as by default. Only an alignment needs them.
     pub keep_letters: bool,
     /// The bytes that the batches of targets and their scores may take together: by default 256 MiB.
     pub batch_bytes: usize,
@@ -69,6 +70,12 @@ enum Store {
     Every(Every),
 }
 
+impl std::fmt::Debug for Hits {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Hits").field("total", &self.total).finish_non_exhaustive()
+    }
+}
+
 impl Hits {
     /// The size of the whole search.
     pub fn total(&self) -> Progress {
@@ -76,8 +83,8 @@ impl Hits {
     }
 
     /// The hits of the query at this place: the best first and ties in the database's order, or without a `top` all in
-    /// that order.
-    pub fn of(&mut self, query: usize) -> Box<dyn Iterator<Item = Result<Hit>> + '_> {
+    /// that order. Past the last query there are none.
+    pub fn of(&mut self, query: usize) -> Box<dyn Iterator<Item = Result<Hit>> + Send + '_> {
         match &mut self.store {
             Store::Best(best) => Box::new(best.of(query).map(Ok)),
             Store::Every(every) => every.of(query),
@@ -91,7 +98,13 @@ type Score = (i64, Strand);
 impl Search {
     /// The default settings.
     pub fn new(scoring: Scoring) -> Self {
-        Self { scoring, top: Some(10), both_strands: false, keep_letters: false, batch_bytes: 256 << 20 }
+        Self {
+            scoring,
+            top: NonZeroUsize::new(10),
+            both_strands: false,
+            keep_letters: true,
+            batch_bytes: 256 << 20,
+        }
     }
 
     /// Scores every query against every target, and calls `progress` as it goes.
@@ -104,16 +117,14 @@ impl Search {
         targets: impl IntoIterator<Item = Result<Sequence>, IntoIter: Send>,
         mut progress: impl FnMut(Progress),
     ) -> Result<Hits> {
-        if self.both_strands && !self.scoring.matrix.is_dna() {
-            return Err(Error::Invalid(
-                "only DNA has two strands, and this matrix is for proteins".to_owned(),
-            ));
+        if self.both_strands {
+            self.scoring.matrix.require_strands()?;
         }
         let (space, mut targets) = (space.clone().into(), targets.into_iter().fuse());
         let (copies, (sender, receiver)) = (space.new_queue()?, sync_channel(0));
         let store = self.top.map_or_else(
             || Store::Every(Every::new(queries.len())),
-            |top| Store::Best(Best::new(queries.len(), top)),
+            |top| Store::Best(Best::new(queries.len(), top.get())),
         );
         let mut hits = Hits { store, total: Progress::default() };
         std::thread::scope(|scope| {
@@ -170,7 +181,7 @@ impl Search {
         if let Store::Every(every) = store {
             every.begin(&targets).map_err(Error::Spool)?;
         }
-        let together = (self.batch_bytes / 4 / (PAIR_BYTES * strands * targets.len())).max(1);
+        let together = (self.batch_bytes / 4 / (PAIR_BYTES * strands * database.load())).max(1);
         for (start, queries) in (0..).step_by(together).zip(queries.chunks(together)) {
             let turned = queries.iter().filter(|_| self.both_strands).map(Sequence::reverse_complement);
             let scores = database.scores(&queries.iter().cloned().chain(turned).collect::<Vec<_>>())?;

@@ -53,14 +53,19 @@ fn hits_come_by_score_or_all_in_order() {
     let [out, errors] = printed(program(&folder, "search q.fa - --top 0").stdin(input));
     assert_eq!(out, "q\tnone\t0\nq\tpart\t39\nq\twhole\t66\nq\ttwin\t39\n");
     assert!(
-        errors.contains("4 targets of 27 letters") && errors.contains("GCUPS") && !errors.contains("warning"),
+        errors.contains("4 target(s) of 27 letters")
+            && errors.contains("GCUPS")
+            && !errors.contains("warning"),
         "{errors}"
     );
 }
 
 #[test]
 fn the_tabular_form_is_blasts() {
-    assert_eq!(search("q.fa db.fa --top 1 --cigar"), "q whole 64.286 14 2 1 1 11 3 16 2.71e-7 30.0 8M3D3M\n");
+    assert_eq!(
+        search("q.fa db.fa --top 1 --cigar"),
+        "q whole 64.286 14 2 1 1 11 3 16 2.71e-07 30.0 8M3D3M\n"
+    );
     assert_eq!(
         search("q.fa db.fa --format tabular --gap-open 40").lines().nth(2),
         Some("q twin 100.000 4 0 0 3 6 1 4 NA NA")

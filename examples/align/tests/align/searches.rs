@@ -1,10 +1,11 @@
 //! Searches in batches.
 
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
 
 use einkorn::ExecutionSpace;
 use einkorn::random::Philox;
-use einkorn_align::{Error, Search, Sequence, Strand};
+use einkorn_align::{Alignment, Error, Matrix, Scoring, Search, Sequence, Strand};
 
 use crate::samples::{BASES, dna, plain_score, random, spaces};
 
@@ -31,7 +32,7 @@ fn batches_change_no_hit() {
         {
             let (mut search, mut reports) = (Search::new(scoring.clone()), 0);
             (search.top, search.batch_bytes, search.both_strands, search.keep_letters) =
-                (top, batch_bytes, true, true);
+                (top.and_then(NonZeroUsize::new), batch_bytes, true, true);
             let mut hits =
                 search.run(&space, &queries, targets.iter().cloned().map(Ok), |_| reports += 1).unwrap();
             assert_eq!(
@@ -72,4 +73,27 @@ fn an_error_on_either_side_ends_an_endless_search() {
     };
     assert_eq!(run("AC", 1000), "late");
     assert!(run("A?", u64::MAX).contains("which the matrix lacks"));
+}
+
+#[test]
+fn the_pieces_of_a_long_target_count_against_the_memory() {
+    let (mut search, mut rounds) = (Search::new(dna(1, -2)), 0);
+    search.batch_bytes = 1 << 16;
+    let (queries, target) = (vec![Sequence::new("q", "A"); 20], Sequence::new("t", vec![b'C'; 400_000]));
+    search.run(&einkorn::Serial::new(), &queries, [Ok(target)], |_| rounds += 1).unwrap();
+    assert_eq!(rounds, 20);
+}
+
+#[test]
+fn a_matrix_that_tells_the_strands_apart_has_only_one() {
+    let bisulfite = "A C G T\nA 2 -3 -3 -3\nC -3 2 -3 -3\nG -3 -3 2 -3\nT -3 2 -3 2";
+    for matrix in [Matrix::parse("m", bisulfite.as_bytes()), Matrix::named("BLOSUM62")] {
+        let (mut search, space, bases) =
+            (Search::new(Scoring::new(matrix.unwrap())), einkorn::Serial::new(), Sequence::new("", "AC"));
+        search.both_strands = true;
+        let aligned = Alignment::find(&space, &search.scoring, &bases, &bases, Strand::Minus);
+        for error in [aligned.unwrap_err(), search.run(&space, &[], [], |_| ()).unwrap_err()] {
+            assert!(error.to_string().contains("the minus strand needs"), "{error}");
+        }
+    }
 }
