@@ -10,6 +10,10 @@ use crate::job::{Job, mix, summed_job};
 /// The side of a tile.
 const SIDE: usize = 64;
 
+/// The tiles of one team, which share the cost of setting up its scratch.
+const RUN: usize = 4;
+const WIDTH: usize = RUN * SIDE;
+
 #[device]
 fn matrix_at(i: usize) -> f32 {
     (mix(i) >> 40) as f32
@@ -25,20 +29,18 @@ pub(crate) fn transpose<E: ExecutionSpace>(space: &E, n: usize) -> Result<Box<dy
         move |space, y| {
             let transpose = kernel!(|team: Team<2>| {
                 let [a, b] = team.league_index();
-                let from = x.tile([b, a], [SIDE, SIDE]);
-                let mut to = y.tile_mut([a, b], [SIDE, SIDE]);
-                let [rows, columns] = to.extents();
+                let mut run = y.tile_mut([a, b], [SIDE, WIDTH]);
                 // One more column keeps a column's elements in different banks and cache sets.
                 let mut tile = team.scratch::<f32>([SIDE, SIDE + 1]);
-                // With constant bounds, the loops over a whole tile are unrolled.
-                if rows == SIDE && columns == SIDE {
-                    team.parallel_for([0..SIDE, 0..SIDE], |[j, i]| tile[[j, i]] = from[[j, i]]);
-                    team.parallel_for([0..SIDE, 0..SIDE], |[i, j]| to[[i, j]] = tile[[j, i]]);
-                } else {
-                    team.parallel_for([0..rows, 0..columns], |[i, j]| to[[i, j]] = from[[j, i]]);
+                for k in 0..RUN {
+                    let from = x.tile([RUN * b + k, a], [SIDE, SIDE]);
+                    let mut to = run.tile_mut([0, k], [SIDE, SIDE]);
+                    let [rows, columns] = to.extents();
+                    team.parallel_for([0..columns, 0..rows], |[j, i]| tile[[j, i]] = from[[j, i]]);
+                    team.parallel_for([0..rows, 0..columns], |[i, j]| to[[i, j]] = tile[[j, i]]);
                 }
             });
-            space.parallel_for("transpose", Teams::grid([n.div_ceil(SIDE); 2]), transpose)
+            space.parallel_for("transpose", Teams::grid([n.div_ceil(SIDE), n.div_ceil(WIDTH)]), transpose)
         },
         move |place| matrix_at(place % n * n + place / n),
     )
