@@ -16,6 +16,8 @@ use crate::{Database, Error, Result, Scoring, Sequence, Strand};
 /// What a target takes besides its text, and a pair while it is scored, with the allocator's share.
 const TARGET_BYTES: usize = 192;
 const PAIR_BYTES: usize = 96;
+/// Nothing is scored while the first batch is read, so it is small, and later ones grow.
+const FIRST_BATCH: usize = 8 << 20;
 
 /// The settings of a search.
 #[derive(Clone, Debug)]
@@ -130,7 +132,9 @@ impl Search {
         std::thread::scope(|scope| {
             let space = &space;
             scope.spawn(move || {
-                while let Some(batch) = self.next_batch(&copies, space, &mut targets).transpose() {
+                let mut most = FIRST_BATCH;
+                while let Some(batch) = self.next_batch(&copies, space, most, &mut targets).transpose() {
+                    most = most.saturating_mul(4);
                     let failed = batch.is_err();
                     if sender.send(batch).is_err() || failed {
                         break;
@@ -147,10 +151,12 @@ impl Search {
         &self,
         copies: &AnySpace,
         space: &AnySpace,
+        most: usize,
         targets: &mut dyn Iterator<Item = Result<Sequence>>,
     ) -> Result<Option<Batch>> {
         let device = space.info().max_allocation.map_or(usize::MAX, |bytes| bytes as usize / 2);
-        let (budget, mut bytes, mut sequences) = ((self.batch_bytes / 8 * 3).min(device), 0, Vec::new());
+        let (budget, mut bytes, mut sequences) =
+            ((self.batch_bytes / 8 * 3).min(device).min(most), 0, Vec::new());
         while (bytes < budget || sequences.is_empty())
             && let Some(target) = targets.next().transpose()?
         {
