@@ -146,7 +146,8 @@ impl Search {
         Ok(hits)
     }
 
-    /// Two batches exist at once, and a quarter of the memory is for scores. A letter is held up to three times.
+    /// Two batches exist at once, with a quarter of the memory each. An eighth is for scores, and the rest for what the
+    /// allocator keeps. A letter is held up to three times.
     fn next_batch(
         &self,
         copies: &AnySpace,
@@ -156,7 +157,7 @@ impl Search {
     ) -> Result<Option<Batch>> {
         let device = space.info().max_allocation.map_or(usize::MAX, |bytes| bytes as usize / 2);
         let (budget, mut bytes, mut sequences) =
-            ((self.batch_bytes / 8 * 3).min(device).min(most), 0, Vec::new());
+            ((self.batch_bytes / 4).min(device).min(most), 0, Vec::new());
         while (bytes < budget || sequences.is_empty())
             && let Some(target) = targets.next().transpose()?
         {
@@ -187,7 +188,7 @@ impl Search {
         if let Store::Every(every) = store {
             every.begin(&targets).map_err(Error::Spool)?;
         }
-        let together = (self.batch_bytes / 4 / (PAIR_BYTES * strands * database.load())).max(1);
+        let together = (self.batch_bytes / 8 / (PAIR_BYTES * strands * database.load())).max(1);
         for (start, queries) in (0..).step_by(together).zip(queries.chunks(together)) {
             let turned = queries.iter().filter(|_| self.both_strands).map(Sequence::reverse_complement);
             let scores = database.scores(&queries.iter().cloned().chain(turned).collect::<Vec<_>>())?;
