@@ -10,7 +10,7 @@ mod tools;
 
 pub use any::AnySpace;
 pub use backend::{auto, auto_explained, devices, open};
-pub use einkorn_algorithms::{random, reduce_array};
+pub use einkorn_algorithms::{linalg, random, reduce_array};
 #[doc(hidden)]
 pub use einkorn_core::__private;
 pub use einkorn_core::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};

@@ -7,7 +7,7 @@ use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg, result};
 use cudarc::nvrtc::Ptx;
 use einkorn_bench::{Workload, median_seconds};
 
-use crate::peer::Figures;
+use einkorn_bench::program::Figures;
 
 /// Microseconds to launch a triad of 1,024 elements, without and with a wait after each launch.
 pub fn bare_launches(device: usize) -> Result<Figures> {

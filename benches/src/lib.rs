@@ -4,6 +4,7 @@
 
 mod job;
 mod kernels;
+pub mod program;
 mod teams;
 mod workload;
 

@@ -15,7 +15,7 @@ use crate::report::{Row, Unit};
 /// On the host this is the peak of the heap, and on CUDA the device memory that the space keeps.
 /// Other devices have no meter here, and get no rows.
 pub fn rows(info: &DeviceInfo, log2n: u32) -> Result<Vec<Row>> {
-    let cuda = crate::peer::cuda_device(info);
+    let cuda = einkorn_bench::program::cuda_device(info);
     if info.memory.is_some() && cuda.is_none() {
         return Ok(Vec::new());
     }

@@ -1,11 +1,11 @@
 //! Builds and runs the hand-written programs in `peers/`. They are embedded, so the command needs no checkout.
 
-use std::collections::HashMap;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use einkorn::{DeviceInfo, DeviceKind};
 use einkorn_bench::Workload;
+use einkorn_bench::program::{Figures, cuda_device, output, parse};
 use tempfile::TempDir;
 
 /// A file's name and text.
@@ -14,10 +14,6 @@ macro_rules! source {
         ($file, include_str!(concat!("../peers/", $file)))
     };
 }
-
-/// One run's figures, in GB/s or microseconds, by names such as `openmp triad`; and its checksums of
-/// 52 bits, by names such as `checksum spmv`.
-pub type Figures = HashMap<String, f64>;
 
 pub struct Peer {
     kind: Kind,
@@ -30,11 +26,6 @@ pub struct Peer {
 enum Kind {
     OpenMp { threads: usize },
     Cuda { device: usize },
-}
-
-/// The number of a CUDA device, or `None` for any other backend.
-pub fn cuda_device(info: &DeviceInfo) -> Option<usize> {
-    info.backend.strip_prefix("cuda:")?.parse().ok()
 }
 
 impl Peer {
@@ -123,25 +114,4 @@ impl Peer {
             }
         }
     }
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot start {program}"))?;
-    ensure!(
-        output.status.success(),
-        "{program} failed ({}):\n{}",
-        output.status,
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// Takes the lines of the form `library workload figure unit`.
-fn parse(text: &str) -> Figures {
-    let figure = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [library, workload, figure, _] => Some((format!("{library} {workload}"), figure.parse().ok()?)),
-        _ => None,
-    };
-    text.lines().filter_map(figure).collect()
 }

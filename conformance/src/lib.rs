@@ -39,6 +39,7 @@ mod cases {
 }
 mod command;
 mod difference;
+mod gp;
 mod harness;
 mod need;
 mod outcome;

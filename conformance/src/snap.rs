@@ -1,15 +1,14 @@
 //! The application: SNAP's energies, forces and trajectories, against LAMMPS'.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use einkorn::AnySpace;
 use einkorn_snap::{Calculator, Dynamics, Model, Potential, Reader, Structure, Text};
 use miniserde::Deserialize;
 
 use crate::case::{Entry, Workload};
-use crate::workloads::timed;
+use crate::workloads::{require_near, timed};
 use crate::{Need, Speed};
 
-/// Of a field's largest value, or of 1 if that is more.
 const TOLERANCE: f64 = 1e-10;
 
 /// A file of a case, by its name and its text.
@@ -102,13 +101,13 @@ fn check(
     }
     let mut calculator = Calculator::new(space, &model, &structure)?;
     if let Some(bispectrum) = expected.bispectrum {
-        require_near("bispectrum", &calculator.bispectrum()?.concat(), &bispectrum.concat())?;
+        require_near("bispectrum", &calculator.bispectrum()?.concat(), &bispectrum.concat(), TOLERANCE)?;
     }
     let found = calculator.evaluate()?;
-    require_near("energies", &found.energies, &expected.energies)?;
-    require_near("energy", &[found.energy], &[expected.energy])?;
-    require_near("forces", found.forces.as_flattened(), &expected.forces.concat())?;
-    require_near("virial", &found.virial, &expected.virial)?;
+    require_near("energies", &found.energies, &expected.energies, TOLERANCE)?;
+    require_near("energy", &[found.energy], &[expected.energy], TOLERANCE)?;
+    require_near("forces", found.forces.as_flattened(), &expected.forces.concat(), TOLERANCE)?;
+    require_near("virial", &found.virial, &expected.virial, TOLERANCE)?;
     if let Some(run) = expected.nve {
         follow(Dynamics::new(space, &model, &structure, run.dt)?, &run)?;
     }
@@ -123,40 +122,10 @@ fn follow(mut dynamics: Dynamics, run: &Run) -> Result<()> {
         potential.push(thermo.potential_energy);
         total.push(thermo.total_energy());
     }
-    require_near("potential_energy", &potential, &run.potential_energy)?;
-    require_near("total_energy", &total, &run.total_energy)?;
+    require_near("potential_energy", &potential, &run.potential_energy, TOLERANCE)?;
+    require_near("total_energy", &total, &run.total_energy, TOLERANCE)?;
     let (positions, velocities): (Vec<_>, Vec<_>) =
         dynamics.structure()?.atoms.iter().map(|atom| (atom.position, atom.velocity)).unzip();
-    require_near("final_positions", positions.as_flattened(), &run.final_positions.concat())?;
-    require_near("final_velocities", velocities.as_flattened(), &run.final_velocities.concat())
-}
-
-fn require_near(field: &str, found: &[f64], expected: &[f64]) -> Result<()> {
-    ensure!(
-        found.len() == expected.len(),
-        "`{field}` has {} numbers, but should have {}",
-        found.len(),
-        expected.len()
-    );
-    let allowed = TOLERANCE * expected.iter().fold(1.0, |largest: f64, number| largest.max(number.abs()));
-    for (place, (found, expected)) in found.iter().zip(expected).enumerate() {
-        ensure!(
-            (found - expected).abs() <= allowed,
-            "number {place} of `{field}` is {found}, but should be {expected}"
-        );
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::require_near;
-
-    #[test]
-    fn the_tolerance_follows_the_largest_value() {
-        assert!(require_near("x", &[100.0, 0.9e-8], &[100.0, 0.0]).is_ok());
-        for wrong in [&[100.0, 1.1e-8][..], &[100.0, f64::NAN], &[100.0]] {
-            assert!(require_near("x", wrong, &[100.0, 0.0]).is_err());
-        }
-    }
+    require_near("final_positions", positions.as_flattened(), &run.final_positions.concat(), TOLERANCE)?;
+    require_near("final_velocities", velocities.as_flattened(), &run.final_velocities.concat(), TOLERANCE)
 }

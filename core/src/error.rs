@@ -86,6 +86,15 @@ pub enum Error {
         reason: String,
     },
 
+    /// A Cholesky factorisation met a pivot that is not positive and finite.
+    #[error("matrix `{label}` is not positive definite: pivot {pivot}, counted from 0, is not a positive number")]
+    NotPositiveDefinite {
+        /// The matrix's label.
+        label: String,
+        /// The row and column of the first such pivot.
+        pivot: usize,
+    },
+
     /// A vendor's library reported a failure.
     #[error("{backend}: {message}")]
     Driver {

@@ -166,6 +166,27 @@ writing_methods! {
     }
 }
 
+impl<T: Element, M: MemorySpace> View<T, 1, M> {
+    /// Borrows a vector as a matrix of one column.
+    pub fn as_column(&self) -> ViewRef<'_, T, 2, M> {
+        // SAFETY: the result holds the shared borrow of the same elements.
+        unsafe { ViewRef::from_raw(self.column()) }
+    }
+
+    fn column(&self) -> RawView<T, 2> {
+        let RawView { origin, extents: [len], strides: [stride], label, buffer } = self.raw;
+        RawView { origin, extents: [len, 1], strides: [stride, self.span().max(1)], label, buffer }
+    }
+}
+
+impl<'a, T: Element, M: MemorySpace> ViewMut<'a, T, 1, M> {
+    /// The vector as a matrix of one column.
+    pub fn into_column(self) -> ViewMut<'a, T, 2, M> {
+        // SAFETY: these are the elements that `self` gives up, each named once.
+        unsafe { ViewMut::from_raw(self.column()) }
+    }
+}
+
 /// A subview with its type and rank erased.
 struct Part {
     offset: usize,

@@ -9,9 +9,9 @@ use crate::walk;
 
 /// Each piece begins at a multiple of this, which suits any element and a vector load.
 const ALIGNMENT: usize = 16;
-/// The most private state in one thread's registers, and in one block's: half of what a GPU has.
-const THREAD_BYTES: usize = 512;
-const BLOCK_BYTES: usize = 128 << 10;
+/// The most private state in one thread's registers, and in one block's: five eighths of what a GPU has.
+const THREAD_BYTES: usize = 640;
+const BLOCK_BYTES: usize = 160 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Home {

@@ -25,6 +25,7 @@ mod lanes;
 mod language;
 mod large;
 mod launch;
+mod linalg;
 mod math;
 mod memory;
 mod nested;
@@ -48,5 +49,5 @@ mod views;
 ladder![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, found, reductions,
     scans, atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
-    partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, large,
+    partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, linalg, large,
 ];

@@ -164,7 +164,27 @@ fn a_users_method_may_be_named_as_a_windows_is<E: ExecutionSpace>(space: &E) -> 
     Ok(())
 }
 
+fn axes_are_permuted_by_constants_or_captures<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let x = View::from_slice(space, "x", [2, 3, 4], &noise(24))?;
+    let weigh = |axes: [usize; 3]| {
+        let kernel = kernel!(|_| weighed(&x.permuted(axes).row(1).permuted([1, 0])));
+        (space.parallel_reduce("weigh", 0..1, Sum, kernel), line!() - 1)
+    };
+    for axes in [[0, 1, 2], [2, 0, 1], [1, 2, 0], [2, 1, 0]] {
+        let face = x.permuted(axes)?.subview((1, .., ..))?.transposed().to_vec()?;
+        let expected = face.into_iter().fold(0_u64, |sum, item| sum.wrapping_mul(3).wrapping_add(item));
+        assert_eq!(weigh(axes).0?, expected, "for {axes:?}");
+    }
+    for axes in [[0, 0, 1], [0, 1, 3], [!0, 1, 2]] {
+        let (outcome, line) = weigh(axes);
+        let fault = fault(space, outcome);
+        assert_eq!((fault.kind.to_string().as_str(), fault.line), ("`permuted` must name each axis once", line));
+    }
+    Ok(())
+}
+
 crate::cases![
+    axes_are_permuted_by_constants_or_captures,
     a_window_is_checked_once_and_counts_from_zero,
     a_function_writes_its_own_row,
     tiles_cover_a_view_once_and_are_clipped_at_its_edge,

@@ -1,12 +1,14 @@
 //! The top of the ladder: the patterns at full size and real applications, each checked and timed.
 
 mod check;
+mod near;
 mod patterns;
 mod promises;
 
 use anyhow::{Result, ensure};
 
 pub(crate) use self::check::{noise, require, timed};
+pub(crate) use self::near::require_near;
 use crate::Need::{ExactF32, F64};
 use crate::align::Pairs;
 use crate::case::{Entry, Workload};
@@ -26,6 +28,7 @@ pub(crate) static ALL: &[Entry<Workload>] = &[
     ("smith-waterman", &[], |space, inputs| inputs.proteins.time(space)),
     ("snap-switchinner", &[F64], |space, _| crate::snap::inner_switch(space)),
     ("snap-twojmax14", &[F64], |space, _| crate::snap::twojmax_14(space)),
+    ("gp-rbf_n257", &[F64], |space, _| crate::gp::rbf_257(space)),
 ];
 
 /// What the workloads work on.

@@ -39,8 +39,10 @@ pub enum ExprKind {
         view: Place,
         /// Where the box begins, a `usize` for each of the whole's axes.
         start: Vec<Expr>,
-        /// Its extents. With fewer than the whole has, the first axes are dropped.
+        /// Its extents.
         extents: Vec<Expr>,
+        /// For each of its axes, which of the whole's that is.
+        axes: Vec<Expr>,
     },
     /// This thread's number in its group, a `usize`.
     GroupRank,

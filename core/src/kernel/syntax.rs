@@ -197,6 +197,8 @@ pub enum Cut {
     Tile,
     /// The start and the end, as a pair.
     Segment,
+    /// For each axis of the result, that of the whole.
+    Permuted,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -113,8 +113,8 @@ impl Uses {
             ExprKind::Binary(_, left, right) => self.expr(left) || self.expr(right),
             ExprKind::Cast(operand) => self.expr(operand),
             ExprKind::Intrinsic(_, arguments) | ExprKind::Helper(_, arguments) => self.any(arguments),
-            ExprKind::Part { view, start, extents } => {
-                self.place(view) || self.any(start.iter().chain(extents))
+            ExprKind::Part { view, start, extents, axes } => {
+                self.place(view) || self.any(start.iter().chain(extents).chain(axes))
             }
         }
     }

@@ -4,9 +4,10 @@ use super::builder::{Builder, Live};
 use super::operator::{fold, intrinsic, usize_literal};
 use super::place::{part, shape};
 use crate::FaultKind;
-use crate::ir::BinaryOp::{Add, And, Div, Le, Lt, Mul, Sub};
+use crate::ir::BinaryOp::{Add, And, Div, Eq, Le, Lt, Mul, Or, Sub};
 use crate::ir::{Check, Expr, ExprKind, Intrinsic, Place, Proof, Type};
 use crate::kernel::syntax::{Cut, Node};
+use crate::part::NO_PERMUTATION;
 
 fn min(a: Expr, b: Expr) -> Expr {
     match (a.bits(), b.bits()) {
@@ -26,7 +27,12 @@ impl Builder<'_> {
         let mut values = self.operands(operands.iter().flat_map(spelled))?;
         let values: Vec<Expr> = values.drain(..).flat_map(|value| self.coordinates(value)).collect();
         let whole = shape(&view);
+        let axes = match cut {
+            Cut::Permuted => values.clone(),
+            _ => (usize::from(cut == Cut::Row)..rank).map(usize_literal).collect(),
+        };
         let (start, extents): (Vec<_>, Vec<_>) = match cut {
+            Cut::Permuted => (vec![usize_literal(0); rank], self.permuted(&whole, &axes, line)?),
             Cut::Row => {
                 let start: Vec<_> = values.into_iter().chain((1..rank).map(|_| usize_literal(0))).collect();
                 self.within(&view, fold(Lt, start[0].clone(), whole[0].clone()), start.clone(), line)?;
@@ -56,7 +62,7 @@ impl Builder<'_> {
             }
         };
         let ty = Type::View { element, rank: extents.len() };
-        Ok(self.temporary(Expr { ty, kind: ExprKind::Part { view, start, extents } }).read())
+        Ok(self.temporary(Expr { ty, kind: ExprKind::Part { view, start, extents, axes } }).read())
     }
 
     /// A `usize`, or each of those in an array or a pair.
@@ -80,6 +86,24 @@ impl Builder<'_> {
         let start = self.fixed(min(fold(Mul, place, shape.clone()), whole.clone()));
         let extent = self.fixed(min(shape.clone(), fold(Sub, whole.clone(), start.clone())));
         (start, extent)
+    }
+
+    /// The extents in another order, which is checked.
+    fn permuted(&mut self, whole: &[Expr], axes: &[Expr], line: u32) -> Live<Vec<Expr>> {
+        let is = |axis: &Expr, own| fold(Eq, axis.clone(), usize_literal(own));
+        for own in 0..whole.len() {
+            let named = axes.iter().map(|axis| is(axis, own)).reduce(|a, b| fold(Or, a, b));
+            let kind = FaultKind::Assertion { message: NO_PERMUTATION.to_owned() };
+            self.check(named.expect("there is an axis for each extent"), kind, line)?;
+        }
+        let extent = |axis: &Expr| match axis.bits() {
+            Some(own) => whole[own as usize].clone(),
+            None => whole.iter().enumerate().fold(usize_literal(0), |sum, (own, extent)| {
+                let chosen = Expr { ty: Type::USIZE, kind: ExprKind::Cast(Box::new(is(axis, own))) };
+                fold(Add, sum, fold(Mul, chosen, extent.clone()))
+            }),
+        };
+        Ok(axes.iter().map(|axis| self.fixed(extent(axis))).collect())
     }
 
     fn within(&mut self, view: &Place, holds: Expr, index: Vec<Expr>, line: u32) -> Live<()> {

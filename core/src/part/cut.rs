@@ -64,10 +64,15 @@ macro_rules! ranks {
 
 ranks!(1 2 3 4 5 6 7 8);
 
-/// A box that does not fit: the view, and the last index that it would have.
-pub struct Outside<'a, const R: usize>(Raw<'a, (), R>, [usize; R]);
-
-type Taken<'a, T, const Q: usize, const R: usize> = Result<Window<'a, T, Q>, Outside<'a, R>>;
+/// A box, and whether it fits. A `Result` would lay the two cases over each other in memory, where the compiler
+/// loses the strides.
+pub struct Taken<'a, T, const Q: usize, const R: usize> {
+    window: Window<'a, T, Q>,
+    fits: bool,
+    /// The view's extents, and the last index that the box would have in it.
+    whole: [usize; R],
+    last: [usize; R],
+}
 
 /// The box with these starts and, on the last `Q` axes, these extents.
 #[inline(always)]
@@ -94,12 +99,6 @@ fn unchecked<B: Strided<R>, const R: usize, const Q: usize>(
 }
 
 #[inline(always)]
-fn outside<B: Strided<R>, const R: usize>(base: &B, index: [usize; R]) -> Outside<'_, R> {
-    let (extents, name) = (base.shape(), base.name().unwrap_or_default());
-    Outside(Raw { origin: std::ptr::null_mut(), extents, strides: [0; R], name, on_device: false }, index)
-}
-
-#[inline(always)]
 fn window<'a, B: Strided<R>, const R: usize>(
     base: &'a B,
     start: [usize; R],
@@ -112,7 +111,7 @@ fn window<'a, B: Strided<R>, const R: usize>(
         last[axis] = start[axis].wrapping_add(extents[axis]).wrapping_sub(1);
         axis += 1;
     }
-    if fits || cx.is_unchecked() { Ok(unchecked(base, start, extents)) } else { Err(outside(base, last)) }
+    Taken { window: unchecked(base, start, extents), fits: fits || cx.is_unchecked(), whole, last }
 }
 
 #[inline(always)]
@@ -124,11 +123,7 @@ fn row<'a, B: Strided<R>, const R: usize, const Q: usize>(
     let (whole, mut start, mut extents) = (base.shape(), [0; R], [0; Q]);
     start[0] = row;
     extents.copy_from_slice(&whole[1..]);
-    if row < whole[0] || cx.is_unchecked() {
-        Ok(unchecked(base, start, extents))
-    } else {
-        Err(outside(base, start))
-    }
+    Taken { window: unchecked(base, start, extents), fits: row < whole[0] || cx.is_unchecked(), whole, last: start }
 }
 
 /// A tile is clipped to the view, so one past its end is empty.
@@ -147,6 +142,25 @@ fn tile<B: Strided<R>, const R: usize>(
     unchecked(base, start, shape)
 }
 
+pub(crate) const NO_PERMUTATION: &str = "`permuted` must name each axis once";
+
+#[inline(always)]
+fn permuted<'a, B: Strided<R>, const R: usize>(
+    base: &'a B,
+    axes: [usize; R],
+    cx: Cx<'_>,
+) -> Flow<Window<'a, B::Item, R>> {
+    let Window(whole) = unchecked(base, [0; R], base.shape());
+    let mut turned = whole;
+    for axis in 0..R {
+        if axes[axis] >= R || axes[..axis].contains(&axes[axis]) {
+            return Err(cx.in_caller().panic(NO_PERMUTATION, line!()));
+        }
+        (turned.extents[axis], turned.strides[axis]) = (whole.extents[axes[axis]], whole.strides[axes[axis]]);
+    }
+    Ok(Window(turned))
+}
+
 /// The result of a method that may be a view's or a user's.
 pub trait Outcome<T> {
     fn locate(self, cx: Cx<'_>, line: u32) -> Flow<T>;
@@ -159,22 +173,20 @@ impl<T> Outcome<T> for Flow<T> {
     }
 }
 
-impl<T, const R: usize> Outcome<T> for Result<T, Outside<'_, R>> {
+impl<'a, T, const Q: usize, const R: usize> Outcome<Window<'a, T, Q>> for Taken<'a, T, Q, R> {
     #[inline(always)]
-    fn locate(self, cx: Cx<'_>, line: u32) -> Flow<T> {
+    fn locate(self, cx: Cx<'_>, line: u32) -> Flow<Window<'a, T, Q>> {
         #[cold]
         #[inline(never)]
-        fn kind<const R: usize>(Outside(view, index): Outside<'_, R>) -> FaultKind {
-            FaultKind::OutOfBounds {
-                view: view.name.to_owned(),
-                index: index.into(),
-                extents: view.extents.into(),
-            }
+        fn kind<const R: usize>(view: &str, index: [usize; R], extents: [usize; R]) -> FaultKind {
+            FaultKind::OutOfBounds { view: view.to_owned(), index: index.into(), extents: extents.into() }
         }
-        match self {
-            Ok(value) => Ok(value),
-            Err(outside) => Err(cx.raise(kind(outside), line)),
+        if self.fits {
+            return Ok(self.window);
         }
+        // Fresh arrays keep the stores that the call needs on this path.
+        let copy = |from: [usize; R]| std::array::from_fn(|axis| from[axis]);
+        Err(cx.raise(kind::<R>(self.window.0.name, copy(self.last), copy(self.whole)), line))
     }
 }
 
@@ -197,9 +209,9 @@ macro_rules! tokens {
     )*};
 }
 
-tokens!(WindowToken Window, RowToken Row, TileToken Tile);
+tokens!(WindowToken Window, RowToken Row, TileToken Tile, PermutedToken Permuted);
 
-/// The twins of `window`, `row` and `tile`, whose names a user's type may have too.
+/// The twins of `window`, `row`, `tile` and `permuted`, whose names a user's type may have too.
 #[allow(missing_docs)]
 pub trait Windows<const R: usize>: Strided<R> + Sized {
     #[inline(always)]
@@ -232,6 +244,11 @@ pub trait Windows<const R: usize>: Strided<R> + Sized {
         _: Cx<'_>,
     ) -> (Flow<Window<'_, Self::Item, R>>, TileToken) {
         (Ok(tile(self, place.array(), shape.array())), TileToken)
+    }
+
+    #[inline(always)]
+    fn __device_permuted(&self, axes: [usize; R], cx: Cx<'_>) -> (Flow<Window<'_, Self::Item, R>>, PermutedToken) {
+        (permuted(self, axes, cx), PermutedToken)
     }
 }
 

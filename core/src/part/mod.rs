@@ -6,6 +6,7 @@ mod scratch;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+pub(crate) use cut::NO_PERMUTATION;
 pub use cut::{Offsets, Strided, Windows, located, row_mut, segment_mut, tile_mut};
 pub use scratch::{scratch, zeroed};
 
@@ -14,7 +15,8 @@ use crate::host::{Atomics, Shaped, Subscript, SubscriptMut};
 use crate::ir::Type;
 use crate::value::{Anywhere, Data, Referent, Value};
 
-/// A box of elements that a kernel reads: `x.window(start, extents)`, `x.row(i)` or `x.tile(place, shape)`.
+/// A box of elements that a kernel reads: `x.window(start, extents)`, `x.row(i)`, `x.tile(place, shape)` or
+/// `x.permuted(axes)`.
 ///
 /// A window is checked once, where it is taken, and its subscripts start from 0. Views, parts and
 /// windows all have those methods. A device function takes `&Window`.

@@ -40,8 +40,7 @@ pub fn scratch<T: Data, const R: usize>(
     let count = extents.iter().try_fold(1_usize, |count, &extent| count.checked_mul(extent));
     let bytes = count.and_then(|count| count.checked_mul(size_of::<T>()));
     let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes.max(1), ALIGNMENT).ok());
-    // Only of a fresh allocation does the compiler know that it overlaps no view. With a pooled one, it
-    // leaves unrolled loops scalar.
+    // The compiler knows that a fresh allocation overlaps no view, as it would not of a pooled one.
     // SAFETY: the size is not 0.
     let origin = layout.map_or(std::ptr::null_mut(), |layout| unsafe { alloc(layout) }.cast::<T>());
     let (Some(count), Some(layout), false) = (count, layout, origin.is_null()) else {

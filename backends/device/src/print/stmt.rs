@@ -27,8 +27,8 @@ impl Body<'_, '_> {
         self.lines.line = stmt.line;
         let line = match &stmt.kind {
             StmtKind::Let(local, None) => format!("{};", self.declare(*local, Space::Private)),
-            StmtKind::Let(local, Some(Expr { kind: ExprKind::Part { view, start, extents }, .. })) => {
-                return self.part(*local, view, start, extents);
+            StmtKind::Let(local, Some(Expr { kind: ExprKind::Part { view, start, extents, axes }, .. })) => {
+                return self.part(*local, view, start, extents, axes);
             }
             StmtKind::Let(local, Some(value)) => {
                 let text = self.expr(value);

@@ -8,8 +8,7 @@ use clap::{Args, value_parser};
 use einkorn::Serial;
 use einkorn::random::Philox;
 use einkorn_align::{Alignment, Database, Matrix, Scoring, Sequence, Strand};
-
-use crate::options::{Backend, describe};
+use einkorn_cli::{Backend, describe};
 
 const MAX_LETTERS: u64 = 1 << 32;
 /// The scores of each query that are checked against a traceback.

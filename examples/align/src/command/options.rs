@@ -1,28 +1,10 @@
-//! The options that choose a backend and a scoring.
+//! The options that choose a scoring and a size.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use einkorn::{AnySpace, ExecutionSpace};
 use einkorn_align::{Matrix, Scoring};
-
-#[derive(Args)]
-pub struct Backend {
-    /// serial, rayon, cuda[:N], hip[:N] or opencl[:N] [default: EINKORN_BACKEND, else a GPU, else rayon]
-    #[arg(long, value_name = "NAME")]
-    backend: Option<String>,
-}
-
-impl Backend {
-    pub fn open(&self) -> Result<AnySpace> {
-        Ok(self.backend.as_deref().map_or_else(einkorn::auto, einkorn::open)?)
-    }
-}
-
-pub fn describe(space: &AnySpace) -> String {
-    format!("{} ({})", space.info().backend, space.info().name)
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Scoring")]
@@ -61,7 +43,7 @@ impl Scores {
             None => match Matrix::named(&self.matrix) {
                 Err(_) if is_path => Matrix::read(&self.matrix)?,
                 Ok(named) if Matrix::read(&self.matrix).is_ok_and(|file| file != named) => {
-                    crate::tell(format_args!(
+                    einkorn_cli::tell(format_args!(
                         "warning: using NCBI's {0}; for the file of that name, give ./{0}",
                         self.matrix
                     ));

@@ -9,11 +9,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use einkorn::{ExecutionSpace, Rayon};
 use einkorn_align::{Alignment, Fasta, Matrix, Progress, Search, Sequence};
+use einkorn_cli::{Backend, describe, tell};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressIterator};
 
-use crate::options::{Backend, Scores, bytes, describe};
+use crate::options::{Scores, bytes};
 use crate::report::{Format, Report};
-use crate::tell;
 
 /// The letters of a file by which its kind is judged.
 const SAMPLE: usize = 10_000;

@@ -9,11 +9,10 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 use einkorn::{AnySpace, ExecutionSpace};
+use einkorn_cli::{Backend, describe, print_json};
 use einkorn_snap::{Dynamics, Model, Potential, Structure};
 use serde::Serialize;
 
-use crate::files::print_json;
-use crate::inputs::{Backend, describe};
 use crate::shares::Shares;
 
 const POTENTIAL: &str = "W_2940_2017_2";

@@ -107,7 +107,7 @@ impl Checkpoint {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        crate::files::replace(path, &serde_json::to_vec(self)?).map(drop)
+        einkorn_cli::files::replace(path, &serde_json::to_vec(self)?).map(drop)
     }
 
     pub fn structure(&self) -> Result<Structure> {

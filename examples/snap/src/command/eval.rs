@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use einkorn_cli::{Backend, print_json};
 use einkorn_snap::{Calculator, Evaluation};
 use serde::Serialize;
 
-use crate::files::print_json;
-use crate::inputs::{self, Backend, Format};
+use crate::inputs::{self, Format};
 
 #[derive(Args)]
 pub struct Options {
@@ -57,7 +57,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     let columns =
         |numbers: &[f64]| numbers.iter().map(|number| format!(" {number:17.10}")).collect::<String>();
-    writeln!(out, "# {} atoms on {}", forces.len(), inputs::describe(&space))?;
+    writeln!(out, "# {} atoms on {}", forces.len(), einkorn_cli::describe(&space))?;
     writeln!(out, "# energy (eV): {energy:.10}")?;
     writeln!(out, "# virial (eV; xx yy zz xy xz yz):{}", virial.map(|part| format!(" {part:.10}")).concat())?;
     let names = ["energy (eV)", "fx (eV/Å)", "fy", "fz"].map(|name| format!(" {name:>17}")).concat();

@@ -5,25 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use einkorn::{AnySpace, ExecutionSpace};
 use einkorn_snap::{Model, Potential, Reader, Structure, Text};
-
-#[derive(Args)]
-pub struct Backend {
-    /// serial, rayon, cuda[:N], hip[:N] or opencl[:N] [default: EINKORN_BACKEND, else a GPU, else rayon]
-    #[arg(long, value_name = "NAME")]
-    backend: Option<String>,
-}
-
-impl Backend {
-    pub fn open(&self) -> Result<AnySpace> {
-        Ok(self.backend.as_deref().map_or_else(einkorn::auto, einkorn::open)?)
-    }
-}
-
-pub fn describe(space: &AnySpace) -> String {
-    format!("{} ({})", space.info().backend, space.info().name)
-}
 
 /// What a structure's file may leave out.
 #[derive(Args)]

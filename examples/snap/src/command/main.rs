@@ -5,14 +5,12 @@
 mod bench;
 mod checkpoint;
 mod eval;
-mod files;
 mod inputs;
 mod md;
 mod peer;
 mod shares;
 mod trajectory;
 
-use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -38,25 +36,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
-    let outcome = match Options::parse().command {
+    einkorn_cli::run(141, |out| match Options::parse().command {
         Some(Command::Eval(options)) => eval::run(&options, out),
         Some(Command::Md(options)) => md::run(&options, out),
         Some(Command::Bench(options)) => bench::run(&options, out),
         None => md::run(&md::Options::parse_from(["md"]), out),
-    };
-    match outcome.and_then(|()| Ok(out.flush()?)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::from(141)
-        }
-        Err(error) => {
-            _ = writeln!(std::io::stderr(), "error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    })
 }

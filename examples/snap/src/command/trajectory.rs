@@ -59,7 +59,7 @@ impl Trajectory {
                 file.write_all(frame.as_bytes()).with_context(|| self.unwritable())?;
                 (file, mark.bytes)
             }
-            None => (crate::files::replace(&self.path, frame.as_bytes())?, 0),
+            None => (einkorn_cli::files::replace(&self.path, frame.as_bytes())?, 0),
         };
         let last_line = frame.lines().next_back().unwrap_or_default().to_owned();
         self.file = Some((file, Mark { bytes: before + frame.len() as u64, last_line }));

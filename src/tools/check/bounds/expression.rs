@@ -22,12 +22,12 @@ impl Machine<'_> {
             }
             (ExprKind::Read(place), ty) => self.memory.load(self.address(frame, place)?, ty),
             (ExprKind::Borrow(place), _) => self.address(frame, place).map(Value::Reference),
-            (ExprKind::Part { view, start, extents }, _) => {
+            (ExprKind::Part { view, start, extents, axes }, _) => {
                 let whole = self.window(frame, view)?;
                 let origin = self.element(frame, whole, start)?;
                 let extents =
                     extents.iter().map(|extent| self.index(frame, extent)).collect::<Flow<Vec<_>>>()?;
-                let strides = whole.strides[whole.strides.len() - extents.len()..].to_vec();
+                let strides = axes.iter().map(|axis| whole.strides.get(self.index(frame, axis)?).copied().ok_or(Exit::Doubt)).collect::<Flow<_>>()?;
                 Ok(Value::View(Rc::new(Window { origin, extents, strides })))
             }
             (_, ty) => Ok(Value::unknown(ty)),

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::num::NonZeroU64;
 
 use anyhow::Result;
+use einkorn_cli::{describe, print_json};
 use einkorn_snap::{Dynamics, Thermo};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -13,8 +14,6 @@ use serde::Serialize;
 pub use self::options::Options;
 use self::options::Start;
 use crate::checkpoint::Checkpoint;
-use crate::files::print_json;
-use crate::inputs::describe;
 use crate::trajectory::Trajectory;
 
 /// Each list but the last two has an entry for each thermo line.

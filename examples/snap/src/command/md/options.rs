@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use einkorn_cli::Backend;
+use einkorn_cli::files::resolve;
 use einkorn_snap::{Model, Potential, Structure};
 
 use crate::checkpoint::{Checkpoint, Intervals, Settings, Thermostat};
-use crate::files::resolve;
-use crate::inputs::{self, Backend, Format, not_negative, positive};
+use crate::inputs::{self, Format, not_negative, positive};
 use crate::trajectory::Mark;
 
 /// Without a structure: its potential, overlay, lattice constant, cells, temperature, time step and steps.

@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 
 /// The file that a path means, whether or not it exists yet.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
@@ -26,6 +25,14 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     Ok(resolved)
 }
 
+/// [`resolve`] for a command's output, which must not take the place of one of its inputs.
+pub fn output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
+    let resolved = resolve(path)?;
+    let is_input = inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == resolved));
+    ensure!(!is_input, "cannot write {}: the command reads that file", path.display());
+    Ok(resolved)
+}
+
 /// Puts a whole new file in the place of any old one, and returns it open at its end.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<File> {
     let write = || {
@@ -33,15 +40,10 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<File> {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut file =
-            builder.prefix(".einkorn-snap").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+            builder.prefix(".einkorn").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
         std::io::Result::Ok(file.persist(path)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
-}
-
-pub fn print_json(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
-    serde_json::to_writer(&mut *out, value).map_err(std::io::Error::from)?;
-    Ok(writeln!(out)?)
 }

@@ -1,0 +1,96 @@
+//! Products of matrices, which do nearly all the work of the solves and the factorisation too.
+
+mod packed;
+mod tiled;
+
+use einkorn_core::{ExecutionSpace, Result};
+use einkorn_views::{View, ViewMut, ViewRef};
+
+use self::packed::Panels;
+use super::{Matrix, MatrixMut, Region, Scalar, Triangle, is_column_major, is_host, require};
+
+/// Sets `C` to `alpha A B + beta C`.
+pub fn gemm<E: ExecutionSpace, T: Scalar>(
+    space: &E,
+    alpha: T,
+    a: &View<T, 2, E::Memory>,
+    b: &View<T, 2, E::Memory>,
+    beta: T,
+    c: ViewMut<'_, T, 2, E::Memory>,
+) -> Result<()> {
+    require("gemm", b, [a.extent(1), b.extent(1)])?;
+    require("gemm", &c, [a.extent(0), b.extent(1)])?;
+    Multiplier::new(space).update(Update { alpha, beta, region: Region::Whole }, a, b, c)
+}
+
+/// Sets one triangle of `C` to that of `alpha A Aᵀ + beta C`, and leaves the rest alone.
+pub fn syrk<E: ExecutionSpace, T: Scalar>(
+    space: &E,
+    triangle: Triangle,
+    alpha: T,
+    a: &View<T, 2, E::Memory>,
+    beta: T,
+    c: ViewMut<'_, T, 2, E::Memory>,
+) -> Result<()> {
+    require("syrk", &c, [a.extent(0); 2])?;
+    Multiplier::new(space).update(Update { alpha, beta, region: triangle.into() }, a, &a.transposed(), c)
+}
+
+/// Sets a region of `C` to `alpha A B + beta C`.
+#[derive(Clone, Copy)]
+pub(super) struct Update<T> {
+    pub alpha: T,
+    pub beta: T,
+    pub region: Region,
+}
+
+impl<T: Scalar> Update<T> {
+    pub fn subtract(region: Region) -> Self {
+        Self { alpha: -T::ONE, beta: T::ONE, region }
+    }
+}
+
+/// The factors as both kernels take them: a row of `left` and one of `right` make an element of the product.
+struct Factors<'a, T: Scalar, E: ExecutionSpace> {
+    left: ViewRef<'a, T, 2, E::Memory>,
+    right: ViewRef<'a, T, 2, E::Memory>,
+}
+
+/// Runs the products of one call, which share their workspace.
+pub(super) struct Multiplier<'a, E: ExecutionSpace, T: Scalar> {
+    pub space: &'a E,
+    panels: Panels<T, E>,
+}
+
+impl<'a, E: ExecutionSpace, T: Scalar> Multiplier<'a, E, T> {
+    pub fn new(space: &'a E) -> Self {
+        Self { space, panels: Panels::new() }
+    }
+
+    /// The extents agree.
+    pub fn update(
+        &mut self,
+        mut update: Update<T>,
+        a: &Matrix<T, E>,
+        b: &Matrix<T, E>,
+        mut c: MatrixMut<'_, T, E>,
+    ) -> Result<()> {
+        if c.is_empty() {
+            return Ok(());
+        }
+        let depth = if update.alpha == T::ZERO { 0 } else { a.extent(1) };
+        let (left, right) = (a.subview((.., ..depth))?, b.subview((..depth, ..))?.transposed());
+        // The kernels write along rows, and Cᵀ = Bᵀ Aᵀ.
+        let (factors, c) = if is_column_major(&c) {
+            update.region = update.region.transposed();
+            (Factors { left: right, right: left }, c.transposed_mut())
+        } else {
+            (Factors { left, right }, c.view_mut())
+        };
+        if is_host(self.space.info()) {
+            self.panels.multiply(self.space, update, factors, c)
+        } else {
+            tiled::multiply(self.space, update, factors, c)
+        }
+    }
+}

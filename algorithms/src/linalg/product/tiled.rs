@@ -1,0 +1,82 @@
+//! The product on a device.
+//!
+//! A team keeps a square of sums in registers, and steps through the factors by way of scratch. It loads the next
+//! step's tiles into registers before it multiplies, which hides the latency of memory.
+
+use einkorn_core::{DeviceInfo, ExecutionSpace, Real, Result, Team, Teams, Window, device, kernel};
+use einkorn_views::ViewRef;
+
+use super::{Factors, Update};
+use crate::linalg::{MatrixMut, Scalar, is_column_major, team_size};
+
+/// The columns of the factors in one step.
+const DEPTH: usize = 16;
+/// What a row of scratch has to spare, so that a matrix instruction's operands are in different banks.
+const PADDING: usize = 4;
+/// The sides of a team's sums. The larger one has the better ratio of work to loads.
+const SIDES: [usize; 2] = [64, 128];
+
+/// The larger side, if it has the scratch and leaves no part of the device idle.
+fn side<T>(info: &DeviceInfo, [rows, columns]: [usize; 2]) -> usize {
+    let [small, large] = SIDES;
+    let fits = 2 * large * (DEPTH + PADDING) * size_of::<T>() <= info.team_memory;
+    let fills = rows.min(columns) > small && rows.div_ceil(large) * columns.div_ceil(large) >= info.compute_units;
+    if fits && fills { large } else { small }
+}
+
+/// A factor as it lies in memory, whether that is its transpose, and the extents of its tiles.
+fn as_stored<T: Scalar, E: ExecutionSpace>(
+    factor: ViewRef<'_, T, 2, E::Memory>,
+    side: usize,
+) -> (ViewRef<'_, T, 2, E::Memory>, usize, [usize; 2]) {
+    if is_column_major(&factor) { (factor.transposed(), 1, [DEPTH, side]) } else { (factor, 0, [side, DEPTH]) }
+}
+
+#[device(crate = einkorn_core)]
+fn element_or_zero<T: Real>(tile: &Window<T, 2>, row: usize, column: usize) -> T {
+    if row < tile.extent(0) && column < tile.extent(1) { tile[[row, column]] } else { T::ZERO }
+}
+
+pub(super) fn multiply<E: ExecutionSpace, T: Scalar>(
+    space: &E,
+    Update { alpha, beta, region }: Update<T>,
+    factors: Factors<'_, T, E>,
+    mut c: MatrixMut<'_, T, E>,
+) -> Result<()> {
+    let (side, steps) = (side::<T>(space.info(), c.extents()), factors.left.extent(1).div_ceil(DEPTH));
+    let (a, a_turned, [a_rows, a_columns]) = as_stored::<T, E>(factors.left, side);
+    let (b, b_turned, [b_rows, b_columns]) = as_stored::<T, E>(factors.right, side);
+    let league = Teams::grid(c.extents().map(|extent| extent.div_ceil(side)));
+    let multiply = kernel!(|team: Team<2>| {
+        let [i, j] = team.league_index();
+        if !region.overlap([i * side, j * side], [side, side]).0 {
+            return;
+        }
+        let mut sums = team.private([specialize(side), side], T::ZERO);
+        let mut next_a = team.private([specialize(a_rows), specialize(a_columns)], T::ZERO);
+        let mut next_b = team.private([specialize(b_rows), specialize(b_columns)], T::ZERO);
+        let mut tile_a = team.scratch::<T>([a_rows, a_columns + PADDING]);
+        let mut tile_b = team.scratch::<T>([b_rows, b_columns + PADDING]);
+        for step in 0..steps + 1 {
+            let from_a = a.tile(if specialize(a_turned) == 1 { [step, i] } else { [i, step] }, [a_rows, a_columns]);
+            let from_b = b.tile(if specialize(b_turned) == 1 { [step, j] } else { [j, step] }, [b_rows, b_columns]);
+            team.parallel_for([0..a_rows, 0..a_columns], |[r, s]| next_a[[r, s]] = element_or_zero(&from_a, r, s));
+            team.parallel_for([0..b_rows, 0..b_columns], |[r, s]| next_b[[r, s]] = element_or_zero(&from_b, r, s));
+            if step > 0 {
+                let left = tile_a.window([0, 0], [a_rows, a_columns]);
+                let right = tile_b.window([0, 0], [b_rows, b_columns]);
+                team.multiply_add(&mut sums, &left.permuted([a_turned, 1 - a_turned]), &right.permuted([1 - b_turned, b_turned]));
+            }
+            team.parallel_for([0..a_rows, 0..a_columns], |[r, s]| tile_a[[r, s]] = next_a[[r, s]]);
+            team.parallel_for([0..b_rows, 0..b_columns], |[r, s]| tile_b[[r, s]] = next_b[[r, s]]);
+        }
+        let mut own = c.tile_mut([i, j], [side, side]);
+        team.parallel_for([0..side, 0..side], |[r, s]| {
+            if r < own.extent(0) && s < own.extent(1) && region.holds(i * side + r, j * side + s) {
+                let old = if beta == T::ZERO { T::ZERO } else { beta * own[[r, s]] };
+                own[[r, s]] = alpha * sums[[r, s]] + old;
+            }
+        });
+    });
+    space.parallel_for("gemm", league.team_size(team_size(space.info()).min(2 * side)), multiply)
+}

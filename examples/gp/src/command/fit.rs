@@ -1,0 +1,204 @@
+//! `einkorn-gp fit`.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum, value_parser};
+use einkorn_cli::{Backend, describe, files, print_json, tell};
+use einkorn_gp::{Fit, Fitted, Kernel, Lcm, Observations, Progress, Stationary};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::columns::{Choice, Columns, locate};
+use crate::model::Model;
+use crate::parameters::Parameters;
+
+/// Targets this many deviations from zero would spend the kernel on their offset.
+const FAR_FROM_ZERO: f64 = 10.0;
+/// How often a log gets a line of progress within one climb.
+const PAUSE: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub struct Options {
+    /// The observations
+    #[arg(value_name = "TRAIN.csv")]
+    train: PathBuf,
+    /// The covariance [default: lcm if there is a column of tasks, else matern52]
+    #[arg(long, value_name = "K", ignore_case = true)]
+    kernel: Option<Family>,
+    /// Where to save the model, for `predict`
+    #[arg(long, value_name = "MODEL.json")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    backend: Backend,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    columns: Choice,
+    #[command(flatten)]
+    search: Search,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Search")]
+struct Search {
+    /// The process's mean where there are no observations
+    #[arg(long, value_name = "MEAN", default_value = "auto")]
+    prior_mean: PriorMean,
+    /// The latent functions of the kernel lcm [default: one for each task]
+    #[arg(long, value_name = "Q", value_parser = value_parser!(u16).range(1..=256))]
+    latents: Option<u16>,
+    /// Limits for a parameter, as in noise=1e-4,1 or lengthscale_0=2,2. May be repeated
+    #[arg(long, value_name = "NAME=LOW,HIGH", value_parser = bounds)]
+    bounds: Vec<(String, f64, f64)>,
+    /// The climbs from random starts, after the first
+    #[arg(long, value_name = "N", default_value_t = Fit::RESTARTS, value_parser = value_parser!(u32).range(..=100_000))]
+    restarts: u32,
+    /// The most iterations of each climb
+    #[arg(long, value_name = "N", default_value_t = Fit::ITERATIONS)]
+    iterations: u32,
+    /// The seed of the random starts
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Family {
+    Rbf,
+    Matern12,
+    Matern32,
+    Matern52,
+    Lcm,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum PriorMean {
+    /// Zero, unless the targets' mean is more than 10 standard deviations from it
+    Auto,
+    /// Zero, as in `eval`
+    Zero,
+    /// The mean of each task's targets
+    Sample,
+}
+
+fn bounds(text: &str) -> Result<(String, f64, f64), &'static str> {
+    let parse = || {
+        let (name, limits) = text.split_once('=')?;
+        let (low, high) = limits.split_once(',')?;
+        Some((name.trim().replace("lengthscales", "lengthscale"), low.trim().parse().ok()?, high.trim().parse().ok()?))
+    };
+    parse().ok_or("give a name and two numbers, as in noise=1e-4,1")
+}
+
+fn with_prior_means(observations: Observations, choice: PriorMean) -> Result<Observations> {
+    let mut means = Vec::new();
+    for task in 0..observations.points().task_count() {
+        let (mean, variance) = observations.moments(task).unwrap_or_default();
+        let several = observations.points().tasks().iter().filter(|&&own| own == task).count() > 1;
+        let far = choice == PriorMean::Auto && several && mean.abs() > FAR_FROM_ZERO * variance.sqrt();
+        means.push(if far || choice == PriorMean::Sample { mean } else { 0.0 });
+    }
+    if choice == PriorMean::Auto && means.iter().any(|&mean| mean != 0.0) {
+        tell("note: the targets are far from zero, so their mean is the prior mean; --prior-mean zero prevents that");
+    }
+    Ok(observations.with_prior_means(means)?)
+}
+
+pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    let Options { train, search, .. } = options;
+    let destination = options.out.as_deref().map(|path| files::output(path, &[train])).transpose()?;
+    let table = options.columns.read(train)?;
+    let family = options.kernel.unwrap_or(if options.columns.has_tasks(&table) { Family::Lcm } else { Family::Matern52 });
+    ensure!(family == Family::Lcm || search.latents.is_none(), "--latents goes with the kernel lcm only");
+    let (columns, observations) = options.columns.observations(train, &table, family == Family::Lcm)?;
+    let observations = with_prior_means(observations, search.prior_mean)?;
+    let (stationary, tasks) = (|kernel| Parameters::Stationary(Stationary::guess(kernel, &observations)), observations.points().task_count());
+    let mut parameters = match family {
+        Family::Rbf => stationary(Kernel::Rbf),
+        Family::Matern12 => stationary(Kernel::Matern12),
+        Family::Matern32 => stationary(Kernel::Matern32),
+        Family::Matern52 => stationary(Kernel::Matern52),
+        Family::Lcm => Parameters::Lcm(Lcm::guess(tasks, search.latents.map_or(tasks, usize::from), &observations)?),
+    };
+
+    let space = options.backend.open()?;
+    let name = family.to_possible_value().expect("each kernel has a name");
+    let (rows, inputs) = (observations.points().len(), columns.inputs.len());
+    tell(format_args!("fitting {} to {:?} on {}; rows: {rows}, inputs: {inputs}", name.get_name(), columns.target, describe(&space)));
+    let fit = Fit::new().restarts(search.restarts).iterations(search.iterations).seed(search.seed);
+    let fit = search.bounds.iter().fold(fit, |fit, (name, low, high)| fit.bounds(name, *low, *high));
+    let fitted = fit.run(&space, parameters.covariance_mut(), &observations, progress(search.restarts + 1));
+    let fitted = fitted.map_err(|error| locate(error, train, &table))?;
+    warn(&fitted);
+
+    let model = Model { columns, parameters, observations };
+    let saved = destination.map(|path| model.write(&path)).transpose();
+    // The parameters are worth having also if the file could not be written.
+    let printed = report(&model, &fitted, options.json, out);
+    if saved?.is_none() && !options.json {
+        tell("note: nothing is saved; give --out MODEL.json to predict from this fit");
+    }
+    printed
+}
+
+/// A bar on a terminal, and lines in a log.
+fn progress(starts: u32) -> impl FnMut(Progress) {
+    let style = ProgressStyle::with_template("{bar:24} {elapsed} {msg}").expect("the template is valid");
+    let bar = ProgressBar::new(starts.into()).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    let (on_terminal, mut told) = (std::io::stderr().is_terminal(), None::<(u32, Instant)>);
+    move |Progress { start, evaluations, log_marginal_likelihood, .. }| {
+        let line = format!("start {} of {starts}, evaluation {evaluations}, best {log_marginal_likelihood:.4}", start + 1);
+        if on_terminal {
+            bar.set_position(start.into());
+            bar.set_message(line);
+        } else if told.is_none_or(|(last, when)| last != start || when.elapsed() > PAUSE) {
+            told = Some((start, Instant::now()));
+            tell(line);
+        }
+    }
+}
+
+fn warn(fitted: &Fitted) {
+    let Fitted { jitter, jittered, evaluations, .. } = fitted;
+    if *jitter > 0.0 {
+        tell(format_args!("note: added jitter of {jitter:e} times each variance, since the fitted matrix is not positive definite without it"));
+    } else if *jittered > 0 {
+        tell(format_args!("note: added jitter in {jittered} of {evaluations} evaluations, but the fitted matrix needs none"));
+    }
+    if !fitted.converged {
+        tell("warning: the best climb was still rising at its last iteration; raise --iterations");
+    }
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    log_marginal_likelihood: f64,
+    params: &'a Parameters,
+    prior_means: Vec<f64>,
+    jitter: f64,
+    on_bounds: &'a [String],
+    evaluations: u64,
+    converged: bool,
+    columns: &'a Columns,
+}
+
+fn report(model: &Model, fitted: &Fitted, json: bool, out: &mut impl Write) -> Result<()> {
+    let &Fitted { log_marginal_likelihood, jitter, evaluations, converged, ref on_bounds, .. } = fitted;
+    let (params, columns, prior_means) = (&model.parameters, &model.columns, model.prior_means());
+    if json {
+        return print_json(out, &Report { log_marginal_likelihood, params, prior_means, jitter, on_bounds, evaluations, converged, columns });
+    }
+    writeln!(out, "log_marginal_likelihood {log_marginal_likelihood:?}\n")?;
+    for (name, value) in params.covariance().parameters() {
+        let input = name.strip_prefix("lengthscale").and_then(|indices| indices.rsplit('_').next()?.parse::<usize>().ok());
+        let input = input.map(|input| format!("  of {:?}", columns.inputs[input])).unwrap_or_default();
+        writeln!(out, "{name:20} {value:12.5e}{input}{}", if on_bounds.contains(&name) { "  (on a bound)" } else { "" })?;
+    }
+    for (task, mean) in prior_means.into_iter().enumerate().filter(|&(_, mean)| mean != 0.0) {
+        writeln!(out, "{:20} {mean:12.5e}", format!("prior_mean_{task}"))?;
+    }
+    Ok(())
+}

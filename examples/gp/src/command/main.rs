@@ -1,0 +1,41 @@
+//! The command `einkorn-gp`.
+
+#![forbid(unsafe_code)]
+
+mod columns;
+mod eval;
+mod fit;
+mod model;
+mod parameters;
+mod plot;
+mod predict;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Gaussian-process regression on a CSV file, for one task or several, on any backend.
+#[derive(Parser)]
+#[command(name = "einkorn-gp", version)]
+struct Options {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find the parameters that explain a table best
+    Fit(fit::Options),
+    /// Give a fitted model's mean and standard deviation at each row of a table
+    Predict(predict::Options),
+    /// Give the likelihood, its gradient and predictions for parameters of your own
+    Eval(eval::Options),
+}
+
+fn main() -> ExitCode {
+    einkorn_cli::run(0, |out| match Options::parse().command {
+        Command::Fit(options) => fit::run(&options, out),
+        Command::Predict(options) => predict::run(&options, out),
+        Command::Eval(options) => eval::run(&options, out),
+    })
+}

@@ -1,0 +1,82 @@
+//! A parameter as the optimiser sees it: in its natural size, and by its logarithm unless it is signed.
+
+use crate::Result;
+use crate::covariance::{Parameter, Search, Sign};
+use crate::error::require;
+
+pub(super) struct Axis {
+    pub name: String,
+    sign: Sign,
+    unit: f64,
+    /// In the parameter's own units.
+    bounds: (f64, f64),
+    /// On the axis.
+    starts: (f64, f64),
+}
+
+impl Axis {
+    pub fn new(Parameter { name, sign, .. }: Parameter, Search { unit, bounds, starts }: Search) -> Self {
+        let place = |multiple: f64| if sign == Sign::Any { multiple } else { multiple.ln() };
+        let starts = (place(*starts.start()), place(*starts.end()));
+        Self { name, sign, unit, bounds: (unit * bounds.start(), unit * bounds.end()), starts }
+    }
+
+    /// Whether this is its name, or its name without some indices.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let indices = |rest: &str| rest.split('_').all(|index| index.parse::<usize>().is_ok());
+        self.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.strip_prefix('_').is_some_and(indices))
+    }
+
+    pub fn bound(&mut self, low: f64, high: f64) -> Result<()> {
+        let name = &self.name;
+        require!(low <= high && low.is_finite() && high.is_finite(), "the bounds of `{name}` are {low:?} and {high:?}, but must be finite and in order");
+        let held_at_zero = self.sign == Sign::NotNegative && (low, high) == (0.0, 0.0);
+        require!(self.sign == Sign::Any || low > 0.0 || held_at_zero, "the lower bound of `{name}` is {low:?}, but must be positive");
+        self.bounds = (low, high);
+        Ok(())
+    }
+
+    fn is_held(&self) -> bool {
+        self.bounds.0 == self.bounds.1
+    }
+
+    /// Where a value is, or the nearer bound.
+    pub fn place(&self, value: f64) -> f64 {
+        let multiple = value.clamp(self.bounds.0, self.bounds.1) / self.unit;
+        match self.sign {
+            _ if self.is_held() => 0.0,
+            Sign::Any => multiple,
+            _ => multiple.ln(),
+        }
+    }
+
+    pub fn value(&self, place: f64) -> f64 {
+        (self.unit * if self.sign == Sign::Any { place } else { place.exp() }).clamp(self.bounds.0, self.bounds.1)
+    }
+
+    /// A covariance's derivative, along this axis.
+    pub fn slope(&self, derivative: f64) -> f64 {
+        match self.sign {
+            _ if self.is_held() => 0.0,
+            Sign::Any => derivative * self.unit,
+            _ => derivative,
+        }
+    }
+
+    pub fn limits(&self) -> (f64, f64) {
+        (self.place(self.bounds.0), self.place(self.bounds.1))
+    }
+
+    /// Whether a bound has stopped the search here.
+    pub fn stops(&self, place: f64) -> bool {
+        let (low, high) = self.limits();
+        !self.is_held() && (place - low).min(high - place) < 1e-9
+    }
+
+    /// A start, from two numbers between 0 and 1. All axes share `level`, so that one start is short or long in all
+    /// lengthscales, as independent draws would hardly ever be.
+    pub fn draw(&self, level: f64, own: f64) -> f64 {
+        let share = if self.sign == Sign::Any { own } else { level + 0.5 * (own - 0.5) };
+        self.place(self.value(self.starts.0 + share * (self.starts.1 - self.starts.0)))
+    }
+}

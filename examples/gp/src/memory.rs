@@ -1,0 +1,33 @@
+//! Whether a problem fits. The system would grant too large a matrix, and end the process while it is filled.
+
+use einkorn::{AnySpace, ExecutionSpace};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::{Error, Result};
+
+/// The columns' worth of memory that a factorisation or a batch of predictions takes beside the matrix.
+const WORKSPACE: u128 = 1024;
+/// Less than this is not worth asking the system about.
+const SMALL: u128 = 64 << 20;
+
+pub(crate) fn require_room(space: &AnySpace, observations: usize) -> Result<()> {
+    let (info, side) = (space.info(), observations as u128);
+    let needed = 8 * side * (side + WORKSPACE);
+    if needed < SMALL {
+        return Ok(());
+    }
+    let available = info.memory.into_iter().chain(info.max_allocation).min().unwrap_or_else(host_memory);
+    if needed > available.into() {
+        return Err(Error::TooLarge { observations, needed, available, backend: info.backend.clone() });
+    }
+    Ok(())
+}
+
+fn host_memory() -> u64 {
+    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    match system.available_memory() {
+        // The system does not say.
+        0 => u64::MAX,
+        available => system.cgroup_limits().map_or(available, |limits| available.min(limits.total_memory)),
+    }
+}
