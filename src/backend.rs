@@ -110,16 +110,30 @@ pub fn rayon_tuned(threads: usize, tuning: einkorn_host::Tuning) -> Result<AnySp
 /// A backend that is named and cannot be opened is an error. [`auto_explained`] also says why each
 /// device was passed over.
 pub fn auto() -> Result<AnySpace> {
-    auto_explained().map(|(space, _)| space)
+    choose(may_have_gpu()).map(|(space, _)| space)
 }
 
 /// [`auto`], and an [`Error::Unavailable`] for each backend or device that it passed over.
 pub fn auto_explained() -> Result<(AnySpace, Vec<Error>)> {
+    choose(true)
+}
+
+/// On x86-64 Linux a GPU has one of a few device files. Without any, asking OpenCL would only load a CPU's compiler,
+/// which takes 60 MB and 40 ms.
+fn may_have_gpu() -> bool {
+    const FILES: [&str; 4] = ["/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"];
+    const OWN_DRIVERS: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_DYLIB_PATH"];
+    !cfg!(all(target_os = "linux", target_arch = "x86_64"))
+        || FILES.iter().any(|file| std::fs::exists(file).unwrap_or(true))
+        || OWN_DRIVERS.iter().any(|name| std::env::var_os(name).is_some())
+}
+
+fn choose(ask_opencl: bool) -> Result<(AnySpace, Vec<Error>)> {
     if let Some(name) = std::env::var_os("EINKORN_BACKEND").filter(|name| !name.is_empty()) {
         return Ok((open(&name.to_string_lossy())?, Vec::new()));
     }
     let mut passed_over = Vec::new();
-    for device in VENDORS.iter().flat_map(Vendor::devices) {
+    for device in VENDORS.iter().filter(|vendor| ask_opencl || vendor.name != "opencl").flat_map(Vendor::devices) {
         let opened = device.and_then(|info| match objection(&info) {
             Some(reason) => Err(Error::Unavailable { backend: info.backend, reason: reason.to_owned() }),
             None => open(&info.backend),

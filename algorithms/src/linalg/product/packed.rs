@@ -34,21 +34,27 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
     pub fn multiply(
         &mut self,
         space: &E,
-        Update { alpha, mut beta, region }: Update<T>,
+        Update { alpha, beta, region }: Update<T>,
         factors: Factors<'_, T, E>,
         mut c: MatrixMut<'_, T, E>,
     ) -> Result<()> {
         let (depth, width) = (factors.left.extent(1), Lanes::<T>::width_on(space));
         let (slabs, columns) = (depth.div_ceil(DEPTH).max(1), BLOCK * width);
         let tiles = [0..c.extent(1).div_ceil(columns), 0..c.extent(0).div_ceil(ROWS)];
+        // `alpha` goes into a panel and `beta` into C, since the sums leave no register for either.
+        if beta != T::ZERO && beta != T::ONE {
+            let all = c.extents().map(|extent| 0..extent);
+            space.parallel_for("gemm scale", all, kernel!(|[i, j]| if region.holds(i, j) { c[[i, j]] *= beta }))?;
+        }
         for slab in 0..slabs {
+            let adds = slab > 0 || beta != T::ZERO;
             let steps = depth * slab / slabs..depth * (slab + 1) / slabs;
             let (a, b) = (factors.left.subview((.., steps.clone()))?, factors.right.subview((.., steps.clone()))?);
-            let (left, steps) = (pack::<E, T, ROWS>(space, &a, &mut self.left)?, steps.len());
+            let (left, steps) = (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left)?, steps.len());
             let right = if const { size_of::<T>() == 8 } {
-                pack::<E, T, 8>(space, &b, &mut self.right)?
+                pack::<E, T, 8>(space, T::ONE, &b, &mut self.right)?
             } else {
-                pack::<E, T, 16>(space, &b, &mut self.right)?
+                pack::<E, T, 16>(space, T::ONE, &b, &mut self.right)?
             };
             let multiply = kernel!(|[block, panel]| {
                 let mut own = c.tile_mut([panel, block], [ROWS, columns]);
@@ -62,18 +68,18 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
                     let sums = sums(&left.row(panel), &right.row(block * BLOCK + strip), steps);
                     if all && own.extent(0) == ROWS && at + width <= own.extent(1) {
                         for i in 0..ROWS {
-                            store(&mut own.row_mut(i), at, sums[i] * alpha, beta);
+                            store(&mut own.row_mut(i), at, sums[i], adds);
                         }
                         continue;
                     }
                     let mut spilled = [[T::ZERO; 16]; ROWS];
                     for i in 0..ROWS {
-                        (sums[i] * alpha).store_to(&mut spilled[i], 0);
+                        sums[i].store_to(&mut spilled[i], 0);
                     }
                     for i in 0..own.extent(0) {
                         for j in 0..width.min(own.extent(1) - at) {
                             if region.holds(row + i, column + j) {
-                                let old = if beta == T::ZERO { T::ZERO } else { own[[i, at + j]] * beta };
+                                let old = if adds { own[[i, at + j]] } else { T::ZERO };
                                 own[[i, at + j]] = spilled[i][j] + old;
                             }
                         }
@@ -81,7 +87,6 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
                 }
             });
             space.parallel_for("gemm", tiles.clone(), multiply)?;
-            beta = T::ONE;
         }
         Ok(())
     }
@@ -102,16 +107,17 @@ fn sums<T: Real>(left: &Window<T, 1>, right: &Window<T, 1>, steps: usize) -> [Si
 }
 
 #[device(crate = einkorn_core)]
-fn store<T: Real>(row: &mut Part<T, 1>, at: usize, mut sum: Simd<T>, beta: T) {
-    if beta != T::ZERO {
-        sum += Simd::<T>::load_from(row, at) * beta;
+fn store<T: Real>(row: &mut Part<T, 1>, at: usize, mut sum: Simd<T>, adds: bool) {
+    if adds {
+        sum += Simd::<T>::load_from(row, at);
     }
     sum.store_to(row, at);
 }
 
-/// Copies a slab into panels of `W` rows, the last of which is filled up with zeros.
+/// Copies a multiple of a slab into panels of `W` rows, the last of which is filled up with zeros.
 fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
     space: &E,
+    scale: T,
     slab: &Matrix<T, E>,
     workspace: &'a mut Option<Matrix<T, E>>,
 ) -> Result<&'a Matrix<T, E>> {
@@ -138,12 +144,12 @@ fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
                 for i in 0..W {
                     column[i] = from[[i, k]];
                 }
-                column.store_to(&mut to, k * W);
+                (column * scale).store_to(&mut to, k * W);
             }
         } else {
             for k in 0..from.extent(1) {
                 for i in 0..W {
-                    to[k * W + i] = if i < from.extent(0) { from[[i, k]] } else { T::ZERO };
+                    to[k * W + i] = if i < from.extent(0) { from[[i, k]] * scale } else { T::ZERO };
                 }
             }
         }

@@ -1,1 +1,7 @@
-//! T
+//! The tests of einkorn-gp. Its reference cases are in the conformance suite.
+
+mod command;
+mod fits;
+mod gradients;
+mod samples;
+mod tables;
