@@ -133,7 +133,9 @@ fn choose(ask_opencl: bool) -> Result<(AnySpace, Vec<Error>)> {
         return Ok((open(&name.to_string_lossy())?, Vec::new()));
     }
     let mut passed_over = Vec::new();
-    for device in VENDORS.iter().filter(|vendor| ask_opencl || vendor.name != "opencl").flat_map(Vendor::devices) {
+    for device in
+        VENDORS.iter().filter(|vendor| ask_opencl || vendor.name != "opencl").flat_map(Vendor::devices)
+    {
         let opened = device.and_then(|info| match objection(&info) {
             Some(reason) => Err(Error::Unavailable { backend: info.backend, reason: reason.to_owned() }),
             None => open(&info.backend),

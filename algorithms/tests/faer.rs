@@ -48,7 +48,14 @@ impl Trial<'_> {
         assert_near("gemm", &got, &expected, |_, _| true)?;
 
         let mut got = self.upload(&c)?;
-        linalg::gemv(space, alpha.cast(), &left, &*right.subview((.., 0))?, beta.cast(), got.subview_mut((.., 0))?)?;
+        linalg::gemv(
+            space,
+            alpha.cast(),
+            &left,
+            &*right.subview((.., 0))?,
+            beta.cast(),
+            got.subview_mut((.., 0))?,
+        )?;
         assert_near("gemv", &got, &expected, |_, j| j == 0)?;
 
         let mut got = self.upload(&square)?;
@@ -81,9 +88,19 @@ impl Trial<'_> {
         let (mut view, x, y) = (self.upload::<T>(&pair)?, pair.col(0), pair.col(1));
         let (first, mut second) = view.split_at_mut(1, 1)?;
         let (own, mut other) = (first.subview((.., 0))?, second.subview_mut((.., 0))?);
-        let got = [linalg::dot(space, &own, &other)?, linalg::norm_l1(space, &own)?, linalg::norm_l2(space, &own)?, linalg::norm_max(space, &own)?];
-        for (got, expected) in got.into_iter().zip([x.transpose() * y, x.norm_l1(), x.norm_l2(), x.norm_max()]) {
-            assert!((got.cast::<f64>() - expected).abs() <= allowed::<T>(expected.abs()), "{got} is not {expected}");
+        let got = [
+            linalg::dot(space, &own, &other)?,
+            linalg::norm_l1(space, &own)?,
+            linalg::norm_l2(space, &own)?,
+            linalg::norm_max(space, &own)?,
+        ];
+        for (got, expected) in
+            got.into_iter().zip([x.transpose() * y, x.norm_l1(), x.norm_l2(), x.norm_max()])
+        {
+            assert!(
+                (got.cast::<f64>() - expected).abs() <= allowed::<T>(expected.abs()),
+                "{got} is not {expected}"
+            );
         }
         linalg::axpy(space, T::from_f64(3.0), &own, other.view_mut())?;
         assert_near("axpy", &second, &(Scale(3.0) * x + y).as_mat().to_owned(), |_, _| true)
@@ -94,12 +111,22 @@ fn allowed<T: Scalar>(size: f64) -> f64 {
     64.0 * <T as Real>::EPSILON.cast::<f64>() * size.max(1.0)
 }
 
-fn assert_near<T: Scalar>(call: &str, got: &View<T, 2, AnyMemory>, expected: &Mat<f64>, counts: impl Fn(usize, usize) -> bool) -> Result<()> {
+fn assert_near<T: Scalar>(
+    call: &str,
+    got: &View<T, 2, AnyMemory>,
+    expected: &Mat<f64>,
+    counts: impl Fn(usize, usize) -> bool,
+) -> Result<()> {
     let (columns, allowed) = (expected.ncols(), allowed::<T>(expected.norm_max()));
     for (at, got) in got.to_vec()?.into_iter().enumerate() {
         let place @ (i, j) = (at / columns, at % columns);
         let near = (got.cast::<f64>() - expected[place]).abs() <= allowed;
-        assert!(near || !counts(i, j), "{call} gives {got} at {place:?} of {:?}, and faer {}", expected.shape(), expected[place]);
+        assert!(
+            near || !counts(i, j),
+            "{call} gives {got} at {place:?} of {:?}, and faer {}",
+            expected.shape(),
+            expected[place]
+        );
     }
     Ok(())
 }

@@ -48,7 +48,9 @@ pub fn cases() -> &'static [Case] {
             let needs = &[Need::F64, Need::ExactF32];
             cases.push(case("generated", &format!("batch_{batch:02}"), needs, Check::Generated(batch)));
         }
-        for (topic, references) in [("snap", crate::snap::CASES), ("align", crate::align::CASES), ("gp", crate::gp::CASES)] {
+        for (topic, references) in
+            [("snap", crate::snap::CASES), ("align", crate::align::CASES), ("gp", crate::gp::CASES)]
+        {
             cases.extend(
                 references.iter().map(|&(name, needs, run)| case(topic, name, needs, Check::Reference(run))),
             );

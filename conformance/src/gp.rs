@@ -36,8 +36,14 @@ macro_rules! cases {
     ($($case:literal),*) => { &[$(($case, &[Need::F64], |space, _| check(space, &files!($case)).map(|_| None))),*] };
 }
 
-pub(crate) static CASES: &[Entry<Workload>] =
-    cases!["rbf_n1", "matern12_duplicates_n33", "matern32_offset_n65", "lcm_demo_n33", "lcm_ragged_n71", "matern52_diabetes"];
+pub(crate) static CASES: &[Entry<Workload>] = cases![
+    "rbf_n1",
+    "matern12_duplicates_n33",
+    "matern32_offset_n65",
+    "lcm_demo_n33",
+    "lcm_ragged_n71",
+    "matern52_diabetes"
+];
 
 /// The case that is timed, by the operations of a factorisation and an inverse.
 pub(crate) fn rbf_257(space: &AnySpace) -> Result<Option<Speed>> {
@@ -93,18 +99,28 @@ fn covariance(params: &str) -> Result<Box<dyn Covariance>> {
 
 fn check(space: &AnySpace, files: &Files) -> Result<(Box<dyn Covariance>, Observations)> {
     let (covariance, expected) = (covariance(files.params)?, json::from_str::<Expected>(files.expected)?);
-    let (train, test) = (Table::parse("train.csv", files.train.as_bytes(), &[])?, Table::parse("test.csv", files.test.as_bytes(), &[])?);
+    let (train, test) = (
+        Table::parse("train.csv", files.train.as_bytes(), &[])?,
+        Table::parse("test.csv", files.test.as_bytes(), &[])?,
+    );
     let mut inputs = test.names();
     let task = inputs.pop_if(|name| *name == "task");
     let observations = Observations::new(train.points(&inputs, task)?, train.numbers("y")?)?;
 
     let posterior = Posterior::new(space, &*covariance, &observations)?;
-    require_near("log_marginal_likelihood", &[posterior.log_marginal_likelihood()], &[expected.log_marginal_likelihood], TOLERANCE)?;
+    require_near(
+        "log_marginal_likelihood",
+        &[posterior.log_marginal_likelihood()],
+        &[expected.log_marginal_likelihood],
+        TOLERANCE,
+    )?;
     let prediction = posterior.predict(&test.points(&inputs, task)?)?;
     require_near("mean", &prediction.mean, &expected.mean, TOLERANCE)?;
     require_near("variance", &prediction.variance, &expected.variance, TOLERANCE)?;
 
-    let by_name = |(name, _): (String, f64)| expected.gradient.get(&name).copied().with_context(|| format!("`{name}` is no parameter"));
+    let by_name = |(name, _): (String, f64)| {
+        expected.gradient.get(&name).copied().with_context(|| format!("`{name}` is no parameter"))
+    };
     let gradient = covariance.parameters().into_iter().map(by_name).collect::<Result<Vec<_>>>()?;
     ensure!(gradient.len() == expected.gradient.len(), "the gradient lacks a parameter");
     require_near("gradient", &posterior.into_gradient()?, &gradient, TOLERANCE)?;

@@ -87,7 +87,9 @@ pub enum Error {
     },
 
     /// A Cholesky factorisation met a pivot that is not positive and finite.
-    #[error("matrix `{label}` is not positive definite: pivot {pivot}, counted from 0, is not a positive number")]
+    #[error(
+        "matrix `{label}` is not positive definite: pivot {pivot}, counted from 0, is not a positive number"
+    )]
     NotPositiveDefinite {
         /// The matrix's label.
         label: String,

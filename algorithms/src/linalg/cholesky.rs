@@ -20,7 +20,8 @@ use super::{LEAF, MatrixMut, Region, Scalar, Triangle, is_host, middle, require,
 pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, a: ViewMut<'_, T, 2, E::Memory>) -> Result<()> {
     require("cholesky", &a, [a.extent(0); 2])?;
     let verdict = View::zeros(space, "pivot", [1])?;
-    let mut factoring = Factoring { multiplier: Multiplier::new(space), label: a.label().to_owned(), verdict };
+    let mut factoring =
+        Factoring { multiplier: Multiplier::new(space), label: a.label().to_owned(), verdict };
     factoring.factor(a, 0)?;
     factoring.check()
 }
@@ -96,7 +97,9 @@ impl<E: ExecutionSpace, T: Scalar> Factoring<'_, E, T> {
                         column[i] = if i == j { root } else { block[[j, i]] / root };
                         own[[i, j]] = column[i];
                     });
-                    team.parallel_for([j + 1..side, j + 1..side], |[k, i]| block[[k, i]] -= column[k] * column[i]);
+                    team.parallel_for([j + 1..side, j + 1..side], |[k, i]| {
+                        block[[k, i]] -= column[k] * column[i]
+                    });
                 }
                 team.single(|| {
                     if verdict[team.league_rank()] == 0 {

@@ -23,7 +23,11 @@ pub fn gemv<E: ExecutionSpace, T: Scalar>(
     require("gemv", &y, [a.extent(0)])?;
     let depth = if alpha == T::ZERO { 0 } else { x.len() };
     let x = x.subview(..depth)?;
-    if is_column_major(a) { by_columns(space, [alpha, beta], a, &x, y) } else { by_rows(space, [alpha, beta], a, &x, y) }
+    if is_column_major(a) {
+        by_columns(space, [alpha, beta], a, &x, y)
+    } else {
+        by_rows(space, [alpha, beta], a, &x, y)
+    }
 }
 
 #[device(crate = einkorn_core)]
@@ -63,7 +67,8 @@ fn by_columns<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     // The host streams long runs. A device needs many threads, so it deals the columns out to slices of a team.
     let (rows, slices) = if is_host(space.info()) { (512, 1) } else { (16, 16) };
-    let (league, columns) = (Teams::new(y.len().div_ceil(rows)).team_size(team_size(space.info())), a.transposed());
+    let (league, columns) =
+        (Teams::new(y.len().div_ceil(rows)).team_size(team_size(space.info())), a.transposed());
     let multiply = kernel!(
         #[fuse]
         |team: Team| {

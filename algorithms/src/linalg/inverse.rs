@@ -13,18 +13,25 @@ use super::{LEAF, MatrixMut, Region, Scalar, Triangle, middle, require};
 /// Replaces what [`cholesky`](super::cholesky()) made of a matrix by its inverse.
 ///
 /// It reads the lower triangle and fills all of `l`, which is then exactly symmetric.
-pub fn cholesky_inverse<E: ExecutionSpace, T: Scalar>(space: &E, l: ViewMut<'_, T, 2, E::Memory>) -> Result<()> {
+pub fn cholesky_inverse<E: ExecutionSpace, T: Scalar>(
+    space: &E,
+    l: ViewMut<'_, T, 2, E::Memory>,
+) -> Result<()> {
     require("cholesky_inverse", &l, [l.extent(0); 2])?;
     invert(&mut Multiplier::new(space), l)
 }
 
-fn invert<E: ExecutionSpace, T: Scalar>(multiplier: &mut Multiplier<'_, E, T>, mut l: MatrixMut<'_, T, E>) -> Result<()> {
+fn invert<E: ExecutionSpace, T: Scalar>(
+    multiplier: &mut Multiplier<'_, E, T>,
+    mut l: MatrixMut<'_, T, E>,
+) -> Result<()> {
     if l.extent(0) <= LEAF {
         return invert_leaf(multiplier.space, l);
     }
     let cut = middle(l.extent(0));
     let (top, bottom) = l.split_at_mut(0, cut)?;
-    let ((mut first, mut above), (mut w, mut second)) = (top.into_split_at(1, cut)?, bottom.into_split_at(1, cut)?);
+    let ((mut first, mut above), (mut w, mut second)) =
+        (top.into_split_at(1, cut)?, bottom.into_split_at(1, cut)?);
     solve(multiplier, Triangle::Upper, &first.transposed(), w.transposed_mut())?;
     invert(multiplier, first.view_mut())?;
     invert(multiplier, second.view_mut())?;
@@ -35,7 +42,11 @@ fn invert<E: ExecutionSpace, T: Scalar>(multiplier: &mut Multiplier<'_, E, T>, m
 }
 
 /// Copies what the first rows have above the diagonal to the first columns.
-fn mirror<E: ExecutionSpace, T: Scalar>(space: &E, mut matrix: MatrixMut<'_, T, E>, rows: usize) -> Result<()> {
+fn mirror<E: ExecutionSpace, T: Scalar>(
+    space: &E,
+    mut matrix: MatrixMut<'_, T, E>,
+    rows: usize,
+) -> Result<()> {
     let pairs = Ranges::new([0..rows, 0..matrix.extent(0)]).tile([16, 16]);
     // SAFETY: only elements above the diagonal are read, and each one below it has one writer.
     let matrix = unsafe { matrix.disjoint() };
@@ -65,7 +76,8 @@ fn invert_leaf<E: ExecutionSpace, T: Scalar>(space: &E, mut leaf: MatrixMut<'_, 
                     }
                     column[i] = sum;
                 });
-                let corner = reciprocal * reciprocal - team.parallel_reduce(j + 1..side, Sum, |i| w[i] * column[i]);
+                let corner =
+                    reciprocal * reciprocal - team.parallel_reduce(j + 1..side, Sum, |i| w[i] * column[i]);
                 team.parallel_for(j + 1..side, |i| inverse[[i, j]] = column[i]);
                 team.parallel_for(j..side, |i| inverse[[j, i]] = if i == j { corner } else { column[i] });
             }

@@ -59,7 +59,14 @@ pub(super) fn solve<E: ExecutionSpace, T: Scalar>(
     solve(multiplier, triangle, &*t.subview((early.clone(), early.clone()))?, found.view_mut())?;
     let between = t.subview((late.clone(), early))?;
     if rest.extent(1) == 1 {
-        gemv(multiplier.space, -T::ONE, &between, &*found.subview((.., 0))?, T::ONE, rest.subview_mut((.., 0))?)?;
+        gemv(
+            multiplier.space,
+            -T::ONE,
+            &between,
+            &*found.subview((.., 0))?,
+            T::ONE,
+            rest.subview_mut((.., 0))?,
+        )?;
     } else {
         multiplier.update(Update::subtract(Region::Whole), &between, &found, rest.view_mut())?;
     }

@@ -6,7 +6,11 @@ use einkorn_views::{View, ViewMut};
 use super::{Scalar, require};
 
 /// The sum of `x[i] * y[i]`.
-pub fn dot<E: ExecutionSpace, T: Scalar>(space: &E, x: &View<T, 1, E::Memory>, y: &View<T, 1, E::Memory>) -> Result<T> {
+pub fn dot<E: ExecutionSpace, T: Scalar>(
+    space: &E,
+    x: &View<T, 1, E::Memory>,
+    y: &View<T, 1, E::Memory>,
+) -> Result<T> {
     require("dot", y, x.extents())?;
     space.parallel_reduce("dot", 0..x.len(), Sum, kernel!(|i| x[i] * y[i]))
 }
@@ -50,7 +54,11 @@ pub fn norm_l2<E: ExecutionSpace, T: Scalar>(space: &E, x: &View<T, 1, E::Memory
 
 /// The largest absolute value: 0 if there is none, and NaN if any is.
 pub fn norm_max<E: ExecutionSpace, T: Scalar>(space: &E, x: &View<T, 1, E::Memory>) -> Result<T> {
-    let (largest, nan) =
-        space.parallel_reduce("norm_max", 0..x.len(), (Max, Any), kernel!(|i| (x[i].abs(), x[i].is_nan())))?;
+    let (largest, nan) = space.parallel_reduce(
+        "norm_max",
+        0..x.len(),
+        (Max, Any),
+        kernel!(|i| (x[i].abs(), x[i].is_nan())),
+    )?;
     Ok(if nan { T::NAN } else { largest.max(T::ZERO) })
 }

@@ -79,7 +79,9 @@ pub(crate) fn expressions<'p>(expr: &'p Expr, visit: &mut impl FnMut(&'p Expr)) 
         ExprKind::Intrinsic(_, arguments) | ExprKind::Helper(_, arguments) => {
             arguments.iter().for_each(inner);
         }
-        ExprKind::Part { start, extents, axes, .. } => start.iter().chain(extents).chain(axes).for_each(inner),
+        ExprKind::Part { start, extents, axes, .. } => {
+            start.iter().chain(extents).chain(axes).for_each(inner)
+        }
     }
 }
 

@@ -49,5 +49,6 @@ mod views;
 ladder![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, found, reductions,
     scans, atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
-    partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, linalg, large,
+    partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, linalg,
+    large,
 ];

@@ -178,7 +178,10 @@ fn axes_are_permuted_by_constants_or_captures<E: ExecutionSpace>(space: &E) -> R
     for axes in [[0, 0, 1], [0, 1, 3], [!0, 1, 2]] {
         let (outcome, line) = weigh(axes);
         let fault = fault(space, outcome);
-        assert_eq!((fault.kind.to_string().as_str(), fault.line), ("`permuted` must name each axis once", line));
+        assert_eq!(
+            (fault.kind.to_string().as_str(), fault.line),
+            ("`permuted` must name each axis once", line)
+        );
     }
     Ok(())
 }

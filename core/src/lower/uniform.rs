@@ -224,7 +224,9 @@ impl Walk<'_, '_> {
             ExprKind::Binary(_, left, right) => self.expr(left) || self.expr(right),
             ExprKind::Cast(operand) => self.expr(operand),
             ExprKind::Intrinsic(_, arguments) | ExprKind::Helper(_, arguments) => any(arguments),
-            ExprKind::Part { view, start, extents, axes } => self.place(view) || any(start) || any(extents) || any(axes),
+            ExprKind::Part { view, start, extents, axes } => {
+                self.place(view) || any(start) || any(extents) || any(axes)
+            }
         }
     }
 }

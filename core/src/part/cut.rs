@@ -123,7 +123,12 @@ fn row<'a, B: Strided<R>, const R: usize, const Q: usize>(
     let (whole, mut start, mut extents) = (base.shape(), [0; R], [0; Q]);
     start[0] = row;
     extents.copy_from_slice(&whole[1..]);
-    Taken { window: unchecked(base, start, extents), fits: row < whole[0] || cx.is_unchecked(), whole, last: start }
+    Taken {
+        window: unchecked(base, start, extents),
+        fits: row < whole[0] || cx.is_unchecked(),
+        whole,
+        last: start,
+    }
 }
 
 /// A tile is clipped to the view, so one past its end is empty.
@@ -247,7 +252,11 @@ pub trait Windows<const R: usize>: Strided<R> + Sized {
     }
 
     #[inline(always)]
-    fn __device_permuted(&self, axes: [usize; R], cx: Cx<'_>) -> (Flow<Window<'_, Self::Item, R>>, PermutedToken) {
+    fn __device_permuted(
+        &self,
+        axes: [usize; R],
+        cx: Cx<'_>,
+    ) -> (Flow<Window<'_, Self::Item, R>>, PermutedToken) {
         (permuted(self, axes, cx), PermutedToken)
     }
 }

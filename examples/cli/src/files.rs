@@ -28,7 +28,8 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 /// [`resolve`] for a command's output, which must not take the place of one of its inputs.
 pub fn output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
     let resolved = resolve(path)?;
-    let is_input = inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == resolved));
+    let is_input =
+        inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == resolved));
     ensure!(!is_input, "cannot write {}: the command reads that file", path.display());
     Ok(resolved)
 }
@@ -39,8 +40,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<File> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file =
-            builder.prefix(".einkorn").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+        let mut file = builder.prefix(".einkorn").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
         std::io::Result::Ok(file.persist(path)?)

@@ -43,7 +43,10 @@ pub fn print_json(out: &mut impl Write, value: &impl serde::Serialize) -> Result
 }
 
 /// Runs a command and reports its error. If the reader of its output goes away, it ends quietly with `on_closed_pipe`.
-pub fn run(on_closed_pipe: u8, command: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> Result<()>) -> ExitCode {
+pub fn run(
+    on_closed_pipe: u8,
+    command: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> Result<()>,
+) -> ExitCode {
     let out = &mut BufWriter::with_capacity(1 << 16, stdout().lock());
     let Err(error) = command(out).and_then(|()| Ok(out.flush()?)) else { return ExitCode::SUCCESS };
     // Only the output's errors come with no file's name around them.

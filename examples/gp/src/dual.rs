@@ -16,7 +16,10 @@ pub struct Dual<const P: usize> {
 impl<const P: usize> Dual<P> {
     /// The parameters themselves.
     pub fn variables(values: [f64; P]) -> [Self; P] {
-        std::array::from_fn(|own| Self { value: values[own], slopes: std::array::from_fn(|k| f64::from(k == own)) })
+        std::array::from_fn(|own| Self {
+            value: values[own],
+            slopes: std::array::from_fn(|k| f64::from(k == own)),
+        })
     }
 }
 

@@ -24,7 +24,9 @@ pub(crate) fn require_room(space: &AnySpace, observations: usize) -> Result<()> 
 }
 
 fn host_memory() -> u64 {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    );
     match system.available_memory() {
         // The system does not say.
         0 => u64::MAX,

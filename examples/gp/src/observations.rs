@@ -22,7 +22,10 @@ impl Points {
     /// # Errors
     /// Unless there are 1 to 4,096 inputs, whole points, and no number that is NaN or beyond 1e100.
     pub fn new(inputs: usize, coordinates: Vec<f64>) -> Result<Self> {
-        require!((1..=MAX_INPUTS).contains(&inputs), "there are {inputs} inputs, but there must be 1 to {MAX_INPUTS}");
+        require!(
+            (1..=MAX_INPUTS).contains(&inputs),
+            "there are {inputs} inputs, but there must be 1 to {MAX_INPUTS}"
+        );
         let count = coordinates.len();
         require!(count.is_multiple_of(inputs), "{count} coordinates do not make points of {inputs} inputs");
         require_moderate("coordinate", &coordinates)?;
@@ -36,7 +39,10 @@ impl Points {
     pub fn with_tasks(self, tasks: Vec<usize>) -> Result<Self> {
         require!(tasks.len() == self.len(), "there are {} tasks for {} points", tasks.len(), self.len());
         let points = Self { tasks, ..self };
-        require!(points.tasks.iter().all(|&task| task < MAX_TASKS), "a task's number must be below {MAX_TASKS}");
+        require!(
+            points.tasks.iter().all(|&task| task < MAX_TASKS),
+            "a task's number must be below {MAX_TASKS}"
+        );
         Ok(points)
     }
 
@@ -82,7 +88,10 @@ impl Points {
 
 fn require_moderate(what: &str, numbers: &[f64]) -> Result<()> {
     for (place, number) in numbers.iter().enumerate() {
-        require!(number.abs() <= MAX_MAGNITUDE, "{what} {place} is {number:e}, but must be a number within ±1e100");
+        require!(
+            number.abs() <= MAX_MAGNITUDE,
+            "{what} {place} is {number:e}, but must be a number within ±1e100"
+        );
     }
     Ok(())
 }
@@ -102,7 +111,12 @@ impl Observations {
     /// Unless there is a point, each has a target, and no target is NaN or beyond 1e100.
     pub fn new(points: Points, targets: Vec<f64>) -> Result<Self> {
         require!(!points.is_empty(), "there are no observations");
-        require!(targets.len() == points.len(), "there are {} targets for {} points", targets.len(), points.len());
+        require!(
+            targets.len() == points.len(),
+            "there are {} targets for {} points",
+            targets.len(),
+            points.len()
+        );
         require_moderate("target", &targets)?;
         Ok(Self { points, targets, prior_means: Vec::new() })
     }

@@ -49,12 +49,20 @@ impl<'a> Posterior<'a> {
     /// # Errors
     /// If the parameters do not suit the data, or the matrix is [too large](Error::TooLarge) or
     /// [not positive definite](Error::NotPositiveDefinite).
-    pub fn new(space: &AnySpace, covariance: &'a dyn Covariance, observations: &'a Observations) -> Result<Self> {
+    pub fn new(
+        space: &AnySpace,
+        covariance: &'a dyn Covariance,
+        observations: &'a Observations,
+    ) -> Result<Self> {
         Self::factored(space, covariance, observations, 0.0)
     }
 
     /// As [`new`](Self::new), but adds to the diagonal the least [`jitter`](Self::jitter) that makes it positive definite.
-    pub fn with_jitter(space: &AnySpace, covariance: &'a dyn Covariance, observations: &'a Observations) -> Result<Self> {
+    pub fn with_jitter(
+        space: &AnySpace,
+        covariance: &'a dyn Covariance,
+        observations: &'a Observations,
+    ) -> Result<Self> {
         let mut outcome = Self::new(space, covariance, observations);
         for power in JITTERS {
             if matches!(outcome, Err(Error::NotPositiveDefinite { .. })) {
@@ -64,7 +72,12 @@ impl<'a> Posterior<'a> {
         outcome
     }
 
-    fn factored(space: &AnySpace, covariance: &'a dyn Covariance, observations: &'a Observations, jitter: f64) -> Result<Self> {
+    fn factored(
+        space: &AnySpace,
+        covariance: &'a dyn Covariance,
+        observations: &'a Observations,
+        jitter: f64,
+    ) -> Result<Self> {
         let (n, tasks) = (observations.points().len(), observations.points().tasks());
         check(covariance, observations.points())?;
         require_room(space, n)?;
@@ -73,14 +86,22 @@ impl<'a> Posterior<'a> {
         let points = Cloud::new(space, observations.points(), &order)?;
 
         // An odd number of cache lines keeps the rows in different sets.
-        let mut factor = Array::zeros(space, "covariance", Shape::right([n, (n + PADDING).next_multiple_of(8) | 8]))?;
+        let mut factor =
+            Array::zeros(space, "covariance", Shape::right([n, (n + PADDING).next_multiple_of(8) | 8]))?;
         let mut matrix = factor.subview_mut((.., ..n))?;
         covariance.fill(space, &points, None, matrix.view_mut())?;
         let noise = View::from_fn(space, "noise", [n], |[i]| covariance.noise(points.tasks()[i]))?;
-        space.parallel_for("noise", 0..n, kernel!(|i| matrix[[i, i]] = (matrix[[i, i]] + noise[i]) * (1.0 + jitter)))?;
+        space.parallel_for(
+            "noise",
+            0..n,
+            kernel!(|i| matrix[[i, i]] = (matrix[[i, i]] + noise[i]) * (1.0 + jitter)),
+        )?;
         let variances = diagonal(space, &matrix)?;
         if let Some(i) = variances.iter().position(|variance| !variance.is_finite()) {
-            return Err(Error::Invalid(format!("the covariance of observation {} with itself is {}", order[i], variances[i])));
+            return Err(Error::Invalid(format!(
+                "the covariance of observation {} with itself is {}",
+                order[i], variances[i]
+            )));
         }
 
         let singular = |pivot: usize| Error::NotPositiveDefinite { pivot: order[pivot] };
@@ -94,14 +115,28 @@ impl<'a> Posterior<'a> {
         }
 
         let residual = |&point: &usize| observations.targets()[point] - observations.prior_mean(tasks[point]);
-        let mut alpha = View::from_fn(space, "alpha", [n + PADDING], |[i]| order.get(i).map_or(0.0, residual))?;
+        let mut alpha =
+            View::from_fn(space, "alpha", [n + PADDING], |[i]| order.get(i).map_or(0.0, residual))?;
         let mut solved = alpha.subview_mut(..n)?;
         linalg::trsv(space, Triangle::Lower, &matrix.transposed(), solved.view_mut())?;
         let misfit = linalg::dot(space, &solved, &solved)?;
         linalg::trsv(space, Triangle::Upper, &matrix, solved)?;
-        require!(misfit.is_finite(), "the likelihood overflows: the targets are far too large for these variances");
-        let log_marginal_likelihood = -0.5 * misfit - roots.iter().map(|root| root.ln()).sum::<f64>() - 0.5 * n as f64 * TAU.ln();
-        Ok(Self { space: space.clone(), covariance, observations, points, factor, alpha, log_marginal_likelihood, jitter })
+        require!(
+            misfit.is_finite(),
+            "the likelihood overflows: the targets are far too large for these variances"
+        );
+        let log_marginal_likelihood =
+            -0.5 * misfit - roots.iter().map(|root| root.ln()).sum::<f64>() - 0.5 * n as f64 * TAU.ln();
+        Ok(Self {
+            space: space.clone(),
+            covariance,
+            observations,
+            points,
+            factor,
+            alpha,
+            log_marginal_likelihood,
+            jitter,
+        })
     }
 
     /// The logarithm of the targets' density under the prior.
@@ -127,7 +162,8 @@ impl<'a> Posterior<'a> {
         let mut results = Array::zeros(space, "prediction", [most])?;
         for batch in (0..points.len()).collect::<Vec<_>>().chunks(BATCH) {
             let cloud = Cloud::new(space, points, batch)?;
-            let (mut cross, mut results) = (workspace.subview_mut((.., ..batch.len()))?, results.subview_mut(..batch.len())?);
+            let (mut cross, mut results) =
+                (workspace.subview_mut((.., ..batch.len()))?, results.subview_mut(..batch.len())?);
             self.covariance.fill(space, &self.points, Some(&cloud), cross.view_mut())?;
             linalg::gemv(space, 1.0, &cross.transposed(), &alpha, 0.0, results.view_mut())?;
             let priors = cloud.tasks().iter().map(|&task| self.observations.prior_mean(task));
@@ -138,7 +174,11 @@ impl<'a> Posterior<'a> {
             einkorn::reduce_array(space, "explained variance", 0..n, Sum, &square, results.view_mut())?;
             let priors = self.covariance.variances(space, &cloud)?.into_iter();
             // Rounding can explain more than there is. A NaN stays one.
-            prediction.variance.extend(priors.zip(results.to_vec()?).map(|(prior, part)| if part > prior { 0.0 } else { prior - part }));
+            prediction.variance.extend(
+                priors
+                    .zip(results.to_vec()?)
+                    .map(|(prior, part)| if part > prior { 0.0 } else { prior - part }),
+            );
         }
         Ok(prediction)
     }
@@ -149,7 +189,8 @@ impl<'a> Posterior<'a> {
     /// The inverse takes the place of the factor, so predict first.
     pub fn into_gradient(self) -> Result<Vec<f64>> {
         let parameters = self.covariance.describe().into_iter();
-        let factors = parameters.map(|parameter| if parameter.sign == Sign::Any { parameter.value } else { 1.0 });
+        let factors =
+            parameters.map(|parameter| if parameter.sign == Sign::Any { parameter.value } else { 1.0 });
         Ok(factors.zip(self.into_derivatives()?).map(|(factor, derivative)| factor * derivative).collect())
     }
 
@@ -161,7 +202,10 @@ impl<'a> Posterior<'a> {
         let diagonal = pairs.map(|(alpha, inverse)| 0.5 * (alpha * alpha - inverse)).collect();
         let weights = Weights { points: &self.points, alpha: &self.alpha, inverse: &self.factor, diagonal };
         let derivatives = self.covariance.derivatives(&self.space, &weights)?;
-        require!(derivatives.iter().all(|slope| slope.is_finite()), "the gradient is not finite at these parameters");
+        require!(
+            derivatives.iter().all(|slope| slope.is_finite()),
+            "the gradient is not finite at these parameters"
+        );
         Ok(derivatives)
     }
 }

@@ -44,12 +44,19 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
         // `alpha` goes into a panel and `beta` into C, since the sums leave no register for either.
         if beta != T::ZERO && beta != T::ONE {
             let all = c.extents().map(|extent| 0..extent);
-            space.parallel_for("gemm scale", all, kernel!(|[i, j]| if region.holds(i, j) { c[[i, j]] *= beta }))?;
+            space.parallel_for(
+                "gemm scale",
+                all,
+                kernel!(|[i, j]| if region.holds(i, j) {
+                    c[[i, j]] *= beta
+                }),
+            )?;
         }
         for slab in 0..slabs {
             let adds = slab > 0 || beta != T::ZERO;
             let steps = depth * slab / slabs..depth * (slab + 1) / slabs;
-            let (a, b) = (factors.left.subview((.., steps.clone()))?, factors.right.subview((.., steps.clone()))?);
+            let (a, b) =
+                (factors.left.subview((.., steps.clone()))?, factors.right.subview((.., steps.clone()))?);
             let (left, steps) = (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left)?, steps.len());
             let right = if const { size_of::<T>() == 8 } {
                 pack::<E, T, 8>(space, T::ONE, &b, &mut self.right)?
@@ -122,7 +129,9 @@ fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
     workspace: &'a mut Option<Matrix<T, E>>,
 ) -> Result<&'a Matrix<T, E>> {
     let (count, steps) = (slab.extent(0).div_ceil(W), slab.extent(1));
-    let [rows, columns] = workspace.take_if(|old| old.extent(0) < count || old.extent(1) < steps * W).map_or([0; 2], |old| old.extents());
+    let [rows, columns] = workspace
+        .take_if(|old| old.extent(0) < count || old.extent(1) < steps * W)
+        .map_or([0; 2], |old| old.extents());
     let panels = match workspace {
         Some(panels) => panels,
         None => {
@@ -154,6 +163,10 @@ fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
             }
         }
     });
-    space.parallel_for("gemm pack", Ranges::new([0..count, 0..steps.div_ceil(run)]).order(Layout::Left), copy)?;
+    space.parallel_for(
+        "gemm pack",
+        Ranges::new([0..count, 0..steps.div_ceil(run)]).order(Layout::Left),
+        copy,
+    )?;
     Ok(panels)
 }

@@ -90,7 +90,9 @@ impl Body<'_, '_> {
         let mut tiling = None;
         walk::places(collective, &mut |place| tiling = tiling.or(self.tiling_of(place)));
         if let Some(tiling) = tiling {
-            return self.walk_registers(walk, &plan.storage.tilings[tiling], &fits);
+            // Without checks the two versions would be the same.
+            let fits = if plan.variant.unchecked { &[][..] } else { &fits };
+            return self.walk_registers(walk, &plan.storage.tilings[tiling], fits);
         }
         let light = !effects.loops && effects.calls <= 8;
         if let Some((extents, mut conditions)) = self.full_box(walk).filter(|_| light) {

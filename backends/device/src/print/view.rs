@@ -103,7 +103,14 @@ impl Body<'_, '_> {
     }
 
     /// Declares a local as a box within a view.
-    pub(super) fn part(&mut self, local: LocalId, view: &Place, start: &[Expr], extents: &[Expr], axes: &[Expr]) {
+    pub(super) fn part(
+        &mut self,
+        local: LocalId,
+        view: &Place,
+        start: &[Expr],
+        extents: &[Expr],
+        axes: &[Expr],
+    ) {
         let (space, whole, origin) = (self.space_of_view(view.root), self.place(view), self.origin(view));
         let (declared, name) = (self.declare(local, space), self.names[local].clone());
         let start: Vec<_> = start.iter().map(|at| self.operand(at)).collect();
@@ -111,7 +118,8 @@ impl Body<'_, '_> {
         self.lines
             .push(format!("{declared}; {name}.data = {whole}.data + ({first}); {name}.origin = {origin};"));
         for (axis, (extent, own)) in extents.iter().zip(axes).enumerate() {
-            let (extent, own) = (self.expr(extent), own.bits().map_or_else(|| self.expr(own), |own| own.to_string()));
+            let (extent, own) =
+                (self.expr(extent), own.bits().map_or_else(|| self.expr(own), |own| own.to_string()));
             self.lines.push(format!(
                 "{name}.extent[{axis}] = {extent}; {name}.stride[{axis}] = {whole}.stride[{own}];"
             ));

@@ -45,7 +45,8 @@ impl Peer {
             Self::Cuda { folder, device, side } => {
                 let arguments = [side.to_string(), device.to_string(), routine.name().to_owned()];
                 let figures = parse(&output(Command::new(folder.path().join("peer")).args(arguments))?);
-                let figure = |name| figures.get(name).copied().with_context(|| format!("the peer gave no `{name}`"));
+                let figure =
+                    |name| figures.get(name).copied().with_context(|| format!("the peer gave no `{name}`"));
                 Ok(Run { seconds: figure("nvidia time")?, sum: figure("nvidia sum")? })
             }
         }

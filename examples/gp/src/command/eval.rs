@@ -48,33 +48,54 @@ fn by_name<S: Serializer>(pairs: &[(String, f64)], serializer: S) -> Result<S::O
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let Options { train, params, .. } = options;
     let (parameters, table) = (read_json(params, Parameters::from_json)?, options.columns.read(train)?);
-    let (columns, observations) = options.columns.observations(train, &table, matches!(parameters, Parameters::Lcm(_)))?;
+    let (columns, observations) =
+        options.columns.observations(train, &table, matches!(parameters, Parameters::Lcm(_)))?;
     let (covariance, tasks) = (parameters.covariance(), parameters.noise().len());
     let (scales, inputs) = (parameters.lengthscales().first().map_or(0, Vec::len), columns.inputs.len());
-    ensure!(scales == inputs, "{} has {scales} lengthscales, but {} has {inputs} inputs beside the target {:?}", params.display(), train.display(), columns.target);
+    ensure!(
+        scales == inputs,
+        "{} has {scales} lengthscales, but {} has {inputs} inputs beside the target {:?}",
+        params.display(),
+        train.display(),
+        columns.target
+    );
     require_tasks(train, &table, observations.points(), tasks)?;
     let test = options.test.as_ref().map(|path| columns.read_points(path, tasks)).transpose()?;
 
-    let posterior = Posterior::new(&options.backend.open()?, covariance, &observations).map_err(|error| match error {
-        Error::Invalid(_) => anyhow::Error::from(error).context(params.display().to_string()),
-        _ => locate(error, train, &table),
-    })?;
+    let posterior =
+        Posterior::new(&options.backend.open()?, covariance, &observations).map_err(|error| match error {
+            Error::Invalid(_) => anyhow::Error::from(error).context(params.display().to_string()),
+            _ => locate(error, train, &table),
+        })?;
     let prediction = test.map(|points| posterior.predict(&points)).transpose()?.unwrap_or_default();
     let report = Report {
         log_marginal_likelihood: posterior.log_marginal_likelihood(),
-        gradient: covariance.parameters().into_iter().map(|(name, _)| name).zip(posterior.into_gradient()?).collect(),
+        gradient: covariance
+            .parameters()
+            .into_iter()
+            .map(|(name, _)| name)
+            .zip(posterior.into_gradient()?)
+            .collect(),
         mean: prediction.mean,
         variance: prediction.variance,
     };
     if options.json {
         return print_json(out, &report);
     }
-    writeln!(out, "log_marginal_likelihood {:?}\n\n{:20} derivative by its logarithm", report.log_marginal_likelihood, "parameter")?;
+    writeln!(
+        out,
+        "log_marginal_likelihood {:?}\n\n{:20} derivative by its logarithm",
+        report.log_marginal_likelihood, "parameter"
+    )?;
     for (name, slope) in &report.gradient {
         writeln!(out, "{name:20} {slope:?}")?;
     }
     if options.test.is_some() {
         writeln!(out, "\n{:24} variance", "mean")?;
     }
-    Ok(report.mean.iter().zip(&report.variance).try_for_each(|(mean, variance)| writeln!(out, "{mean:<24?} {variance:?}"))?)
+    Ok(report
+        .mean
+        .iter()
+        .zip(&report.variance)
+        .try_for_each(|(mean, variance)| writeln!(out, "{mean:<24?} {variance:?}"))?)
 }

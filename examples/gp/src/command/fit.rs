@@ -88,7 +88,11 @@ fn bounds(text: &str) -> Result<(String, f64, f64), &'static str> {
     let parse = || {
         let (name, limits) = text.split_once('=')?;
         let (low, high) = limits.split_once(',')?;
-        Some((name.trim().replace("lengthscales", "lengthscale"), low.trim().parse().ok()?, high.trim().parse().ok()?))
+        Some((
+            name.trim().replace("lengthscales", "lengthscale"),
+            low.trim().parse().ok()?,
+            high.trim().parse().ok()?,
+        ))
     };
     parse().ok_or("give a name and two numbers, as in noise=1e-4,1")
 }
@@ -102,7 +106,9 @@ fn with_prior_means(observations: Observations, choice: PriorMean) -> Result<Obs
         means.push(if far || choice == PriorMean::Sample { mean } else { 0.0 });
     }
     if choice == PriorMean::Auto && means.iter().any(|&mean| mean != 0.0) {
-        tell("note: the targets are far from zero, so their mean is the prior mean; --prior-mean zero prevents that");
+        tell(
+            "note: the targets are far from zero, so their mean is the prior mean; --prior-mean zero prevents that",
+        );
     }
     Ok(observations.with_prior_means(means)?)
 }
@@ -111,23 +117,37 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let Options { train, search, .. } = options;
     let destination = options.out.as_deref().map(|path| files::output(path, &[train])).transpose()?;
     let table = options.columns.read(train)?;
-    let family = options.kernel.unwrap_or(if options.columns.has_tasks(&table) { Family::Lcm } else { Family::Matern52 });
+    let family = options.kernel.unwrap_or(if options.columns.has_tasks(&table) {
+        Family::Lcm
+    } else {
+        Family::Matern52
+    });
     ensure!(family == Family::Lcm || search.latents.is_none(), "--latents goes with the kernel lcm only");
     let (columns, observations) = options.columns.observations(train, &table, family == Family::Lcm)?;
     let observations = with_prior_means(observations, search.prior_mean)?;
-    let (stationary, tasks) = (|kernel| Parameters::Stationary(Stationary::guess(kernel, &observations)), observations.points().task_count());
+    let (stationary, tasks) = (
+        |kernel| Parameters::Stationary(Stationary::guess(kernel, &observations)),
+        observations.points().task_count(),
+    );
     let mut parameters = match family {
         Family::Rbf => stationary(Kernel::Rbf),
         Family::Matern12 => stationary(Kernel::Matern12),
         Family::Matern32 => stationary(Kernel::Matern32),
         Family::Matern52 => stationary(Kernel::Matern52),
-        Family::Lcm => Parameters::Lcm(Lcm::guess(tasks, search.latents.map_or(tasks, usize::from), &observations)?),
+        Family::Lcm => {
+            Parameters::Lcm(Lcm::guess(tasks, search.latents.map_or(tasks, usize::from), &observations)?)
+        }
     };
 
     let space = options.backend.open()?;
     let name = family.to_possible_value().expect("each kernel has a name");
     let (rows, inputs) = (observations.points().len(), columns.inputs.len());
-    tell(format_args!("fitting {} to {:?} on {}; rows: {rows}, inputs: {inputs}", name.get_name(), columns.target, describe(&space)));
+    tell(format_args!(
+        "fitting {} to {:?} on {}; rows: {rows}, inputs: {inputs}",
+        name.get_name(),
+        columns.target,
+        describe(&space)
+    ));
     let fit = Fit::new().restarts(search.restarts).iterations(search.iterations).seed(search.seed);
     let fit = search.bounds.iter().fold(fit, |fit, (name, low, high)| fit.bounds(name, *low, *high));
     let fitted = fit.run(&space, parameters.covariance_mut(), &observations, progress(search.restarts + 1));
@@ -147,10 +167,14 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 /// A bar on a terminal, and lines in a log.
 fn progress(starts: u32) -> impl FnMut(Progress) {
     let style = ProgressStyle::with_template("{bar:24} {elapsed} {msg}").expect("the template is valid");
-    let bar = ProgressBar::new(starts.into()).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    let bar =
+        ProgressBar::new(starts.into()).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
     let (on_terminal, mut told) = (std::io::stderr().is_terminal(), None::<(u32, Instant)>);
     move |Progress { start, evaluations, log_marginal_likelihood, .. }| {
-        let line = format!("start {} of {starts}, evaluation {evaluations}, best {log_marginal_likelihood:.4}", start + 1);
+        let line = format!(
+            "start {} of {starts}, evaluation {evaluations}, best {log_marginal_likelihood:.4}",
+            start + 1
+        );
         if on_terminal {
             bar.set_position(start.into());
             bar.set_message(line);
@@ -164,9 +188,13 @@ fn progress(starts: u32) -> impl FnMut(Progress) {
 fn warn(fitted: &Fitted) {
     let Fitted { jitter, jittered, evaluations, .. } = fitted;
     if *jitter > 0.0 {
-        tell(format_args!("note: added jitter of {jitter:e} times each variance, since the fitted matrix is not positive definite without it"));
+        tell(format_args!(
+            "note: added jitter of {jitter:e} times each variance, since the fitted matrix is not positive definite without it"
+        ));
     } else if *jittered > 0 {
-        tell(format_args!("note: added jitter in {jittered} of {evaluations} evaluations, but the fitted matrix needs none"));
+        tell(format_args!(
+            "note: added jitter in {jittered} of {evaluations} evaluations, but the fitted matrix needs none"
+        ));
     }
     if !fitted.converged {
         tell("warning: the best climb was still rising at its last iteration; raise --iterations");
@@ -189,13 +217,31 @@ fn report(model: &Model, fitted: &Fitted, json: bool, out: &mut impl Write) -> R
     let &Fitted { log_marginal_likelihood, jitter, evaluations, converged, ref on_bounds, .. } = fitted;
     let (params, columns, prior_means) = (&model.parameters, &model.columns, model.prior_means());
     if json {
-        return print_json(out, &Report { log_marginal_likelihood, params, prior_means, jitter, on_bounds, evaluations, converged, columns });
+        return print_json(
+            out,
+            &Report {
+                log_marginal_likelihood,
+                params,
+                prior_means,
+                jitter,
+                on_bounds,
+                evaluations,
+                converged,
+                columns,
+            },
+        );
     }
     writeln!(out, "log_marginal_likelihood {log_marginal_likelihood:?}\n")?;
     for (name, value) in params.covariance().parameters() {
-        let input = name.strip_prefix("lengthscale").and_then(|indices| indices.rsplit('_').next()?.parse::<usize>().ok());
+        let input = name
+            .strip_prefix("lengthscale")
+            .and_then(|indices| indices.rsplit('_').next()?.parse::<usize>().ok());
         let input = input.map(|input| format!("  of {:?}", columns.inputs[input])).unwrap_or_default();
-        writeln!(out, "{name:20} {value:12.5e}{input}{}", if on_bounds.contains(&name) { "  (on a bound)" } else { "" })?;
+        writeln!(
+            out,
+            "{name:20} {value:12.5e}{input}{}",
+            if on_bounds.contains(&name) { "  (on a bound)" } else { "" }
+        )?;
     }
     for (task, mean) in prior_means.into_iter().enumerate().filter(|&(_, mean)| mean != 0.0) {
         writeln!(out, "{:20} {mean:12.5e}", format!("prior_mean_{task}"))?;

@@ -55,14 +55,24 @@ impl Model {
 
     pub fn read(path: &Path) -> Result<Self> {
         read_json(path, |json| {
-            ensure!(json.get("format").and_then(Value::as_str) == Some(FORMAT), "it is not a model: `einkorn-gp fit --out` writes one");
+            ensure!(
+                json.get("format").and_then(Value::as_str) == Some(FORMAT),
+                "it is not a model: `einkorn-gp fit --out` writes one"
+            );
             let version: u64 = field(json, "version")?;
-            ensure!(version == VERSION, "it has format version {version}, and this einkorn-gp reads version {VERSION}");
+            ensure!(
+                version == VERSION,
+                "it has format version {version}, and this einkorn-gp reads version {VERSION}"
+            );
             let (columns, rows): (Columns, Vec<Vec<f64>>) = (field(json, "columns")?, field(json, "points")?);
             let inputs = columns.inputs.len();
-            ensure!(rows.iter().all(|row| row.len() == inputs), "each of `points` must have {inputs} numbers");
+            ensure!(
+                rows.iter().all(|row| row.len() == inputs),
+                "each of `points` must have {inputs} numbers"
+            );
             let points = Points::new(inputs, rows.concat())?.with_tasks(field(json, "tasks")?)?;
-            let observations = Observations::new(points, field(json, "targets")?)?.with_prior_means(field(json, "prior_means")?)?;
+            let observations = Observations::new(points, field(json, "targets")?)?
+                .with_prior_means(field(json, "prior_means")?)?;
             Ok(Self { columns, parameters: Parameters::from_json(&field(json, "params")?)?, observations })
         })
     }

@@ -57,15 +57,25 @@ impl Parameters {
             })),
             Some("lcm") => {
                 let (lengthscales, variance) = (field(json, "lengthscales")?, field(json, "variance")?);
-                let lcm = Lcm { lengthscales, variance, kappa: field(json, "kappa")?, noise: field(json, "noise")?, w: field(json, "w")? };
-                for (count, name, len) in [("num_tasks", "noise", lcm.noise.len()), ("num_latent", "variance", lcm.variance.len())] {
+                let lcm = Lcm {
+                    lengthscales,
+                    variance,
+                    kappa: field(json, "kappa")?,
+                    noise: field(json, "noise")?,
+                    w: field(json, "w")?,
+                };
+                for (count, name, len) in
+                    [("num_tasks", "noise", lcm.noise.len()), ("num_latent", "variance", lcm.variance.len())]
+                {
                     let stated: usize = json.get(count).map_or(Ok(len), |_| field(json, count))?;
                     ensure!(stated == len, "`{count}` is {stated}, but `{name}` has {len} numbers");
                     ensure!(len > 0, "`{name}` is empty");
                 }
                 Ok(Self::Lcm(lcm))
             }
-            Some(other) => bail!("the kernel {other:.40?} is none of rbf, matern12, matern32, matern52 and lcm"),
+            Some(other) => {
+                bail!("the kernel {other:.40?} is none of rbf, matern12, matern32, matern52 and lcm")
+            }
             None => bail!("`kernel` must name one of rbf, matern12, matern32, matern52 and lcm"),
         }
     }
@@ -83,14 +93,18 @@ impl Serialize for Parameters {
         }
         match self {
             Self::Stationary(stationary) => stationary.serialize(serializer),
-            Self::Lcm(lcm) => Counted { kernel: "lcm", num_tasks: lcm.noise.len(), num_latent: lcm.variance.len(), lcm }.serialize(serializer),
+            Self::Lcm(lcm) => {
+                Counted { kernel: "lcm", num_tasks: lcm.noise.len(), num_latent: lcm.variance.len(), lcm }
+                    .serialize(serializer)
+            }
         }
     }
 }
 
 /// One member of an object. An error names it.
 pub fn field<T: DeserializeOwned>(json: &Value, name: &str) -> Result<T> {
-    Deserialize::deserialize(json.get(name).with_context(|| format!("`{name}` is missing"))?).with_context(|| format!("`{name}`"))
+    Deserialize::deserialize(json.get(name).with_context(|| format!("`{name}` is missing"))?)
+        .with_context(|| format!("`{name}`"))
 }
 
 /// Reads a JSON file and makes something of it. An error names the file.

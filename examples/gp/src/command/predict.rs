@@ -52,15 +52,21 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let noise = model.parameters.noise();
     let test = options.test.as_ref().map(|path| model.columns.read_points(path, noise.len())).transpose()?;
 
-    let posterior = Posterior::with_jitter(&options.backend.open()?, model.parameters.covariance(), &model.observations)
-        .with_context(|| options.model.display().to_string())?;
+    let posterior =
+        Posterior::with_jitter(&options.backend.open()?, model.parameters.covariance(), &model.observations)
+            .with_context(|| options.model.display().to_string())?;
     if posterior.jitter() > 0.0 {
         tell(format_args!("note: added jitter of {:e} times each variance", posterior.jitter()));
     }
     let forecast = |points: &Points| {
         let prediction = posterior.predict(points)?;
         let added = points.tasks().iter().map(|&task| if options.with_noise { noise[task] } else { 0.0 });
-        let std = prediction.variance.iter().zip(added).map(|(variance, added)| (variance + added).sqrt()).collect();
+        let std = prediction
+            .variance
+            .iter()
+            .zip(added)
+            .map(|(variance, added)| (variance + added).sqrt())
+            .collect();
         Ok(Forecast { mean: prediction.mean, std })
     };
     if let Some(path) = picture {
@@ -92,7 +98,9 @@ fn write_csv(bytes: &mut Vec<u8>, columns: &Columns, points: &Points, forecast: 
     let number = |value: &f64| format!("{value:?}");
     for (row, point) in points.coordinates().chunks(points.inputs()).enumerate() {
         let task = columns.task.as_ref().map(|_| points.tasks()[row].to_string());
-        writer.write_record(point.iter().map(number).chain(task).chain([&forecast.mean[row], &forecast.std[row]].map(number)))?;
+        writer.write_record(
+            point.iter().map(number).chain(task).chain([&forecast.mean[row], &forecast.std[row]].map(number)),
+        )?;
     }
     Ok(writer.flush()?)
 }

@@ -48,7 +48,8 @@ where
 {
     /// The function, each parameter's name and value, and the noise.
     pub fn new(function: F, parameters: [(&str, f64); P], noise: f64) -> Self {
-        let (names, values) = (parameters.map(|(name, _)| name.to_owned()), parameters.map(|(_, value)| value));
+        let (names, values) =
+            (parameters.map(|(name, _)| name.to_owned()), parameters.map(|(_, value)| value));
         Self { function, names, values, noise }
     }
 }
@@ -80,7 +81,11 @@ where
     F: DeviceFn<([f64; D], [f64; D], [Dual<P>; P]), Output = Dual<P>> + Capture<AnyMemory>,
 {
     fn describe(&self) -> Vec<Parameter> {
-        let own = self.names.iter().zip(self.values).map(|(name, value)| Parameter::new(name, value, Sign::Positive));
+        let own = self
+            .names
+            .iter()
+            .zip(self.values)
+            .map(|(name, value)| Parameter::new(name, value, Sign::Positive));
         own.chain([Parameter::new("noise", self.noise, Sign::NotNegative)]).collect()
     }
 
@@ -96,9 +101,16 @@ where
         self.noise
     }
 
-    fn fill(&self, space: &AnySpace, rows: &Cloud, columns: Option<&Cloud>, mut out: ViewMut<'_, f64, 2, AnyMemory>) -> Result<()> {
+    fn fill(
+        &self,
+        space: &AnySpace,
+        rows: &Cloud,
+        columns: Option<&Cloud>,
+        mut out: ViewMut<'_, f64, 2, AnyMemory>,
+    ) -> Result<()> {
         let (whole, a, b) = (columns.is_some(), &rows.coordinates, &columns.unwrap_or(rows).coordinates);
-        let (function, parameters, pairs) = (&self.function, Dual::variables(self.values), out.extents().map(|len| 0..len));
+        let (function, parameters, pairs) =
+            (&self.function, Dual::variables(self.values), out.extents().map(|len| 0..len));
         let fill = kernel!(|[i, j]| if whole || j >= i {
             out[[i, j]] = function.call((point::<D>(&a, i), point::<D>(&b, j), parameters)).value();
         });
@@ -108,14 +120,17 @@ where
     fn variances(&self, space: &AnySpace, points: &Cloud) -> Result<Vec<f64>> {
         let (function, parameters, x) = (&self.function, Dual::variables(self.values), &points.coordinates);
         let mut variances = Array::zeros(space, "variances", [points.len()])?;
-        let fill = kernel!(|i| variances[i] = function.call((point::<D>(&x, i), point::<D>(&x, i), parameters)).value());
+        let fill = kernel!(
+            |i| variances[i] = function.call((point::<D>(&x, i), point::<D>(&x, i), parameters)).value()
+        );
         space.parallel_for("variances", 0..points.len(), fill)?;
         Ok(variances.to_vec()?)
     }
 
     fn derivatives(&self, space: &AnySpace, weights: &Weights<'_>) -> Result<Vec<f64>> {
         let (function, parameters) = (&self.function, Dual::variables(self.values));
-        let (x, alpha, inverse, len) = (&weights.points.coordinates, weights.alpha, weights.inverse, weights.points.len());
+        let (x, alpha, inverse, len) =
+            (&weights.points.coordinates, weights.alpha, weights.inverse, weights.points.len());
         let terms = kernel!(|[i, j]| if j >= i {
             let weight = (alpha[i] * alpha[j] - inverse[[i, j]]) * if i == j { 0.5 } else { 1.0 };
             (function.call((point::<D>(&x, i), point::<D>(&x, j), parameters)) * weight).slopes()

@@ -69,7 +69,10 @@ impl Lcm {
 
 fn require_counts(tasks: usize, latents: usize) -> Result<()> {
     require!((1..=MAX_TASKS).contains(&tasks), "there are {tasks} tasks, but there must be 1 to {MAX_TASKS}");
-    require!((1..=MAX_LATENTS).contains(&latents), "there are {latents} latent functions, but there must be 1 to {MAX_LATENTS}");
+    require!(
+        (1..=MAX_LATENTS).contains(&latents),
+        "there are {latents} latent functions, but there must be 1 to {MAX_LATENTS}"
+    );
     Ok(())
 }
 
@@ -78,7 +81,11 @@ impl Covariance for Lcm {}
 impl Family for Lcm {
     fn describe(&self) -> Vec<Parameter> {
         let list = |name: &str, values: &[f64], sign| -> Vec<_> {
-            values.iter().enumerate().map(|(k, &value)| Parameter::new(format!("{name}_{k}"), value, sign)).collect()
+            values
+                .iter()
+                .enumerate()
+                .map(|(k, &value)| Parameter::new(format!("{name}_{k}"), value, sign))
+                .collect()
         };
         let table = |name: &str, rows: &[Vec<f64>], sign| -> Vec<_> {
             rows.iter().enumerate().flat_map(|(q, row)| list(&format!("{name}_{q}"), row, sign)).collect()
@@ -102,7 +109,11 @@ impl Family for Lcm {
         let (latents, tasks) = (self.variance.len(), self.noise.len());
         require_counts(tasks, latents)?;
         let inputs = self.lengthscales.first().map_or(0, Vec::len);
-        for (name, rows, width) in [("lengthscales", &self.lengthscales, inputs), ("kappa", &self.kappa, tasks), ("w", &self.w, tasks)] {
+        for (name, rows, width) in [
+            ("lengthscales", &self.lengthscales, inputs),
+            ("kappa", &self.kappa, tasks),
+            ("w", &self.w, tasks),
+        ] {
             require!(
                 rows.len() == latents && rows.iter().all(|row| row.len() == width),
                 "`{name}` must be {latents} lists of {width} numbers, one list for each latent function"
@@ -115,7 +126,13 @@ impl Family for Lcm {
         self.noise[task]
     }
 
-    fn fill(&self, space: &AnySpace, rows: &Cloud, columns: Option<&Cloud>, out: ViewMut<'_, f64, 2, AnyMemory>) -> Result<()> {
+    fn fill(
+        &self,
+        space: &AnySpace,
+        rows: &Cloud,
+        columns: Option<&Cloud>,
+        out: ViewMut<'_, f64, 2, AnyMemory>,
+    ) -> Result<()> {
         self.mixture(space)?.fill(space, rows, columns, out)
     }
 
@@ -129,12 +146,16 @@ impl Family for Lcm {
         let slope = |q, s, t| slopes.couplings[(q * tasks + s) * tasks + t];
         let mut all = slopes.lengthscales.clone();
         all.extend((0..self.variance.len()).map(|q| {
-            (0..tasks * tasks).map(|at| (at / tasks, at % tasks)).map(|(s, t)| slope(q, s, t) * self.coupling([q, s, t])).sum::<f64>()
+            (0..tasks * tasks)
+                .map(|at| (at / tasks, at % tasks))
+                .map(|(s, t)| slope(q, s, t) * self.coupling([q, s, t]))
+                .sum::<f64>()
         }));
         all.extend(self.pairs().map(|(q, t)| self.variance[q] * self.kappa[q][t] * slope(q, t, t)));
         all.extend((0..tasks).map(|t| self.noise[t] * weights.trace(t)));
         all.extend(self.pairs().map(|(q, t)| {
-            self.variance[q] * (0..tasks).map(|s| (slope(q, s, t) + slope(q, t, s)) * self.w[q][s]).sum::<f64>()
+            self.variance[q]
+                * (0..tasks).map(|s| (slope(q, s, t) + slope(q, t, s)) * self.w[q][s]).sum::<f64>()
         }));
         Ok(all)
     }
@@ -145,10 +166,22 @@ impl Family for Lcm {
         let share = |q: usize, t: usize| magnitudes[t].0 / latents as f64 / self.variance[q].max(1e-100);
         let inputs = (0..latents).flat_map(|_| 0..observations.points().inputs());
         let mut all: Vec<_> = inputs.map(|input| Search::lengthscale(observations, input)).collect();
-        all.extend(self.variance.iter().map(|&unit| Search { unit: unit.max(1e-100), bounds: 1.0..=1.0, starts: 1.0..=1.0 }));
-        all.extend(self.pairs().map(|(q, t)| Search { unit: share(q, t), starts: 0.01..=1.0, ..Search::signal(magnitudes[t]) }));
+        all.extend(self.variance.iter().map(|&unit| Search {
+            unit: unit.max(1e-100),
+            bounds: 1.0..=1.0,
+            starts: 1.0..=1.0,
+        }));
+        all.extend(self.pairs().map(|(q, t)| Search {
+            unit: share(q, t),
+            starts: 0.01..=1.0,
+            ..Search::signal(magnitudes[t])
+        }));
         all.extend(magnitudes.iter().copied().map(Search::noise));
-        all.extend(self.pairs().map(|(q, t)| Search { unit: share(q, t).sqrt(), bounds: -1e3..=1e3, starts: -1.0..=1.0 }));
+        all.extend(self.pairs().map(|(q, t)| Search {
+            unit: share(q, t).sqrt(),
+            bounds: -1e3..=1e3,
+            starts: -1.0..=1.0,
+        }));
         all
     }
 }

@@ -28,7 +28,12 @@ pub trait Covariance: Family {
     /// Unless there is one value for each.
     fn set_parameters(&mut self, values: &[f64]) -> Result<()> {
         let slots = self.slots();
-        require!(slots.len() == values.len(), "there are {} values for {} parameters", values.len(), slots.len());
+        require!(
+            slots.len() == values.len(),
+            "there are {} values for {} parameters",
+            values.len(),
+            slots.len()
+        );
         slots.into_iter().zip(values).for_each(|(slot, &value)| *slot = value);
         Ok(())
     }
@@ -48,7 +53,13 @@ pub trait Family {
 
     /// Sets `out[[i, j]]` to the covariance of point `i` of `rows` and point `j` of `columns`. With no columns they
     /// are the rows again, and only the upper triangle is needed.
-    fn fill(&self, space: &AnySpace, rows: &Cloud, columns: Option<&Cloud>, out: ViewMut<'_, f64, 2, AnyMemory>) -> Result<()>;
+    fn fill(
+        &self,
+        space: &AnySpace,
+        rows: &Cloud,
+        columns: Option<&Cloud>,
+        out: ViewMut<'_, f64, 2, AnyMemory>,
+    ) -> Result<()>;
 
     /// The covariance of each point with itself.
     fn variances(&self, space: &AnySpace, points: &Cloud) -> Result<Vec<f64>>;
@@ -99,7 +110,11 @@ impl Search {
     /// For the lengthscale of one input. Among more inputs, points are further apart.
     fn lengthscale(observations: &Observations, input: usize) -> Self {
         let spread = (observations.points().inputs() as f64).sqrt();
-        Self { unit: observations.range(input), bounds: 1e-5..=1e5, starts: 0.02 * spread * spread.min(3.0)..=2.0 * spread }
+        Self {
+            unit: observations.range(input),
+            bounds: 1e-5..=1e5,
+            starts: 0.02 * spread * spread.min(3.0)..=2.0 * spread,
+        }
     }
 
     /// The geometric middle of the starts.
@@ -111,7 +126,11 @@ impl Search {
 /// Refuses parameters that make no covariance, or none for these points.
 pub(crate) fn check(covariance: &dyn Covariance, points: &Points) -> Result<()> {
     let (inputs, tasks) = covariance.shape()?;
-    require!(inputs == points.inputs(), "the covariance is for {inputs} inputs, but the points have {}", points.inputs());
+    require!(
+        inputs == points.inputs(),
+        "the covariance is for {inputs} inputs, but the points have {}",
+        points.inputs()
+    );
     let last = points.task_count() - 1;
     require!(last < tasks, "a point has task {last}, but the covariance has only the tasks below {tasks}");
     for Parameter { name, value, sign } in covariance.describe() {

@@ -1,7 +1,7 @@
 //! The radial basis function and the Matérn kernels, for one task.
 
-use einkorn::prelude::*;
 use einkorn::AnyMemory;
+use einkorn::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Covariance, Family, Parameter, Search, Sign};
@@ -54,7 +54,8 @@ impl Covariance for Stationary {}
 
 impl Family for Stationary {
     fn describe(&self) -> Vec<Parameter> {
-        let lengthscale = |(input, &value)| Parameter::new(format!("lengthscale_{input}"), value, Sign::Positive);
+        let lengthscale =
+            |(input, &value)| Parameter::new(format!("lengthscale_{input}"), value, Sign::Positive);
         let mut all = vec![Parameter::new("variance", self.variance, Sign::NotNegative)];
         all.extend(self.lengthscales.iter().enumerate().map(lengthscale));
         all.push(Parameter::new("noise", self.noise, Sign::NotNegative));
@@ -73,7 +74,13 @@ impl Family for Stationary {
         self.noise
     }
 
-    fn fill(&self, space: &AnySpace, rows: &Cloud, columns: Option<&Cloud>, out: ViewMut<'_, f64, 2, AnyMemory>) -> Result<()> {
+    fn fill(
+        &self,
+        space: &AnySpace,
+        rows: &Cloud,
+        columns: Option<&Cloud>,
+        out: ViewMut<'_, f64, 2, AnyMemory>,
+    ) -> Result<()> {
         self.mixture(space)?.fill(space, rows, columns, out)
     }
 
@@ -90,6 +97,10 @@ impl Family for Stationary {
     fn searches(&self, observations: &Observations) -> Vec<Search> {
         let magnitudes = observations.magnitudes(0);
         let lengthscales = (0..self.lengthscales.len()).map(|input| Search::lengthscale(observations, input));
-        [Search::signal(magnitudes)].into_iter().chain(lengthscales).chain([Search::noise(magnitudes)]).collect()
+        [Search::signal(magnitudes)]
+            .into_iter()
+            .chain(lengthscales)
+            .chain([Search::noise(magnitudes)])
+            .collect()
     }
 }

@@ -24,14 +24,22 @@ impl Axis {
     /// Whether this is its name, or its name without some indices.
     pub fn answers_to(&self, name: &str) -> bool {
         let indices = |rest: &str| rest.split('_').all(|index| index.parse::<usize>().is_ok());
-        self.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.strip_prefix('_').is_some_and(indices))
+        self.name
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.strip_prefix('_').is_some_and(indices))
     }
 
     pub fn bound(&mut self, low: f64, high: f64) -> Result<()> {
         let name = &self.name;
-        require!(low <= high && low.is_finite() && high.is_finite(), "the bounds of `{name}` are {low:?} and {high:?}, but must be finite and in order");
+        require!(
+            low <= high && low.is_finite() && high.is_finite(),
+            "the bounds of `{name}` are {low:?} and {high:?}, but must be finite and in order"
+        );
         let held_at_zero = self.sign == Sign::NotNegative && (low, high) == (0.0, 0.0);
-        require!(self.sign == Sign::Any || low > 0.0 || held_at_zero, "the lower bound of `{name}` is {low:?}, but must be positive");
+        require!(
+            self.sign == Sign::Any || low > 0.0 || held_at_zero,
+            "the lower bound of `{name}` is {low:?}, but must be positive"
+        );
         self.bounds = (low, high);
         Ok(())
     }
@@ -51,7 +59,8 @@ impl Axis {
     }
 
     pub fn value(&self, place: f64) -> f64 {
-        (self.unit * if self.sign == Sign::Any { place } else { place.exp() }).clamp(self.bounds.0, self.bounds.1)
+        (self.unit * if self.sign == Sign::Any { place } else { place.exp() })
+            .clamp(self.bounds.0, self.bounds.1)
     }
 
     /// A covariance's derivative, along this axis.

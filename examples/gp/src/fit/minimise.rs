@@ -53,7 +53,12 @@ impl Gradient for Problem<'_> {
 }
 
 /// Descends from a start, and says whether that ended before the last iteration. The objective keeps what it finds.
-pub(super) fn within(bounds: &[(f64, f64)], start: Vec<f64>, iterations: u32, objective: Objective<'_>) -> Result<bool> {
+pub(super) fn within(
+    bounds: &[(f64, f64)],
+    start: Vec<f64>,
+    iterations: u32,
+    objective: Objective<'_>,
+) -> Result<bool> {
     let (low, high) = bounds.iter().copied().unzip();
     let solver = Lbfgsb::new()
         .with_m_capacity(MEMORY)

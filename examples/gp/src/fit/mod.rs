@@ -117,7 +117,12 @@ impl Fit {
             let mut named = axes.iter_mut().filter(|axis| axis.answers_to(name)).peekable();
             let unknown = named.peek().is_none();
             named.try_for_each(|axis| axis.bound(*low, *high))?;
-            require!(!unknown, "there is no parameter {} to bound: the first is `{}`", quoted(name), axes[0].name);
+            require!(
+                !unknown,
+                "there is no parameter {} to bound: the first is `{}`",
+                quoted(name),
+                axes[0].name
+            );
         }
         Ok(axes)
     }
@@ -140,7 +145,8 @@ impl Fit {
             on_bounds: Vec::new(),
         };
         let (mut best, mut failure) = (None, None);
-        let values = |place: &[f64]| -> Vec<_> { axes.iter().zip(place).map(|(axis, &at)| axis.value(at)).collect() };
+        let values =
+            |place: &[f64]| -> Vec<_> { axes.iter().zip(place).map(|(axis, &at)| axis.value(at)).collect() };
         let bounds: Vec<_> = axes.iter().map(Axis::limits).collect();
         // For each observation the slopes are near 1, which is the size of the first step.
         let weight = -1.0 / observations.points().len() as f64;
@@ -160,7 +166,8 @@ impl Fit {
                 fitted.evaluations += 1;
                 fitted.jittered += u64::from(jitter > 0.0);
                 if likelihood > fitted.log_marginal_likelihood {
-                    (fitted.log_marginal_likelihood, fitted.jitter, best) = (likelihood, jitter, Some(place.to_vec()));
+                    (fitted.log_marginal_likelihood, fitted.jitter, best) =
+                        (likelihood, jitter, Some(place.to_vec()));
                 }
                 let Fitted { evaluations, log_marginal_likelihood, .. } = fitted;
                 progress(Progress { start, evaluations, log_marginal_likelihood });
@@ -171,7 +178,9 @@ impl Fit {
                 Ok(converged) if fitted.log_marginal_likelihood > before => fitted.converged = converged,
                 Ok(_) => {}
                 // Another start may fare better.
-                Err(error @ (Error::NotPositiveDefinite { .. } | Error::Invalid(_))) => failure = failure.or(Some(error)),
+                Err(error @ (Error::NotPositiveDefinite { .. } | Error::Invalid(_))) => {
+                    failure = failure.or(Some(error))
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -39,16 +39,22 @@ impl Mixture {
             runs.push(Run { start, len: run.len(), task: run[0] });
             start += run.len();
         }
-        let tiles: Vec<_> = (0..runs.len()).flat_map(|k| runs[k..].iter().map(|&columns| [runs[k], columns]).collect::<Vec<_>>()).collect();
+        let tiles: Vec<_> = (0..runs.len())
+            .flat_map(|k| runs[k..].iter().map(|&columns| [runs[k], columns]).collect::<Vec<_>>())
+            .collect();
 
         let ([latents, inputs], tasks) = (self.scales.extents(), self.couplings.extent(1));
-        let mut slopes = Slopes { lengthscales: vec![0.0; latents * inputs], couplings: vec![0.0; self.couplings.len()] };
+        let mut slopes =
+            Slopes { lengthscales: vec![0.0; latents * inputs], couplings: vec![0.0; self.couplings.len()] };
         for batch in tiles.chunks(SUMS.div_ceil(latents * (inputs + 1))) {
             let sums = self.sum_tiles(space, weights, batch)?;
             for (place, sums) in sums.chunks(inputs + 1).enumerate() {
                 let ([rows, columns], q) = (batch[place / latents], place % latents);
                 slopes.couplings[(q * tasks + rows.task) * tasks + columns.task] += sums[inputs];
-                slopes.lengthscales[q * inputs..].iter_mut().zip(&sums[..inputs]).for_each(|(total, sum)| *total += sum);
+                slopes.lengthscales[q * inputs..]
+                    .iter_mut()
+                    .zip(&sums[..inputs])
+                    .for_each(|(total, sum)| *total += sum);
             }
         }
         Ok(slopes)
@@ -59,7 +65,8 @@ impl Mixture {
         let (Self { kernel, scales, couplings }, &Weights { points, alpha, inverse, .. }) = (self, weights);
         let (kernel, x, [latents, inputs]) = (*kernel, &points.coordinates, scales.extents());
         let tiles = View::from_slice(space, "tiles", [tiles.len()], tiles)?;
-        let mut sums = Array::<f64, 3>::zeros(space, "sums", Shape::right([tiles.len(), latents, inputs + 1]))?;
+        let mut sums =
+            Array::<f64, 3>::zeros(space, "sums", Shape::right([tiles.len(), latents, inputs + 1]))?;
         let most_vectors = SIDE / Lanes::<f64>::width_on(space);
         let sum = kernel!(|team: Team| {
             let [rows, columns] = tiles[team.league_rank()];
@@ -77,9 +84,11 @@ impl Mixture {
                     for k in 0..ROWS {
                         if block * ROWS + k < rows.len {
                             let i = rows.start + block * ROWS + k;
-                            let weight = Reals::load_from(&alpha, first) * alpha[i] - Reals::load_from(&inverse.row(i), first);
+                            let weight = Reals::load_from(&alpha, first) * alpha[i]
+                                - Reals::load_from(&inverse.row(i), first);
                             let weight = live.select(weight, 0.0);
-                            let (value, slope) = correlation(kernel, squared_distance(&scales.row(q), &x, i, &x, first));
+                            let (value, slope) =
+                                correlation(kernel, squared_distance(&scales.row(q), &x, i, &x, first));
                             sum += weight * value;
                             kept[[block, vector]][k] = weight * slope;
                         }

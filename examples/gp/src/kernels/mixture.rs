@@ -30,7 +30,9 @@ impl Mixture {
         let (latents, inputs) = (lengthscales.len(), lengthscales[0].len());
         Ok(Self {
             kernel,
-            scales: View::from_fn(space, "scales", Shape::right([latents, inputs]), |[q, input]| lengthscales[q][input].recip())?,
+            scales: View::from_fn(space, "scales", Shape::right([latents, inputs]), |[q, input]| {
+                lengthscales[q][input].recip()
+            })?,
             couplings: View::from_fn(space, "couplings", Shape::right([latents, tasks, tasks]), coupling)?,
         })
     }
@@ -54,9 +56,13 @@ impl Mixture {
                 let coupling = if couplings.extent(1) == 1 {
                     Reals::splat(couplings[[q, 0, 0]])
                 } else {
-                    Reals::gather(&couplings.row(q).row(rows.device_tasks[i] as usize), columns.device_tasks[j])
+                    Reals::gather(
+                        &couplings.row(q).row(rows.device_tasks[i] as usize),
+                        columns.device_tasks[j],
+                    )
                 };
-                sum += coupling * correlation(kernel, squared_distance(&scales.row(q), &a, i, &b, j.first())).0;
+                sum +=
+                    coupling * correlation(kernel, squared_distance(&scales.row(q), &a, i, &b, j.first())).0;
             }
             out[[i, j]] = sum;
         });
@@ -66,7 +72,13 @@ impl Mixture {
 
 /// From one point of `a` to a vector of those of `b`. Subtracting first keeps the digits of points far from the origin.
 #[device]
-pub(super) fn squared_distance(scales: &Window<f64, 1>, a: &Array<f64, 2>, point: usize, b: &Array<f64, 2>, first: usize) -> Reals {
+pub(super) fn squared_distance(
+    scales: &Window<f64, 1>,
+    a: &Array<f64, 2>,
+    point: usize,
+    b: &Array<f64, 2>,
+    first: usize,
+) -> Reals {
     let mut sum = Reals::ZERO;
     for input in 0..scales.len() {
         let step = (Reals::load_from(&b.row(input), first) - a[[input, point]]) * scales[input];

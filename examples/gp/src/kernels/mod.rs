@@ -23,11 +23,15 @@ impl Cloud {
     /// Some of the points, in this order.
     pub fn new(space: &AnySpace, points: &Points, order: &[usize]) -> Result<Self> {
         let (inputs, padded) = (points.inputs(), order.len() + PADDING);
-        let coordinate = |[input, at]: [usize; 2]| order.get(at).map_or(0.0, |point| points.coordinates()[point * inputs + input]);
+        let coordinate = |[input, at]: [usize; 2]| {
+            order.get(at).map_or(0.0, |point| points.coordinates()[point * inputs + input])
+        };
         let tasks: Vec<_> = order.iter().map(|&point| points.tasks()[point]).collect();
         Ok(Self {
             coordinates: View::from_fn(space, "points", Shape::right([inputs, padded]), coordinate)?,
-            device_tasks: View::from_fn(space, "tasks", [padded], |[at]| tasks.get(at).map_or(0, |&task| task as u32))?,
+            device_tasks: View::from_fn(space, "tasks", [padded], |[at]| {
+                tasks.get(at).map_or(0, |&task| task as u32)
+            })?,
             tasks,
         })
     }
@@ -53,6 +57,11 @@ pub struct Weights<'a> {
 impl Weights<'_> {
     /// The derivative by a task's noise.
     pub fn trace(&self, task: usize) -> f64 {
-        self.diagonal.iter().zip(self.points.tasks()).filter(|&(_, &own)| own == task).map(|(weight, _)| weight).sum()
+        self.diagonal
+            .iter()
+            .zip(self.points.tasks())
+            .filter(|&(_, &own)| own == task)
+            .map(|(weight, _)| weight)
+            .sum()
     }
 }

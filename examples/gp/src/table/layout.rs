@@ -31,11 +31,18 @@ impl Layout {
         let (mut candidates, mut damage) = (Vec::new(), None);
         for separator in SEPARATORS {
             let sample = split(text, separator).take(SAMPLE);
-            let rows: Vec<_> = sample.map_while(|row| row.map_err(|error| damage = Some(error)).ok()).collect();
-            candidates.extend(header(&rows, expected).map(|(evidence, header)| (evidence, Self { separator, header })));
+            let rows: Vec<_> =
+                sample.map_while(|row| row.map_err(|error| damage = Some(error)).ok()).collect();
+            candidates.extend(
+                header(&rows, expected).map(|(evidence, header)| (evidence, Self { separator, header })),
+            );
         }
         let best = candidates.into_iter().rev().max_by(|a, b| a.0.cmp(&b.0));
-        let reason = if text.trim().is_empty() { "it is empty" } else { "it has no header: put the columns' names above the numbers" };
+        let reason = if text.trim().is_empty() {
+            "it is empty"
+        } else {
+            "it has no header: put the columns' names above the numbers"
+        };
         best.map(|(_, layout)| layout).ok_or_else(|| damage.unwrap_or_else(|| reason.to_owned()))
     }
 }
@@ -55,7 +62,8 @@ fn header(rows: &[Row], expected: &[&str]) -> Option<(Evidence, usize)> {
     let numeric = || rows.iter().filter(|row| numbers(row) > 0);
     let (width, count) = (usual(numeric().map(Row::width)), usual(numeric().map(numbers)));
     // Rows with a bad cell may lie between the header and the first whole one.
-    let above = &rows[..rows.iter().position(|row| Some(numbers(row)) >= count.or(Some(1))).unwrap_or(rows.len())];
+    let above =
+        &rows[..rows.iter().position(|row| Some(numbers(row)) >= count.or(Some(1))).unwrap_or(rows.len())];
     let judge = |(index, row): (usize, &Row)| {
         let names: Vec<_> = row.cells().filter(|cell| !cell.is_empty()).collect();
         let distinct: BTreeSet<_> = names.iter().collect();
@@ -67,7 +75,14 @@ fn header(rows: &[Row], expected: &[&str]) -> Option<(Evidence, usize)> {
         // Of rows of words the last is the header, and those above it a title. With numbers among the names, the first is.
         let words = numbers(row) == 0;
         let place = if words && width.is_some() { index } else { usize::MAX - index };
-        (evidence, names.len().min(width.unwrap_or(usize::MAX)) > 1, words, distinct.len() == names.len(), place, index)
+        (
+            evidence,
+            names.len().min(width.unwrap_or(usize::MAX)) > 1,
+            words,
+            distinct.len() == names.len(),
+            place,
+            index,
+        )
     };
     above.iter().enumerate().map(judge).max().map(|(evidence, .., index)| (evidence, index))
 }

@@ -37,7 +37,8 @@ impl Table {
     /// Reads a file of up to 256 MiB. See [`parse`](Self::parse).
     pub fn read(path: impl AsRef<Path>, expected: &[&str]) -> Result<Self> {
         let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+        let read =
+            std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         read.map_err(|reason| Error::Unreadable { path: path.into(), reason })?;
         Self::parse(&path.display().to_string(), &bytes, expected)
     }
@@ -51,11 +52,15 @@ impl Table {
         }
         let text = rows::decode(bytes).map_err(refuse)?;
         let Layout { separator, header } = Layout::find(&text, expected).map_err(refuse)?;
-        let mut rows = rows::split(&text, separator).skip(header).collect::<Result<Vec<_>, _>>().map_err(refuse)?;
+        let mut rows =
+            rows::split(&text, separator).skip(header).collect::<Result<Vec<_>, _>>().map_err(refuse)?;
         let (has_title, header) = (header > 0, rows.remove(0));
         if let Some(long) = rows.iter().find(|row| row.width() > header.len()) {
             let (row, cells, names) = (long.number, long.width(), header.len());
-            return Err(refuse(format!("row {row} has {cells} cells, but the header in row {} has {names}", header.number)));
+            return Err(refuse(format!(
+                "row {row} has {cells} cells, but the header in row {} has {names}",
+                header.number
+            )));
         }
         let marks = Marks::of(rows.iter().flat_map(Row::cells), separator);
         Ok(Self { file: file.to_owned(), header, has_title, rows, marks })
@@ -88,7 +93,9 @@ impl Table {
     /// # Errors
     /// Unless there is just one, and each of its cells is a number within ±1e100.
     pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
-        self.column(name, |number| (number.abs() <= MAX_MAGNITUDE).then_some(number).ok_or("is beyond ±1e100".to_owned()))
+        self.column(name, |number| {
+            (number.abs() <= MAX_MAGNITUDE).then_some(number).ok_or("is beyond ±1e100".to_owned())
+        })
     }
 
     /// The points whose inputs, and perhaps tasks, have these headings.
@@ -100,7 +107,9 @@ impl Table {
         let Some(task) = task else { return Ok(points) };
         points.with_tasks(self.column(task, |number| {
             let whole = number.fract() == 0.0 && (0.0..MAX_TASKS as f64).contains(&number);
-            whole.then_some(number as usize).ok_or(format!("is not a task: those are whole numbers from 0 to {}", MAX_TASKS - 1))
+            whole
+                .then_some(number as usize)
+                .ok_or(format!("is not a task: those are whole numbers from 0 to {}", MAX_TASKS - 1))
         })?)
     }
 
@@ -109,15 +118,25 @@ impl Table {
     }
 
     fn position(&self, name: &str) -> Result<usize> {
-        let mut found = self.header.cells().enumerate().filter(|&(_, own)| own == name).map(|(column, _)| column);
+        let mut found =
+            self.header.cells().enumerate().filter(|&(_, own)| own == name).map(|(column, _)| column);
         match (found.next(), found.next()) {
             (Some(column), None) => Ok(column),
-            (Some(one), Some(other)) => Err(self.error(format!("columns {} and {} are both named {}", one + 1, other + 1, quoted(name)))),
+            (Some(one), Some(other)) => Err(self.error(format!(
+                "columns {} and {} are both named {}",
+                one + 1,
+                other + 1,
+                quoted(name)
+            ))),
             (None, _) => {
                 let names: Vec<_> = self.names().into_iter().take(20).map(quoted).collect();
                 let more = if self.names().len() > names.len() { ", …" } else { "" };
                 let row = self.header.number;
-                Err(self.error(format!("there is no column {}: the header in row {row} has {}{more}", quoted(name), names.join(", "))))
+                Err(self.error(format!(
+                    "there is no column {}: the header in row {row} has {}{more}",
+                    quoted(name),
+                    names.join(", ")
+                )))
             }
         }
     }
@@ -126,13 +145,18 @@ impl Table {
         let column = self.position(name)?;
         let value = |row: &Row| {
             let cell = row.cell(column);
-            let number = Reading::of(cell).ok_or("is not a number").and_then(|reading| self.marks.resolve(reading));
+            let number =
+                Reading::of(cell).ok_or("is not a number").and_then(|reading| self.marks.resolve(reading));
             number.map_err(str::to_owned).and_then(&convert).map_err(|complaint| Error::Cell {
                 file: self.file.clone(),
                 row: row.number,
                 column: column + 1,
                 name: name.to_owned(),
-                reason: if cell.is_empty() { "the cell is empty".to_owned() } else { format!("{} {complaint}", quoted(cell)) },
+                reason: if cell.is_empty() {
+                    "the cell is empty".to_owned()
+                } else {
+                    format!("{} {complaint}", quoted(cell))
+                },
             })
         };
         self.rows.iter().map(value).collect()

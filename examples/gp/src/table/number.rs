@@ -15,8 +15,10 @@ fn other(mark: char) -> char {
 
 impl Reading {
     pub fn of(cell: &str) -> Option<Self> {
-        let plain = |text: &str| text.parse::<f64>().ok().filter(|_| text.bytes().any(|byte| byte.is_ascii_digit()));
-        let owned = (!cell.is_ascii()).then(|| cell.replace('−', "-").replace(['\u{a0}', '\u{202f}'], " ").replace('’', "'"));
+        let plain =
+            |text: &str| text.parse::<f64>().ok().filter(|_| text.bytes().any(|byte| byte.is_ascii_digit()));
+        let owned = (!cell.is_ascii())
+            .then(|| cell.replace('−', "-").replace(['\u{a0}', '\u{202f}'], " ").replace('’', "'"));
         let cell = owned.as_deref().unwrap_or(cell);
         let with_decimal = |mark: char| {
             let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
@@ -80,7 +82,9 @@ impl Marks {
             (true, false) => Ok(fraction),
             (false, true) => Ok(thousands),
             (false, false) if mark == '.' || self.separator != b',' => Ok(fraction),
-            _ => Err("could have decimals or thousands, and the other cells do not tell: save it with no thousands marks and one decimal mark"),
+            _ => Err(
+                "could have decimals or thousands, and the other cells do not tell: save it with no thousands marks and one decimal mark",
+            ),
         }
     }
 }

@@ -47,7 +47,11 @@ impl Row {
 
 /// The rows that are not blank.
 pub(super) fn split(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, String>> {
-    let mut reader = ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    let mut reader = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(text.as_bytes());
     let (mut record, mut number) = (StringRecord::new(), 0);
     let rows = std::iter::from_fn(move || {
         let start = reader.position().byte() as usize;

@@ -12,8 +12,18 @@ const RBF: &str = r#"{"kernel": "rbf", "variance": 1, "lengthscales": [1], "nois
 
 fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let row = |k: i32| format!("{};{};{:.2}\n", 10 * k, k % 3, 101_325.0 + 80.0 * (f64::from(k) / 5.0).sin() + f64::from(k * 7 % 5 - 2));
-    let oven = format!("\u{feff}Oven 2\n\nminutes;a<b&c;Pa\n{}", (0..40).map(row).collect::<String>().replace('.', ","));
+    let row = |k: i32| {
+        format!(
+            "{};{};{:.2}\n",
+            10 * k,
+            k % 3,
+            101_325.0 + 80.0 * (f64::from(k) / 5.0).sin() + f64::from(k * 7 % 5 - 2)
+        )
+    };
+    let oven = format!(
+        "\u{feff}Oven 2\n\nminutes;a<b&c;Pa\n{}",
+        (0..40).map(row).collect::<String>().replace('.', ",")
+    );
     let files = [
         ("oven.csv", oven.as_str()),
         ("later.csv", "id,a<b&c,minutes\nfirst,1,75\nsecond,0,5000\n"),
@@ -51,15 +61,23 @@ fn json(folder: &TempDir, arguments: &str) -> Value {
 #[track_caller]
 fn assert_near(found: &Value, expected: &Value) {
     match (found, expected) {
-        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => a.values().zip(b.values()).for_each(|(a, b)| assert_near(a, b)),
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => a.iter().zip(b).for_each(|(a, b)| assert_near(a, b)),
-        _ => assert!(found.as_f64().zip(expected.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 1e-8), "{found} is not {expected}"),
+        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
+            a.values().zip(b.values()).for_each(|(a, b)| assert_near(a, b))
+        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter().zip(b).for_each(|(a, b)| assert_near(a, b))
+        }
+        _ => assert!(
+            found.as_f64().zip(expected.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 1e-8),
+            "{found} is not {expected}"
+        ),
     }
 }
 
 #[test]
 fn eval_prints_the_keys_of_a_reference_case() {
-    let expected = serde_json::from_slice(&fs::read(reference("lcm_ragged_n71/expected.json")).unwrap()).unwrap();
+    let expected =
+        serde_json::from_slice(&fs::read(reference("lcm_ragged_n71/expected.json")).unwrap()).unwrap();
     let (folder, arguments) = (folder(), "eval train.csv --params params.json --test test.csv");
     assert_near(&json(&folder, &format!("{arguments} --backend serial")), &expected);
     assert!(printed(&folder, arguments)[0].contains("\nw_1_3 "));
@@ -70,13 +88,28 @@ fn a_fit_is_saved_predicted_from_and_drawn() {
     let folder = folder();
     let [report, notes] = printed(&folder, "fit oven.csv --out model.json");
     assert!(report.starts_with("log_marginal_likelihood -") && report.contains("of \"minutes\""), "{report}");
-    assert!(["row 3 is taken as the header", "far from zero", "start 6 of 6"].iter().all(|note| notes.contains(note)), "{notes}");
+    assert!(
+        ["row 3 is taken as the header", "far from zero", "start 6 of 6"]
+            .iter()
+            .all(|note| notes.contains(note)),
+        "{notes}"
+    );
 
     let table = &printed(&folder, "predict model.json later.csv --plot fit.svg")[0];
-    let rows: Vec<Vec<f64>> = table.lines().skip(1).map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect()).collect();
+    let rows: Vec<Vec<f64>> = table
+        .lines()
+        .skip(1)
+        .map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect())
+        .collect();
     assert!(table.starts_with("minutes,a<b&c,mean,std\n75.0,1.0,"), "{table}");
-    assert!((rows[0][2] - 101_325.0 - 80.0 * 1.5_f64.sin()).abs() < 2.0 && rows[0][3] < 2.0 && rows[1][3] > 30.0, "{table}");
-    assert!(json(&folder, "predict model.json later.csv --with-noise")["std"][0].as_f64().unwrap() > 1.2 * rows[0][3]);
+    assert!(
+        (rows[0][2] - 101_325.0 - 80.0 * 1.5_f64.sin()).abs() < 2.0 && rows[0][3] < 2.0 && rows[1][3] > 30.0,
+        "{table}"
+    );
+    assert!(
+        json(&folder, "predict model.json later.csv --with-noise")["std"][0].as_f64().unwrap()
+            > 1.2 * rows[0][3]
+    );
     printed(&folder, "predict model.json later.csv --out table.csv");
     assert_eq!(&fs::read_to_string(folder.path().join("table.csv")).unwrap(), table);
 
@@ -100,7 +133,10 @@ fn eval_agrees_with_what_fit_reports() {
 #[test]
 fn fit_says_when_it_adds_jitter() {
     let folder = folder();
-    assert!(printed(&folder, "fit twice.csv --bounds noise=0,0 --out model.json")[1].contains("added jitter of 1e-12"));
+    assert!(
+        printed(&folder, "fit twice.csv --bounds noise=0,0 --out model.json")[1]
+            .contains("added jitter of 1e-12")
+    );
     assert!(printed(&folder, "predict model.json twice.csv")[1].contains("added jitter of 1e-12"));
 }
 
@@ -110,7 +146,10 @@ fn a_model_of_the_first_format_opens() {
     let forecast = json(&folder(), "predict model-1.json twice.csv");
     let near = 4.0 * (-0.5_f64).exp();
     let far = (2.0 - near * near / 10.0).sqrt();
-    assert_near(&forecast, &serde_json::json!({"mean": [10.0 + near, 14.0, 10.0 + near], "std": [far, 0.4_f64.sqrt(), far]}));
+    assert_near(
+        &forecast,
+        &serde_json::json!({"mean": [10.0 + near, 14.0, 10.0 + near], "std": [far, 0.4_f64.sqrt(), far]}),
+    );
 }
 
 #[test]
@@ -129,7 +168,10 @@ fn refusals_name_their_cause_and_write_nothing() {
     ];
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
     let cases = [
-        ("eval twice.csv --params rbf.json", "twice.csv, row 5: the covariance matrix is not positive definite: pivot 2"),
+        (
+            "eval twice.csv --params rbf.json",
+            "twice.csv, row 5: the covariance matrix is not positive definite: pivot 2",
+        ),
         ("eval twice.csv --params cubic.json", "cubic.json: the kernel \"cubic\" is none of"),
         ("eval twice.csv --params scalar.json", "scalar.json: `lengthscales`: invalid type"),
         ("eval twice.csv --params negative.json", "negative.json: `noise` is -1.0"),
@@ -138,7 +180,10 @@ fn refusals_name_their_cause_and_write_nothing() {
         ("eval train.csv --params params.json --test task.csv", "task.csv, row 2: the task is 4"),
         ("fit absent.csv", "cannot read absent.csv"),
         ("fit header.csv", "no rows below the header"),
-        ("fit later.csv --out new.json", "row 2, column 1 (`id`): `first` is not a number. To leave a column out"),
+        (
+            "fit later.csv --out new.json",
+            "row 2, column 1 (`id`): `first` is not a number. To leave a column out",
+        ),
         ("fit oven.csv --target Pa --inputs minutes,Pa", "\"Pa\" is named twice"),
         ("fit oven.csv --kernel lcm", "no column `task`"),
         ("fit oven.csv --out ./oven.csv", "the command reads that file"),
@@ -152,7 +197,10 @@ fn refusals_name_their_cause_and_write_nothing() {
     for (arguments, cause) in cases {
         let Output { status, stdout, stderr } = program(&folder, arguments).output().unwrap();
         let message = String::from_utf8(stderr).unwrap();
-        assert!(status.code() == Some(1) && stdout.is_empty() && message.contains(cause), "{arguments}: {message}");
+        assert!(
+            status.code() == Some(1) && stdout.is_empty() && message.contains(cause),
+            "{arguments}: {message}"
+        );
     }
     assert!(!folder.path().join("new.json").exists());
 }
@@ -161,6 +209,7 @@ fn refusals_name_their_cause_and_write_nothing() {
 fn a_closed_pipe_ends_it_quietly() {
     let (folder, (reader, writer)) = (folder(), std::io::pipe().unwrap());
     drop(reader);
-    let output = program(&folder, "predict model-1.json twice.csv").stdout(Stdio::from(writer)).output().unwrap();
+    let output =
+        program(&folder, "predict model-1.json twice.csv").stdout(Stdio::from(writer)).output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }

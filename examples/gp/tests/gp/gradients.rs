@@ -2,7 +2,9 @@
 
 use einkorn::prelude::*;
 use einkorn::random::Philox;
-use einkorn_gp::{Covariance, Custom, Dual, Error, Kernel, Lcm, Observations, Points, Posterior, Result, Stationary};
+use einkorn_gp::{
+    Covariance, Custom, Dual, Error, Kernel, Lcm, Observations, Points, Posterior, Result, Stationary,
+};
 use proptest::prelude::*;
 
 use crate::samples::{observations, seeded, serial, spaces};
@@ -10,7 +12,8 @@ use crate::samples::{observations, seeded, serial, spaces};
 #[track_caller]
 fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
     let allowed = tolerance * expected.iter().fold(1.0, |largest: f64, number| largest.max(number.abs()));
-    let near = found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= allowed);
+    let near =
+        found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= allowed);
     assert!(near, "{found:?} is not {expected:?}");
 }
 
@@ -18,7 +21,9 @@ fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
 fn check_gradient(covariance: &mut dyn Covariance, observations: &Observations, seed: u64) -> Result<()> {
     const STEP: f64 = 1e-5;
     let mut random = Philox::new(seed, 1);
-    let mut moved = |(name, value): (String, f64)| value * (0.5 + random.uniform::<f64>() - 1.2 * f64::from(name.starts_with("w_")));
+    let mut moved = |(name, value): (String, f64)| {
+        value * (0.5 + random.uniform::<f64>() - 1.2 * f64::from(name.starts_with("w_")))
+    };
     let values: Vec<_> = covariance.parameters().into_iter().map(&mut moved).collect();
     let mut likelihood = |parameter: usize, step: f64| {
         let mut near = values.clone();
@@ -75,18 +80,23 @@ fn matern32(a: [f64; 2], b: [f64; 2], [variance, first, second]: [Dual<3>; 3]) -
 #[test]
 fn a_users_covariance_gives_what_the_built_in_one_does() -> Result<()> {
     let (observations, test) = (observations(1, [70, 2, 1], 0.1), observations(2, [530, 2, 1], 0.0));
-    let built_in = Stationary { kernel: Kernel::Matern32, variance: 1.3, lengthscales: vec![0.4, 0.9], noise: 0.02 };
+    let built_in =
+        Stationary { kernel: Kernel::Matern32, variance: 1.3, lengthscales: vec![0.4, 0.9], noise: 0.02 };
     let parameters = [("variance", 1.3), ("lengthscale_0", 0.4), ("lengthscale_1", 0.9)];
     let custom = Custom::new(device_fn!(|a, b, p| matern32(a, b, p)), parameters, 0.02);
     assert_eq!(custom.parameters(), built_in.parameters());
     let results = |space: &AnySpace, covariance: &dyn Covariance| {
         let posterior = Posterior::new(space, covariance, &observations)?;
-        let (likelihood, prediction) = (posterior.log_marginal_likelihood(), posterior.predict(test.points())?);
+        let (likelihood, prediction) =
+            (posterior.log_marginal_likelihood(), posterior.predict(test.points())?);
         Result::<_>::Ok([vec![likelihood], prediction.mean, prediction.variance, posterior.into_gradient()?])
     };
     let expected = results(&serial(), &built_in)?;
     for space in spaces() {
-        results(&space, &custom)?.iter().zip(&expected).for_each(|(found, expected)| assert_near(found, expected, 1e-11));
+        results(&space, &custom)?
+            .iter()
+            .zip(&expected)
+            .for_each(|(found, expected)| assert_near(found, expected, 1e-11));
     }
     Ok(())
 }
@@ -99,7 +109,8 @@ fn each_batch_of_predictions_is_in_its_place() -> Result<()> {
     let posterior = Posterior::new(&serial(), &covariance, &observations)?;
     let all = posterior.predict(test)?;
     for row in [0, 511, 512, 1024, 1099] {
-        let alone = posterior.predict(&Points::new(1, vec![test.coordinates()[row]])?.with_tasks(vec![test.tasks()[row]])?)?;
+        let alone = posterior
+            .predict(&Points::new(1, vec![test.coordinates()[row]])?.with_tasks(vec![test.tasks()[row]])?)?;
         assert_near(&[all.mean[row], all.variance[row]], &[alone.mean[0], alone.variance[0]], 1e-12);
     }
     assert_eq!(posterior.predict(&Points::new(1, vec![1e100])?.with_tasks(vec![2])?)?.mean, [7.0]);
@@ -110,7 +121,8 @@ fn each_batch_of_predictions_is_in_its_place() -> Result<()> {
 #[test]
 fn a_repeated_point_without_noise_is_named_and_jitter_mends_it() -> Result<()> {
     let points = Points::new(1, vec![0.1, 0.5, 0.9, 0.5, 0.3])?;
-    let observations = Observations::new(points.with_tasks(vec![1, 1, 0, 1, 0])?, vec![1.0, 2.0, 3.0, 2.0, 0.0])?;
+    let observations =
+        Observations::new(points.with_tasks(vec![1, 1, 0, 1, 0])?, vec![1.0, 2.0, 3.0, 2.0, 0.0])?;
     // The pivot rounds to either side of zero.
     for (space, step) in spaces().iter().flat_map(|space| (0..20).map(move |step| (space, step))) {
         let variance = vec![0.3 + 0.37 * f64::from(step)];
@@ -139,7 +151,11 @@ fn parameters_that_do_not_suit_are_refused() -> Result<()> {
     let (rbf, lcm) = (Stationary::guess(Kernel::Rbf, &one), Lcm::guess(2, 2, &two)?);
     let cases: [(&dyn Covariance, _, _); 7] = [
         (&rbf, &two, "a point has task 1"),
-        (&Stationary { lengthscales: vec![1.0], ..rbf.clone() }, &one, "is for 1 inputs, but the points have 2"),
+        (
+            &Stationary { lengthscales: vec![1.0], ..rbf.clone() },
+            &one,
+            "is for 1 inputs, but the points have 2",
+        ),
         (&Stationary { lengthscales: vec![1.0, 0.0], ..rbf.clone() }, &one, "`lengthscale_1` is 0.0"),
         (&Stationary { noise: -1.0, ..rbf.clone() }, &one, "`noise` is -1.0"),
         (&Stationary { variance: f64::NAN, ..rbf.clone() }, &one, "`variance` is NaN"),
@@ -150,7 +166,14 @@ fn parameters_that_do_not_suit_are_refused() -> Result<()> {
         let message = Posterior::new(&serial(), covariance, observations).map(drop).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
-    assert!(Points::new(2, vec![0.0; 3]).is_err() && Points::new(0, Vec::new()).is_err() && Points::new(1, vec![f64::NAN]).is_err());
-    assert!(Observations::new(one.points().clone(), vec![0.0]).is_err() && one.points().clone().with_tasks(vec![256; 9]).is_err());
+    assert!(
+        Points::new(2, vec![0.0; 3]).is_err()
+            && Points::new(0, Vec::new()).is_err()
+            && Points::new(1, vec![f64::NAN]).is_err()
+    );
+    assert!(
+        Observations::new(one.points().clone(), vec![0.0]).is_err()
+            && one.points().clone().with_tasks(vec![256; 9]).is_err()
+    );
     Ok(())
 }

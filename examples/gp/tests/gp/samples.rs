@@ -10,7 +10,8 @@ use proptest::test_runner::{Config, RngSeed};
 /// The host, the first OpenCL device, and each GPU.
 pub fn spaces() -> Vec<AnySpace> {
     let gpus = einkorn::devices().into_iter().flatten().filter(|device| device.kind == DeviceKind::Gpu);
-    let names = ["serial", "rayon", "opencl"].map(str::to_owned).into_iter().chain(gpus.map(|device| device.backend));
+    let names =
+        ["serial", "rayon", "opencl"].map(str::to_owned).into_iter().chain(gpus.map(|device| device.backend));
     names.map(|name| einkorn::open(&name).unwrap()).collect()
 }
 
@@ -37,6 +38,10 @@ pub fn observations(seed: u64, [rows, inputs, tasks]: [usize; 3], error: f64) ->
     let mut random = Philox::new(seed, 0);
     let coordinates: Vec<f64> = (0..rows * inputs).map(|_| random.uniform()).collect();
     let tasks: Vec<_> = (0..rows).map(|_| random.below(tasks as u32) as usize).collect();
-    let targets = coordinates.chunks(inputs).zip(&tasks).map(|(point, &task)| wave(point, task) + error * random.normal::<f64>()).collect();
+    let targets = coordinates
+        .chunks(inputs)
+        .zip(&tasks)
+        .map(|(point, &task)| wave(point, task) + error * random.normal::<f64>())
+        .collect();
     Observations::new(Points::new(inputs, coordinates).unwrap().with_tasks(tasks).unwrap(), targets).unwrap()
 }

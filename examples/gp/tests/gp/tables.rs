@@ -30,7 +30,8 @@ fn each_dialect_gives_the_same_numbers() {
         assert_eq!(column(text, "y").map_err(|error| error.to_string()), Ok(vec![1.5, -2.0]), "{text:?}");
     }
     let wide: Vec<_> = "\u{feff}x\t°C\r\n1\t3\r\n".encode_utf16().collect();
-    let [little, big] = [u16::to_le_bytes, u16::to_be_bytes].map(|bytes| wide.iter().copied().flat_map(bytes).collect::<Vec<_>>());
+    let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+        .map(|bytes| wide.iter().copied().flat_map(bytes).collect::<Vec<_>>());
     for bytes in [&little[..], &big, b"x;\xb0C\n1;3\n"] {
         assert_eq!(column(bytes, "°C").unwrap(), [3.0]);
     }
@@ -38,7 +39,15 @@ fn each_dialect_gives_the_same_numbers() {
 
 #[test]
 fn the_header_is_found_with_no_name_to_go_by() {
-    let texts = ["Results, run A\na,b\n1,2\n", "Title\n\na;b\n1,5;2,5\n", "T;;\na;b;\n1;2;\n", "a,b\nNA,NA\n1,2\n", "a,b\n1,\n2,3\n3,4\n", "a,b\n", "T\na\tb\n"];
+    let texts = [
+        "Results, run A\na,b\n1,2\n",
+        "Title\n\na;b\n1,5;2,5\n",
+        "T;;\na;b;\n1;2;\n",
+        "a,b\nNA,NA\n1,2\n",
+        "a,b\n1,\n2,3\n3,4\n",
+        "a,b\n",
+        "T\na\tb\n",
+    ];
     for text in texts {
         assert_eq!(Table::parse("t.csv", text.as_bytes(), &[]).unwrap().names(), ["a", "b"], "{text:?}");
     }
@@ -87,7 +96,13 @@ fn refusals_name_the_place_and_the_cause() {
         assert!(message.contains(cause), "{text:?}: {message}");
     }
     let table = Table::parse("t.csv", b"x,task\n1,0\n2,1.5\n", &[]).unwrap();
-    assert!(table.points(&["x"], Some("task")).unwrap_err().to_string().contains("row 3, column 2 (`task`): `1.5` is not a task"));
+    assert!(
+        table
+            .points(&["x"], Some("task"))
+            .unwrap_err()
+            .to_string()
+            .contains("row 3, column 2 (`task`): `1.5` is not a task")
+    );
 }
 
 proptest! {
@@ -102,7 +117,7 @@ proptest! {
         title in "([A-Za-z][A-Za-z0-9,; ]{0,12}\n)?",
     ) {
         let line = |cells: [String; 3]| cells.map(|cell| format!("{quote}{cell}{quote}")).join(separator) + end;
-        let lines = rows.iter().map(|row| line(row.map(|number| number.to_string().replace('.', mark))));
+        let lines = rows.iter().map(|row: &[f64; 3]| line(row.map(|number| number.to_string().replace('.', mark))));
         let text = title + &line(["in", "m/s", "out put"].map(str::to_owned)) + &lines.collect::<String>();
         let points = Table::parse("t.csv", text.as_bytes(), &[])?.points(&["in", "m/s", "out put"], None)?;
         prop_assert_eq!(points.coordinates(), rows.as_flattened());

@@ -27,7 +27,10 @@ impl Machine<'_> {
                 let origin = self.element(frame, whole, start)?;
                 let extents =
                     extents.iter().map(|extent| self.index(frame, extent)).collect::<Flow<Vec<_>>>()?;
-                let strides = axes.iter().map(|axis| whole.strides.get(self.index(frame, axis)?).copied().ok_or(Exit::Doubt)).collect::<Flow<_>>()?;
+                let strides = axes
+                    .iter()
+                    .map(|axis| whole.strides.get(self.index(frame, axis)?).copied().ok_or(Exit::Doubt))
+                    .collect::<Flow<_>>()?;
                 Ok(Value::View(Rc::new(Window { origin, extents, strides })))
             }
             (_, ty) => Ok(Value::unknown(ty)),
