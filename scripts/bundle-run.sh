@@ -24,9 +24,9 @@ drivers() {
     "$bundle/drivers" "contract::real::$backend" && grep -q . <("$bundle/drivers" --list "contract::real::$backend")
 }
 
-peer=()
+peer=() alone=(--alone)
 if [[ $backend == cuda ]]; then
-    if command -v nvcc >/dev/null; then peer=(--peer); else echo "nvcc is not on PATH, so there are no CUB figures"; fi
+    if command -v nvcc >/dev/null; then peer=(--peer) alone=(); else echo "nvcc is not on PATH, so there are no figures of CUB or cuBLAS"; fi
 fi
 
 conform() {
@@ -51,6 +51,8 @@ sanitize() {
 step conformance conform "$backend"
 step drivers drivers
 step bench "$bundle/einkorn-bench" --backend "$backend" "${peer[@]}"
+step linalg "$bundle/linalg" --backend "$backend" --rounds 3 "${alone[@]}"
+step gp "$bundle/einkorn-gp" fit "$bundle/matern52_diabetes/train.csv" --backend "$backend"
 for cells in 10 40; do
     step "snap-$cells" "$bundle/einkorn-snap" bench --backend "$backend" --cells $cells
 done

@@ -16,14 +16,14 @@ bundle=$work/einkorn-bundle
 mkdir -p "$bundle"
 
 # One build for everything, so that the libraries are compiled once.
+programs=(einkorn-{bench,conformance,snap,align,gp} linalg)
 cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance -p einkorn-snap -p einkorn-align \
-    --bin einkorn-bench --bin einkorn-conformance --bin einkorn-snap --bin einkorn-align --test drivers "$@" \
-    --message-format json-render-diagnostics >"$work/build.json"
-for name in einkorn-bench einkorn-conformance einkorn-snap einkorn-align drivers; do
-    built=$(jq -r --arg name $name 'select(.target.name == $name) | .executable // empty' "$work/build.json")
+    -p einkorn-gp "${programs[@]/#/--bin=}" --test drivers "$@" --message-format json-render-diagnostics >"$work/build.json"
+for name in "${programs[@]}" drivers; do
+    built=$(jq -r --arg name "$name" 'select(.target.name == $name) | .executable // empty' "$work/build.json")
     install --strip "$built" "$bundle/$name"
 done
-cp -r benches/peers LICENSE-* "$bundle"
+cp -r benches/peers conformance/data/gp/matern52_diabetes LICENSE-* "$bundle"
 # These are under the GPL, so they travel with its notice.
 mkdir "$bundle/potentials"
 cp /usr/share/lammps/potentials/*.snap{coeff,param} /usr/share/doc/lammps-data/copyright "$bundle/potentials"

@@ -15,7 +15,7 @@ import time
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import GPy
 import numpy as np
@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from threadpoolctl import threadpool_limits
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Json = dict[str, Any]
 SMOOTHNESS = {"matern12": 0.5, "matern32": 1.5, "matern52": 2.5, "rbf": None}
 TOLERANCE = 1e-8
@@ -107,8 +107,8 @@ def by_gpy(problem: Problem) -> Json:
     index = {"output_index": problem.x[:, -1:].astype(int)}
     model = GPy.core.GP(problem.x, np.c_[problem.y], kernel, GPy.likelihoods.MixedNoise(noises), Y_metadata=index)
     shapes, mixes = ([product.parts[k] for product in model.kern.parts] for k in (0, 1))
-    groups = [[s.lengthscale for s in shapes], [s.variance for s in shapes], [mix.kappa for mix in mixes]]
-    early, late = ([np.ravel(p.gradient * p.values) for p in part] for part in (sum(groups, []), [m.W for m in mixes]))
+    positive = [*(s.lengthscale for s in shapes), *(s.variance for s in shapes), *(mix.kappa for mix in mixes)]
+    early, late = ([np.ravel(p.gradient * p.values) for p in part] for part in (positive, [mix.W for mix in mixes]))
     gradient = np.concatenate([*early, model.likelihood.gradient * params["noise"], *late])
     mean, variance = (column.ravel() for column in model.predict_noiseless(problem.test))
     return {"log_marginal_likelihood": model.log_likelihood(), "gradient": gradient, "mean": mean, "variance": variance}
