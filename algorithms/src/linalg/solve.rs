@@ -6,7 +6,9 @@ use einkorn_views::{View, ViewMut};
 
 use super::lanes::add_product;
 use super::product::{Multiplier, Update};
-use super::{LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, gemv, is_host, middle, require};
+use super::{
+    LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, gemv, is_column_major, is_host, middle, require,
+};
 
 /// The unknowns that are found together, as that many chains hide the latency of a multiply-add.
 const CHAINS: usize = 4;
@@ -88,13 +90,17 @@ fn solve_leaf<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     let (side, backwards, width) = (t.extent(0), triangle == Triangle::Upper, Lanes::<T>::width_on(space));
     let columns = if is_host(space.info()) { 256 } else { 128 };
+    // A device compiles a kernel for each layout, and this one is long.
+    let turned = is_column_major(t);
+    let t = if turned { t.transposed() } else { t.view() };
     let league = Teams::new(b.extent(1).div_ceil(columns));
     let solve = kernel!(|team: Team| {
         let mut own = b.tile_mut([0, team.league_rank()], [LEAF, columns]);
         let mut factors = team.scratch::<T>([LEAF, LEAF]);
         team.parallel_for([0..side, 0..side], |[i, j]| {
             if j <= i {
-                let element = t[[place(i, side, backwards), place(j, side, backwards)]];
+                let (row, column) = (place(i, side, backwards), place(j, side, backwards));
+                let element = if turned { t[[column, row]] } else { t[[row, column]] };
                 factors[[i, j]] = if i == j { element.recip() } else { -element };
             }
         });

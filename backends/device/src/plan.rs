@@ -249,8 +249,9 @@ fn largest_block(program: &Program, load: &Load, variant: Variant, target: Targe
     if load.collectives.branches > if variant.team_capacity.is_some() { 4 } else { 2 } {
         return 1;
     }
-    // PoCL 3.1 has run a nested loop past its end in a team that had scratch and a fixed size.
-    if !program.scratch.is_empty() {
+    // PoCL 3.1 has run a nested loop past its end in a team that had scratch and a fixed size. And it puts
+    // barriers of its own into a loop that is the same for all indices, which then runs in threads that have none.
+    if !program.scratch.is_empty() || load.collectives.inner_loops {
         return 1;
     }
     // Each inlined copy of a function may get a frame of its own.

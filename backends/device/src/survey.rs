@@ -2,6 +2,8 @@
 
 use einkorn_core::ir::{Block, Form, Program, StmtKind};
 
+use crate::walk;
+
 /// The team's collectives in some code and its callees. Those of groups have no barriers, and do not count.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Survey {
@@ -12,6 +14,10 @@ pub(crate) struct Survey {
     pub(crate) groups: bool,
     /// One for each branch around a collective, and two for each loop.
     pub(crate) branches: usize,
+    /// Whether any has a loop of its own inside, as a group's pattern is.
+    pub(crate) inner_loops: bool,
+    /// Whether the code has a loop or a collective at all.
+    loops: bool,
     /// The `break`s and `continue`s, which count as branches once their loop holds a collective.
     jumps: usize,
 }
@@ -32,7 +38,8 @@ impl Survey {
                 let value = collective.value.as_ref().map_or(0, |value| value.ty.size());
                 let groups = matches!(collective.form, Form::Groups { .. });
                 let branches = if matches!(collective.form, Form::Scan { .. }) { 2 } else { 0 };
-                Self { count: 1, value, groups, branches, jumps: 0 }
+                let inner_loops = walk::blocks(stmt).into_iter().flatten().any(|block| inner(block).loops);
+                Self { count: 1, value, groups, branches, inner_loops, loops: true, jumps: 0 }
             }
             StmtKind::Call { function, .. } => functions[*function],
             StmtKind::If(_, then, otherwise) => inner(then).and(inner(otherwise)).around(1),
@@ -52,6 +59,8 @@ impl Survey {
             value: self.value.max(other.value),
             groups: self.groups || other.groups,
             branches: self.branches.saturating_add(other.branches),
+            inner_loops: self.inner_loops || other.inner_loops,
+            loops: self.loops || other.loops,
             jumps: self.jumps.saturating_add(other.jumps),
         }
     }
@@ -61,6 +70,6 @@ impl Survey {
     }
 
     fn scope(self, branches: usize) -> Self {
-        Self { jumps: 0, ..self.around(self.jumps.saturating_add(branches)) }
+        Self { jumps: 0, loops: true, ..self.around(self.jumps.saturating_add(branches)) }
     }
 }

@@ -1,4 +1,4 @@
-//! Programs that generated kernels have found wrong, reduced.
+//! Programs that a compiler has got wrong, reduced.
 
 use einkorn::Result;
 use einkorn::prelude::*;
@@ -37,7 +37,51 @@ fn a_divisor_may_be_a_shift_that_overflowed<E: ExecutionSpace>(space: &E) -> Res
     Ok(())
 }
 
+/// PoCL 3.1 ran such a loop in all threads of a block, also in those that had no index.
+fn a_loop_that_all_indices_share_runs_only_for_them<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let a = View::from_fn(space, "a", Shape::right([16, 9]), |[i, _]| i as u32 + 1)?;
+    let (few, x) = (a.subview((..3, ..))?, View::from_elem(space, "x", [9], 2_u32)?);
+    let mut all = View::<u32, 2, _>::zeros(space, "y", Shape::right([3, 16]))?;
+
+    let mut y = all.subview_mut((0, ..3))?;
+    let grouped = kernel!(|team: Team| {
+        let mut own = y.tile_mut(team.league_rank(), 8);
+        team.parallel_groups(0..own.len(), 32, |i, group| {
+            let row = few.row(8 * team.league_rank() + i);
+            let sum = group.parallel_reduce(0..x.len(), Sum, |k| row[k] * x[k]);
+            group.single(|| own[i] += sum);
+        });
+    });
+    space.parallel_for("grouped", Teams::new(1), grouped)?;
+
+    let mut y = all.subview_mut((1, ..3))?;
+    let nested = kernel!(|team: Team| {
+        let mut own = y.tile_mut(team.league_rank(), 8);
+        team.parallel_for(0..own.len(), |i| own[i] += weighted(&few.row(8 * team.league_rank() + i), &x));
+    });
+    space.parallel_for("nested", Teams::new(1), nested)?;
+
+    let mut y = all.subview_mut((2, ..3))?;
+    let reduced = kernel!(|i| {
+        y[i] += weighted(&few.row(i), &x);
+        y[i]
+    });
+    assert_eq!(space.parallel_reduce("reduced", 0..3, Sum, reduced)?, 108);
+    assert_eq!(all.to_vec()?, [&[18, 36, 54][..], &[0; 13]].concat().repeat(3));
+    Ok(())
+}
+
+#[device]
+fn weighted<M: MemorySpace>(row: &Window<u32, 1>, x: &View<u32, 1, M>) -> u32 {
+    let mut sum = 0;
+    for k in 0..x.len().min(row.len()) {
+        sum += row[k] * x[k];
+    }
+    sum
+}
+
 crate::cases![
+    a_loop_that_all_indices_share_runs_only_for_them,
     a_divisor_may_be_a_shift_that_overflowed,
     a_large_f32_constant_is_rounded,
     a_large_f64_constant_is_rounded[F64],

@@ -80,7 +80,6 @@ impl Mixture {
                     let first = columns.start + vector * Reals::width();
                     let live = Reals::iota().simd_lt((columns.start + columns.len - first) as f64);
                     let mut sum = Reals::ZERO;
-                    #[unroll]
                     for k in 0..ROWS {
                         if block * ROWS + k < rows.len {
                             let i = rows.start + block * ROWS + k;
