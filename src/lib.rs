@@ -42,6 +42,8 @@ pub mod guide {
     pub mod kernels {}
     #[doc = include_str!("../docs/lanes.md")]
     pub mod lanes {}
+    #[doc = include_str!("../docs/linalg.md")]
+    pub mod linear_algebra {}
     #[doc = include_str!("../docs/numbers.md")]
     pub mod numbers {}
     #[doc = include_str!("../docs/partitions.md")]

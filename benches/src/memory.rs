@@ -16,7 +16,7 @@ use crate::report::{Row, Unit};
 /// Other devices have no meter here, and get no rows.
 pub fn rows(info: &DeviceInfo, log2n: u32) -> Result<Vec<Row>> {
     let cuda = einkorn_bench::program::cuda_device(info);
-    if info.memory.is_some() && cuda.is_none() {
+    if !info.is_host() && cuda.is_none() {
         return Ok(Vec::new());
     }
     let row = |(name, workload): (&str, Workload)| {

@@ -41,7 +41,7 @@ impl Need {
             Self::ExactF32 => lacks(device.exact_f32, "correctly rounded f32"),
             Self::TeamSize(size) => limit(device.max_team_size as u64, size as u64, "threads in a team"),
             // The host has no team memory of its own, and takes any amount from the heap.
-            Self::TeamMemory(_) if device.memory.is_none() => None,
+            Self::TeamMemory(_) if device.is_host() => None,
             Self::TeamMemory(bytes) => limit(device.team_memory as u64, bytes as u64, "bytes of team memory"),
             Self::Memory(bytes) => {
                 limit(device.memory.into_iter().chain(device.max_allocation).min()?, bytes, "bytes in a view")

@@ -56,6 +56,11 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
+    /// Whether this is `Serial` or `Rayon`, where [`IS_HOST`](crate::target::IS_HOST) is true in a kernel.
+    pub fn is_host(&self) -> bool {
+        self.memory.is_none()
+    }
+
     /// A fully capable device of one thread, for a driver to fill in.
     pub fn new(backend: impl Into<String>, name: impl Into<String>, kind: DeviceKind) -> Self {
         Self {

@@ -38,7 +38,7 @@ pub(super) struct Pass {
 impl Pass {
     /// There is a column, and a total has `size` bytes.
     pub fn first(info: &DeviceInfo, rows: usize, columns: usize, size: usize) -> Self {
-        let banded = info.memory.is_none() && rows > 0;
+        let banded = info.is_host() && rows > 0;
         let (wanted, least_rows, pitch) = if banded {
             let least_rows = (TASK_VALUES / columns.min(BAND)).max(FAN_IN);
             (HOST_TASKS / columns.div_ceil(BAND), least_rows, columns + LINE / size)

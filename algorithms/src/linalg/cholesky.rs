@@ -8,7 +8,7 @@ use einkorn_views::{View, ViewMut};
 
 use super::product::{Multiplier, Update};
 use super::solve::solve;
-use super::{LEAF, MatrixMut, Region, Scalar, Triangle, is_host, middle, require, team_size};
+use super::{LEAF, MatrixMut, Region, Scalar, Triangle, middle, require, team_size};
 
 /// Factors a symmetric positive definite matrix as `L Lᵀ`, and leaves `L` in its lower triangle.
 ///
@@ -59,7 +59,7 @@ impl<E: ExecutionSpace, T: Scalar> Factoring<'_, E, T> {
             let (mut corner, mut below) = panel.split_at_mut(0, columns)?;
             self.factor_leaf(corner.view_mut(), first)?;
             // Only the host can look without a wait.
-            if is_host(self.multiplier.space.info()) {
+            if self.multiplier.space.info().is_host() {
                 self.check()?;
             }
             return solve(&mut self.multiplier, Triangle::Lower, &corner, below.transposed_mut());

@@ -3,7 +3,7 @@
 use einkorn_core::{ExecutionSpace, Real, Result, Sum, Team, Teams, device, kernel, target};
 use einkorn_views::{View, ViewMut};
 
-use super::{Matrix, Scalar, is_column_major, is_host, require, team_size};
+use super::{Matrix, Scalar, is_column_major, require, team_size};
 
 /// The threads that share a row on a device.
 const GROUP: usize = 32;
@@ -66,7 +66,7 @@ fn by_columns<E: ExecutionSpace, T: Scalar>(
     mut y: ViewMut<'_, T, 1, E::Memory>,
 ) -> Result<()> {
     // The host streams long runs. A device needs many threads, so it deals the columns out to slices of a team.
-    let (rows, slices) = if is_host(space.info()) { (512, 1) } else { (16, 16) };
+    let (rows, slices) = if space.info().is_host() { (512, 1) } else { (16, 16) };
     let (league, columns) =
         (Teams::new(y.len().div_ceil(rows)).team_size(team_size(space.info())), a.transposed());
     let multiply = kernel!(

@@ -120,10 +120,6 @@ fn middle(side: usize) -> usize {
     (side / 2).next_multiple_of(LEAF)
 }
 
-fn is_host(info: &DeviceInfo) -> bool {
-    info.memory.is_none()
-}
-
 /// Whether a matrix's columns are closer to contiguous than its rows.
 fn is_column_major<T: Element, M: MemorySpace>(matrix: &View<T, 2, M>) -> bool {
     matrix.strides()[0] < matrix.strides()[1]

@@ -6,9 +6,7 @@ use einkorn_views::{View, ViewMut};
 
 use super::lanes::add_product;
 use super::product::{Multiplier, Update};
-use super::{
-    LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, gemv, is_column_major, is_host, middle, require,
-};
+use super::{LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, gemv, is_column_major, middle, require};
 
 /// The unknowns that are found together, as that many chains hide the latency of a multiply-add.
 const CHAINS: usize = 4;
@@ -89,7 +87,7 @@ fn solve_leaf<E: ExecutionSpace, T: Scalar>(
     mut b: MatrixMut<'_, T, E>,
 ) -> Result<()> {
     let (side, backwards, width) = (t.extent(0), triangle == Triangle::Upper, Lanes::<T>::width_on(space));
-    let columns = if is_host(space.info()) { 256 } else { 128 };
+    let columns = if space.info().is_host() { 256 } else { 128 };
     // A device compiles a kernel for each layout, and this one is long.
     let turned = is_column_major(t);
     let t = if turned { t.transposed() } else { t.view() };

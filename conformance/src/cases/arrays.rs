@@ -61,7 +61,7 @@ fn float_columns_repeat<E: ExecutionSpace>(space: &E) -> Result<()> {
             );
         }
         assert_eq!(column_sums(space, &values, shape, rows)?, sums, "for {shape:?}");
-        if space.info().memory.is_none() {
+        if space.info().is_host() {
             let serial = einkorn::open("serial")?;
             assert_eq!(column_sums(&serial, &values, shape, rows)?, sums, "for {shape:?}");
         }

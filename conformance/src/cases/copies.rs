@@ -171,7 +171,7 @@ fn a_mirror_view_aliases_host_memory<E: ExecutionSpace>(space: &E) -> Result<()>
     let view = View::from_slice(space, "v", [4], &ramp(4))?;
     let (first, second) = (view.mirror_view()?, view.mirror_view()?);
     assert_eq!(first.as_slice()?, ramp(4));
-    assert_eq!(std::ptr::eq(&first[0], &second[0]), space.info().memory.is_none());
+    assert_eq!(std::ptr::eq(&first[0], &second[0]), space.info().is_host());
     Ok(())
 }
 

@@ -57,7 +57,7 @@ fn unrolling_changes_no_result<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn is_host_picks_one_branch<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let on_host = space.info().memory.is_none();
+    let on_host = space.info().is_host();
     // A device without `f64` runs this, since the branch is not in its code.
     let outputs = evaluate!(space, [9_u32], |input| if target::IS_HOST {
         f64::from(input).sqrt() as u32

@@ -85,7 +85,7 @@ fn a_view_of_other_memory_is_refused<E: ExecutionSpace>(space: &E) -> Result<()>
         let (x, mut y) = (vector(maker, "foreign", &[7])?, vector(user, "y", &[0])?);
         match slow_copy(user, &x, &mut y) {
             Err(Error::Unreachable { label, .. }) => {
-                assert_eq!((label.as_str(), space.info().memory.is_some()), ("foreign", true))
+                assert_eq!((label.as_str(), !space.info().is_host()), ("foreign", true))
             }
             other => assert_eq!((other.and_then(|()| y.to_vec())?, space.info().memory), (vec![7], None)),
         }

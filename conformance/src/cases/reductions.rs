@@ -134,7 +134,7 @@ fn float_sums_are_accurate_and_repeat<E: ExecutionSpace>(space: &E) -> Result<()
         let (got, plain) = (dot(space, &data)?, data.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>());
         assert!((got - plain).abs() <= 1e-13 * plain, "{got} against {plain}");
         assert_eq!(got.to_bits(), dot(space, &data)?.to_bits());
-        if space.info().memory.is_none() {
+        if space.info().is_host() {
             assert_eq!(got.to_bits(), dot(&Serial::new(), &data)?.to_bits(), "every host space groups alike");
         }
     }

@@ -93,7 +93,7 @@ fn float_prefixes_are_accurate_and_repeat<E: ExecutionSpace>(space: &E) -> Resul
     }
     assert!(got == prefixes(space, &data)?);
     assert!(
-        space.info().memory.is_some() || got == prefixes(&Serial::new(), &data)?,
+        !space.info().is_host() || got == prefixes(&Serial::new(), &data)?,
         "every host space groups alike"
     );
     Ok(())

@@ -79,12 +79,12 @@ fn all_the_fast_memory_launches_and_a_byte_more_is_refused<E: ExecutionSpace>(sp
         space.parallel_reduce("ends", Teams::new(league), Sum, ends)
     };
     let (info, huge) = (space.info(), 1 << 40);
-    let bytes = if info.memory.is_some() { info.team_memory } else { 1 << 20 };
+    let bytes = if !info.is_host() { info.team_memory } else { 1 << 20 };
     assert_eq!(run(2, 1, bytes)?, 2 * (bytes + 5));
     assert_eq!(run(0, huge, huge)?, 0);
     let overflow = run(1, huge, huge).map(drop).expect_err("2^80 bytes were allocated").to_string();
     assert!(overflow.contains("`all`"), "{overflow}");
-    if info.memory.is_some() {
+    if !info.is_host() {
         let message = refusal(run(1, 1, bytes + 1));
         assert!(
             message.contains(&format!("has {bytes} bytes")) && message.contains("large_scratch"),

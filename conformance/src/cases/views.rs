@@ -243,7 +243,7 @@ fn realloc_keeps_only_label_and_layout<E: ExecutionSpace>(space: &E) -> Result<(
 
 fn only_host_memory_is_seen_as_host<E: ExecutionSpace>(space: &E) -> Result<()> {
     let mut view = View::from_slice(space, "v", [2], &[1, 2])?.into_any();
-    if space.info().memory.is_none() {
+    if space.info().is_host() {
         view.as_host_mut()?[1] = 5;
         assert_eq!(view.as_host()?.as_slice()?, [1, 5]);
     } else {

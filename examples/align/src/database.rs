@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use einkorn::prelude::*;
 
-use crate::kernels::{Job, OVERFLOW, Span, Tier, Work, is_host, score_alone, tiers};
+use crate::kernels::{Job, OVERFLOW, Span, Tier, Work, score_alone, tiers};
 use crate::plan::{LEAST_STRIDE, Query, SHORT};
 use crate::{Array, Error, Result, Scoring, Sequence};
 
@@ -74,7 +74,7 @@ impl Database {
         let (codes, mut spans) = encode(scoring, targets)?;
         spans.retain(|span| span.length > 0);
         spans.sort_by_key(|span| Reverse(span.length));
-        let planned = spans.partition_point(|span| is_host(space) || span.length as usize > SHORT);
+        let planned = spans.partition_point(|span| space.info().is_host() || span.length as usize > SHORT);
         let (letters, resident) =
             (upload(queue, "targets", &codes)?, upload(queue, "spans", &spans[planned..])?);
         Ok(Self {

@@ -2,7 +2,7 @@
 
 use einkorn::prelude::*;
 
-use crate::kernels::{Job, Span, is_host, parallelism};
+use crate::kernels::{Job, Span, parallelism};
 
 /// A target of up to this many letters is never cut.
 pub const SHORT: usize = 4096;
@@ -46,7 +46,7 @@ impl Query {
     pub fn loners(self, space: &AnySpace, targets: &[Span], queries: usize) -> usize {
         let (rows, mut rest) =
             (self.span.length as usize, targets.iter().map(|span| span.length as usize).sum::<usize>());
-        let (worth, sharing) = if is_host(space) {
+        let (worth, sharing) = if space.info().is_host() {
             (LANES_WORTH, queries.min(space.info().compute_units))
         } else {
             (1, queries)

@@ -142,6 +142,11 @@ impl Observations {
         self.prior_means.get(task).copied().unwrap_or(0.0)
     }
 
+    /// The number of a task's observations.
+    pub fn count(&self, task: usize) -> usize {
+        self.points.tasks.iter().filter(|&&own| own == task).count()
+    }
+
     /// The mean and the variance of a task's targets, if it has any.
     pub fn moments(&self, task: usize) -> Option<(f64, f64)> {
         let pairs = self.targets.iter().zip(&self.points.tasks);
@@ -150,19 +155,28 @@ impl Observations {
 
     /// A task's mean square about its prior mean, and its variance. Both are positive whatever the data.
     pub(crate) fn magnitudes(&self, task: usize) -> (f64, f64) {
-        let (mean, variance) = match self.moments(task) {
-            Some((mean, variance)) => (mean - self.prior_mean(task), variance),
-            None => return self.magnitudes(self.points.tasks[0]),
-        };
-        let square = Some(mean * mean + variance).filter(|&square| square > 1e-200).unwrap_or(1.0);
+        let (mean, mut variance) = self.moments(task).unwrap_or((self.prior_mean(task), 0.0));
+        // So few observations show no spread, and the largest task lends its own.
+        if self.count(task) < 3 {
+            let largest = (0..self.points.task_count()).max_by_key(|&task| self.count(task));
+            variance =
+                largest.and_then(|task| self.moments(task)).map_or(variance, |(_, own)| own.max(variance));
+        }
+        let square = Some((mean - self.prior_mean(task)).powi(2) + variance)
+            .filter(|&square| square > 1e-200)
+            .unwrap_or(1.0);
         (square, if variance > 1e-20 * square { variance } else { square })
     }
 
-    /// The width of an input's range, or 1 if it does not vary.
-    pub(crate) fn range(&self, input: usize) -> f64 {
-        let column = self.points.column(input);
-        let width = column.clone().fold(f64::MIN, f64::max) - column.fold(f64::MAX, f64::min);
-        if width > 1e-90 { width } else { 1.0 }
+    /// The width of an input's range, and that of its bulk, which a few far points do not stretch. `None` if it does not vary.
+    pub(crate) fn widths(&self, input: usize) -> Option<(f64, f64)> {
+        let mut column: Vec<_> = self.points.column(input).collect();
+        column.sort_by(f64::total_cmp);
+        let between = |skipped: usize| {
+            Some(column[column.len() - 1 - skipped] - column[skipped]).filter(|&width| width > 1e-90)
+        };
+        let range = between(0)?;
+        Some((range, between(column.len() / 4).map_or(range, |quartiles| range.min(3.0 * quartiles))))
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Posterior<'a> {
 pub struct Prediction {
     /// The means.
     pub mean: Vec<f64>,
-    /// The variances of the process itself. A new observation's has the noise added.
+    /// The variances of the process itself, at least ε times the prior's. A new observation's has the noise added.
     pub variance: Vec<f64>,
 }
 
@@ -173,12 +173,10 @@ impl<'a> Posterior<'a> {
             let square = device_fn!(|i: usize, j: usize| cross[[i, j]] * cross[[i, j]]);
             einkorn::reduce_array(space, "explained variance", 0..n, Sum, &square, results.view_mut())?;
             let priors = self.covariance.variances(space, &cloud)?.into_iter();
-            // Rounding can explain more than there is. A NaN stays one.
-            prediction.variance.extend(
-                priors
-                    .zip(results.to_vec()?)
-                    .map(|(prior, part)| if part > prior { 0.0 } else { prior - part }),
-            );
+            // Rounding can explain all that there is, or more. A NaN stays one.
+            prediction.variance.extend(priors.zip(results.to_vec()?).map(|(prior, part)| {
+                if prior - part < f64::EPSILON * prior { f64::EPSILON * prior } else { prior - part }
+            }));
         }
         Ok(prediction)
     }

@@ -7,7 +7,7 @@ use einkorn_core::{ExecutionSpace, Result};
 use einkorn_views::{View, ViewMut, ViewRef};
 
 use self::packed::Panels;
-use super::{Matrix, MatrixMut, Region, Scalar, Triangle, is_column_major, is_host, require};
+use super::{Matrix, MatrixMut, Region, Scalar, Triangle, is_column_major, require};
 
 /// Sets `C` to `alpha A B + beta C`.
 pub fn gemm<E: ExecutionSpace, T: Scalar>(
@@ -87,7 +87,7 @@ impl<'a, E: ExecutionSpace, T: Scalar> Multiplier<'a, E, T> {
         } else {
             (Factors { left, right }, c.view_mut())
         };
-        if is_host(self.space.info()) {
+        if self.space.info().is_host() {
             self.panels.multiply(self.space, update, factors, c)
         } else {
             tiled::multiply(self.space, update, factors, c)

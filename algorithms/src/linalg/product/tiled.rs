@@ -141,8 +141,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Scalar>(
         });
     });
     // Checks would cost each step a vote and a third of its instructions.
-    // SAFETY: a subscript of a view is compared with its tile's extents, or that tile is whole. Those of the
-    // team's own memory are within the extents that it was given.
+    // SAFETY: a subscript of a view is compared with its tile's extents, or that tile is whole; the tiles
+    // past the last step are empty. The team's own memory and its windows are used within the extents given here.
     let league = unsafe { Unchecked::new(league.team_size(team_size(space.info()).min(2 * side))) };
     space.parallel_for("gemm", league, multiply)
 }

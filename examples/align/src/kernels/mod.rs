@@ -69,7 +69,7 @@ pub struct Tier {
 /// The tiers that can hold a scoring, the narrowest first.
 pub fn tiers(space: &AnySpace, scoring: &Scoring) -> Vec<Tier> {
     let holds = |most: i32| scoring.widest_step() <= i64::from(most / 2);
-    let all = if is_host(space) {
+    let all = if space.info().is_host() {
         let bytes = scoring.widest_score() <= i8::MAX.into();
         [
             (holds(i8::MAX.into()), lanes::tier::<i8, 64>()),
@@ -90,7 +90,7 @@ pub fn score_alone(space: &AnySpace, scoring: &Scoring, query: &[u8], target: &[
         // Memory grows with the columns.
         return score_alone(space, &scoring.transposed(), target, query);
     }
-    if is_host(space) {
+    if space.info().is_host() {
         Ok(striped::sweep(space, scoring, query, target, striped::End::Free)?.best)
     } else if needs_64_bits(scoring, target.len()) {
         tiled::score::<i64>(space, scoring, query, target)
@@ -102,12 +102,8 @@ pub fn score_alone(space: &AnySpace, scoring: &Scoring, query: &[u8], target: &[
 /// About how many of the space's compute units [`score_alone`] can keep busy.
 pub fn parallelism(space: &AnySpace, query: usize, target: usize) -> usize {
     let (side, units) =
-        if is_host(space) { (striped::SIDE, 1) } else { (tiled::COLUMNS, tiled::TEAMS_PER_UNIT) };
+        if space.info().is_host() { (striped::SIDE, 1) } else { (tiled::COLUMNS, tiled::TEAMS_PER_UNIT) };
     (query.min(target) / side).clamp(1, units * space.info().compute_units)
-}
-
-pub fn is_host(space: &AnySpace) -> bool {
-    space.info().memory.is_none()
 }
 
 /// Whether this many columns of an alignment could take a number near the end of 32 bits.

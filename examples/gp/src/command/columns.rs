@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use einkorn_cli::tell;
 use einkorn_gp::{Error, Observations, Points, Table};
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,23 @@ pub struct Choice {
     /// The column that numbers each row's task from 0, for the kernel lcm [default: task]
     #[arg(long, value_name = "COLUMN")]
     task: Option<String>,
+    #[command(flatten)]
+    pub dialect: Dialect,
+}
+
+#[derive(Args)]
+pub struct Dialect {
+    /// The decimal mark, for numbers like 1.234 and 1,234 [default: what the other cells show]
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mark {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,26 +49,36 @@ pub struct Columns {
     pub target: String,
 }
 
-fn read(path: &Path, expected: &[&str]) -> Result<Table> {
-    let table = Table::read(path, expected)?;
-    if let Some(row) = table.header_below_title() {
-        tell(format_args!(
-            "note: {}: row {row} is taken as the header, and what is above it as a title",
-            path.display()
-        ));
+impl Dialect {
+    fn read(&self, path: &Path, expected: &[&str]) -> Result<Table> {
+        let table = Table::read(path, expected)?;
+        Ok(match self.decimal_mark {
+            Some(Mark::Point) => table.with_decimal_mark('.'),
+            Some(Mark::Comma) => table.with_decimal_mark(','),
+            None => table,
+        })
     }
-    Ok(table)
+}
+
+fn tell_notes(table: &Table, used: &[&str]) {
+    table.notes(used).iter().for_each(|note| tell(format_args!("note: {note}")));
+}
+
+/// The heading that is this name, or else is it in other capitals.
+fn heading<'a>(names: &[&'a str], name: &str) -> Option<&'a str> {
+    names.iter().copied().filter(|own| own.eq_ignore_ascii_case(name)).min_by_key(|&own| own != name)
 }
 
 impl Choice {
     pub fn read(&self, path: &Path) -> Result<Table> {
-        read(path, &[self.target.as_deref().unwrap_or(TARGET)])
+        self.dialect.read(path, &[self.target.as_deref().unwrap_or(TARGET)])
     }
 
     /// Whether the options or the table point to several tasks.
     pub fn has_tasks(&self, table: &Table) -> bool {
-        let taken = self.target.as_deref() == Some(TASK) || self.named_inputs(table).contains(&TASK);
-        self.task.is_some() || (table.names().contains(&TASK) && !taken)
+        let is_free =
+            |name: &str| self.target.as_deref() != Some(name) && !self.named_inputs(table).contains(&name);
+        self.task.is_some() || heading(&table.names(), TASK).is_some_and(is_free)
     }
 
     /// A heading may have commas of its own.
@@ -74,15 +101,14 @@ impl Choice {
         multitask: bool,
     ) -> Result<(Columns, Observations)> {
         ensure!(multitask || self.task.is_none(), "--task goes with the kernel lcm only");
-        let task = multitask.then(|| self.task.as_deref().unwrap_or(TASK));
         let (mut names, named) = (table.names(), self.named_inputs(table));
+        let task = multitask.then(|| self.task.as_deref().or(heading(&names, TASK)).unwrap_or(TASK));
         names.retain(|&name| Some(name) != task);
-        let usual = names
-            .iter()
-            .rev()
-            .filter(|name| !named.contains(name))
-            .min_by_key(|&&name| name != TARGET)
-            .copied();
+        let free: Vec<_> = names.iter().copied().filter(|name| !named.contains(name)).collect();
+        // Beside an input `x`, a column `Y` may be the other coordinate.
+        let usual = heading(&free, TARGET)
+            .filter(|&name| name == TARGET || heading(&free, "x").is_none())
+            .or(free.last().copied());
         let target = self.target.as_deref().or(usual).unwrap_or(TARGET);
         let targets = table.numbers(target)?;
         ensure!(!targets.is_empty(), "{}: there are no rows below the header", path.display());
@@ -98,9 +124,7 @@ impl Choice {
             let earlier = named.iter().copied().chain(task).take(place).any(|other| other == name);
             ensure!(!earlier, "the column {name:?} is named twice among the inputs, the task and the target");
         }
-        for column in table.unnamed_columns().into_iter().filter(|_| named.is_empty()) {
-            tell(format_args!("note: {}: column {column} has no heading, and is left out", path.display()));
-        }
+        tell_notes(table, &[&inputs[..], &[target]].concat());
         let points = table.points(&inputs, task).map_err(|error| match &error {
             Error::Cell { row, name, .. }
                 if named.is_empty()
@@ -121,8 +145,10 @@ impl Choice {
 
 impl Columns {
     /// The points of another table, whose columns may be in any order and among others.
-    pub fn read_points(&self, path: &Path, tasks: usize) -> Result<Points> {
-        let table = read(path, &self.inputs.iter().map(String::as_str).collect::<Vec<_>>())?;
+    pub fn read_points(&self, path: &Path, dialect: &Dialect, tasks: usize) -> Result<Points> {
+        let names: Vec<_> = self.inputs.iter().map(String::as_str).collect();
+        let table = dialect.read(path, &names)?;
+        tell_notes(&table, &names);
         let points = table.points(&self.inputs, self.task.as_deref())?;
         require_tasks(path, &table, &points, tasks)?;
         Ok(points)

@@ -8,16 +8,17 @@ use clap::Args;
 use einkorn_cli::{Backend, print_json};
 use einkorn_gp::{Error, Posterior};
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use crate::columns::{Choice, locate, require_tasks};
-use crate::parameters::{Parameters, read_json};
+use crate::parameters::{Parameters, field, read_json};
 
 #[derive(Args)]
 pub struct Options {
     /// The observations
     #[arg(value_name = "TRAIN.csv")]
     train: PathBuf,
-    /// The kernel and its parameters
+    /// The kernel and its parameters, or a model
     #[arg(long, value_name = "PARAMS.json")]
     params: PathBuf,
     /// Points at which to give the mean and the variance
@@ -45,11 +46,20 @@ fn by_name<S: Serializer>(pairs: &[(String, f64)], serializer: S) -> Result<S::O
     serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }
 
+/// The parameters and the prior means. A model and the report of a fit have both.
+fn prior(json: &Value) -> Result<(Parameters, Vec<f64>)> {
+    match json.get("params") {
+        Some(params) => Ok((Parameters::from_json(params)?, field(json, "prior_means")?)),
+        None => Ok((Parameters::from_json(json)?, Vec::new())),
+    }
+}
+
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let Options { train, params, .. } = options;
-    let (parameters, table) = (read_json(params, Parameters::from_json)?, options.columns.read(train)?);
+    let ((parameters, prior_means), table) = (read_json(params, prior)?, options.columns.read(train)?);
     let (columns, observations) =
         options.columns.observations(train, &table, matches!(parameters, Parameters::Lcm(_)))?;
+    let observations = observations.with_prior_means(prior_means)?;
     let (covariance, tasks) = (parameters.covariance(), parameters.noise().len());
     let (scales, inputs) = (parameters.lengthscales().first().map_or(0, Vec::len), columns.inputs.len());
     ensure!(
@@ -60,7 +70,11 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         columns.target
     );
     require_tasks(train, &table, observations.points(), tasks)?;
-    let test = options.test.as_ref().map(|path| columns.read_points(path, tasks)).transpose()?;
+    let test = options
+        .test
+        .as_ref()
+        .map(|path| columns.read_points(path, &options.columns.dialect, tasks))
+        .transpose()?;
 
     let posterior =
         Posterior::new(&options.backend.open()?, covariance, &observations).map_err(|error| match error {

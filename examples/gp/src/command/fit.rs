@@ -1,6 +1,7 @@
 //! `einkorn-gp fit`.
 
 use std::io::{IsTerminal, Write};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -48,7 +49,7 @@ struct Search {
     /// The process's mean where there are no observations
     #[arg(long, value_name = "MEAN", default_value = "auto")]
     prior_mean: PriorMean,
-    /// The latent functions of the kernel lcm [default: one for each task]
+    /// The latent functions of the kernel lcm [default: one for each task that has rows]
     #[arg(long, value_name = "Q", value_parser = value_parser!(u16).range(1..=256))]
     latents: Option<u16>,
     /// Limits for a parameter, as in noise=1e-4,1 or lengthscale_0=2,2. May be repeated
@@ -97,20 +98,50 @@ fn bounds(text: &str) -> Result<(String, f64, f64), &'static str> {
     parse().ok_or("give a name and two numbers, as in noise=1e-4,1")
 }
 
+/// All tasks take their means or none does, since a task that is left at zero would seem unlike the others.
 fn with_prior_means(observations: Observations, choice: PriorMean) -> Result<Observations> {
-    let mut means = Vec::new();
-    for task in 0..observations.points().task_count() {
-        let (mean, variance) = observations.moments(task).unwrap_or_default();
-        let several = observations.points().tasks().iter().filter(|&&own| own == task).count() > 1;
-        let far = choice == PriorMean::Auto && several && mean.abs() > FAR_FROM_ZERO * variance.sqrt();
-        means.push(if far || choice == PriorMean::Sample { mean } else { 0.0 });
-    }
-    if choice == PriorMean::Auto && means.iter().any(|&mean| mean != 0.0) {
-        tell(
+    let (tasks, targets) = (0..observations.points().task_count(), observations.targets());
+    let moments: Vec<_> =
+        tasks.map(|task| observations.moments(task).filter(|_| observations.count(task) > 2)).collect();
+    let far = moments.iter().flatten().any(|(mean, variance)| mean.abs() > FAR_FROM_ZERO * variance.sqrt());
+    match choice {
+        PriorMean::Auto if far => tell(
             "note: the targets are far from zero, so their mean is the prior mean; --prior-mean zero prevents that",
-        );
+        ),
+        PriorMean::Sample => {}
+        _ => return Ok(observations),
     }
-    Ok(observations.with_prior_means(means)?)
+    let pooled = targets.iter().sum::<f64>() / targets.len() as f64;
+    Ok(observations
+        .with_prior_means(moments.iter().map(|own| own.map_or(pooled, |(mean, _)| mean)).collect())?)
+}
+
+/// The first few of a list.
+fn some(items: impl IntoIterator<Item = impl std::fmt::Debug>) -> String {
+    let mut words: Vec<_> = items.into_iter().take(13).map(|item| format!("{item:?}")).collect();
+    words.get_mut(12).into_iter().for_each(|last| *last = "…".to_owned());
+    words.join(", ")
+}
+
+/// Says what the observations cannot teach.
+fn tell_gaps(columns: &Columns, observations: &Observations) {
+    let points = observations.points();
+    let fixed =
+        (0..points.inputs()).filter(|&input| points.column(input).all(|x| x == points.coordinates()[input]));
+    let tasks = |counts: RangeInclusive<usize>| {
+        some(
+            (0..points.task_count())
+                .filter(|&task| columns.task.is_some() && counts.contains(&observations.count(task))),
+        )
+    };
+    let gaps = [
+        (some(fixed.map(|input| &columns.inputs[input])), "inputs that never vary, and so are ignored"),
+        (tasks(0..=0), "tasks with no rows, which keep their prior"),
+        (tasks(1..=9), "tasks with fewer than 10 rows, whose deviations are likely to be too small"),
+    ];
+    gaps.iter()
+        .filter(|(list, _)| !list.is_empty())
+        .for_each(|(list, what)| tell(format_args!("note: {what}: {list}")));
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
@@ -135,19 +166,20 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         Family::Matern32 => stationary(Kernel::Matern32),
         Family::Matern52 => stationary(Kernel::Matern52),
         Family::Lcm => {
-            Parameters::Lcm(Lcm::guess(tasks, search.latents.map_or(tasks, usize::from), &observations)?)
+            let seen = (0..tasks).filter(|&task| observations.count(task) > 0).count();
+            Parameters::Lcm(Lcm::guess(tasks, search.latents.map_or(seen, usize::from), &observations)?)
         }
     };
 
     let space = options.backend.open()?;
     let name = family.to_possible_value().expect("each kernel has a name");
-    let (rows, inputs) = (observations.points().len(), columns.inputs.len());
+    let (name, rows, inputs) = (name.get_name(), observations.points().len(), some(&columns.inputs));
     tell(format_args!(
-        "fitting {} to {:?} on {}; rows: {rows}, inputs: {inputs}",
-        name.get_name(),
-        columns.target,
-        describe(&space)
+        "fitting {name} to {rows} rows on {}: {:?} from {inputs}",
+        describe(&space),
+        columns.target
     ));
+    tell_gaps(&columns, &observations);
     let fit = Fit::new().restarts(search.restarts).iterations(search.iterations).seed(search.seed);
     let fit = search.bounds.iter().fold(fit, |fit, (name, low, high)| fit.bounds(name, *low, *high));
     let fitted = fit.run(&space, parameters.covariance_mut(), &observations, progress(search.restarts + 1));

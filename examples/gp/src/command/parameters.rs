@@ -85,7 +85,6 @@ impl Serialize for Parameters {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Counted<'a> {
-            kernel: &'a str,
             num_tasks: usize,
             num_latent: usize,
             #[serde(flatten)]
@@ -93,10 +92,8 @@ impl Serialize for Parameters {
         }
         match self {
             Self::Stationary(stationary) => stationary.serialize(serializer),
-            Self::Lcm(lcm) => {
-                Counted { kernel: "lcm", num_tasks: lcm.noise.len(), num_latent: lcm.variance.len(), lcm }
-                    .serialize(serializer)
-            }
+            Self::Lcm(lcm) => Counted { num_tasks: lcm.noise.len(), num_latent: lcm.variance.len(), lcm }
+                .serialize(serializer),
         }
     }
 }

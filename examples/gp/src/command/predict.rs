@@ -9,7 +9,7 @@ use einkorn_cli::{Backend, files, print_json, tell};
 use einkorn_gp::{Points, Posterior};
 use serde::Serialize;
 
-use crate::columns::Columns;
+use crate::columns::{Columns, Dialect};
 use crate::model::Model;
 use crate::plot;
 
@@ -31,6 +31,8 @@ pub struct Options {
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
     #[command(flatten)]
+    dialect: Dialect,
+    #[command(flatten)]
     backend: Backend,
     /// Print one JSON object, and not CSV
     #[arg(long, requires = "test")]
@@ -50,7 +52,11 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     ensure!(picture.is_none() || picture != destination, "--out and --plot name the same file");
     let model = Model::read(&options.model)?;
     let noise = model.parameters.noise();
-    let test = options.test.as_ref().map(|path| model.columns.read_points(path, noise.len())).transpose()?;
+    let test = options
+        .test
+        .as_ref()
+        .map(|path| model.columns.read_points(path, &options.dialect, noise.len()))
+        .transpose()?;
 
     let posterior =
         Posterior::with_jitter(&options.backend.open()?, model.parameters.covariance(), &model.observations)

@@ -72,7 +72,7 @@ fn added<const P: usize>(mut a: [f64; P], b: [f64; P]) -> [f64; P] {
 }
 
 impl<F, const D: usize, const P: usize> Covariance for Custom<F, D, P> where
-    F: DeviceFn<([f64; D], [f64; D], [Dual<P>; P]), Output = Dual<P>> + Capture<AnyMemory>
+    F: DeviceFn<([f64; D], [f64; D], [Dual<P>; P]), Output = Dual<P>> + Capture<AnyMemory> + Send + Sync
 {
 }
 

@@ -16,6 +16,7 @@ const MAX_LATENTS: usize = 256;
 /// The covariance of task `s` at one point and task `t` at another is the sum over `q` of
 /// `(w[q][s] w[q][t] + kappa[q][s] [s = t]) variance[q] exp(−r²/2)`, where `r` is their distance in `lengthscales[q]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kernel", rename = "lcm")]
 pub struct Lcm {
     /// By latent function, and then by input.
     pub lengthscales: Vec<Vec<f64>>,
@@ -166,22 +167,17 @@ impl Family for Lcm {
         let share = |q: usize, t: usize| magnitudes[t].0 / latents as f64 / self.variance[q].max(1e-100);
         let inputs = (0..latents).flat_map(|_| 0..observations.points().inputs());
         let mut all: Vec<_> = inputs.map(|input| Search::lengthscale(observations, input)).collect();
-        all.extend(self.variance.iter().map(|&unit| Search {
-            unit: unit.max(1e-100),
-            bounds: 1.0..=1.0,
-            starts: 1.0..=1.0,
-        }));
-        all.extend(self.pairs().map(|(q, t)| Search {
-            unit: share(q, t),
-            starts: 0.01..=1.0,
-            ..Search::signal(magnitudes[t])
-        }));
-        all.extend(magnitudes.iter().copied().map(Search::noise));
-        all.extend(self.pairs().map(|(q, t)| Search {
-            unit: share(q, t).sqrt(),
-            bounds: -1e3..=1e3,
-            starts: -1.0..=1.0,
-        }));
+        all.extend(self.variance.iter().map(|&unit| Search::held(unit.max(1e-100), 1.0)));
+        // A task with no observations shares nothing, and so keeps its prior.
+        let seen: Vec<_> = (0..self.noise.len()).map(|task| observations.count(task) > 0).collect();
+        let unless_unseen =
+            |t: usize, held, search: Search| if seen[t] { search } else { Search::held(search.unit, held) };
+        let kappa =
+            |(q, t)| Search { unit: share(q, t), starts: 0.01..=1.0, ..Search::signal(magnitudes[t]) };
+        let w = |(q, t)| Search { unit: share(q, t).sqrt(), bounds: -1e3..=1e3, starts: -1.0..=1.0 };
+        all.extend(self.pairs().map(|pair| unless_unseen(pair.1, 1.0, kappa(pair))));
+        all.extend((0..seen.len()).map(|t| unless_unseen(t, 0.1, Search::noise(magnitudes[t]))));
+        all.extend(self.pairs().map(|pair| unless_unseen(pair.1, 0.0, w(pair))));
         all
     }
 }

@@ -16,7 +16,7 @@ use crate::kernels::{Cloud, Weights};
 use crate::{Observations, Points, Result};
 
 /// A covariance function with its parameters and its noise: [`Stationary`], [`Lcm`] or [`Custom`].
-pub trait Covariance: Family {
+pub trait Covariance: Family + Send + Sync {
     /// Each parameter's name and value, in the order of a gradient.
     fn parameters(&self) -> Vec<(String, f64)> {
         self.describe().into_iter().map(|parameter| (parameter.name, parameter.value)).collect()
@@ -110,11 +110,19 @@ impl Search {
     /// For the lengthscale of one input. Among more inputs, points are further apart.
     fn lengthscale(observations: &Observations, input: usize) -> Self {
         let spread = (observations.points().inputs() as f64).sqrt();
+        let Some((range, unit)) = observations.widths(input) else {
+            // The data say nothing of this input, so it is made to matter as little as it can.
+            return Self::held(1e5 * observations.points().coordinates()[input].abs().max(1.0), 1.0);
+        };
         Self {
-            unit: observations.range(input),
-            bounds: 1e-5..=1e5,
+            unit,
+            bounds: 1e-5..=1e5 * range / unit,
             starts: 0.02 * spread * spread.min(3.0)..=2.0 * spread,
         }
+    }
+
+    fn held(unit: f64, multiple: f64) -> Self {
+        Self { unit, bounds: multiple..=multiple, starts: 1.0..=1.0 }
     }
 
     /// The geometric middle of the starts.

@@ -7,6 +7,8 @@ use super::rows::{Row, split};
 
 /// A comma comes last, since it may be a decimal mark among the others.
 const SEPARATORS: [u8; 3] = [b';', b'\t', b','];
+/// What programs write for a number that they lack.
+const MISSING: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "-", "?"];
 /// The rows that are looked at.
 const SAMPLE: usize = 200;
 
@@ -62,10 +64,10 @@ fn header(rows: &[Row], expected: &[&str]) -> Option<(Evidence, usize)> {
     let numeric = || rows.iter().filter(|row| numbers(row) > 0);
     let (width, count) = (usual(numeric().map(Row::width)), usual(numeric().map(numbers)));
     // Rows with a bad cell may lie between the header and the first whole one.
-    let above =
-        &rows[..rows.iter().position(|row| Some(numbers(row)) >= count.or(Some(1))).unwrap_or(rows.len())];
+    let is_whole = |row: &Row| Some(numbers(row)) >= count.or(Some(1)) && Some(row.width()) <= width;
+    let above = &rows[..rows.iter().position(is_whole).unwrap_or(rows.len())];
     let judge = |(index, row): (usize, &Row)| {
-        let names: Vec<_> = row.cells().filter(|cell| !cell.is_empty()).collect();
+        let names: Vec<_> = row.headings().filter(|cell| !cell.is_empty()).collect();
         let distinct: BTreeSet<_> = names.iter().collect();
         let evidence = Evidence {
             expected_names: expected.iter().filter(|name| distinct.contains(name)).count(),
@@ -73,7 +75,7 @@ fn header(rows: &[Row], expected: &[&str]) -> Option<(Evidence, usize)> {
             several_columns: width.unwrap_or(row.width()).min(row.len()) > 1,
         };
         // Of rows of words the last is the header, and those above it a title. With numbers among the names, the first is.
-        let words = numbers(row) == 0;
+        let words = numbers(row) == 0 && !names.iter().any(|name| MISSING.contains(name));
         let place = if words && width.is_some() { index } else { usize::MAX - index };
         (
             evidence,

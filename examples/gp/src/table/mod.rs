@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::Path;
 
 use self::layout::Layout;
-use self::number::{Marks, Reading};
+use self::number::{Marks, Reading, Verdict};
 use self::rows::Row;
 use crate::error::quoted;
 use crate::observations::{MAX_MAGNITUDE, MAX_TASKS};
@@ -30,7 +30,9 @@ pub struct Table {
     header: Row,
     has_title: bool,
     rows: Vec<Row>,
+    separator: u8,
     marks: Marks,
+    decimal_mark: Option<char>,
 }
 
 impl Table {
@@ -57,30 +59,52 @@ impl Table {
         let (has_title, header) = (header > 0, rows.remove(0));
         if let Some(long) = rows.iter().find(|row| row.width() > header.len()) {
             let (row, cells, names) = (long.number, long.width(), header.len());
+            let hint = if rows.iter().all(|row| row.width() == names + 1) {
+                ". If the rows have names, give that column a heading"
+            } else {
+                ""
+            };
             return Err(refuse(format!(
-                "row {row} has {cells} cells, but the header in row {} has {names}",
+                "row {row} has {cells} cells, but the header in row {} has {names}{hint}",
                 header.number
             )));
         }
-        let marks = Marks::of(rows.iter().flat_map(Row::cells), separator);
-        Ok(Self { file: file.to_owned(), header, has_title, rows, marks })
+        let marks = Marks::of(rows.iter().flat_map(Row::cells));
+        Ok(Self { file: file.to_owned(), header, has_title, rows, separator, marks, decimal_mark: None })
     }
 
-    /// The headings that are not empty, from left to right.
+    /// The same table, where this mark begins the decimals of numbers like `1.234` and `1,234`, and any other parts their thousands.
+    pub fn with_decimal_mark(self, mark: char) -> Self {
+        Self { decimal_mark: Some(mark), ..self }
+    }
+
+    /// The headings, from left to right, of the columns that have one.
     pub fn names(&self) -> Vec<&str> {
-        self.header.cells().filter(|name| !name.is_empty()).collect()
+        self.header.headings().filter(|name| !name.is_empty()).collect()
     }
 
-    /// The columns, from 1, that have values but no heading, as an index does.
-    pub fn unnamed_columns(&self) -> Vec<usize> {
-        let filled = |&column: &usize| self.rows.iter().any(|row| !row.cell(column).is_empty());
-        let unnamed = (0..self.header.len()).filter(|&column| self.header.cell(column).is_empty());
-        unnamed.filter(filled).map(|column| column + 1).collect()
-    }
-
-    /// The header's row, from 1, if there is text above it.
-    pub fn header_below_title(&self) -> Option<usize> {
-        self.has_title.then_some(self.header.number)
+    /// What was passed over or guessed in reading these columns, for the user to check.
+    pub fn notes(&self, names: &[impl AsRef<str>]) -> Vec<String> {
+        let (file, row) = (&self.file, self.header.number);
+        let title = format!("{file}: row {row} is taken as the header, and what is above it as a title");
+        let mut notes = Vec::from_iter(self.has_title.then_some(title));
+        for (column, name) in self.header.headings().enumerate() {
+            if name.is_empty() && self.cells(column).any(|cell| !cell.is_empty()) {
+                notes.push(format!("{file}: column {} has no heading, and is left out", column + 1));
+            } else if names.iter().any(|used| used.as_ref() == name)
+                && let verdict @ Verdict::Guessed(_) = self.verdict(column)
+                && let Some((cell, reading)) = self.cells(column).find_map(|cell| {
+                    Some((
+                        cell,
+                        Reading::of(cell).filter(|reading| matches!(reading, Reading::Either { .. }))?,
+                    ))
+                })
+                && let Ok(value) = verdict.read(reading)
+            {
+                notes.push(format!("{file}: in column {}, {} is read as {value}; if that is wrong, name the decimal mark (--decimal-mark)", quoted(name), quoted(cell)));
+            }
+        }
+        notes
     }
 
     /// The row, as a spreadsheet counts it, of each row of values.
@@ -113,13 +137,22 @@ impl Table {
         })?)
     }
 
+    fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.rows.iter().map(move |row| row.cell(column))
+    }
+
+    fn verdict(&self, column: usize) -> Verdict {
+        self.decimal_mark
+            .map_or_else(|| Marks::of(self.cells(column)).verdict(self.marks, self.separator), Verdict::Known)
+    }
+
     fn error(&self, reason: String) -> Error {
         Error::Table { file: self.file.clone(), reason }
     }
 
     fn position(&self, name: &str) -> Result<usize> {
         let mut found =
-            self.header.cells().enumerate().filter(|&(_, own)| own == name).map(|(column, _)| column);
+            self.header.headings().enumerate().filter(|&(_, own)| own == name).map(|(column, _)| column);
         match (found.next(), found.next()) {
             (Some(column), None) => Ok(column),
             (Some(one), Some(other)) => Err(self.error(format!(
@@ -143,10 +176,10 @@ impl Table {
 
     fn column<T>(&self, name: &str, convert: impl Fn(f64) -> Result<T, String>) -> Result<Vec<T>> {
         let column = self.position(name)?;
+        let verdict = self.verdict(column);
         let value = |row: &Row| {
             let cell = row.cell(column);
-            let number =
-                Reading::of(cell).ok_or("is not a number").and_then(|reading| self.marks.resolve(reading));
+            let number = Reading::of(cell).ok_or("is not a number").and_then(|reading| verdict.read(reading));
             number.map_err(str::to_owned).and_then(&convert).map_err(|complaint| Error::Cell {
                 file: self.file.clone(),
                 row: row.number,

@@ -50,40 +50,72 @@ fn ungrouped(whole: &str, mark: char) -> Option<String> {
     (digits(first) && groups.all(|group| group.len() == 3 && digits(group))).then(|| whole.replace(mark, ""))
 }
 
-/// The decimal marks that a file's cells show it to have.
-#[derive(Clone, Copy, Debug)]
+/// What some cells show of their marks.
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Marks {
-    point: bool,
-    comma: bool,
-    separator: u8,
+    /// For the point and the comma: whether it surely begins a fraction, and whether it stands in doubt.
+    decimal: [bool; 2],
+    doubtful: [bool; 2],
+    /// Whether a number has no mark, as one below a thousand would not.
+    bare: bool,
+}
+
+/// The decimal mark by which to read a column's cells that are in doubt.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    Known(char),
+    Guessed(char),
+    Unknown,
 }
 
 impl Marks {
-    pub fn of<'a>(cells: impl Iterator<Item = &'a str>, separator: u8) -> Self {
-        let mut marks = Self { point: false, comma: false, separator };
-        for cell in cells.filter(|cell| cell.contains(['.', ','])) {
+    pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+        let (mut marks, index) = (Self::default(), |mark| usize::from(mark == ','));
+        for cell in cells {
             // Most cells can show nothing new.
-            if (marks.point && !cell.contains(',')) || (marks.comma && !cell.contains('.')) {
+            if (marks.decimal[0] && !cell.contains(',')) || (marks.decimal[1] && !cell.contains('.')) {
                 continue;
             }
-            if let Some(Reading::Sure(_, Some(mark))) = Reading::of(cell) {
-                *(if mark == '.' { &mut marks.point } else { &mut marks.comma }) = true;
+            match Reading::of(cell) {
+                Some(Reading::Sure(_, Some(mark))) => marks.decimal[index(mark)] = true,
+                Some(Reading::Sure(_, None)) => marks.bare = true,
+                Some(Reading::Either { mark, .. }) => marks.doubtful[index(mark)] = true,
+                None => {}
             }
         }
         marks
     }
 
-    pub fn resolve(self, reading: Reading) -> Result<f64, &'static str> {
-        let (mark, fraction, thousands) = match reading {
-            Reading::Sure(value, _) => return Ok(value),
-            Reading::Either { mark, fraction, thousands } => (mark, fraction, thousands),
-        };
-        match if mark == '.' { (self.point, self.comma) } else { (self.comma, self.point) } {
-            (true, false) => Ok(fraction),
-            (false, true) => Ok(thousands),
-            (false, false) if mark == '.' || self.separator != b',' => Ok(fraction),
-            _ => Err(
-                "could have decimals or thousands, and the other cells do not tell: save it with no thousands marks and one decimal mark",
+    fn only([point, comma]: [bool; 2]) -> Option<char> {
+        (point != comma).then_some(if point { '.' } else { ',' })
+    }
+
+    /// A column's own cells count first, and then the file's.
+    pub fn verdict(self, file: Self, separator: u8) -> Verdict {
+        if self.decimal.contains(&true) {
+            return Self::only(self.decimal).map_or(Verdict::Unknown, Verdict::Known);
+        }
+        let Some(mark) = Self::only(self.doubtful) else { return Verdict::Unknown };
+        match Self::only(file.decimal) {
+            _ if (mark, separator) == ('.', b',') => Verdict::Known(mark),
+            Some(shown) if shown == mark => Verdict::Known(mark),
+            Some(shown) => Verdict::Guessed(shown),
+            None if self.bare || separator == b',' => Verdict::Unknown,
+            None => Verdict::Guessed(mark),
+        }
+    }
+}
+
+impl Verdict {
+    pub fn read(self, reading: Reading) -> Result<f64, &'static str> {
+        match (reading, self) {
+            (Reading::Sure(value, _), _) => Ok(value),
+            (
+                Reading::Either { mark, fraction, thousands },
+                Self::Known(decimal) | Self::Guessed(decimal),
+            ) => Ok(if mark == decimal { fraction } else { thousands }),
+            (_, Self::Unknown) => Err(
+                "could have decimals or thousands, and the other cells do not tell: name the decimal mark (--decimal-mark)",
             ),
         }
     }

@@ -39,6 +39,15 @@ impl Row {
         (0..self.len()).map(|column| self.cell(column))
     }
 
+    /// The cells as names. NumPy begins a header with `# `, and pandas names an index that it has read back.
+    pub fn headings(&self) -> impl Iterator<Item = &str> {
+        self.cells().enumerate().map(|(column, name)| match name.strip_prefix("# ") {
+            Some(rest) if column == 0 => rest.trim(),
+            _ if name.strip_prefix("Unnamed: ").is_some_and(|rest| rest.parse::<u32>().is_ok()) => "",
+            _ => name,
+        })
+    }
+
     /// The cells up to the last that is not empty.
     pub fn width(&self) -> usize {
         (0..self.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)

@@ -131,6 +131,37 @@ fn eval_agrees_with_what_fit_reports() {
 }
 
 #[test]
+fn tasks_with_one_row_or_none_are_not_thrown_off() {
+    let folder = folder();
+    let row = |k: i32| {
+        format!("{k},20,1,{}\n", 300.0 + 4.0 * (f64::from(k) / 4.0).sin() + f64::from(k * 7 % 5) / 50.0)
+    };
+    let text = format!("u,fixed,Task,y\n{}13,20,102,299.6\n", (0..30).map(row).collect::<String>());
+    fs::write(folder.path().join("gaps.csv"), text).unwrap();
+    fs::write(folder.path().join("ask.csv"), "u,fixed,Task\n6,20,102\n6,20,0\n6,20,1\n6,21,1\n").unwrap();
+    let [report, notes] = printed(&folder, "fit gaps.csv --out model.json --json");
+    assert!(
+        ["ignored: \"fixed\"", "keep their prior: 0, 2, 3", "too small: 102"]
+            .iter()
+            .all(|note| notes.contains(note)),
+        "{notes}"
+    );
+    let (report, forecast) =
+        (serde_json::from_str::<Value>(&report).unwrap(), json(&folder, "predict model.json ask.csv"));
+    let [mean, std] =
+        ["mean", "std"].map(|key| serde_json::from_value::<Vec<f64>>(forecast[key].clone()).unwrap());
+    assert!(
+        report["params"]["num_latent"] == 2 && mean.iter().all(|mean| (mean - 300.0).abs() < 10.0),
+        "{forecast}"
+    );
+    assert!(std[1] > 2.0 && (mean[2] - mean[3]).abs() < 1e-3, "{forecast}");
+    assert_eq!(
+        json(&folder, "eval gaps.csv --params model.json")["log_marginal_likelihood"],
+        report["log_marginal_likelihood"]
+    );
+}
+
+#[test]
 fn fit_says_when_it_adds_jitter() {
     let folder = folder();
     assert!(

@@ -59,6 +59,26 @@ fn units_do_not_matter() -> Result<()> {
 }
 
 #[test]
+fn a_far_point_does_not_hide_the_signal() -> Result<()> {
+    let near = observations(6, [60, 1, 1], 0.05);
+    let points = Points::new(1, [near.points().coordinates(), &[99_999.0]].concat())?;
+    let (found, _) = fit(Kernel::Matern52, &Observations::new(points, [near.targets(), &[0.3]].concat())?)?;
+    assert!(found.noise < 0.01, "{found:?}");
+    Ok(())
+}
+
+#[test]
+fn exact_data_leaves_some_variance() -> Result<()> {
+    let line: Vec<_> = (0..20).map(f64::from).collect();
+    let observations = Observations::new(Points::new(1, line.clone())?, line)?;
+    let between = Points::new(1, (0..100).map(|k| 0.19 * f64::from(k)).collect())?;
+    let prediction = Posterior::with_jitter(&serial(), &fit(Kernel::Rbf, &observations)?.0, &observations)?
+        .predict(&between)?;
+    assert!(prediction.variance.iter().all(|&variance| variance > 0.0 && variance < 1e-4), "{prediction:?}");
+    Ok(())
+}
+
+#[test]
 fn degenerate_data_is_fitted() -> Result<()> {
     let cases: [(&[f64], &[f64]); 5] = [
         (&[1.0], &[2.0]),

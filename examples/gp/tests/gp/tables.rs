@@ -43,7 +43,9 @@ fn the_header_is_found_with_no_name_to_go_by() {
         "Results, run A\na,b\n1,2\n",
         "Title\n\na;b\n1,5;2,5\n",
         "T;;\na;b;\n1;2;\n",
-        "a,b\nNA,NA\n1,2\n",
+        "a,b\nNA,-\n1,2\n",
+        "# a,b\n1,2\n",
+        "Samples,3,Rate,5\na,b\n1,2\n3,4\n",
         "a,b\n1,\n2,3\n3,4\n",
         "a,b\n",
         "T\na\tb\n",
@@ -64,10 +66,26 @@ fn other_cells_tell_decimals_from_thousands() {
         ("x;y\n1;-1.234.567,5\n", -1_234_567.5),
         ("x;y\n1;1\u{202f}234,5\n", 1234.5),
         ("x;y\n1;1'234.5\n", 1234.5),
+        ("batches,y\n\"1,2\",1.125\n", 1.125),
     ];
     for (text, expected) in cases {
         assert_eq!(column(text, "y").unwrap(), [expected], "{text:?}");
     }
+}
+
+#[test]
+fn a_guess_is_noted_and_can_be_overruled() -> Result<()> {
+    let table = Table::parse("t.csv", b"Unnamed: 0;x;y\n0;7;1.250\n", &[])?;
+    let notes = table.notes(&table.names());
+    assert!(
+        notes.len() == 2
+            && notes[0].contains("column 1 has no heading")
+            && notes[1].contains("`1.250` is read as 1.25;"),
+        "{notes:?}"
+    );
+    let table = table.with_decimal_mark(',');
+    assert_eq!((table.numbers("y")?, table.notes(&["y"]).len()), (vec![1250.0], 1));
+    Ok(())
 }
 
 #[test]
@@ -86,6 +104,8 @@ fn refusals_name_the_place_and_the_cause() {
         ("x;y\n1;1,2,3\n", "`1,2,3` is not a number"),
         ("x;y\n1;12.03.2024\n", "is not a number"),
         ("x,y\n1,\"1,234\"\n", "could have decimals or thousands"),
+        ("x;y\n50;950\n80;1.250\n", "row 3, column 2 (`y`): `1.250` could have decimals or thousands"),
+        ("x\ty\n\"1\"\t2\t3\n", "give that column a heading"),
         ("x,y\n1,5,2,5\n", "row 2 has 4 cells, but the header in row 1 has 2"),
         ("x,y,note\n1,2,\"open\n3,4,\n", "a quote in row 2 is not closed"),
         ("y,y\n1,2\n", "columns 1 and 2 are both named `y`"),
@@ -119,7 +139,11 @@ proptest! {
         let line = |cells: [String; 3]| cells.map(|cell| format!("{quote}{cell}{quote}")).join(separator) + end;
         let lines = rows.iter().map(|row: &[f64; 3]| line(row.map(|number| number.to_string().replace('.', mark))));
         let text = title + &line(["in", "m/s", "out put"].map(str::to_owned)) + &lines.collect::<String>();
-        let points = Table::parse("t.csv", text.as_bytes(), &[])?.points(&["in", "m/s", "out put"], None)?;
+        let (table, names) = (Table::parse("t.csv", text.as_bytes(), &[])?, ["in", "m/s", "out put"]);
+        let points = match table.points(&names, None) {
+            Err(doubt) if doubt.to_string().contains("decimals or thousands") => table.with_decimal_mark(mark.parse()?).points(&names, None)?,
+            read => read?,
+        };
         prop_assert_eq!(points.coordinates(), rows.as_flattened());
     }
 

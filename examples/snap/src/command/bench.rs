@@ -59,7 +59,7 @@ struct Report {
 
 /// A run whose first forces are known and whose kernels are compiled, as LAMMPS' are before its loop.
 fn set_up(space: &AnySpace, model: &Model, crystal: &Structure) -> Result<Dynamics> {
-    if space.info().memory.is_some() {
+    if !space.info().is_host() {
         Dynamics::new(space, model, crystal, DT)?.run(1)?;
     }
     let mut dynamics = Dynamics::new(space, model, crystal, DT)?;
