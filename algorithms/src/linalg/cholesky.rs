@@ -20,8 +20,11 @@ use super::{LEAF, MatrixMut, Region, Scalar, Triangle, middle, require, team_siz
 pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, a: ViewMut<'_, T, 2, E::Memory>) -> Result<()> {
     require("cholesky", &a, [a.extent(0); 2])?;
     let verdict = View::zeros(space, "pivot", [1])?;
-    let mut factoring =
-        Factoring { multiplier: Multiplier::new(space), label: a.label().to_owned(), verdict };
+    let mut factoring = Factoring {
+        multiplier: Multiplier::new(space, a.extents(), a.extent(0)),
+        label: a.label().to_owned(),
+        verdict,
+    };
     factoring.factor(a, 0)?;
     factoring.check()
 }
@@ -34,7 +37,7 @@ pub fn cholesky_solve<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     require("cholesky_solve", l, [l.extent(0); 2])?;
     require("cholesky_solve", &b, [l.extent(0), b.extent(1)])?;
-    let multiplier = &mut Multiplier::new(space);
+    let multiplier = &mut Multiplier::new(space, b.extents(), l.extent(0));
     solve(multiplier, Triangle::Lower, l, b.view_mut())?;
     solve(multiplier, Triangle::Upper, &l.transposed(), b)
 }

@@ -20,7 +20,12 @@ pub fn gemm<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     require("gemm", b, [a.extent(1), b.extent(1)])?;
     require("gemm", &c, [a.extent(0), b.extent(1)])?;
-    Multiplier::new(space).update(Update { alpha, beta, region: Region::Whole }, a, b, c)
+    Multiplier::new(space, c.extents(), a.extent(1)).update(
+        Update { alpha, beta, region: Region::Whole },
+        a,
+        b,
+        c,
+    )
 }
 
 /// Sets one triangle of `C` to that of `alpha A Aᵀ + beta C`, and leaves the rest alone.
@@ -33,7 +38,12 @@ pub fn syrk<E: ExecutionSpace, T: Scalar>(
     c: ViewMut<'_, T, 2, E::Memory>,
 ) -> Result<()> {
     require("syrk", &c, [a.extent(0); 2])?;
-    Multiplier::new(space).update(Update { alpha, beta, region: triangle.into() }, a, &a.transposed(), c)
+    Multiplier::new(space, c.extents(), a.extent(1)).update(
+        Update { alpha, beta, region: triangle.into() },
+        a,
+        &a.transposed(),
+        c,
+    )
 }
 
 /// Sets a region of `C` to `alpha A B + beta C`.
@@ -63,8 +73,9 @@ pub(super) struct Multiplier<'a, E: ExecutionSpace, T: Scalar> {
 }
 
 impl<'a, E: ExecutionSpace, T: Scalar> Multiplier<'a, E, T> {
-    pub fn new(space: &'a E) -> Self {
-        Self { space, panels: Panels::new() }
+    /// No result will be larger than these extents, turned either way, and no sum longer than `depth`.
+    pub fn new(space: &'a E, [rows, columns]: [usize; 2], depth: usize) -> Self {
+        Self { space, panels: Panels::new([rows.max(columns), depth]) }
     }
 
     /// The extents agree.

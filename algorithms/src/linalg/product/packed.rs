@@ -24,11 +24,13 @@ const STREAMS: usize = 16;
 pub(super) struct Panels<T: Scalar, E: ExecutionSpace> {
     left: Option<Matrix<T, E>>,
     right: Option<Matrix<T, E>>,
+    /// The most rows and steps of a factor. Pages that no product reaches cost nothing.
+    most: [usize; 2],
 }
 
 impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
-    pub fn new() -> Self {
-        Self { left: None, right: None }
+    pub fn new(most: [usize; 2]) -> Self {
+        Self { left: None, right: None, most }
     }
 
     pub fn multiply(
@@ -57,11 +59,12 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
             let steps = depth * slab / slabs..depth * (slab + 1) / slabs;
             let (a, b) =
                 (factors.left.subview((.., steps.clone()))?, factors.right.subview((.., steps.clone()))?);
-            let (left, steps) = (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left)?, steps.len());
+            let (left, steps) =
+                (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, self.most)?, steps.len());
             let right = if const { size_of::<T>() == 8 } {
-                pack::<E, T, 8>(space, T::ONE, &b, &mut self.right)?
+                pack::<E, T, 8>(space, T::ONE, &b, &mut self.right, self.most)?
             } else {
-                pack::<E, T, 16>(space, T::ONE, &b, &mut self.right)?
+                pack::<E, T, 16>(space, T::ONE, &b, &mut self.right, self.most)?
             };
             let multiply = kernel!(|[block, panel]| {
                 let mut own = c.tile_mut([panel, block], [ROWS, columns]);
@@ -127,16 +130,14 @@ fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
     scale: T,
     slab: &Matrix<T, E>,
     workspace: &'a mut Option<Matrix<T, E>>,
+    [rows, depth]: [usize; 2],
 ) -> Result<&'a Matrix<T, E>> {
     let (count, steps) = (slab.extent(0).div_ceil(W), slab.extent(1));
-    let [rows, columns] = workspace
-        .take_if(|old| old.extent(0) < count || old.extent(1) < steps * W)
-        .map_or([0; 2], |old| old.extents());
     let panels = match workspace {
         Some(panels) => panels,
         None => {
             // One more line keeps the panels' starts in different cache sets.
-            let shape = Shape::right([rows.max(count), columns.max((steps * W).next_multiple_of(32) + 16)]);
+            let shape = Shape::right([rows.div_ceil(W), (depth.min(DEPTH) * W).next_multiple_of(32) + 16]);
             // SAFETY: a product reads only what the kernel below has written.
             workspace.insert(unsafe { View::uninit(space, "panels", shape) }?)
         }

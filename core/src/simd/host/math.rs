@@ -70,15 +70,18 @@ impl<T: Real, W: Width> V<'_, T, W> {
             self.splat(T::from_f64(value))
         }
 
-        /// A polynomial, with as many terms as an `f32` or an `f64` needs.
+        /// A polynomial, with as many terms as an `f32` or an `f64` needs. Its even and its odd terms are two chains,
+        /// since one is bound by latency.
         fn series(self, coefficients: &[f64; 12], single: usize, double: usize) -> Self {
-            let mut term = if Self::DOUBLE { double } else { single } - 1;
-            let mut sum = self.constant(coefficients[term]);
-            while term > 0 {
-                term -= 1;
-                sum = sum * self + self.constant(coefficients[term]);
+            let (square, mut term) = (self * self, if Self::DOUBLE { double } else { single } - 2);
+            let (mut low, mut high) = (self.constant(coefficients[term]), self.constant(coefficients[term + 1]));
+            while term > 1 {
+                term -= 2;
+                low = low * square + self.constant(coefficients[term]);
+                high = high * square + self.constant(coefficients[term + 1]);
             }
-            sum
+            let sum = low + high * self;
+            if term == 1 { sum * self + self.constant(coefficients[0]) } else { sum }
         }
 
         fn nearest_integer(self) -> Self {

@@ -17,6 +17,10 @@ impl Reading {
     pub fn of(cell: &str) -> Option<Self> {
         let plain =
             |text: &str| text.parse::<f64>().ok().filter(|_| text.bytes().any(|byte| byte.is_ascii_digit()));
+        // The usual number is too long or too short to have a group of thousands at its end.
+        if let Some(value) = plain(cell).filter(|_| cell.bytes().nth_back(3) != Some(b'.')) {
+            return Some(Self::Sure(value, cell.contains('.').then_some('.')));
+        }
         let owned = (!cell.is_ascii())
             .then(|| cell.replace('−', "-").replace(['\u{a0}', '\u{202f}'], " ").replace('’', "'"));
         let cell = owned.as_deref().unwrap_or(cell);
