@@ -1,6 +1,6 @@
 //! What a plan needs to know of a program's collectives.
 
-use einkorn_core::ir::{Block, Form, Program, StmtKind};
+use einkorn_core::ir::{Block, Form, Program, Stmt, StmtKind};
 
 use crate::walk;
 
@@ -44,6 +44,10 @@ impl Survey {
             StmtKind::Call { function, .. } => functions[*function],
             StmtKind::If(_, then, otherwise) => inner(then).and(inner(otherwise)).around(1),
             StmtKind::For { body, .. } => inner(body).scope(2),
+            // A look at the fault flag is a loop that ends at once.
+            StmtKind::Loop { body, .. } if matches!(body[..], [Stmt { kind: StmtKind::Break(_), .. }]) => {
+                Self::default()
+            }
             // Its first `break` is the loop's own test.
             StmtKind::Loop { body, .. } => inner(body).scope(1),
             StmtKind::Block(_, body) => inner(body),

@@ -108,7 +108,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let (total, time) = (hits.total(), start.elapsed());
     drop(bar);
 
-    let host = if !space.info().is_host() { Rayon::new().into() } else { space.clone() };
+    let host = if space.info().is_host() { space.clone() } else { Rayon::new().into() };
     let report = Report::new(&search.scoring, total.letters);
     // On a terminal the alignments show the progress themselves.
     let shown = !options.quiet && format != Format::Scores && !std::io::stdout().is_terminal();

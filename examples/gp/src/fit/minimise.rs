@@ -13,6 +13,9 @@ const MEMORY: usize = 30;
 const FLAT: f64 = 1e-7;
 const GAIN: f64 = 1e-10;
 
+/// The longest first step along an axis. That step is the gradient itself, which could leap over a narrow peak.
+const FIRST_STEP: f64 = 0.02;
+
 /// A value and its gradient.
 type Objective<'a> = &'a mut dyn FnMut(&[f64]) -> Result<(f64, Vec<f64>)>;
 
@@ -20,6 +23,7 @@ struct Problem<'a> {
     low: Vec<f64>,
     high: Vec<f64>,
     objective: RefCell<Objective<'a>>,
+    scale: f64,
 }
 
 impl Constraints for Problem<'_> {
@@ -48,7 +52,8 @@ impl Gradient for Problem<'_> {
     }
 
     fn cost_and_gradient(&self, place: &Vec<f64>) -> Result<(f64, Vec<f64>)> {
-        self.objective.borrow_mut()(place)
+        let (value, slopes) = self.objective.borrow_mut()(place)?;
+        Ok((self.scale * value, slopes.into_iter().map(|slope| self.scale * slope).collect()))
     }
 }
 
@@ -60,11 +65,12 @@ pub(super) fn within(
     objective: Objective<'_>,
 ) -> Result<bool> {
     let (low, high) = bounds.iter().copied().unzip();
+    let scale = FIRST_STEP / objective(&start)?.1.into_iter().map(f64::abs).fold(FIRST_STEP, f64::max);
     let solver = Lbfgsb::new()
         .with_m_capacity(MEMORY)
-        .with_absolute_projected_gradient_tolerance(FLAT)
-        .with_relative_cost_reduction_tolerance(GAIN);
-    let problem = Problem { low, high, objective: RefCell::new(objective) };
+        .with_absolute_projected_gradient_tolerance(scale * FLAT)
+        .with_relative_cost_reduction_tolerance(scale * GAIN);
+    let problem = Problem { low, high, objective: RefCell::new(objective), scale };
     let end = Executor::new(problem, solver, FirstOrderState::new(start)).max_iter(iterations.into()).run();
     let end = end.map_err(|error| match error {
         ConstraintSolveError::Evaluation(error) => error,

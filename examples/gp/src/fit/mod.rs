@@ -148,7 +148,7 @@ impl Fit {
         let values =
             |place: &[f64]| -> Vec<_> { axes.iter().zip(place).map(|(axis, &at)| axis.value(at)).collect() };
         let bounds: Vec<_> = axes.iter().map(Axis::limits).collect();
-        // For each observation the slopes are near 1, which is the size of the first step.
+        // For each observation the likelihood is near 1, which the tolerances assume.
         let weight = -1.0 / observations.points().len() as f64;
 
         for start in 0..=self.restarts {
