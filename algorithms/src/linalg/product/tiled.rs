@@ -15,16 +15,13 @@ use crate::linalg::{MatrixMut, Region, Scalar, is_column_major, team_size};
 const DEPTH: usize = 16;
 /// What a row of scratch has to spare, so that a matrix instruction's operands are in different banks.
 const PADDING: usize = 4;
-/// The sides of a team's sums. The larger one has the better ratio of work to loads.
-const SIDES: [usize; 2] = [64, 128];
 
-/// The larger side, if it has the scratch and leaves no part of the device idle.
+/// The side of a team's sums. A larger one has the better ratio of work to loads, if it has the scratch and leaves no
+/// part of the device idle.
 fn side<T>(info: &DeviceInfo, [rows, columns]: [usize; 2]) -> usize {
-    let [small, large] = SIDES;
-    let fits = 2 * large * (DEPTH + PADDING) * size_of::<T>() <= info.team_memory;
-    let fills =
-        rows.min(columns) > small && rows.div_ceil(large) * columns.div_ceil(large) >= info.compute_units;
-    if fits && fills { large } else { small }
+    let fits = |side: usize| 2 * side * (DEPTH + PADDING) * size_of::<T>() <= info.team_memory;
+    let fills = rows.min(columns) > 64 && rows.div_ceil(128) * columns.div_ceil(128) >= info.compute_units;
+    [128, 64].into_iter().find(|&side| fits(side) && (side == 64 || fills)).unwrap_or(32)
 }
 
 /// A factor as it lies in memory, whether that is its transpose, and the extents of its tiles.
