@@ -5,6 +5,7 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use super::syntax::{Cut, Syntax};
 use crate::Reducer;
@@ -64,10 +65,24 @@ pub enum ReducerStep {
     Group,
 }
 
+/// A fact on its way into a list. A kernel has hundreds, so each is made by a call and needs no code for unwinding.
+type Listed = ManuallyDrop<Fact>;
+
+fn unlist(facts: Box<[Listed]>) -> Vec<Fact> {
+    facts.into_iter().map(ManuallyDrop::into_inner).collect()
+}
+
 impl Fact {
     /// The fact of a literal or a `const`.
-    pub fn constant<T: Data>(value: &T) -> Self {
-        Self::Constant(T::ty(), value.to_constant())
+    #[inline(never)]
+    pub fn constant<T: Data>(value: &T) -> Listed {
+        Listed::new(Self::Constant(T::ty(), value.to_constant()))
+    }
+
+    /// The facts of one function.
+    #[inline(never)]
+    pub fn list<const N: usize>(facts: [Listed; N]) -> Vec<Self> {
+        unlist(Box::new(facts))
     }
 
     /// The fact of a call of the instance that the token `T` stands for.
@@ -172,29 +187,32 @@ impl<T> Slot<T> {
     }
 
     /// The slot's type.
-    pub fn ty(self) -> Fact
+    #[inline(never)]
+    pub fn ty(self) -> Listed
     where
         T: Data,
     {
-        Fact::Type(T::ty())
+        Listed::new(Fact::Type(T::ty()))
     }
 
     /// The function that the slot's token stands for.
-    pub fn callee(self) -> Fact
+    #[inline(never)]
+    pub fn callee(self) -> Listed
     where
         T: Token,
     {
-        T::fact()
+        Listed::new(T::fact())
     }
 }
 
 impl<R, T> Slot<(R, T)> {
     /// The slot's reducer, over values of type `T`.
-    pub fn reducer(self) -> Fact
+    #[inline(never)]
+    pub fn reducer(self) -> Listed
     where
         R: Reducer<T>,
     {
-        Fact::Reducer(R::describe())
+        Listed::new(Fact::Reducer(R::describe()))
     }
 }
 

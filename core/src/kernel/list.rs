@@ -76,13 +76,19 @@ impl Captures for () {
     }
 }
 
+/// One copy serves every kernel with such a capture.
+#[inline(never)]
+fn describe<T: Value>(constant: bool, types: &mut Vec<CaptureType>) {
+    let mut accesses = Vec::new();
+    T::accesses(&mut accesses);
+    types.push(CaptureType { ty: T::ty(), accesses, constant });
+}
+
 impl<U: Sync, T: Value, Rest: Captures> Captures for Held<U, T, Rest> {
     const PARTS: usize = T::PARTS + Rest::PARTS;
 
     fn describe(&self, types: &mut Vec<CaptureType>) {
-        let mut accesses = Vec::new();
-        T::accesses(&mut accesses);
-        types.push(CaptureType { ty: T::ty(), accesses, constant: self.constant });
+        describe::<T>(self.constant, types);
         self.rest.describe(types);
     }
 

@@ -74,7 +74,7 @@ pub(super) fn description<T: Data>(
     join: Callee,
     exact: bool,
 ) -> ReducerDescription {
-    let Fact::Constant(ty, identity) = Fact::constant(&identity) else { unreachable!("it is a constant") };
+    let (ty, identity) = (T::ty(), identity.to_constant());
     let state = Type::record::<()>(Vec::new());
     ReducerDescription { state, ty, exact, form: Form::Builtin { identity, lift, join } }
 }

@@ -112,7 +112,7 @@ fn facts(unit: &Unit) -> TokenStream {
             Fact::Reducer => emit!(span => #slot.reducer()),
         }
     });
-    emit!(here() => __einkorn::Vec::<__einkorn::Fact>::from([#(#facts),*]))
+    emit!(here() => __einkorn::Fact::list([#(#facts),*]))
 }
 
 /// The tokens, with `to` in place of each `from`.
