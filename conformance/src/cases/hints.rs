@@ -152,7 +152,7 @@ fn sized(team: &Team, n: usize) -> usize {
 fn scratch_has_extents_that_are_known_at_the_launch<E: ExecutionSpace>(space: &E) -> Result<()> {
     let (x, halo) = (vector(space, "x", &[5_usize; 6])?, 3_u32);
     let kernel = kernel!(|team: Team| {
-        let width = x.extent(0) / 2 + halo as usize;
+        let width = (x.extent(0) << 2 >> 2) / (1 << 1) + halo as usize;
         let tile = team.scratch::<u16>([width, x.len() - 1]);
         team.parallel_reduce([0..tile.extent(0), 0..tile.extent(1)], Sum, |[i, j]| tile[[i, j]] + 1)
     });

@@ -48,6 +48,12 @@ impl Builder<'_> {
                 Some(Size::Binary(*op, Box::new([self.size(left)?, self.size(right)?])))
                     .filter(|size| terms(size) <= 64)
             }
+            ExprKind::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), left, right) if bytes == 8 => {
+                let ExprKind::Literal(places @ 0..64) = right.kind else { return None };
+                let op = if *op == BinaryOp::Shl { BinaryOp::Mul } else { BinaryOp::Div };
+                Some(Size::Binary(op, Box::new([self.size(left)?, Size::Literal(1 << places)])))
+                    .filter(|size| terms(size) <= 64)
+            }
             _ => None,
         }
     }
@@ -68,8 +74,8 @@ impl Builder<'_> {
         let Some(extents) = extents.into_iter().map(|extent| self.size(&cast(extent, Scalar::U64))).collect()
         else {
             return self.refuse(format!(
-                "the extents of `{name}` must be known before the launch: build them with + - * / % from constants, and in \
-                 the kernel's own closure also from captured numbers and `extent` of captured views"
+                "the extents of `{name}` must be known before the launch: build them with + - * / % and constant shifts from \
+                 constants, and in the kernel's own closure also from captured numbers and `extent` of captured views"
             ));
         };
         self.module.scratch.push(Scratch { name, element: ty.clone(), extents, level });
