@@ -6,7 +6,8 @@
 use einkorn_core::Result;
 use einkorn_device::Tuning;
 pub use einkorn_device::{
-    Concurrency, Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Marker, Placement, Source,
+    Concurrency, Dialect, Dimensions, Driver, Graphs, Handle, MAX_BUFFERS, Marker, Placement, Replay, Source,
+    Step,
 };
 
 use crate::AnySpace;

@@ -128,7 +128,7 @@ macro_rules! space {
     ($(#[$doc:meta])* $name:ident($engine:ty), $memory:ty) => {
         $(#[$doc])*
         #[derive(Clone)]
-        pub struct $name($engine);
+        pub struct $name(pub(crate) $engine);
 
         execution_space!($name, $memory, only);
 

@@ -33,6 +33,17 @@ pub enum Error {
         reason: String,
     },
 
+    /// The space works, but cannot do this.
+    #[error("{backend} cannot {request}: {reason}")]
+    Unsupported {
+        /// The backend, such as `cuda:0`.
+        backend: String,
+        /// What was asked of it.
+        request: String,
+        /// Why not, and what to do.
+        reason: String,
+    },
+
     /// A device's compiler refused a kernel.
     #[error("{backend} could not compile kernel `{kernel}`: {log}")]
     Compile {
@@ -97,6 +108,17 @@ pub enum Error {
         pivot: usize,
     },
 
+    /// A file could not be read or written, or does not hold what was asked for.
+    #[error("{name}: {reason}")]
+    File {
+        /// The path, or for a stream the view's label.
+        name: String,
+        /// The system's kind of error, or `InvalidData` for the contents.
+        kind: std::io::ErrorKind,
+        /// The system's message, or what is wrong with the contents.
+        reason: String,
+    },
+
     /// A vendor's library reported a failure.
     #[error("{backend}: {message}")]
     Driver {
@@ -105,6 +127,21 @@ pub enum Error {
         /// The call that failed and its status.
         message: String,
     },
+
+    /// Your own code failed, in a closure that einkorn called. See [`Error::foreign`].
+    #[error("{message}")]
+    #[non_exhaustive]
+    Foreign {
+        /// What its error said.
+        message: String,
+    },
+}
+
+impl Error {
+    /// Another library's error as this one, for `map_err` in the closure of a graph or of `interop`.
+    pub fn foreign(error: impl fmt::Display) -> Self {
+        Self::Foreign { message: error.to_string() }
+    }
 }
 
 // `fn main() -> Result<()>` and `unwrap` print this, and their reader wants the sentence.

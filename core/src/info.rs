@@ -61,7 +61,7 @@ impl DeviceInfo {
         self.memory.is_none()
     }
 
-    /// A fully capable device of one thread, for a driver to fill in.
+    /// A fully capable device of one thread, for a driver to fill in. It must set at least `memory`.
     pub fn new(backend: impl Into<String>, name: impl Into<String>, kind: DeviceKind) -> Self {
         Self {
             backend: backend.into(),

@@ -4,6 +4,7 @@
 compile_error!("einkorn needs a 64-bit little-endian host, whose data has the same layout as a device's");
 
 mod error;
+mod graph;
 mod host;
 mod index;
 mod info;
@@ -29,6 +30,7 @@ mod value;
 
 pub use einkorn_macros::{Capture, Data, Element, device};
 pub use error::{Error, Fault, FaultKind, Result};
+pub use graph::Graph;
 pub use host::operators as ops;
 pub use info::{DeviceInfo, DeviceKind};
 pub use kernel::{DeviceFn, Kernel, ScanKernel};
@@ -51,6 +53,7 @@ pub use {
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::graph::{Recording, Tally};
     pub use crate::host::*;
     pub use crate::index::*;
     pub use crate::kernel::{Body, Claim, Lend, Owned, Readable, ScanBody, Writable};

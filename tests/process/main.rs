@@ -5,6 +5,7 @@
 mod allocations;
 mod check;
 mod dump;
+mod outside;
 mod overlap;
 mod profile;
 mod roles;
@@ -24,7 +25,7 @@ const TOUR: &str = "2048 2097152 12224 200 65536\n";
 fn child(role: &str, backend: &str) -> Command {
     let mut command = Command::new(std::env::current_exe().expect("the test knows its own path"));
     command.env("EINKORN_TEST_ROLE", role).env("EINKORN_BACKEND", backend);
-    for tool in ["EINKORN_RECORD", "EINKORN_DUMP", "EINKORN_CHECK", "EINKORN_PROFILE"] {
+    for tool in ["EINKORN_RECORD", "EINKORN_DUMP", "EINKORN_CHECK", "EINKORN_PROFILE", "KOKKOS_TOOLS_LIBS"] {
         command.env_remove(tool);
     }
     command
@@ -184,6 +185,9 @@ fn main() -> einkorn::Result<()> {
         check::the_check_is_silent_on_correct_programs,
         check::the_check_names_the_element_that_a_wrong_driver_spoils,
         dump::each_kernel_is_dumped_as_three_files,
+        outside::a_kokkos_tool_hears_of_everything,
+        outside::a_kokkos_tool_never_sees_work_overlap,
+        outside::the_vendors_profilers_get_ranges,
         overlap::a_copy_does_not_wait_for_the_kernel_beside_it,
         profile::the_profile_counts_by_label_at_exit,
         profile::the_trace_has_an_event_for_each_launch

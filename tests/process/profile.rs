@@ -55,7 +55,10 @@ pub fn the_profile_counts_by_label_at_exit() -> Outcome {
         );
     }
     assert_eq!(profiled("serial", "0")? + &profiled("serial", "")?, "");
-    assert!(profiled("serial", "yes")?.contains("EINKORN_PROFILE is `yes`; set it to 1, or to a file"));
+    assert!(
+        profiled("serial", "yes")?
+            .contains("EINKORN_PROFILE is `yes`; set it to 1, to nvtx, to roctx, or to a file")
+    );
     Ok(())
 }
 

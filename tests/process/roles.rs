@@ -37,6 +37,7 @@ pub fn play(role: &str) -> Result<()> {
         "wrong driver" => crate::check::play(true, 1e-4)?,
         "dump" => crate::dump::play(&space)?,
         "stream" => crate::overlap::stream()?,
+        "threads" => crate::outside::overlap(&space)?,
         "profile" => crate::profile::play(&space)?,
         _ => {
             println!("{}", space.info().backend);

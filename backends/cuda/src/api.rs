@@ -23,7 +23,7 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    /// Every function here is in CUDA 11.0, so cudarc's version pin has no bearing on them.
+    /// Every function here is in CUDA 11.4, so cudarc's version pin has no bearing on them.
     pub fn load() -> Result<Self, String> {
         // SAFETY: NVIDIA's library is trusted to start up soundly. `culib` panics without this test.
         let library = unsafe { sys::is_culib_present().then(|| sys::culib()) };
@@ -70,6 +70,13 @@ impl Cuda {
                 find_kernel: get!(cuModuleGetFunction),
                 kernel_attribute: get!(cuFuncGetAttribute),
                 launch: get!(cuLaunchKernel),
+                begin_capture: get!(cuStreamBeginCapture_v2),
+                end_capture: get!(cuStreamEndCapture),
+                destroy_graph: get!(cuGraphDestroy),
+                instantiate: get!(cuGraphInstantiateWithFlags),
+                launch_instance: get!(cuGraphLaunch),
+                destroy_instance: get!(cuGraphExecDestroy),
+                thread_local: sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL as c_uint,
                 non_blocking: sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint,
                 mapped: sys::CU_MEMHOSTALLOC_DEVICEMAP,
                 max_threads: sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as c_uint,

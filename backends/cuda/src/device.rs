@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_int};
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::sys::CUfunction_attribute::*;
@@ -103,7 +104,7 @@ impl Device {
 
     /// The context that the CUDA runtime and cudarc use too. As with the runtime, it lasts as long
     /// as the process: making it again would take a quarter of a second.
-    pub fn primary_context(&self) -> Result<Primary> {
+    pub fn primary_context(&self) -> Result<CudaContext> {
         let (cuda, mut context) = (self.cuda, ptr::null_mut());
         // SAFETY: the call only writes `context`.
         unsafe { call!(cuda.retain_context, &mut context, self.id) }.map_err(|failure| {
@@ -115,23 +116,31 @@ impl Device {
                 ),
             }
         })?;
-        Ok(Primary { cuda, context })
+        Ok(self.context(context, None))
+    }
+
+    pub fn context(&self, context: CUcontext, owner: Option<Owner>) -> CudaContext {
+        CudaContext { cuda: self.cuda, context, _owner: owner }
     }
 }
 
+/// What keeps another library's context and stream alive.
+pub type Owner = Arc<dyn Send + Sync>;
+
 #[derive(Clone)]
-pub struct Primary {
+pub struct CudaContext {
     cuda: &'static Cuda,
     context: CUcontext,
+    _owner: Option<Owner>,
 }
 
 // SAFETY: a CUDA context may be current in any number of threads.
-unsafe impl Send for Primary {}
+unsafe impl Send for CudaContext {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Primary {}
+unsafe impl Sync for CudaContext {}
 
 // SAFETY: the functions are the driver's, and act on the current context.
-unsafe impl Context for Primary {
+unsafe impl Context for CudaContext {
     const DIALECT: Dialect = Dialect::Cuda;
 
     fn api(&self) -> &Api {
@@ -143,7 +152,7 @@ unsafe impl Context for Primary {
         let mut current = ptr::null_mut();
         // SAFETY: the call only writes `current`.
         unsafe { call!(self.cuda.get_context, &mut current) }?;
-        // SAFETY: the context is retained for good.
+        // SAFETY: the context is retained for good, or by its owner.
         if current == self.context { Ok(()) } else { unsafe { call!(self.cuda.set_context, self.context) } }
     }
 

@@ -6,10 +6,10 @@ mod device;
 
 use einkorn_core::{DeviceInfo, Error, Result};
 use einkorn_device::{Driver, Source};
-use einkorn_runtime::{Compiler, Resources, Stream};
+use einkorn_runtime::{Compiler, Object, Resources, Stream};
 
 use crate::compiler::Target;
-use crate::device::Device;
+use crate::device::{Device, Owner};
 
 /// The number of devices, which is never 0.
 pub fn count() -> Result<usize> {
@@ -28,6 +28,22 @@ pub fn open(index: usize) -> Result<Box<dyn Driver>> {
     let compiler = compiler::find(&device.info.backend, device.target)?;
     // SAFETY: all three come from one device.
     unsafe { Stream::open(device.primary_context()?, device.info, compiler) }
+}
+
+/// Works on another library's stream, which `owner` may keep alive.
+///
+/// # Safety
+/// The stream is the context's, and that is on the device with this number. Both outlive all that is made from the driver.
+pub unsafe fn adopt(
+    index: usize,
+    context: Object,
+    stream: Object,
+    owner: Option<Owner>,
+) -> Result<Box<dyn Driver>> {
+    let device = Device::new(index)?;
+    let compiler = compiler::find(&device.info.backend, device.target)?;
+    // SAFETY: the caller vouches that all are of one device.
+    unsafe { Stream::adopt(device.context(context.cast(), owner), device.info, compiler, stream) }
 }
 
 /// Compiles as a driver would for an architecture such as `sm_90`, with no need of a GPU.

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use einkorn_core::internal::{Handle, MAX_VIEWS, Placement};
 use einkorn_core::{DeviceInfo, Result};
 
-use crate::Concurrency;
+use crate::{Concurrency, Graphs};
 
 /// The language that a driver compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -155,6 +155,19 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// queue, and einkorn waits on the host wherever it would have used an event.
     fn concurrency(&self) -> Option<&dyn Concurrency> {
         None
+    }
+
+    /// Sequences of launches that are queued by one call. Without them, a `Graph` launches each kernel.
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        None
+    }
+
+    /// The vendor's queue, for other libraries to use, with its context made current in this thread.
+    ///
+    /// Give it only if the queue, the buffers' handles and [`context`](Self::context) are the objects of the dialect's
+    /// own API: a `CUstream`, a `hipStream_t` or a `cl_command_queue`, and so on.
+    fn native(&self) -> Result<Option<Handle>> {
+        Ok(None)
     }
 }
 

@@ -1,9 +1,11 @@
 //! What the device backends of einkorn share: the C printer, the patterns and the kernel cache.
 
+mod batch;
 mod cache;
 mod captures;
 mod concurrency;
 mod driver;
+mod graphs;
 mod grid;
 mod plan;
 mod print;
@@ -22,6 +24,7 @@ pub use cache::{fingerprint, write_whole};
 pub use concurrency::{Concurrency, Marker};
 pub use driver::{Dialect, Dimensions, Driver, MAX_BUFFERS, Source};
 pub use einkorn_core::internal::{Handle, Placement};
+pub use graphs::{Graphs, Replay, Step};
 #[doc(hidden)]
 pub use queue::queue;
 #[doc(hidden)]

@@ -200,6 +200,11 @@ unsafe impl Driver for Timed {
     fn concurrency(&self) -> Option<&dyn Concurrency> {
         self.inner.concurrency().and(Some(self))
     }
+
+    // It has no graphs, since each launch needs markers of its own.
+    fn native(&self) -> Result<Option<Handle>> {
+        self.inner.native()
+    }
 }
 
 // SAFETY: as for `Driver`.

@@ -37,6 +37,19 @@ pub fn open(index: usize) -> Result<Box<dyn Driver>> {
     unsafe { Stream::open(device, info, compiler) }
 }
 
+/// Works on another library's stream.
+///
+/// # Safety
+/// The stream is on the device with this number, and outlives the driver.
+#[cfg(feature = "hip")]
+pub unsafe fn adopt(index: usize, stream: einkorn_runtime::Object) -> Result<Box<dyn Driver>> {
+    let device = Device::new(index)?;
+    let info = device.info()?;
+    let compiler = device.compiler(&info)?;
+    // SAFETY: the caller vouches for the stream.
+    unsafe { Stream::adopt(device, info, compiler, stream) }
+}
+
 /// Compiles as a driver would for an architecture such as `gfx90a`, with no need of a GPU.
 #[doc(hidden)]
 pub fn compile(source: &Source<'_>, architecture: &str) -> Result<Vec<u8>> {

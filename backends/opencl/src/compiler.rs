@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::ptr;
+use std::sync::Arc;
 
 use einkorn_core::{Error, Result};
 use einkorn_device::Source;
@@ -16,13 +17,13 @@ const FUSED: &str = "#pragma OPENCL FP_CONTRACT ON\n#line 1\n";
 
 pub struct Compiler {
     device: &'static Device,
-    context: &'static Owned,
+    context: Arc<Owned>,
     options: CString,
     pub identity: String,
 }
 
 impl Compiler {
-    pub fn new(device: &'static Device, context: &'static Owned) -> Self {
+    pub fn new(device: &'static Device, context: Arc<Owned>) -> Self {
         // Without -w, PoCL counts its warnings on the program's standard error.
         let options = match device.rounds_f32_division {
             true => c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",

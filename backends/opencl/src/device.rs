@@ -1,6 +1,7 @@
 //! The machine's OpenCL devices, and what the queues of each one share.
 
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use einkorn_core::internal::MAX_TEAM_SIZE;
@@ -26,7 +27,7 @@ pub struct Device {
     pub allocated: AtomicU64,
     /// Why the device cannot run einkorn's kernels.
     obstacle: Option<String>,
-    context: OnceCell<Owned>,
+    context: OnceCell<Arc<Owned>>,
 }
 
 /// Made once, also because PoCL's first platform query is not thread-safe.
@@ -134,19 +135,25 @@ impl Device {
         })
     }
 
-    /// The context that all queues share. It lasts as long as the process.
-    pub fn context(&self) -> Result<&Owned> {
-        if let Some(obstacle) = &self.obstacle {
-            return Err(Error::Unavailable {
+    /// Refuses a device that cannot run einkorn's kernels.
+    pub fn require_usable(&self) -> Result<()> {
+        self.obstacle.as_ref().map_or(Ok(()), |obstacle| {
+            Err(Error::Unavailable {
                 backend: self.info.backend.clone(),
                 reason: format!("{} {obstacle}; choose another device", self.info.name),
-            });
-        }
-        self.context.get_or_try_init(|| {
+            })
+        })
+    }
+
+    /// The context that all of einkorn's own queues share. It lasts as long as the process.
+    pub fn context(&self) -> Result<Arc<Owned>> {
+        self.require_usable()?;
+        let create = || {
             let context = create_context(&[self.id.id()], ptr::null(), None, ptr::null_mut())
                 .map_err(failed(&self.info, "clCreateContext"))?;
             // SAFETY: the context is new.
-            Ok(unsafe { Owned::new(context, release_context) })
-        })
+            Ok(Arc::new(unsafe { Owned::new(context, release_context) }))
+        };
+        self.context.get_or_try_init(create).cloned()
     }
 }

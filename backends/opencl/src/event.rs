@@ -15,6 +15,8 @@ use crate::queue::Queue;
 
 struct Event {
     device: &'static Device,
+    /// An event keeps its context alive, so no other has this number.
+    context: usize,
     event: Owned,
 }
 
@@ -48,7 +50,7 @@ unsafe impl Marker for Event {
 // SAFETY: each method is the OpenCL call of that meaning, and each flushes the queue.
 unsafe impl Concurrency for Queue {
     fn new_queue(&self) -> Result<Box<dyn Driver>> {
-        Ok(Box::new(Self::new(self.device)?))
+        Ok(Box::new(Self::new(self.device, self.context.clone())?))
     }
 
     fn record(&self, _: bool) -> Result<Box<dyn Marker>> {
@@ -58,11 +60,11 @@ unsafe impl Concurrency for Queue {
         // SAFETY: the event is new.
         let event = unsafe { Owned::new(event, event::release_event) };
         cl::flush(self.queue.get()).map_err(failed(self.info(), "clFlush"))?;
-        Ok(Box::new(Event { device: self.device, event }))
+        Ok(Box::new(Event { device: self.device, context: self.context(), event }))
     }
 
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
-        let own = (marker as &dyn Any).downcast_ref::<Event>().filter(|own| ptr::eq(own.device, self.device));
+        let own = (marker as &dyn Any).downcast_ref::<Event>().filter(|own| own.context == self.context());
         let Some(own) = own else { return marker.wait() };
         // SAFETY: the list is one live event of this context.
         let queued = unsafe { cl::enqueue_barrier_with_wait_list(self.queue.get(), 1, &own.event.get()) };

@@ -1,5 +1,6 @@
 //! The OpenCL backend of einkorn. Programs use it through the `einkorn` crate.
 
+mod adopt;
 mod api;
 mod compiler;
 mod device;
@@ -7,6 +8,7 @@ mod event;
 mod memory;
 mod queue;
 
+pub use adopt::adopt;
 use einkorn_core::{DeviceInfo, Result};
 use einkorn_device::Driver;
 
@@ -22,5 +24,6 @@ pub fn info(index: usize) -> Result<DeviceInfo> {
 
 /// Opens a new in-order queue. All queues of one device share a context.
 pub fn open(index: usize) -> Result<Box<dyn Driver>> {
-    Ok(Box::new(queue::Queue::new(device::get(index)?)?))
+    let device = device::get(index)?;
+    Ok(Box::new(queue::Queue::new(device, device.context()?)?))
 }

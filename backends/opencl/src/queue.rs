@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use einkorn_core::observe::internal::wants_device_times;
 use einkorn_core::{DeviceInfo, Result};
@@ -21,7 +21,7 @@ use crate::device::Device;
 
 pub struct Queue {
     pub device: &'static Device,
-    pub context: &'static Owned,
+    pub context: Arc<Owned>,
     compiler: Compiler,
     /// Loaded kernels, each before its program. The lock also guards the kernels' arguments.
     loaded: Mutex<Vec<Owned>>,
@@ -31,22 +31,19 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(device: &'static Device) -> Result<Self> {
-        let context = device.context()?;
+    pub fn new(device: &'static Device, context: Arc<Owned>) -> Result<Self> {
         let properties = if wants_device_times() { cl::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is the context's.
         let queue = unsafe { cl::create_command_queue(context.get(), device.id.id(), properties) }
             .map_err(failed(&device.info, "clCreateCommandQueue"))?;
         // SAFETY: the queue is new.
-        let queue = unsafe { Owned::new(queue, cl::release_command_queue) };
-        Ok(Self {
-            device,
-            context,
-            compiler: Compiler::new(device, context),
-            loaded: Mutex::default(),
-            hosted: Mutex::default(),
-            queue,
-        })
+        Ok(Self::on(device, context, unsafe { Owned::new(queue, cl::release_command_queue) }))
+    }
+
+    /// The queue is in order, on that device and in that context.
+    pub fn on(device: &'static Device, context: Arc<Owned>, queue: Owned) -> Self {
+        let compiler = Compiler::new(device, Arc::clone(&context));
+        Self { device, context, compiler, loaded: Mutex::default(), hosted: Mutex::default(), queue }
     }
 
     fn loaded(&self) -> MutexGuard<'_, Vec<Owned>> {
@@ -186,5 +183,9 @@ unsafe impl Driver for Queue {
 
     fn concurrency(&self) -> Option<&dyn Concurrency> {
         Some(self)
+    }
+
+    fn native(&self) -> Result<Option<Handle>> {
+        Ok(Some(handle(self.queue.get())))
     }
 }

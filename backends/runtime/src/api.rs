@@ -84,7 +84,15 @@ pub struct Api {
     pub find_kernel: function!(*mut Object, Object, *const c_char),
     pub kernel_attribute: function!(*mut c_int, c_uint, Object),
     pub launch: function!(Object, u32, u32, u32, u32, u32, u32, u32, Object, *mut Object, *mut Object),
+    pub begin_capture: function!(Object, c_uint),
+    pub end_capture: function!(Object, *mut Object),
+    pub destroy_graph: function!(Object),
+    pub instantiate: function!(*mut Object, Object, u64),
+    pub launch_instance: function!(Object, Object),
+    pub destroy_instance: function!(Object),
 
+    /// The mode of a capture that puts no limit on other threads.
+    pub thread_local: c_uint,
     /// The flags of a stream that does not wait for the default one.
     pub non_blocking: c_uint,
     /// The flags of host memory that kernels can write.

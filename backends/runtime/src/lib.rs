@@ -7,6 +7,7 @@
 
 mod api;
 mod event;
+mod graph;
 mod library;
 mod resources;
 mod rtc;

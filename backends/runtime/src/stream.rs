@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use einkorn_core::{DeviceInfo, Error, Result};
-use einkorn_device::{Concurrency, Dialect, Dimensions, Driver, Handle, MAX_BUFFERS, Placement, Source};
+use einkorn_device::{
+    Concurrency, Dialect, Dimensions, Driver, Graphs, Handle, MAX_BUFFERS, Placement, Source,
+};
 
 use crate::api::{Named, handle, object};
 use crate::{Api, Compiler, Context, Failure, Object, call};
@@ -18,7 +20,9 @@ pub struct Stream<C: Context> {
     pub(crate) device: Named<C>,
     info: DeviceInfo,
     pub(crate) compiler: Compiler,
-    stream: Handle,
+    pub(crate) stream: Handle,
+    /// Whether the stream is another library's.
+    adopted: bool,
     /// Each module with its image, which HIP goes on reading after the load.
     modules: Mutex<Vec<(Handle, Vec<u128>)>>,
     /// The device's and the host's address of each mailbox.
@@ -48,9 +52,41 @@ impl<C: Context> Stream<C> {
             let reason = format!("{}; check that the device is free for use", context.describe(failure));
             return Err(Error::Unavailable { backend: info.backend, reason });
         }
+        Ok(Self::on(context, info, compiler, stream, false))
+    }
+
+    /// Works on another library's stream.
+    ///
+    /// # Safety
+    /// As for `open`. The stream is the context's, and outlives the driver.
+    pub unsafe fn adopt(
+        context: C,
+        info: DeviceInfo,
+        compiler: Compiler,
+        stream: Object,
+    ) -> Result<Box<dyn Driver>> {
+        /// Both vendors' name for a stream that is another in each thread.
+        const PER_THREAD: usize = 2;
+        if stream.addr() == PER_THREAD {
+            return Err(Error::Unsupported {
+                backend: info.backend,
+                request: "adopt the per-thread stream".to_owned(),
+                reason: "a space is one queue in all threads".to_owned(),
+            });
+        }
+        Ok(Self::on(context, info, compiler, stream, true))
+    }
+
+    fn on(
+        context: C,
+        info: DeviceInfo,
+        compiler: Compiler,
+        stream: Object,
+        adopted: bool,
+    ) -> Box<dyn Driver> {
         let (device, (modules, mailboxes, pinned)) =
             (Named { context, backend: info.backend.as_str().into() }, Default::default());
-        Ok(Box::new(Self { device, info, compiler, stream: handle(stream), modules, mailboxes, pinned }))
+        Box::new(Self { device, info, compiler, stream: handle(stream), adopted, modules, mailboxes, pinned })
     }
 
     /// Makes calls on the stream.
@@ -99,8 +135,10 @@ impl<C: Context> Drop for Stream<C> {
                 image.leak();
             }
         }
-        // SAFETY: the stream is not used again.
-        let _ = self.bound(|api, stream| unsafe { call!(api.destroy_stream, stream) });
+        if !self.adopted {
+            // SAFETY: the stream is not used again.
+            let _ = self.bound(|api, stream| unsafe { call!(api.destroy_stream, stream) });
+        }
     }
 }
 
@@ -242,20 +280,12 @@ unsafe impl<C: Context> Driver for Stream<C> {
     unsafe fn launch(
         &self,
         kernel: Handle,
-        Dimensions { blocks, threads, shared_bytes: shared, .. }: Dimensions,
+        dimensions: Dimensions,
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        // The slot after the last buffer keeps its first value, and the vendor reads no further.
-        let mut arguments: [Object; MAX_BUFFERS + 1] = [parameters.as_ptr().cast_mut().cast(); _];
-        for (argument, buffer) in arguments.iter_mut().zip(buffers) {
-            *argument = ptr::from_ref(&buffer.0).cast_mut().cast();
-        }
-        let (kernel, arguments) = (object(kernel), arguments.as_mut_ptr());
-        // SAFETY: the caller matches the arguments to the kernel. They are only read, and before the return.
-        self.bound(|api, stream| unsafe {
-            call!(api.launch, kernel, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, ptr::null_mut())
-        })
+        // SAFETY: the contract is the same.
+        self.bound(|api, stream| unsafe { launch(api, stream, kernel, dimensions, buffers, parameters) })
     }
 
     fn fence(&self) -> Result<()> {
@@ -265,5 +295,36 @@ unsafe impl<C: Context> Driver for Stream<C> {
 
     fn concurrency(&self) -> Option<&dyn Concurrency> {
         Some(self)
+    }
+
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        Some(self)
+    }
+
+    fn native(&self) -> Result<Option<Handle>> {
+        self.bound(|_, _| Ok(Some(self.stream)))
+    }
+}
+
+/// # Safety
+/// As for [`Driver::launch`]. The stream is live, and its context is bound.
+#[inline]
+pub(crate) unsafe fn launch(
+    api: &Api,
+    stream: Object,
+    kernel: Handle,
+    Dimensions { blocks, threads, shared_bytes: shared, .. }: Dimensions,
+    buffers: &[Handle],
+    parameters: &[MaybeUninit<u8>],
+) -> Result<(), Failure> {
+    // The slot after the last buffer keeps its first value, and the vendor reads no further.
+    let mut arguments: [Object; MAX_BUFFERS + 1] = [parameters.as_ptr().cast_mut().cast(); _];
+    for (argument, buffer) in arguments.iter_mut().zip(buffers) {
+        *argument = ptr::from_ref(&buffer.0).cast_mut().cast();
+    }
+    let (kernel, arguments) = (object(kernel), arguments.as_mut_ptr());
+    // SAFETY: the caller matches the arguments to the kernel. They are only read, and before the return.
+    unsafe {
+        call!(api.launch, kernel, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, ptr::null_mut())
     }
 }

@@ -105,6 +105,11 @@ impl<T> Handles<T> {
         Ok(object)
     }
 
+    pub fn all(&self, context: Context) -> Vec<Arc<T>> {
+        let live = self.live.lock().unwrap();
+        live.values().filter(|(owner, _)| *owner == context).map(|(_, object)| Arc::clone(object)).collect()
+    }
+
     pub fn remove(&self, context: Context, handle: u64) -> Result<Arc<T>> {
         let object = self.get(context, handle)?;
         self.live.lock().unwrap().remove(&handle);

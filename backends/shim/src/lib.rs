@@ -30,7 +30,8 @@ pub use unit::batch;
 /// What device memory and shared memory hold at first.
 pub const POISON: u8 = 0xa5;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
+    "libcublas.so",
     "libcuda.so",
     "libcuda.so.1",
     "libnvrtc.so.13",

@@ -32,6 +32,8 @@ pub struct Settings {
     /// What initialisation returns.
     pub start_status: u32,
     pub lanes: Lanes,
+    /// Whether an event may be recorded twice, or waited for before that. cudarc does both, and einkorn neither.
+    pub reusable_events: bool,
     pub seed: u64,
     pub timeout: Duration,
     pub cache: Option<PathBuf>,
@@ -48,6 +50,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         "EINKORN_SHIM_LANES",
         &[("fibers", Lanes::Fibers), ("threads", Lanes::Threads), ("sanitized", Lanes::Sanitized)],
     ),
+    reusable_events: choose("EINKORN_SHIM_EVENTS", &[("once", false), ("reusable", true)]),
     seed: read("EINKORN_SHIM_SEED").unwrap_or(0),
     timeout: Duration::from_secs(read("EINKORN_SHIM_TIMEOUT").unwrap_or(300)),
     cache: read("EINKORN_SHIM_CACHE"),

@@ -15,9 +15,19 @@ const DEPTH: usize = 1024;
 pub static STREAMS: Handles<Stream> = Handles::new("stream");
 
 pub enum Work {
-    Copy { to: u64, from: u64, bytes: usize },
-    Fill { to: u64, value: u8, bytes: usize },
+    Copy {
+        to: u64,
+        from: u64,
+        bytes: usize,
+    },
+    Fill {
+        to: u64,
+        value: u8,
+        bytes: usize,
+    },
     Launch(Launch),
+    /// A library's own kernel.
+    Call(Box<dyn FnOnce() + Send>),
     Reach(Arc<Point>),
     Await(Arc<Point>),
 }
@@ -58,6 +68,8 @@ struct Queue {
     pending: VecDeque<(Work, Vec<Weak<Allocation>>)>,
     /// A GPU loses its whole context. Losing one stream leaves other tests to run.
     broken: Option<Refusal>,
+    /// The launches of a capture that has begun.
+    captured: Option<Vec<Launch>>,
 }
 
 impl Stream {
@@ -65,9 +77,21 @@ impl Stream {
     /// The work's device ranges are in `memory`, and its host ranges stay valid until the next wait.
     pub unsafe fn push(&self, work: Work, memory: Vec<Weak<Allocation>>) -> Result {
         let mut queue = self.0.lock().unwrap();
+        if let Some(captured) = &mut queue.captured {
+            let Work::Launch(launch) = work else {
+                return Err(Status::InvalidValue.because("the shim captures only kernels"));
+            };
+            captured.push(launch);
+            return Ok(());
+        }
         queue.run_until(DEPTH)?;
         queue.pending.push_back((work, memory));
         Ok(())
+    }
+
+    /// Begins a capture, or with `None` ends one, and returns the one that was under way.
+    pub fn capture(&self, next: Option<Vec<Launch>>) -> Option<Vec<Launch>> {
+        std::mem::replace(&mut self.0.lock().unwrap().captured, next)
     }
 
     pub fn synchronize(&self) -> Result {
@@ -94,6 +118,7 @@ fn run(work: Work, memory: &[Weak<Allocation>]) -> Result {
         // SAFETY: likewise.
         Work::Fill { to, value, bytes } => unsafe { pointer(to).write_bytes(value, bytes) },
         Work::Launch(launch) => launch.run()?,
+        Work::Call(call) => call(),
         Work::Reach(point) => drop(point.reached.set(Instant::now())),
         Work::Await(point) => point.reach()?,
     }

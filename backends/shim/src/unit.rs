@@ -42,6 +42,10 @@ fn tokens(mut text: &str) -> Vec<&str> {
 pub fn entries(text: &str) -> Vec<Entry<'_>> {
     let tokens = tokens(text);
     let (mut entries, mut max_threads) = (Vec::<Entry<'_>>::new(), None);
+    let is_kernel = |at: usize| {
+        let before = tokens[..at].iter().rev().filter(|&&token| token != "\n");
+        tokens[at].starts_with(PREFIX) || before.take(2).eq(&["void", "__global__"])
+    };
     // The bounds may come from a macro.
     let (mut defining, mut macros) = (None, HashMap::new());
     for (at, pair) in tokens.windows(2).enumerate() {
@@ -57,7 +61,7 @@ pub fn entries(text: &str) -> Vec<Entry<'_>> {
                 };
                 max_threads = Some(tokens[at + 2..].iter().copied().take_while(inside).collect());
             }
-            [name, "("] if name.starts_with(PREFIX) && entries.iter().all(|entry| entry.name != name) => {
+            [name, "("] if is_kernel(at) && entries.iter().all(|entry| entry.name != name) => {
                 entries.push(Entry { name, max_threads: max_threads.take() });
             }
             _ => {}

@@ -121,7 +121,7 @@ fn memory_that_a_device_lacks_is_refused<E: ExecutionSpace>(space: &E) -> Result
         [(pinned.map(drop), space.info().pinned_memory), (unified.map(drop), space.info().unified_memory)]
     {
         assert!(
-            matches!((claimed, &made), (true, Ok(())) | (false, Err(Error::Unavailable { .. }))),
+            matches!((claimed, &made), (true, Ok(())) | (false, Err(Error::Unsupported { .. }))),
             "{claimed}: {made:?}"
         );
     }

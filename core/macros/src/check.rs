@@ -157,7 +157,8 @@ fn one_position(
         } else if access.write && own.is_empty() {
             format!(
                 "data race: a write to `{view}` must have {spelling} as a bare subscript, or two threads could write \
-                 one element. Index it so, write a subview, or use a method of `{view}.atomic()` such as `fetch_add`"
+                 one element. Index it so, write a subview or a `tile_mut`, or use a method of `{view}.atomic()` such as \
+                 `fetch_add`"
             )
         } else if !own.is_empty() && !own.iter().copied().any(suits) {
             format!(
@@ -170,7 +171,7 @@ fn one_position(
         } else {
             format!(
                 "data race: the kernel writes `{view}`, so every use of it must have {spelling} as a bare subscript \
-                 in the same position. Read from a second view or a copy"
+                 in the same position. Read from a second view or a copy, or to combine elements use `parallel_reduce`"
             )
         };
         return Err(Error::new(access.event.span, message));

@@ -106,6 +106,23 @@ impl Type {
         }
     }
 
+    /// Copies a value of this type, all but its padding.
+    ///
+    /// # Safety
+    /// It is plain data, and each pointer is valid for its size. They do not overlap.
+    pub unsafe fn copy_fields(&self, to: *mut u8, from: *const u8) {
+        // SAFETY: a part of the value lies at this offset.
+        let part = |ty: &Self, offset| unsafe { ty.copy_fields(to.add(offset), from.add(offset)) };
+        match self {
+            Self::Record(record) => record.fields.iter().for_each(|(offset, field)| part(field, *offset)),
+            Self::Array(element, length) if element.scalar().is_none() && element.size() > 0 => {
+                (0..*length).for_each(|k| part(element, k * element.size()));
+            }
+            // SAFETY: it has no padding.
+            _ => unsafe { to.copy_from_nonoverlapping(from, self.size()) },
+        }
+    }
+
     /// The primitive type, if this is one.
     pub fn scalar(&self) -> Option<Scalar> {
         match self {

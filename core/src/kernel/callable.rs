@@ -14,6 +14,10 @@ use crate::value::{Both, Data, Referent, Value};
 /// [`device_fn!`](crate::device_fn) makes one, as does a closure within a kernel, and a type can
 /// implement it under `#[device]`. A device compiles the kernel for each such type, so the call is inlined.
 #[einkorn_macros::device(crate = crate)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot call `{Self}` with `{Arguments}`",
+    note = "outside a kernel, make a callable with `device_fn!(|a: T, b: T| …)`, which may call a `#[device]` function"
+)]
 pub trait DeviceFn<Arguments: Data> {
     /// The plain data that it returns.
     type Output: Data;

@@ -44,7 +44,8 @@ pub struct DeviceBuffer {
     host: *mut u8,
     shadow: Option<Shadow>,
     uses: Uses,
-    allocation: Allocation,
+    /// `None` if the memory is another library's.
+    allocation: Option<Allocation>,
 }
 
 // SAFETY: the pointers are to memory that the buffer owns, and the borrows of its views govern their use.
@@ -63,14 +64,27 @@ impl DeviceBuffer {
         let allocate = || queue.allocate(label, bytes, placement);
         let ((handle, host), allocation) =
             Allocation::new(label, &placement.name(queue.info()), bytes, allocate)?;
-        let (host, uses) =
-            (host.map_or(ptr::null_mut(), NonNull::as_ptr), Uses::new(placement == Placement::Pinned));
-        let mut buffer =
-            Self { queue: Arc::clone(queue), handle, placement, host, shadow: None, uses, allocation };
-        if is_checking() && placement != Placement::Pinned {
-            buffer.shadow = Some(Shadow::new(label, bytes)?);
+        let host = host.map_or(ptr::null_mut(), NonNull::as_ptr);
+        let (queue, uses, allocation) =
+            (Arc::clone(queue), Uses::new(placement == Placement::Pinned), Some(allocation));
+        Self { queue, handle, placement, host, shadow: None, uses, allocation }.shadowed(label, bytes)
+    }
+
+    /// Memory that another library owns. Dropping it waits for the work on it, and frees nothing.
+    ///
+    /// # Safety
+    /// The queue's driver can use the handle as one of its own that has this many bytes, until the drop.
+    pub unsafe fn foreign(queue: &Arc<dyn Queue>, label: &str, handle: Handle, bytes: usize) -> Result<Self> {
+        let (queue, placement, host) = (Arc::clone(queue), Placement::Device, ptr::null_mut());
+        Self { queue, handle, placement, host, shadow: None, uses: Uses::new(false), allocation: None }
+            .shadowed(label, bytes)
+    }
+
+    fn shadowed(mut self, label: &str, bytes: usize) -> Result<Self> {
+        if is_checking() && self.placement != Placement::Pinned {
+            self.shadow = Some(Shadow::new(label, bytes)?);
         }
-        Ok(buffer)
+        Ok(self)
     }
 
     /// The queue that made the buffer.
@@ -128,9 +142,15 @@ impl DeviceBuffer {
 
 impl Drop for DeviceBuffer {
     fn drop(&mut self) {
-        self.allocation.free(|| {
+        let is_idle = || self.uses.conflicts(None, true).iter().all(|event| event.reach().is_ok());
+        let Some(allocation) = &mut self.allocation else {
+            // A wait fails only on a device that runs nothing more.
+            let _ = (is_idle(), self.queue.drain());
+            return;
+        };
+        allocation.free(|| {
             // Memory that a device might still be using is better lost than used again.
-            if self.uses.conflicts(None, true).iter().all(|event| event.reach().is_ok()) {
+            if is_idle() {
                 // SAFETY: this queue made the handle, no other has work on it, and nothing can name it after this.
                 unsafe { self.queue.free(self.handle) }
             }

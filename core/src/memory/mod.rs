@@ -8,7 +8,7 @@ mod uses;
 
 pub use buffer::{DeviceBuffer, Placement};
 pub use event::{Event, Progress};
-pub use queue::{Direction, Handle, Location, Queue, Region};
+pub use queue::{Direction, Handle, Location, Native, Queue, Region};
 pub use raw::RawView;
 pub use uses::Uses;
 

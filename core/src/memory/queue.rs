@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::{DeviceBuffer, Placement, Progress};
+use crate::graph::Recording;
 use crate::launch::Launch;
 use crate::{DeviceInfo, Layout, Result};
 
@@ -71,6 +72,15 @@ pub enum Direction {
     Upload,
     /// From the device to the host.
     Download,
+}
+
+/// A vendor's own name for a queue.
+#[derive(Clone, Copy, Debug)]
+pub struct Native {
+    /// The stream or the command queue.
+    pub queue: Handle,
+    /// Whether a buffer's handle is an address. If not, it is a `cl_mem`.
+    pub addresses: bool,
 }
 
 /// An ordered queue of work on one device.
@@ -152,7 +162,7 @@ pub unsafe trait Queue: Send + Sync {
     /// Queues a fill of every element with the `size` bytes at `value`, or with zeros for null.
     ///
     /// # Safety
-    /// As for the target of `copy`. The bytes may include uninitialised padding.
+    /// As for the target of `copy`. The bytes are all initialised.
     unsafe fn fill(&self, to: Region<'_>, extents: &[usize], value: *const u8, size: usize) -> Result<()>;
 
     /// Queues a kernel. A reduction or a scan with no destination also waits, and writes its total to `result`.
@@ -163,4 +173,31 @@ pub unsafe trait Queue: Send + Sync {
 
     /// Waits for all queued work, and reports its first fault.
     fn fence(&self) -> Result<()>;
+
+    /// Waits likewise, and leaves a fault for a call that reports it.
+    fn drain(&self) -> Result<()>;
+
+    /// Starts to gather launches for a graph, and takes the recording. It does neither, and gives false, if the
+    /// device has no graphs or another graph is open.
+    ///
+    /// # Safety
+    /// A recording comes from this queue's `close_graph`, and is dropped before the queue.
+    unsafe fn open_graph(&self, recording: &mut Option<Box<dyn Recording>>) -> bool;
+
+    /// Queues what has been gathered, and gives the recording back.
+    ///
+    /// # Safety
+    /// The caller opened the graph, and drops the recording before the queue.
+    unsafe fn close_graph(&self) -> (Option<Box<dyn Recording>>, Result<()>);
+
+    /// Lets other code put work on the vendor's queue, in order with this one's, until [`close_native`](Self::close_native).
+    /// The vendor's context is then current in the calling thread.
+    fn open_native(&self) -> Result<Native>;
+
+    /// # Safety
+    /// It follows an `open_native` that succeeded, once.
+    unsafe fn close_native(&self);
+
+    /// Orders other code's use of a buffer that this queue reaches. Call it before that work is queued, and after.
+    fn touch(&self, buffer: &DeviceBuffer, writes: bool) -> Result<()>;
 }

@@ -1,5 +1,6 @@
 //! What observers are told.
 
+use std::ffi::CString;
 use std::fmt;
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,8 @@ pub enum Kind {
     Compile,
     /// A launch's second run under `EINKORN_CHECK`, and the comparison.
     Check,
+    /// Another library's work on a space's queue, from `interop::external`.
+    External,
 }
 
 impl Kind {
@@ -68,6 +71,8 @@ pub struct Activity {
     pub source: Option<String>,
     /// When it began.
     pub start: Instant,
+    /// For a `Free`, the id of its `Allocate`.
+    pub(super) allocation: u64,
 }
 
 impl Activity {
@@ -83,7 +88,14 @@ impl Activity {
             extents: Vec::new(),
             source: None,
             start: Instant::now(),
+            allocation: 0,
         }
+    }
+
+    /// The label for a library in C, some of which refuse an empty one.
+    pub(super) fn c_label(&self) -> CString {
+        let label = if self.label.is_empty() { "unlabelled" } else { &self.label };
+        CString::new(label.replace('\0', "\u{fffd}")).unwrap_or_default()
     }
 
     #[doc(hidden)]

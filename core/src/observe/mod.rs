@@ -29,11 +29,15 @@
 //! ```
 
 mod activity;
+mod kokkos;
 mod mismatch;
 mod profile;
+mod ranges;
 mod registry;
 mod repeat;
 mod scope;
+#[cfg(feature = "tracing")]
+mod spans;
 mod summary;
 mod trace;
 
@@ -43,12 +47,15 @@ pub use registry::{Subscription, subscribe};
 #[doc(hidden)]
 pub use repeat::is_repeating;
 pub use scope::{Region, region};
+#[cfg(feature = "tracing")]
+pub use spans::Tracing;
 
 use crate::Error;
 
 /// What einkorn's own crates use.
 #[doc(hidden)]
 pub mod internal {
+    pub use super::kokkos::enrol;
     pub use super::registry::wants_device_times;
     pub use super::repeat::{is_checking, repeating};
     pub use super::scope::{Allocation, Observed, current, watch};

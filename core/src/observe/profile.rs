@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::summary::Summary;
 use super::trace::Trace;
-use super::{Activity, DeviceTime, Observer};
+use super::{Activity, DeviceTime, Observer, ranges};
 use crate::Error;
 
 /// A thread of the host.
@@ -70,33 +70,40 @@ impl Observer for Profiler {
 }
 
 /// No call is there to return an error to, and the program's own work is worth more than its profile.
-fn complain(reason: &str) {
+pub(super) fn complain(reason: &str) {
     let _ = writeln!(io::stderr(), "einkorn: no profile is made: {reason}");
 }
 
 pub(super) fn from_environment() -> Option<Arc<dyn Observer>> {
     let value = std::env::var_os("EINKORN_PROFILE").filter(|value| !value.is_empty() && value != "0")?;
-    start(Path::new(&value)).inspect_err(|reason| complain(reason)).ok()?;
-    Some(Arc::new(Profiler))
+    let observer = match value.to_str().and_then(ranges::named) {
+        Some(vendor) => vendor.load(),
+        None => start(Path::new(&value)).map(|()| Arc::new(Profiler) as _),
+    };
+    observer.inspect_err(|reason| complain(reason)).ok()
 }
 
-fn start(value: &Path) -> Result<(), String> {
+pub(super) fn at_exit(function: extern "C" fn()) -> Result<(), String> {
     // SAFETY: this is the C library's declaration.
     unsafe extern "C" {
         safe fn atexit(function: extern "C" fn()) -> c_int;
     }
+    if atexit(function) == 0 { Ok(()) } else { Err("the C library takes no more exit handlers".to_owned()) }
+}
+
+fn start(value: &Path) -> Result<(), String> {
     let report: Box<dyn Report> = if value.as_os_str() == "1" {
         Box::<Summary>::default()
     } else if value.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
         Box::new(Trace::create(value)?)
     } else {
         return Err(format!(
-            "EINKORN_PROFILE is `{}`; set it to 1, or to a file that ends in .json",
+            "EINKORN_PROFILE is `{}`; set it to 1, to nvtx, to roctx, or to a file that ends in .json",
             value.display()
         ));
     };
     *STATE.lock().unwrap_or_else(PoisonError::into_inner) = Some(State { report, open: BTreeMap::new() });
-    if atexit(finish) == 0 { Ok(()) } else { Err("the C library takes no more exit handlers".to_owned()) }
+    at_exit(finish)
 }
 
 extern "C" fn finish() {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
-use super::{Observer, profile};
+use super::{Observer, kokkos, profile};
 
 pub(super) type Observers = Arc<[Arc<dyn Observer>]>;
 
@@ -20,7 +20,12 @@ pub(super) fn is_watched() -> bool {
 fn lock() -> MutexGuard<'static, Option<Observers>> {
     static ENVIRONMENT: Once = Once::new();
     let mut observers = OBSERVERS.lock().unwrap_or_else(PoisonError::into_inner);
-    ENVIRONMENT.call_once(|| set(&mut observers, profile::from_environment().into_iter().collect()));
+    ENVIRONMENT.call_once(|| {
+        set(
+            &mut observers,
+            profile::from_environment().into_iter().chain(kokkos::from_environment()).collect(),
+        )
+    });
     observers
 }
 

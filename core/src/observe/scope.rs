@@ -123,8 +123,12 @@ impl Allocation {
     pub fn free(&mut self, free: impl FnOnce()) {
         let observed = self.0.take().filter(|observed| observed.activity.kind == Kind::Allocate);
         let _scope = observed.and_then(|observed| {
-            let Activity { label, space, bytes, .. } = &observed.activity;
-            Scope::enter(&|| Activity { bytes: *bytes, ..Activity::new(Kind::Free, label, space) })
+            let Activity { id, label, space, bytes, .. } = &observed.activity;
+            Scope::enter(&|| Activity {
+                bytes: *bytes,
+                allocation: *id,
+                ..Activity::new(Kind::Free, label, space)
+            })
         });
         free();
     }

@@ -10,10 +10,16 @@ use crate::value::unsafe_data;
 use crate::{Element, Int, Num};
 
 /// A location for [`MinLoc`] and its kin: an integer, or an array of them in dictionary order.
-pub trait Loc: Element + PartialOrd {
+pub trait Loc: Element + PartialOrd + Sealed {
     /// The highest location, which the identity has.
     const NONE: Self;
 }
+
+pub trait Sealed {}
+
+impl<T: Int> Sealed for T {}
+
+impl<T: Int, const N: usize> Sealed for [T; N] {}
 
 impl<T: Int> Loc for T {
     const NONE: Self = T::MAX;

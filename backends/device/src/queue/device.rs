@@ -12,6 +12,7 @@ use super::memory::{Scratch, allocate, as_uninit};
 use super::prints::Prints;
 use super::scratch::{RESERVED_BYTES, Slabs};
 use super::transfer::Mover;
+use crate::batch::Batcher;
 use crate::cache::DiskCache;
 use crate::plan::{MAX_VALUE_BYTES, Target};
 use crate::record::Recorder;
@@ -20,7 +21,7 @@ use crate::{Driver, Handle, Placement, Tuning};
 pub(super) const REPORT_BYTES: usize = size_of::<Report>();
 
 pub(super) struct Device {
-    pub(super) driver: Box<dyn Driver>,
+    pub(super) driver: Box<Batcher>,
     /// The driver's, as the tuning has changed it, and with the team memory that is left for scratch.
     pub(super) info: DeviceInfo,
     pub(super) tuning: Tuning,
@@ -52,12 +53,18 @@ pub(super) struct Device {
 impl Device {
     pub(super) fn new(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Self> {
         let mut info = driver.info().clone();
+        // Without its memory it would pass for the host.
+        if info.memory.is_none() || info.compute_units == 0 || info.max_team_size == 0 {
+            let message =
+                "its `DeviceInfo` must give `memory`, and at least 1 for `compute_units` and `max_team_size`";
+            return Err(Error::Driver { backend: info.backend, message: message.to_owned() });
+        }
         info.default_layout = tuning.layout.unwrap_or(info.default_layout);
         let target = Target::new(driver.dialect(), &info);
         info.team_memory = info.team_memory.saturating_sub(RESERVED_BYTES) / 16 * 16;
         let mailbox = allocate(&*driver, "mailbox", REPORT_BYTES + MAX_VALUE_BYTES, Placement::Mailbox)?;
         let mut device = Self {
-            driver,
+            driver: Box::new(Batcher::new(driver)),
             info,
             target,
             disk: DiskCache::new(tuning.cache_dir.clone()),

@@ -35,37 +35,99 @@ struct LoggedView {
     extents: Range<usize>,
 }
 
-/// The launches since the last wait. Their labels and views may be gone before a fault is seen, so
-/// what an error needs is copied here, into room that is allocated once.
+/// The bit in the number of a graph's launch.
+const LASTING: u32 = 1 << 31;
+/// The most launches of graphs that are told apart. Past it all are forgotten, and their graphs are built again.
+const MAX_LASTING: usize = 1 << 12;
+
+/// The launches that a fault or a print may come from. Their labels and views may be gone before it is seen, so
+/// what an error needs is copied here.
 pub(super) struct Log {
+    /// Those since the last wait, in room that is allocated once.
+    recent: Entries,
+    /// Those of graphs, which must have the same number in each run.
+    lasting: Entries,
+    /// Where the search for the next of those begins.
+    cursor: usize,
+    pending: bool,
+}
+
+impl Log {
+    pub(super) fn new() -> Self {
+        let recent = Entries {
+            launches: Vec::with_capacity(1 << 10),
+            views: Vec::with_capacity(1 << 13),
+            labels: String::with_capacity(1 << 17),
+            extents: Vec::with_capacity(1 << 14),
+        };
+        Self { recent, lasting: Entries::default(), cursor: 0, pending: false }
+    }
+
+    /// Whether nothing has been logged since the last wait.
+    pub(super) fn is_empty(&self) -> bool {
+        !self.pending
+    }
+
+    /// Follows a wait.
+    pub(super) fn clear(&mut self) {
+        self.recent.clear();
+        if self.lasting.launches.len() >= MAX_LASTING {
+            self.lasting.clear();
+        }
+        self.pending = false;
+    }
+
+    pub(super) fn has_room(&self, launch: &Launch<'_>, lasting: bool) -> bool {
+        if lasting { self.lasting.launches.len() < MAX_LASTING } else { self.recent.has_room(launch) }
+    }
+
+    /// Returns the number under which the launch reports a fault.
+    pub(super) fn push(&mut self, launch: &Launch<'_>, lasting: bool) -> u32 {
+        self.pending = true;
+        if !lasting {
+            return self.recent.push(launch) as u32;
+        }
+        let count = self.lasting.launches.len();
+        let mut numbers = (self.cursor..count).chain(0..self.cursor.min(count));
+        let known = numbers.find(|&number| self.lasting.is_of(number, launch));
+        self.cursor = known.unwrap_or_else(|| self.lasting.push(launch));
+        self.cursor as u32 | LASTING
+    }
+
+    fn find(&self, number: u32) -> Option<(&Entries, &LoggedLaunch)> {
+        let entries = if number & LASTING == 0 { &self.recent } else { &self.lasting };
+        Some((entries, entries.launches.get((number & !LASTING) as usize)?))
+    }
+
+    /// The program of the launch with this number.
+    pub(super) fn program(&self, launch: u32) -> Option<&'static Program> {
+        Some(self.find(launch)?.1.program)
+    }
+
+    /// The error, or `None` if the report fits no logged launch.
+    pub(super) fn explain(&self, report: &Report) -> Option<Error> {
+        let (entries, launch) = self.find(report.launch.try_into().ok()?)?;
+        entries.explain(launch, report)
+    }
+}
+
+#[derive(Default)]
+struct Entries {
     launches: Vec<LoggedLaunch>,
     views: Vec<LoggedView>,
     labels: String,
     extents: Vec<usize>,
 }
 
-impl Log {
-    pub(super) fn new() -> Self {
-        Self {
-            launches: Vec::with_capacity(1 << 10),
-            views: Vec::with_capacity(1 << 13),
-            labels: String::with_capacity(1 << 17),
-            extents: Vec::with_capacity(1 << 14),
-        }
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.launches.is_empty()
-    }
-
-    pub(super) fn clear(&mut self) {
+impl Entries {
+    fn clear(&mut self) {
         self.launches.clear();
         self.views.clear();
         self.labels.clear();
         self.extents.clear();
     }
 
-    pub(super) fn has_room(&self, launch: &Launch<'_>) -> bool {
+    fn has_room(&self, launch: &Launch<'_>) -> bool {
         let (mut views, mut labels, mut extents) = (self.views.len(), self.labels.len(), self.extents.len());
         for (_, view) in launch.views() {
             views += 1;
@@ -78,8 +140,18 @@ impl Log {
             && extents <= self.extents.capacity()
     }
 
-    /// Returns the number under which the launch reports a fault.
-    pub(super) fn push(&mut self, launch: &Launch<'_>) -> u32 {
+    /// Whether a fault of this launch would read the same under that number.
+    fn is_of(&self, number: usize, launch: &Launch<'_>) -> bool {
+        let logged = &self.launches[number];
+        std::ptr::eq(logged.program, launch.program)
+            && self.labels[logged.label.clone()] == *launch.label
+            && self.views[logged.views.clone()].iter().zip(launch.views()).all(|(logged, (_, view))| {
+                self.labels[logged.label.clone()] == *view.label
+                    && self.extents[logged.extents.clone()] == *view.extents
+            })
+    }
+
+    fn push(&mut self, launch: &Launch<'_>) -> usize {
         let first = self.views.len();
         for (capture, view) in launch.views() {
             let (label, start) = (self.keep(view.label), self.extents.len());
@@ -88,7 +160,7 @@ impl Log {
         }
         let label = self.keep(launch.label);
         self.launches.push(LoggedLaunch { program: launch.program, label, views: first..self.views.len() });
-        self.launches.len() as u32 - 1
+        self.launches.len() - 1
     }
 
     fn keep(&mut self, label: &str) -> Range<usize> {
@@ -96,14 +168,7 @@ impl Log {
         self.labels.len() - label.len()..self.labels.len()
     }
 
-    /// The program of the launch with this number.
-    pub(super) fn program(&self, launch: u32) -> Option<&'static Program> {
-        Some(self.launches.get(launch as usize)?.program)
-    }
-
-    /// The error, or `None` if the report fits no logged launch.
-    pub(super) fn explain(&self, report: &Report) -> Option<Error> {
-        let launch = self.launches.get(report.launch)?;
+    fn explain(&self, launch: &LoggedLaunch, report: &Report) -> Option<Error> {
         let site = launch.program.sites.get(report.site.checked_sub(1)?)?;
         let mut kind = site.kind.clone();
         if let FaultKind::OutOfBounds { view, index, extents } = &mut kind {

@@ -12,7 +12,7 @@ use super::launch::refuse;
 use crate::plan::{Plan, WIDEST_WAVE, specialized_value};
 use crate::print::{ENTRIES, Needs, print};
 use crate::variant::Variant;
-use crate::{Handle, Source};
+use crate::{Driver, Handle, Source};
 
 /// The most sets of specialised values that a variant is compiled for. A kernel is never unloaded.
 const MAX_SPECIALIZATIONS: usize = 256;

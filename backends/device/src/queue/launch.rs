@@ -11,7 +11,7 @@ use super::scratch::resident_blocks;
 use crate::grid::{Geometry, Grid, HEADER_BYTES, Limits};
 use crate::plan::{Pattern, Plan};
 use crate::storage::Home;
-use crate::{Dimensions, Handle, MAX_BUFFERS};
+use crate::{Dimensions, Driver, Handle, MAX_BUFFERS};
 
 /// What single-pass scans carry from one to the next, so that nothing has to be cleared in between.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(super) struct Tickets {
     issued: u32,
     /// No tag in `states` is above this.
     epoch: u32,
+    /// Whether the last scan was a graph's, which may never have been queued.
+    gathered: bool,
 }
 
 /// The buffers of one launch, on the stack.
@@ -58,10 +60,11 @@ impl Device {
         };
         let Geometry { mut header, blocks, threads } = Geometry::new(launch, plan, &self.info, limits);
         if !program.sites.is_empty() || !program.prints.is_empty() {
-            if !self.log.has_room(launch) {
+            let lasting = self.driver.is_gathering();
+            if !self.log.has_room(launch, lasting) {
                 self.collect(&mut [])?;
             }
-            header.grid.launch = self.log.push(launch);
+            header.grid.launch = self.log.push(launch, lasting);
         }
 
         let mut buffers = Buffers { handles: [self.mailbox; MAX_BUFFERS], count: 0 };
@@ -137,9 +140,22 @@ impl Device {
             tickets.states.release(&*self.driver);
             tickets.epoch = 0;
         }
+        let bytes = grid.tiles * value.div_ceil(4) * size_of::<u64>();
+        let states = tickets.states.reserve(&*self.driver, label, bytes)?;
         (grid.ticket, grid.epoch) = (tickets.issued, tickets.epoch.into());
         tickets.epoch += 2;
-        tickets.states.reserve(&*self.driver, label, grid.tiles * value.div_ceil(4) * size_of::<u64>())
+        // A graph's scan has the same parameters in each run, so it starts from zeros.
+        let gathered = self.driver.is_gathering();
+        if std::mem::replace(&mut tickets.gathered, gathered) || gathered {
+            (tickets.issued, grid.ticket, grid.epoch) = (0, 0, 0);
+            let state = self.state()?;
+            // SAFETY: the count is the state's third word, and the states were just reserved.
+            unsafe {
+                self.zero((state, 2 * size_of::<u32>()), size_of::<u32>())
+                    .and_then(|()| self.zero((states, 0), bytes))
+            }?;
+        }
+        Ok(states)
     }
 
     /// Appends `ek_captures` to the parameters, or sends it ahead in a buffer.
@@ -166,9 +182,10 @@ impl Device {
                     staging.extend_from_slice(as_uninit(&bytes));
                 }
                 Argument::Data(value) => {
-                    let size = launch.program.captures[capture].ty.size();
-                    // SAFETY: a value of the capture's type is there, and its padding may stay uninitialised.
-                    staging.extend_from_slice(unsafe { std::slice::from_raw_parts(value.cast(), size) });
+                    let ty = &launch.program.captures[capture].ty;
+                    staging.resize(start + offset + ty.size(), MaybeUninit::new(0));
+                    // SAFETY: a value of the capture's type is there, and the room for it was just made.
+                    unsafe { ty.copy_fields(staging[start + offset..].as_mut_ptr().cast(), value) };
                 }
             }
         }

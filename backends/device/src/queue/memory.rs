@@ -41,11 +41,8 @@ pub(super) fn allocate_for_view(
     };
     let backend = info.backend.clone();
     let Some(further) = driver.concurrency().filter(|_| present) else {
-        let reason = format!(
-            "`{label}` needs {name} memory, which {} lacks; ask `info().{name}_memory` first",
-            info.name
-        );
-        return Err(Error::Unavailable { backend: format!("{backend} {name} memory"), reason });
+        let reason = format!("{} lacks {name} memory; ask `info().{name}_memory` first", info.name);
+        return Err(Error::Unsupported { backend, request: format!("allocate `{label}`"), reason });
     };
     let buffer = allocate(driver, label, bytes, placement)?;
     // SAFETY: the buffer is new.
@@ -96,7 +93,7 @@ impl Scratch {
 }
 
 /// Bytes as a driver takes them.
-pub(super) fn as_uninit(bytes: &[u8]) -> &[MaybeUninit<u8>] {
+pub(crate) fn as_uninit(bytes: &[u8]) -> &[MaybeUninit<u8>] {
     // SAFETY: the layouts are the same, and nothing can be written through the result.
     unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) }
 }

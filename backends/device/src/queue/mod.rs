@@ -19,16 +19,17 @@ use std::sync::{Arc, Mutex};
 
 use device::Device;
 use einkorn_core::internal::{
-    DeviceBuffer, Direction, Launch, MAX_VIEWS, Progress, Queue, Region, ViewArgument,
+    DeviceBuffer, Direction, Launch, MAX_VIEWS, Native, Progress, Queue, Recording, Region, ViewArgument,
 };
 use einkorn_core::ir::Access;
-use einkorn_core::observe::internal::wants_device_times;
+use einkorn_core::observe::internal::{enrol, wants_device_times};
 use einkorn_core::{DeviceInfo, Error, Result};
+pub(crate) use memory::as_uninit;
 use order::{Clock, Core};
 use submit::Ending::{Awaited, Queued};
 
 use crate::timed::Timed;
-use crate::{Driver, Handle, Placement, Tuning};
+use crate::{Dialect, Driver, Handle, Placement, Tuning};
 
 /// Builds the queue that runs kernels through a driver.
 pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Queue>> {
@@ -39,7 +40,10 @@ pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Queue>> 
     info.concurrent_queues = concurrent;
     info.pinned_memory &= concurrent;
     info.unified_memory &= concurrent;
-    Ok(Arc::new(DeviceQueue { info, context, core: Core::new(device), upstream: Mutex::default() }))
+    let queue: Arc<dyn Queue> =
+        Arc::new(DeviceQueue { info, context, core: Core::new(device), upstream: Mutex::default() });
+    enrol(&queue);
+    Ok(queue)
 }
 
 struct DeviceQueue {
@@ -202,5 +206,36 @@ unsafe impl Queue for DeviceQueue {
 
     fn fence(&self) -> Result<()> {
         self.submit(&[], Awaited, Device::wait)
+    }
+
+    fn drain(&self) -> Result<()> {
+        self.core.lock().driver.fence()
+    }
+
+    unsafe fn open_graph(&self, recording: &mut Option<Box<dyn Recording>>) -> bool {
+        self.core.lock().driver.open(recording)
+    }
+
+    unsafe fn close_graph(&self) -> (Option<Box<dyn Recording>>, Result<()>) {
+        self.core.lock().driver.close()
+    }
+
+    fn open_native(&self) -> Result<Native> {
+        let driver = &mut self.core.lock().driver;
+        let queue = driver.native()?.ok_or_else(|| Error::Unsupported {
+            backend: self.info.backend.clone(),
+            request: "lend the vendor's queue".to_owned(),
+            reason: "its driver gives none".to_owned(),
+        })?;
+        driver.suspend()?;
+        Ok(Native { queue, addresses: driver.dialect() != Dialect::OpenCl })
+    }
+
+    unsafe fn close_native(&self) {
+        self.core.lock().driver.resume();
+    }
+
+    fn touch(&self, buffer: &DeviceBuffer, writes: bool) -> Result<()> {
+        self.submit(&[(buffer, writes)], Queued, |_| Ok(()))
     }
 }

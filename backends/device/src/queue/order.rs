@@ -15,7 +15,7 @@ use einkorn_core::internal::Progress;
 
 use super::device::Device;
 use super::fault::Report;
-use crate::Marker;
+use crate::{Driver, Marker};
 
 /// Bytes of the mailbox that are zero until a kernel faults.
 type Alarm = [AtomicU8; 4];

@@ -10,6 +10,7 @@ use einkorn_core::internal::{DeviceBuffer, Progress};
 use super::DeviceQueue;
 use super::device::Device;
 use super::order::{Clock, Mark};
+use crate::Driver;
 
 /// A buffer, and whether the work writes it.
 pub(super) type Use<'a> = (&'a DeviceBuffer, bool);

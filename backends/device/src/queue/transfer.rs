@@ -1,4 +1,5 @@
 //! Copies and fills: by the driver where memory is dense, and else by the kernels of `c/transfer.h`.
+//! A graph holds only kernels.
 
 use std::mem::MaybeUninit;
 
@@ -12,7 +13,7 @@ use super::strides::{Axis, MAX_AXES, Strides};
 use crate::grid::{Divisor, Limits};
 use crate::plan::{Target, USUAL_BLOCK};
 use crate::print::Support;
-use crate::{Handle, Source};
+use crate::{Driver, Handle, Source};
 
 /// The most bytes of an element that one launch fills.
 const VALUE_BYTES: usize = 256;
@@ -129,7 +130,7 @@ impl Device {
     ) -> Result<()> {
         let mut strides = Strides::new(size, axes(extents, to.strides, Some(from.strides), size));
         let (buffers, offsets) = ([to.buffer.handle(), from.buffer.handle()], [to.offset, from.offset]);
-        if strides.axes().is_empty() {
+        if strides.axes().is_empty() && !self.driver.is_gathering() {
             // SAFETY: each region is one range, in bounds, and they share no element.
             return unsafe {
                 self.driver.copy((buffers[0], to.offset), (buffers[1], from.offset), strides.run)
@@ -156,7 +157,7 @@ impl Device {
         let dense = Strides::new(size, axes(extents, to.strides, Some(to.strides), size));
         if value.is_none() && dense.axes().is_empty() {
             // SAFETY: the region is one range, in bounds.
-            return unsafe { self.driver.zero(buffer, to.offset, dense.run) };
+            return unsafe { self.zero((buffer, to.offset), dense.run) };
         }
         // Dense small elements are filled several to a word.
         let word = dense.word([to.offset, 0]);
@@ -179,6 +180,21 @@ impl Device {
             }?;
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// The range is in the buffer.
+    pub(super) unsafe fn zero(&mut self, (buffer, offset): (Handle, usize), bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        } else if !self.driver.is_gathering() {
+            // SAFETY: the range is in the buffer, and not empty.
+            return unsafe { self.driver.zero(buffer, offset, bytes) };
+        }
+        let word = 1 << (offset | bytes | 16).trailing_zeros();
+        let words = Strides::new(word, axes(&[bytes / word], &[1], None, word));
+        // SAFETY: the words are the range.
+        unsafe { self.run(Mover { job: Job::Fill, word }, &words, &[buffer], [offset, 0], &[]) }
     }
 
     /// A fill's value is padded with zeros.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod faults;
+mod graphs;
 mod limits;
 mod mock;
 mod teams;

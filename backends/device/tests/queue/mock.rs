@@ -11,7 +11,7 @@ use einkorn_core::ir::{
     StmtKind, Summary, Type,
 };
 use einkorn_core::{DeviceInfo, DeviceKind, Error, FaultKind, Result};
-use einkorn_device::{Dialect, Dimensions, Driver, Handle, Placement, Source, Tuning};
+use einkorn_device::{Dialect, Dimensions, Driver, Graphs, Handle, Placement, Replay, Source, Tuning};
 
 /// What the driver has been asked, and how it is to answer.
 #[derive(Default)]
@@ -28,6 +28,9 @@ pub struct Books {
     pub refusals: usize,
     pub broken_compiler: bool,
     pub out_of_memory: bool,
+    pub broken_launches: bool,
+    /// The graphs that were asked for. It builds none.
+    pub instantiations: usize,
     pub max_block: Option<usize>,
     /// Makes the next launch report this subscript as out of bounds.
     pub bad_index: Option<u64>,
@@ -44,7 +47,7 @@ pub struct Mock {
 impl Mock {
     pub fn new() -> Self {
         let mut info = DeviceInfo::new("mock", "Mock", DeviceKind::Gpu);
-        (info.max_team_size, info.team_memory) = (1024, 48 << 10);
+        (info.max_team_size, info.team_memory, info.memory) = (1024, 48 << 10, Some(1 << 40));
         Self { info, compiler: "mock 1", context: 1, books: Arc::default() }
     }
 
@@ -147,6 +150,9 @@ unsafe impl Driver for Mock {
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
         let mut books = self.books();
+        if books.broken_launches {
+            return Err(Error::Driver { backend: "mock".into(), message: "no launch".into() });
+        }
         books.launches += 1;
         (books.blocks, books.threads, books.shared_bytes) =
             (dimensions.blocks, dimensions.threads, dimensions.shared_bytes);
@@ -165,6 +171,18 @@ unsafe impl Driver for Mock {
     fn fence(&self) -> Result<()> {
         self.books().waits += 1;
         Ok(())
+    }
+
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        Some(self)
+    }
+}
+
+// SAFETY: it gives no replay.
+unsafe impl Graphs for Mock {
+    unsafe fn instantiate(&self, _: &[einkorn_device::Step<'_>]) -> Result<Box<dyn Replay>> {
+        self.books().instantiations += 1;
+        Err(Error::Driver { backend: "mock".into(), message: "no graph".into() })
     }
 }
 

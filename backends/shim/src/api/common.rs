@@ -124,7 +124,13 @@ export_both! {
 
 /// # Safety
 /// Any range of the work that does not start at one of `addresses` is valid until the next wait.
-unsafe fn queue(context: Context, stream: u64, work: Work, addresses: &[u64], bytes: usize) -> Result {
+pub(super) unsafe fn queue(
+    context: Context,
+    stream: u64,
+    work: Work,
+    addresses: &[u64],
+    bytes: usize,
+) -> Result {
     let memory = addresses.iter().map(|&address| memory::holder(context, address, bytes));
     // SAFETY: the device's ranges are checked here, and the caller vouches for the rest.
     unsafe { STREAMS.get(context, stream)?.push(work, memory.collect::<Result<_>>()?) }
@@ -160,12 +166,22 @@ unsafe fn launch(
         copy
     };
     let arguments: Vec<Argument> = kernel.sizes.iter().enumerate().map(copy).collect();
-    // SAFETY: all but the last argument are pointers, and the rest of each copy is zeros.
-    let addresses = arguments.iter().rev().skip(1).map(|copy| unsafe { copy[0].assume_init() } as u64);
-    let addresses: Vec<u64> = addresses.filter(|&address| address != 0).collect();
-
     let launch =
         Launch { kernel, blocks, threads, shared_bytes, wave: SETTINGS.wave(context.vendor), arguments };
     // SAFETY: the caller vouches for what the kernel reaches through its pointers.
+    unsafe { submit(context, stream, launch) }
+}
+
+/// Queues a launch. An argument of eight bytes that is not the last is taken for a pointer.
+///
+/// # Safety
+/// The kernel is sound with its arguments.
+pub(super) unsafe fn submit(context: Context, stream: u64, launch: Launch) -> Result {
+    let pointers =
+        launch.arguments.iter().zip(launch.kernel.sizes).rev().skip(1).filter(|(_, size)| **size == 8);
+    // SAFETY: the rest of a pointer's copy is zeros.
+    let addresses = pointers.map(|(copy, _)| unsafe { copy[0].assume_init() } as u64);
+    let addresses: Vec<u64> = addresses.filter(|&address| address != 0).collect();
+    // SAFETY: the caller's promise.
     unsafe { queue(context, stream, Work::Launch(launch), &addresses, 0) }
 }

@@ -7,6 +7,7 @@ use super::shared;
 use crate::context::Vendor::Cuda;
 use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
 use crate::status::{self, Status};
+use crate::stream::STREAMS;
 
 /// A device's handle is not its ordinal, nor is its context's.
 const FIRST_DEVICE: c_int = 40;
@@ -68,6 +69,7 @@ export! {
             76 => capability % 10,
             89 => 1, // the host may use managed memory while kernels run
             97 => shared::MOST as c_int,
+            115 => 0, // no memory pools
             _ => return Err(Status::InvalidValue.because(format!("the shim has no attribute {attribute}"))),
         };
         Ok(())
@@ -75,6 +77,14 @@ export! {
 
     fn cuDevicePrimaryCtxRetain(context: &mut usize, device: c_int) {
         Cuda.device(device - FIRST_DEVICE).map(|device| *context = FIRST_CONTEXT + device)
+    }
+
+    fn cuDevicePrimaryCtxRelease_v2(device: c_int) {
+        Cuda.device(device - FIRST_DEVICE).map(drop)
+    }
+
+    fn cuCtxSynchronize() {
+        STREAMS.all(Cuda.context()?).iter().try_for_each(|stream| stream.synchronize())
     }
 
     fn cuCtxGetCurrent(context: &mut usize) {

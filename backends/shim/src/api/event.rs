@@ -1,10 +1,11 @@
 //! Events. Waiting for one runs its stream up to it and no further.
 
 use std::ffi::c_uint;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use crate::context::Handles;
+use crate::settings::SETTINGS;
 use crate::status::{Result, Status};
 use crate::stream::{Point, STREAMS, Work};
 
@@ -14,13 +15,17 @@ static EVENTS: Handles<Event> = Handles::new("event");
 
 struct Event {
     timed: bool,
-    point: OnceLock<Arc<Point>>,
+    point: Mutex<Option<Arc<Point>>>,
 }
 
 impl Event {
     /// The vendors take an event that was never recorded as reached, which would hide a mistake.
-    fn point(&self) -> Result<&Arc<Point>> {
-        self.point.get().ok_or_else(|| Status::InvalidHandle.because("the event was never recorded"))
+    fn point(&self) -> Result<Arc<Point>> {
+        self.point
+            .lock()
+            .unwrap()
+            .clone()
+            .ok_or_else(|| Status::InvalidHandle.because("the event was never recorded"))
     }
 
     fn time(&self) -> Result<Instant> {
@@ -36,15 +41,15 @@ impl Event {
 export_both! {
     fn cuEventCreate | hipEventCreateWithFlags(context, event: &mut u64, flags: c_uint) {
         Status::InvalidValue.unless(flags & !UNTIMED == 0, "the shim knows no such flag")?;
-        *event = EVENTS.insert(context, Event { timed: flags == 0, point: OnceLock::new() });
+        *event = EVENTS.insert(context, Event { timed: flags == 0, point: Mutex::default() });
         Ok(())
     }
 
     fn cuEventRecord | hipEventRecord(context, event: u64, stream: u64) {
         let stream = STREAMS.get(context, stream)?;
         let point = Arc::new(Point { stream: Arc::downgrade(&stream), reached: OnceLock::new() });
-        let first = EVENTS.get(context, event)?.point.set(Arc::clone(&point)).is_ok();
-        Status::InvalidValue.unless(first, "the shim records an event once")?;
+        let first = EVENTS.get(context, event)?.point.lock().unwrap().replace(Arc::clone(&point)).is_none();
+        Status::InvalidValue.unless(first || SETTINGS.reusable_events, "the shim records an event once")?;
         // SAFETY: the work has no range.
         unsafe { stream.push(Work::Reach(point), Vec::new()) }
     }
@@ -75,7 +80,10 @@ export_both! {
         Status::InvalidValue.unless(flags == 0, "the flags must be 0")?;
         let (owner, event) = EVENTS.find(event)?;
         Status::InvalidHandle.unless(owner.vendor == context.vendor, "the event is another vendor's")?;
+        if SETTINGS.reusable_events && event.point().is_err() {
+            return Ok(());
+        }
         // SAFETY: the work has no range.
-        unsafe { STREAMS.get(context, stream)?.push(Work::Await(Arc::clone(event.point()?)), Vec::new()) }
+        unsafe { STREAMS.get(context, stream)?.push(Work::Await(event.point()?), Vec::new()) }
     }
 }

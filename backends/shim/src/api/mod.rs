@@ -21,8 +21,10 @@ macro_rules! export_both {
 }
 
 mod common;
+mod cublas;
 mod cuda;
 mod event;
+mod graph;
 mod hip;
 mod rtc;
 mod shared;

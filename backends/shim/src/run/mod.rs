@@ -30,6 +30,7 @@ const BLOCKS_IN_FLIGHT: u32 = 2 * MULTIPROCESSORS as u32;
 /// A copy of an argument, aligned for any type.
 pub type Argument = Vec<MaybeUninit<u128>>;
 
+#[derive(Clone)]
 pub struct Launch {
     pub kernel: Arc<Kernel>,
     pub blocks: u32,

@@ -98,7 +98,9 @@ pub fn unknown(name: &Ident) -> String {
             "bind the part with `let mut`, or outside a group's body pass it to a device function by `&mut`"
         }
         "try_into" | "try_from" => "convert with `as`",
-        "partial_cmp" | "total_cmp" => "compare with `<` and `==`",
+        "partial_cmp" | "total_cmp" => {
+            "compare with `<` and `==`, or in the total order with `algorithms::precedes`"
+        }
         "league_rank" | "league_size" | "parallel_for" | "parallel_reduce" => {
             "it is a method of a team, so declare the parameter as `|team: Team|` or `team: &Team`"
         }
