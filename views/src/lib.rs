@@ -21,11 +21,15 @@ mod borrowed;
 mod cast;
 mod copy;
 mod create;
+mod foreign;
 mod geometry;
 mod host;
 mod hosted;
 mod kernel;
 mod mirror;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+pub mod npy;
 mod partition;
 mod scatter;
 mod shape;

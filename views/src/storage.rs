@@ -144,16 +144,28 @@ pub(crate) struct Request<'a> {
     pub(crate) contents: Contents,
 }
 
-impl Owner {
-    /// Checks the invariants of a writable view and allocates it. [`Owner::free`] undoes this.
-    pub(crate) fn allocate(location: &Location, request: &Request<'_>) -> Result<Pointers> {
-        let &Request { label, extents, strides, layout, element, contents } = request;
-        let size = element.size();
+impl Request<'_> {
+    /// The elements from the first to the last, if the view has a writable one's invariants.
+    pub(crate) fn span(&self, location: &Location) -> Result<usize> {
+        let (&Self { label, extents, strides, .. }, size) = (self, self.element.size());
         let span = geometry::checked_span(extents, strides, size).ok_or_else(|| {
             let reason = format!("extents {extents:?} of {size}-byte elements span 2^63 bytes or more");
             refusal(label, location, reason)
         })?;
-        shape::require_injective(label, extents, strides)?;
+        shape::require_injective(label, extents, strides).map(|()| span)
+    }
+}
+
+impl Owner {
+    /// Owns a device's buffer that is already there. [`Owner::free`] undoes this.
+    pub(crate) fn of(buffer: DeviceBuffer, label: &str, layout: Layout) -> Pointers {
+        Self { memory: Memory::Device(buffer), layout }.leak(label)
+    }
+
+    /// Checks the invariants of a writable view and allocates it. [`Owner::free`] undoes this.
+    pub(crate) fn allocate(location: &Location, request: &Request<'_>) -> Result<Pointers> {
+        let &Request { label, layout, element, contents, .. } = request;
+        let (span, size) = (request.span(location)?, element.size());
         let memory = match location {
             Location::Host => Memory::Host(HostBuffer::new(label, span, size, element.align(), contents)?),
             Location::Device(queue, placement) => {

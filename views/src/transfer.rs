@@ -135,8 +135,13 @@ writing_methods! {
 
         /// Sets every element to `value`. Gaps are left alone.
         pub fn fill(&mut self, value: T) -> Result<()> {
-            // SAFETY: the target is borrowed exclusively, and `value` is a local.
-            unsafe { self.elements().fill(self.place(), ptr::from_ref(&value).cast()) }
+            // A graph compares a launch's bytes with those of the last run, so padding is zeros.
+            let mut bytes = MaybeUninit::<T>::zeroed();
+            // SAFETY: both are locals of the element's type, and the target is borrowed exclusively.
+            unsafe {
+                T::ty().copy_fields(bytes.as_mut_ptr().cast(), ptr::from_ref(&value).cast());
+                self.elements().fill(self.place(), bytes.as_ptr().cast())
+            }
         }
 
         /// Sets one element from the host.

@@ -1,0 +1,59 @@
+//! Views of device memory that another library owns.
+
+use std::alloc;
+use std::marker::PhantomData;
+
+use einkorn_core::internal::{DeviceBuffer, Handle, RawView};
+use einkorn_core::{Element, Error, ExecutionSpace, Layout, MemorySpace, Result};
+
+use crate::storage::{Contents, Owner, Pointers, Request};
+use crate::{Shape, View, shape};
+
+impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
+    /// A view of the elements from `offset` bytes into a buffer. The shape is row-major unless it says otherwise,
+    /// and must suit `len` elements, as for a slice.
+    ///
+    /// # Safety
+    /// The space's driver can use the buffer as its own until the view is dropped, and nothing else uses it meanwhile.
+    /// It holds valid elements: `len` of them, or else the shape's span.
+    #[doc(hidden)]
+    pub unsafe fn __foreign(
+        space: &impl ExecutionSpace<Memory = M>,
+        label: &str,
+        shape: Shape<R>,
+        (buffer, offset): (Handle, usize),
+        len: Option<usize>,
+    ) -> Result<Self> {
+        let (location, extents) = (space.location(), shape.extents);
+        let queue = location.queue().ok_or_else(|| Error::Unreachable {
+            label: label.to_owned(),
+            memory: "a device's".to_owned(),
+            user: "the host".to_owned(),
+        })?;
+        let (layout, strides) = shape.resolve::<T>(Layout::Right);
+        let (element, contents) = (alloc::Layout::new::<T>(), Contents::Uninitialised);
+        let span = Request { label, extents: &extents, strides: &strides, layout, element, contents }
+            .span(&location)?;
+        match len {
+            Some(len) if layout != Layout::Strided => shape::require_len(label, &extents, len)?,
+            Some(len) if span > len => {
+                let reason = format!(
+                    "extents {extents:?} with strides {strides:?} span {span} elements, but there are {len}"
+                );
+                return Err(shape::mismatch(label, reason));
+            }
+            _ => {}
+        }
+        if !offset.is_multiple_of(align_of::<T>()) {
+            return Err(shape::mismatch(
+                label,
+                format!("its address is not a multiple of {}", align_of::<T>()),
+            ));
+        }
+        // SAFETY: the caller vouches for the buffer.
+        let buffer = unsafe { DeviceBuffer::foreign(queue, label, buffer, offset + span * size_of::<T>()) }?;
+        let Pointers { origin, label, buffer } = Owner::of(buffer, label, layout);
+        let origin = origin.wrapping_add(offset).cast();
+        Ok(Self { raw: RawView { origin, extents, strides, label, buffer }, memory: PhantomData })
+    }
+}
