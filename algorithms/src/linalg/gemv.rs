@@ -31,7 +31,7 @@ pub fn gemv<E: ExecutionSpace, T: Scalar>(
 }
 
 #[device(crate = einkorn_core)]
-fn update<T: Real>(y: &mut T, sum: T, [alpha, beta]: [T; 2]) {
+pub(super) fn update<T: Real>(y: &mut T, sum: T, [alpha, beta]: [T; 2]) {
     *y = if beta == T::ZERO { alpha * sum } else { alpha * sum + beta * *y };
 }
 

@@ -1,4 +1,4 @@
-//! Dense linear algebra in `f32` and `f64`, on views of any layout and on any space.
+//! Dense and sparse linear algebra in `f32` and `f64`, on views of any layout and on any space.
 //!
 //! ```
 //! use einkorn::linalg;
@@ -22,7 +22,7 @@
 //! ```
 //!
 //! - To transpose an operand, pass `a.transposed()` or `c.transposed_mut()`. Neither moves an element.
-//! - Extents that disagree are an [`Error::Shape`], and any extent may be 0.
+//! - Extents that disagree are an [`Error::Shape`](einkorn_core::Error::Shape), and any extent may be 0.
 //! - As in BLAS, a term whose factor `alpha` or `beta` is zero is not read, so it may hold NaN.
 //! - A function that returns no number only queues its work on a device. [`cholesky`] waits for its verdict.
 //! - Results repeat bit for bit on one device, whatever the number of threads. Their low bits depend on the
@@ -34,9 +34,10 @@ mod inverse;
 mod lanes;
 mod product;
 mod solve;
+mod sparse;
 mod vector;
 
-use einkorn_core::{DeviceInfo, Element, Error, MemorySpace, Real, Result, device};
+use einkorn_core::{Element, MemorySpace, Real, device};
 use einkorn_views::{View, ViewMut};
 
 pub use self::cholesky::{cholesky, cholesky_solve};
@@ -44,7 +45,9 @@ pub use self::gemv::gemv;
 pub use self::inverse::cholesky_inverse;
 pub use self::product::{gemm, syrk};
 pub use self::solve::{trsm, trsv};
+pub use self::sparse::{Csr, spmv};
 pub use self::vector::{axpy, dot, norm_l1, norm_l2, norm_max};
+use crate::support::{require, team_size};
 
 /// The numbers of linear algebra: `f32` and `f64`.
 pub trait Scalar: Real + sealed::Sealed {}
@@ -123,22 +126,4 @@ fn middle(side: usize) -> usize {
 /// Whether a matrix's columns are closer to contiguous than its rows.
 fn is_column_major<T: Element, M: MemorySpace>(matrix: &View<T, 2, M>) -> bool {
     matrix.strides()[0] < matrix.strides()[1]
-}
-
-/// Refuses a view that does not have the extents which the call's other views give it.
-fn require<T: Element, const R: usize, M: MemorySpace>(
-    call: &str,
-    view: &View<T, R, M>,
-    extents: [usize; R],
-) -> Result<()> {
-    if view.extents() == extents {
-        return Ok(());
-    }
-    let reason = format!("`{call}` needs its extents to be {extents:?}, but they are {:?}", view.extents());
-    Err(Error::Shape { label: view.label().to_owned(), reason })
-}
-
-/// The threads of a team that has work for many.
-fn team_size(info: &DeviceInfo) -> usize {
-    info.max_team_size.min(256)
 }

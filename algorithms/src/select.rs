@@ -1,0 +1,131 @@
+//! Compaction: a scan gives each element that is kept its place.
+
+use einkorn_core::ir::Access;
+use einkorn_core::{Capture, DeviceFn, Element, Error, ExecutionSpace, Num, Result, Sum, device_fn, kernel};
+use einkorn_views::{View, ViewMut};
+
+use crate::support::mismatch;
+
+/// Copies the elements that meet the predicate to the front of `out`, in order, and returns their number.
+///
+/// # Errors
+/// If `out` is too short. It then holds the first of them, and the error says how many there are.
+pub fn select<E, T, F>(
+    space: &E,
+    x: &View<T, 1, E::Memory>,
+    keep: &F,
+    out: ViewMut<'_, T, 1, E::Memory>,
+) -> Result<usize>
+where
+    E: ExecutionSpace,
+    T: Element,
+    F: DeviceFn<(T,), Output = bool> + Capture<E::Memory>,
+{
+    compact(space, "select", x, &device_fn!(|i: usize| keep.call((x[i],))), out, None)
+}
+
+/// Moves the elements that meet the predicate to the front, in order, and returns their number. Those behind them stay
+/// as they were. It allocates a second vector.
+pub fn retain<E, T, F>(space: &E, x: ViewMut<'_, T, 1, E::Memory>, keep: &F) -> Result<usize>
+where
+    E: ExecutionSpace,
+    T: Element,
+    F: DeviceFn<(T,), Output = bool> + Capture<E::Memory>,
+{
+    select(space, &x.to_space(space)?, keep, x)
+}
+
+/// Copies the elements that meet the predicate to the front of `chosen`, and the others to the front of `rest`, each
+/// in order. It returns the two numbers.
+///
+/// # Errors
+/// As for [`select`].
+pub fn partition<E, T, F>(
+    space: &E,
+    x: &View<T, 1, E::Memory>,
+    choose: &F,
+    chosen: ViewMut<'_, T, 1, E::Memory>,
+    rest: ViewMut<'_, T, 1, E::Memory>,
+) -> Result<(usize, usize)>
+where
+    E: ExecutionSpace,
+    T: Element,
+    F: DeviceFn<(T,), Output = bool> + Capture<E::Memory>,
+{
+    let count =
+        compact(space, "partition", x, &device_fn!(|i: usize| choose.call((x[i],))), chosen, Some(rest))?;
+    Ok((count, x.len() - count))
+}
+
+/// Copies the first of each run of equal numbers to the front of `out`, and returns their number.
+///
+/// # Errors
+/// As for [`select`].
+pub fn unique<E: ExecutionSpace, T: Num>(
+    space: &E,
+    x: &View<T, 1, E::Memory>,
+    out: ViewMut<'_, T, 1, E::Memory>,
+) -> Result<usize> {
+    unique_by(space, x, &device_fn!(|a: T, b: T| a == b), out)
+}
+
+/// [`unique`] for any elements: it leaves out each one for which `same(previous, element)` holds.
+pub fn unique_by<E, T, F>(
+    space: &E,
+    x: &View<T, 1, E::Memory>,
+    same: &F,
+    out: ViewMut<'_, T, 1, E::Memory>,
+) -> Result<usize>
+where
+    E: ExecutionSpace,
+    T: Element,
+    F: DeviceFn<(T, T), Output = bool> + Capture<E::Memory>,
+{
+    compact(space, "unique", x, &device_fn!(|i: usize| i == 0 || !same.call((x[i - 1], x[i]))), out, None)
+}
+
+fn compact<'a, E, T, F>(
+    space: &E,
+    call: &str,
+    x: &View<T, 1, E::Memory>,
+    keep: &F,
+    kept: ViewMut<'a, T, 1, E::Memory>,
+    dropped: Option<ViewMut<'a, T, 1, E::Memory>>,
+) -> Result<usize>
+where
+    E: ExecutionSpace,
+    T: Element,
+    F: DeviceFn<(usize,), Output = bool> + Capture<E::Memory>,
+{
+    let mut accesses = Vec::new();
+    F::accesses(&mut accesses);
+    if accesses.contains(&Access::Atomic) {
+        let reason = "its predicate holds an atomic handle, so it could answer twice in two ways".to_owned();
+        return Err(Error::Launch { kernel: call.to_owned(), reason });
+    }
+    let wants_both = dropped.is_some();
+    let (mut dropped, mut kept) = match dropped {
+        Some(dropped) => (dropped, kept),
+        None => kept.into_split_at(0, 0)?,
+    };
+    let room = (kept.len(), dropped.len());
+    // SAFETY: the predicate reads only what nothing can change meanwhile, so the scan gives each element its own place.
+    let (front, back) = unsafe { (kept.disjoint(), dropped.disjoint()) };
+    let place = kernel!(|i| usize::from(keep.call((i,))), |i, before, through| {
+        if through > before {
+            if before < room.0 {
+                front.write(before, x[i]);
+            }
+        } else if i - before < room.1 {
+            back.write(i - before, x[i]);
+        }
+    });
+    let count = space.parallel_scan(call, 0..x.len(), Sum, place)?;
+    for (out, needed) in [(&kept, count), (&dropped, if wants_both { x.len() - count } else { 0 })] {
+        if needed > out.len() {
+            let reason = format!("`{call}` has {needed} elements for it, but its length is {}", out.len());
+            return Err(mismatch(out.label(), reason));
+        }
+    }
+    Ok(count)
+}

@@ -1,0 +1,116 @@
+//! Stable sorts: by digits for numbers, and by merging for a comparator.
+
+mod device;
+mod host;
+mod key;
+pub(crate) mod merge;
+mod radix;
+
+use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
+use einkorn_views::{View, ViewMut};
+
+pub use self::key::{SortKey, precedes};
+pub use self::merge::sort_by;
+use self::radix::{Columns, Tables};
+use crate::support::require;
+
+/// Sorts numbers into ascending order, with a radix sort. It allocates a second vector: see [`Sorter`].
+pub fn sort<E: ExecutionSpace, K: SortKey>(space: &E, keys: ViewMut<'_, K, 1, E::Memory>) -> Result<()> {
+    Sorter::new().sort(space, keys)
+}
+
+/// Sorts the keys as [`sort`] does, and moves each value with its key. Equal keys keep their order.
+///
+/// # Errors
+/// If the lengths differ. Nothing has then moved.
+pub fn sort_by_key<E: ExecutionSpace, K: SortKey, V: Element>(
+    space: &E,
+    keys: ViewMut<'_, K, 1, E::Memory>,
+    values: ViewMut<'_, V, 1, E::Memory>,
+) -> Result<()> {
+    PairSorter::new().sort(space, keys, values)
+}
+
+/// The memory of a radix sort, kept from one sort to the next.
+///
+/// Once it has grown to the longest input, a sort makes no view, and on a device only queues its work.
+#[derive(Debug)]
+pub struct Sorter<K: SortKey, M: MemorySpace>(PairSorter<K, u8, M>);
+
+impl<K: SortKey, M: MemorySpace> Default for Sorter<K, M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<K: SortKey, M: MemorySpace> Sorter<K, M> {
+    /// A sorter that has no memory yet.
+    pub fn new() -> Self {
+        Self(PairSorter::new())
+    }
+
+    /// As [`sort`].
+    pub fn sort(
+        &mut self,
+        space: &impl ExecutionSpace<Memory = M>,
+        keys: ViewMut<'_, K, 1, M>,
+    ) -> Result<()> {
+        let Self(room) = self;
+        let (values, other) = room.values.take(space, keys.label(), 0)?.into_split_at(0, 0)?;
+        let spare = Columns { keys: room.keys.take(space, keys.label(), keys.len())?, values: other };
+        radix::sort::<_, K, u8, false>(space, Columns { keys, values }, spare, &mut room.tables)
+    }
+}
+
+/// A [`Sorter`] for keys with values.
+#[derive(Debug)]
+pub struct PairSorter<K: SortKey, V: Element, M: MemorySpace> {
+    keys: Spare<K, M>,
+    values: Spare<V, M>,
+    tables: Tables<M>,
+}
+
+impl<K: SortKey, V: Element, M: MemorySpace> Default for PairSorter<K, V, M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<K: SortKey, V: Element, M: MemorySpace> PairSorter<K, V, M> {
+    /// A sorter that has no memory yet.
+    pub fn new() -> Self {
+        Self { keys: Spare(None), values: Spare(None), tables: Tables::EMPTY }
+    }
+
+    /// As [`sort_by_key`].
+    pub fn sort(
+        &mut self,
+        space: &impl ExecutionSpace<Memory = M>,
+        keys: ViewMut<'_, K, 1, M>,
+        values: ViewMut<'_, V, 1, M>,
+    ) -> Result<()> {
+        require("sort_by_key", &values, keys.extents())?;
+        let spare = Columns {
+            keys: self.keys.take(space, keys.label(), keys.len())?,
+            values: self.values.take(space, values.label(), keys.len())?,
+        };
+        radix::sort::<_, K, V, true>(space, Columns { keys, values }, spare, &mut self.tables)
+    }
+}
+
+/// A vector that only grows.
+#[derive(Debug)]
+struct Spare<T: Element, M: MemorySpace>(Option<View<T, 1, M>>);
+
+impl<T: Element, M: MemorySpace> Spare<T, M> {
+    fn take(
+        &mut self,
+        space: &impl ExecutionSpace<Memory = M>,
+        sorted: &str,
+        len: usize,
+    ) -> Result<ViewMut<'_, T, 1, M>> {
+        let kept = self.0.take().filter(|view| view.len() >= len);
+        let view = kept.map_or_else(|| View::zeros(space, &format!("room to sort {sorted}"), [len]), Ok)?;
+        self.0.insert(view).subview_mut(..len)
+    }
+}

@@ -1,0 +1,88 @@
+//! What the radix sorts of the host and of a device share.
+//!
+//! The keys are cut into chunks. A pass counts each chunk's digits, scans the counts in the order of digit and
+//! then chunk, and so knows where each chunk's first key of each digit goes. No chunk waits for another.
+
+use std::ops::Range;
+
+use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result, Sum, kernel};
+use einkorn_views::ViewMut;
+
+use super::device::Tiling;
+use super::{SortKey, Spare, host};
+
+/// Keys and their values. A sort of keys alone has no values.
+pub(super) struct Columns<'a, K: Element, V: Element, M: MemorySpace> {
+    pub keys: ViewMut<'a, K, 1, M>,
+    pub values: ViewMut<'a, V, 1, M>,
+}
+
+impl<K: Element, V: Element, M: MemorySpace> Columns<'_, K, V, M> {
+    pub fn rows(&mut self, rows: Range<usize>) -> Result<Columns<'_, K, V, M>> {
+        let of_values = if self.values.is_empty() { 0..0 } else { rows.clone() };
+        Ok(Columns { keys: self.keys.subview_mut(rows)?, values: self.values.subview_mut(of_values)? })
+    }
+
+    pub fn copy_on(&mut self, space: &impl ExecutionSpace<Memory = M>, from: &Self) -> Result<()> {
+        self.keys.copy_on(space, &from.keys)?;
+        self.values.copy_on(space, &from.values)
+    }
+}
+
+/// One digit, and how the keys are cut.
+#[derive(Clone, Copy)]
+pub(super) struct Pass {
+    pub shift: usize,
+    pub radix: usize,
+    pub chunks: usize,
+    /// The keys of one chunk, which a `u32` can count.
+    pub span: usize,
+}
+
+impl Pass {
+    pub fn new(shift: usize, bits: usize, len: usize, span: usize) -> Self {
+        let span = span.min(1 << 31);
+        Self { shift, radix: 1 << bits, chunks: len.div_ceil(span), span }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Tables<M: MemorySpace> {
+    counts: Spare<u32, M>,
+    offsets: Spare<usize, M>,
+}
+
+impl<M: MemorySpace> Tables<M> {
+    pub const EMPTY: Self = Self { counts: Spare(None), offsets: Spare(None) };
+
+    /// Has `count` fill a row of counts for each chunk, and gives a row of offsets for each digit.
+    pub fn offsets(
+        &mut self,
+        space: &impl ExecutionSpace<Memory = M>,
+        sorted: &str,
+        Pass { radix, chunks, .. }: Pass,
+        count: impl FnOnce(ViewMut<'_, u32, 1, M>) -> Result<()>,
+    ) -> Result<ViewMut<'_, usize, 1, M>> {
+        let len = chunks * radix;
+        let mut counts = self.counts.take(space, sorted, len)?;
+        let (mut offsets, mut total) = self.offsets.take(space, sorted, len + 1)?.into_split_at(0, len)?;
+        count(counts.view_mut())?;
+        let starts =
+            kernel!(|i| counts[i % chunks * radix + i / chunks] as usize, |i, before| offsets[i] = before);
+        space.parallel_scan_into("sort offsets", 0..len, Sum, &mut total.subview_mut(0)?, starts)?;
+        Ok(offsets)
+    }
+}
+
+pub(super) fn sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
+    space: &E,
+    columns: Columns<'a, K, V, E::Memory>,
+    spare: Columns<'a, K, V, E::Memory>,
+    tables: &mut Tables<E::Memory>,
+) -> Result<()> {
+    if space.info().is_host() {
+        host::sort::<E, K, V, PAIRS>(space, columns, spare, true, tables)
+    } else {
+        Tiling::new(space.info(), size_of::<K>()).sort::<E, K, V, PAIRS>(space, columns, spare, tables)
+    }
+}

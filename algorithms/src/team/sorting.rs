@@ -1,0 +1,57 @@
+//! A team's merge sort.
+
+use einkorn_core::{DeviceFn, Element, Part, Team, Window, device, target};
+
+use crate::sort::merge::{DEVICE_STRETCH, HOST_STRETCH, merge};
+use crate::sort::{SortKey, precedes};
+
+/// Sorts numbers into [ascending order](SortKey). `spare` is at least as long, and is overwritten.
+#[device(crate = einkorn_core)]
+#[track_caller]
+pub fn sort<K: SortKey, const R: usize>(team: &Team<R>, keys: &mut Part<K, 1>, spare: &mut Part<K, 1>) {
+    let less = |a: K, b: K| precedes(a, b);
+    sort_by(team, keys, &less, spare);
+}
+
+/// Sorts any elements by `less`, and keeps the order of equal ones. `spare` is at least as long, and is overwritten.
+///
+/// To move values with keys, sort pairs.
+#[device(crate = einkorn_core)]
+#[track_caller]
+pub fn sort_by<T, F, const R: usize>(team: &Team<R>, items: &mut Part<T, 1>, less: &F, spare: &mut Part<T, 1>)
+where
+    T: Element,
+    F: DeviceFn<(T, T), Output = bool>,
+{
+    let len = items.len();
+    assert!(spare.len() >= len, "a team's sort needs a spare part that is as long as the one it sorts");
+    let mut width = 1;
+    // A pass past the last one only copies.
+    while width < len {
+        pass(team, spare, &items.window(0, len), width, less);
+        pass(team, items, &spare.window(0, len), 2 * width, less);
+        width *= 4;
+    }
+}
+
+#[device(crate = einkorn_core)]
+fn pass<T, F, const R: usize>(
+    team: &Team<R>,
+    to: &mut Part<T, 1>,
+    from: &Window<T, 1>,
+    width: usize,
+    less: &F,
+) where
+    T: Element,
+    F: DeviceFn<(T, T), Output = bool>,
+{
+    if target::IS_HOST {
+        team.parallel_for(0..from.len().div_ceil(HOST_STRETCH), |k| {
+            merge(&mut to.tile_mut(k, HOST_STRETCH), k * HOST_STRETCH, from, width, less);
+        });
+    } else {
+        team.parallel_for(0..from.len().div_ceil(DEVICE_STRETCH), |k| {
+            merge(&mut to.tile_mut(k, DEVICE_STRETCH), k * DEVICE_STRETCH, from, width, less);
+        });
+    }
+}
