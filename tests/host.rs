@@ -1,11 +1,13 @@
 //! What only the host spaces have: pools, and device functions called from plain Rust.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use einkorn::prelude::*;
 use einkorn::testing::{HostTuning, Isa, rayon_tuned};
 use einkorn::{Error, Ranges, Result};
 use einkorn_test_library::smooth;
+use rayon::prelude::*;
 
 #[device]
 fn average(a: u8, b: u8) -> u8 {
@@ -189,6 +191,37 @@ fn launches_from_every_thread_of_a_busy_pool_end() -> Result<()> {
         }
     });
     assert_eq!(right.into_inner(), 200);
+    Ok(())
+}
+
+#[test]
+fn a_launch_gets_its_help_from_the_callers_pool() -> Result<()> {
+    // The global pool has fewer threads than must meet.
+    let all = rayon::current_num_threads() + 2;
+    rayon::ThreadPoolBuilder::new().num_threads(all).build().unwrap().install(|| {
+        let space = Rayon::new();
+        assert_eq!(space.info().compute_units, all);
+        let mut arrived = View::<u32, 0, _>::zeros(&space, "arrived", [])?;
+        let shared = arrived.atomic();
+        assert!(space.parallel_reduce(
+            "meet",
+            0..all,
+            einkorn::All,
+            kernel!(|_| meet(shared, all as u32))
+        )?);
+        Ok(())
+    })
+}
+
+#[test]
+fn rayons_tasks_may_hold_a_lock_across_a_launch() -> Result<()> {
+    let (space, sums) = (Rayon::new(), Mutex::new(Vec::new()));
+    // A thread that took another task during its launch would wait for its own lock.
+    (0..100).into_par_iter().try_for_each(|_| {
+        let mut sums = sums.lock().unwrap();
+        harmonic(&space, 200_000).map(|sum| sums.push(sum))
+    })?;
+    assert_eq!(sums.into_inner().unwrap(), [harmonic(&Serial::new(), 200_000)?; 100]);
     Ok(())
 }
 

@@ -47,4 +47,20 @@ fn one_kernel_on_two_threads(space: &Serial, mut y: Vector) {
     });
 }
 
+fn both_sides_of_a_dual_view(mut x: einkorn::containers::DualView<f64, 1, HostMemory>) {
+    let host = x.host_mut();
+    let device = x.device_mut(); // refused
+    drop((host, device));
+}
+
+fn a_map_read_under_its_inserter(mut map: einkorn::containers::HashMap<usize, u32, HostMemory>) {
+    let inserter = map.inserter();
+    kernel!(|i| { inserter.insert(i, map.get(i).unwrap_or(0)); }); // refused
+}
+
+fn a_view_read_under_external_work(space: &Serial, mut y: Vector) {
+    let target = y.view_mut();
+    einkorn::interop::external(space, "work", |call| call.write(target).and_then(|_| y.read(0))); // refused
+}
+
 fn main() {}
