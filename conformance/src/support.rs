@@ -66,6 +66,25 @@ pub fn vector<E: ExecutionSpace, T: Element>(
     View::from_slice(space, label, [data.len()], data)
 }
 
+/// A vector whose elements are `stride` apart.
+pub fn spaced<E: ExecutionSpace, T: Element>(
+    space: &E,
+    label: &str,
+    data: &[T],
+    stride: usize,
+) -> Result<View<T, 1, E::Memory>> {
+    View::from_slice(space, label, Shape::strided([data.len()], [stride]), data)
+}
+
+/// The lengths at which each algorithm is tried.
+const LENGTHS: [usize; 7] = [0, 1, 2, 9, 13, 1003, 101_513];
+
+/// Each of those, contiguous and strided. `EINKORN_TEST_SHORT` spares a simulator the last.
+pub fn lengths_and_strides() -> impl Iterator<Item = (usize, usize)> {
+    let count = LENGTHS.len() - usize::from(std::env::var_os("EINKORN_TEST_SHORT").is_some());
+    LENGTHS.into_iter().take(count).flat_map(|len| [(len, 1), (len, 3)])
+}
+
 /// Every ordered pair.
 pub fn pairs<T: Copy>(values: &[T]) -> Vec<(T, T)> {
     values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect()
@@ -97,5 +116,14 @@ pub fn refusal<T>(launched: Result<T>) -> String {
     match launched.map(drop) {
         Err(error @ Error::Launch { .. }) => error.to_string(),
         other => panic!("expected a refusal, not {other:?}"),
+    }
+}
+
+/// The message of a call that is refused for the shape or the contents of a view.
+#[track_caller]
+pub fn misfit<T>(result: Result<T>) -> String {
+    match result.map(drop) {
+        Err(error @ Error::Shape { .. }) => error.to_string(),
+        other => panic!("expected an error of shape, not {other:?}"),
     }
 }

@@ -13,11 +13,13 @@ mod arrays;
 mod atomics;
 mod callables;
 mod complex;
+mod containers;
 mod control;
 mod copies;
 mod faults;
 mod found;
 mod functions;
+mod graphs;
 mod groups;
 mod halves;
 mod hints;
@@ -42,7 +44,10 @@ mod reductions;
 mod scans;
 mod scatter;
 mod scratch;
+mod selection;
+mod sorting;
 mod teams;
+mod teamwork;
 mod types;
 mod views;
 
@@ -50,5 +55,5 @@ ladder![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, found, reductions,
     scans, atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
     partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, linalg,
-    large,
+    selection, sorting, teamwork, containers, graphs, large,
 ];

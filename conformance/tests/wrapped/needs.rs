@@ -36,6 +36,11 @@ fn under_a_tenth_are_skipped() {
     }
 }
 
+fn a_device_that_would_pass_for_the_host_is_refused() {
+    let error = Rig::new(None).backend("vague", |info| info.memory = None).open().unwrap_err();
+    assert!(error.to_string().starts_with("wrapped: its `DeviceInfo` must give `memory`"), "{error}");
+}
+
 /// Hundreds of ignored trials would bury the others, so they are listed only if asked for.
 pub fn trials(asked: bool) -> Vec<Trial> {
     let mut trials = Vec::new();
@@ -50,5 +55,7 @@ pub fn trials(asked: bool) -> Vec<Trial> {
         }
     }
     let opt_in = trials.into_iter().map(|trial| trial.with_ignored_flag(true));
-    opt_in.chain(crate::trials![under_a_tenth_are_skipped]).collect()
+    opt_in
+        .chain(crate::trials![under_a_tenth_are_skipped, a_device_that_would_pass_for_the_host_is_refused])
+        .collect()
 }
