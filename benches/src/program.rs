@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use einkorn::DeviceInfo;
+use tempfile::TempDir;
 
 /// One run's figures, by names such as `openmp triad`; and its checksums,
 /// by names such as `checksum spmv`.
@@ -26,6 +27,16 @@ pub fn output(command: &mut Command) -> Result<String> {
         String::from_utf8_lossy(&output.stderr)
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Builds CUDA source as the program `peer`, in a new folder.
+pub fn nvcc(source: &str, libraries: &[&str]) -> Result<TempDir> {
+    let folder = tempfile::tempdir().context("cannot make a folder to build the peer in")?;
+    std::fs::write(folder.path().join("peer.cu"), source)?;
+    let arguments = ["-O3", "-arch=native", "peer.cu", "-o", "peer"];
+    output(Command::new("nvcc").current_dir(&folder).args(arguments).args(libraries))
+        .context("the peer needs `nvcc` and the toolkit's libraries: install them, or give --alone")?;
+    Ok(folder)
 }
 
 /// Takes the lines of the form `library workload figure unit`.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use einkorn::{DeviceInfo, DeviceKind};
-use einkorn_bench::program::{cuda_device, output, parse};
+use einkorn_bench::program::{cuda_device, nvcc, output, parse};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::{factor, inverse};
 use faer::{Accum, Mat, Par};
@@ -27,11 +27,7 @@ impl Peer {
             let threads = if info.compute_units > 1 { Par::rayon(info.compute_units) } else { Par::Seq };
             return Ok(Self::Faer { a: Mat::from_fn(side, side, element), threads });
         };
-        let folder = tempfile::tempdir().context("cannot make a folder to build the peer in")?;
-        std::fs::write(folder.path().join("peer.cu"), include_str!("../../../peers/linalg_cuda.cu"))?;
-        let arguments = ["-O3", "-arch=native", "peer.cu", "-o", "peer", "-lcublas", "-lcusolver"];
-        output(Command::new("nvcc").current_dir(&folder).args(arguments))
-            .context("the peer needs `nvcc`, cuBLAS and cuSOLVER: install them, or give --alone")?;
+        let folder = nvcc(include_str!("../../../peers/linalg_cuda.cu"), &["-lcublas", "-lcusolver"])?;
         Ok(Self::Cuda { folder, device, side })
     }
 
