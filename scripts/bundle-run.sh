@@ -52,6 +52,8 @@ step conformance conform "$backend"
 step drivers drivers
 step bench "$bundle/einkorn-bench" --backend "$backend" "${peer[@]}"
 step linalg "$bundle/linalg" --backend "$backend" --rounds 3 "${alone[@]}"
+step algorithms "$bundle/algorithms" --backend "$backend" --rounds 3 "${alone[@]}"
+step interop "$bundle/interop" --include-ignored "$backend"
 step gp "$bundle/einkorn-gp" fit "$bundle/matern52_diabetes/train.csv" --backend "$backend"
 for cells in 10 40; do
     step "snap-$cells" "$bundle/einkorn-snap" bench --backend "$backend" --cells $cells
@@ -60,6 +62,8 @@ for length in 256 1024; do
     step "align-$length" "$bundle/einkorn-align" bench --backend "$backend" --targets 1000000 --length $length
 done
 if [[ $backend == cuda ]]; then
+    step cublas "$bundle/cublas"
+    step cuda-kernel "$bundle/cuda-kernel"
     step nvidia-opencl nvidia_opencl
     if command -v compute-sanitizer >/dev/null; then
         step memcheck sanitize memcheck --report-api-errors no

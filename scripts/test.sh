@@ -21,6 +21,6 @@ echo "== built (at $SECONDS s)"
 # PoCL compiles one kernel at a time in a process, so its spaces go to the command, which starts several.
 export EINKORN_RECORD=$work/kernels
 "$conformance" --backend opencl --backend opencl-left --backend opencl-narrow --log2n 16 | grep -v '  pass  '
-EINKORN_TEST_SPACES=host,gpus cargo test --release --locked --workspace --features hip --no-fail-fast -- --quiet
+EINKORN_TEST_SPACES=host,gpus cargo test --release --locked --workspace --features hip,ndarray,tracing --no-fail-fast -- --quiet
 echo "== tested (at $SECONDS s)"
 scripts/without-gpu.sh "$EINKORN_RECORD" "$suite"

@@ -77,9 +77,10 @@ provide nvrtc-13 nvidia/cu13/bin/nvdisasm pip_install 'nvidia-cuda-nvrtc==13.0.*
 provide nvrtc-12 nvidia/cuda_nvrtc/lib/libnvrtc.so.12 pip_install 'nvidia-cuda-nvrtc-cu12==12.6.*'
 provide linters bin/mypy venv_install 'mypy==1.20.*' 'ruff==0.17.*'
 provide hip lib/libhiprtc.so.6 conda_install hip-runtime-amd=6.3.3
+provide oldest-rust lib/rustlib/aarch64-apple-darwin conda_install rust=1.94 \
+    rust-std-{aarch64-unknown-linux-gnu,aarch64-apple-darwin,x86_64-pc-windows-msvc}=1.94
 if $full; then
-    apt_install mmseqs2-examples oclgrind time valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    provide rust-aarch64 lib/rustlib/aarch64-unknown-linux-gnu conda_install rust=1.94 rust-std-aarch64-unknown-linux-gnu=1.94
+    apt_install libtrilinos-kokkos-dev mmseqs2-examples oclgrind time valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     provide pocl etc/OpenCL/vendors/pocl.icd conda_install pocl-cpu=7.1
     provide lammps bin/lmp venv_install 'lammps[mpi]==2025.7.22.*' 'ase==3.30.*'
     provide aligners bin/python venv_install 'parasail==1.3.*' 'pyopal==0.7.*'

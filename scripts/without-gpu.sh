@@ -7,14 +7,14 @@ if (($# < 2)) || [[ ! -d $1 || ! -f $2 ]]; then
     echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE [JOB...]
   RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
   SUITE       the program that 'cargo test -p einkorn-conformance --test suite --features hip --no-run' names
-  JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942' or 'nvrtc 13 sm_80', in place of the usual ones" >&2
+  JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942', 'nvrtc 13 sm_80' or 'interop', in place of the usual ones" >&2
     exit 2
 fi
 record=$(realpath "$1")
 suite=$(realpath "$2")
 shift 2
 # The longest come first. .ci/full adds the other pairings of compiler, target and wave width.
-(($#)) || set -- 'hiprtc '{gfx90a,gfx1100} 'nvrtc 13 sm_90' 'shim cuda 32' 'shim hip 64'
+(($#)) || set -- 'hiprtc gfx90a' 'nvrtc 13 sm_90' 'shim cuda 32' 'shim hip 64' interop
 cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
@@ -49,18 +49,34 @@ hiprtc() {
     "$work/check-13" compile "$record" "$1"
 }
 
+on_shim() {
+    LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim "$@"
+}
+
+# A driver cannot return the refusal of a free, so the shim prints each one as well.
+passed() {
+    ! grep '^einkorn-shim: ' "$1" && grep '^test result: ok\. [1-9]' "$1"
+}
+
 shim() {
     local space=$1 wave=$2 lanes=${EINKORN_SHIM_LANES:-fibers}
     local log=$work/suite-$space-$wave-$lanes.log run=("$suite")
     [[ $lanes == sanitized ]] && run=("$work/check-13" sanitize "$suite")
     "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
     # Billions of indices, or of cells, are too slow on the shim.
-    LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim \
-        EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave-$lanes \
-        EINKORN_TEST_SPACES=$space,$space-narrow "${run[@]}" --skip large:: --skip align::high_scores >"$log" 2>&1 ||
-        { grep -v '\.\.\. ok$' "$log"; return 1; }
-    # A driver cannot return the refusal of a free, so the shim prints each one as well.
-    ! grep '^einkorn-shim: ' "$log" && grep '^test result: ok\. [1-9]' "$log"
+    EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave-$lanes EINKORN_TEST_SPACES=$space,$space-narrow \
+        on_shim "${run[@]}" --skip large:: --skip align::high_scores >"$log" 2>&1 || { grep -v '\.\.\. ok$' "$log"; return 1; }
+    passed "$log"
+}
+
+# The tests that share a stream with cudarc, and the examples that do.
+interop() {
+    local name program log=$work/interop.log
+    for name in interop programs; do
+        program=$(scripts/suite-path.sh $name) || return
+        EINKORN_SHIM_EVENTS=reusable EINKORN_CACHE_DIR=off on_shim "$program" --ignored >"$log" 2>&1 || { cat "$log"; return 1; }
+        passed "$log" || return
+    done
 }
 
 # The same under ThreadSanitizer. A race makes the exit status 66.
@@ -77,5 +93,5 @@ job() {
 }
 
 # Processes rather than threads, because hipRTC compiles one program at a time.
-export -f nvrtc hiprtc shim tsan job
+export -f nvrtc hiprtc on_shim passed shim interop tsan job
 printf '%s\n' "$@" | xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' -
