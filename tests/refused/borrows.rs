@@ -55,7 +55,8 @@ fn both_sides_of_a_dual_view(mut x: einkorn::containers::DualView<f64, 1, HostMe
 
 fn a_map_read_under_its_inserter(mut map: einkorn::containers::HashMap<usize, u32, HostMemory>) {
     let inserter = map.inserter();
-    kernel!(|i| { inserter.insert(i, map.get(i).unwrap_or(0)); }); // refused
+    let reader = &map; // refused
+    kernel!(|i| { inserter.insert(i, reader.get(i).unwrap_or(0)); });
 }
 
 fn a_view_read_under_external_work(space: &Serial, mut y: Vector) {
