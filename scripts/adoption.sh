@@ -5,9 +5,8 @@ cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# One folder of debug builds serves every step.
-CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}/adoption")
-export CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=0
+# One folder of debug builds serves every step. It is new, because cargo remembers packages by their folder and version.
+export CARGO_TARGET_DIR=$work/target CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
 url=file://$work/einkorn
 git clone --quiet . "$work/einkorn"
 cd "$work/einkorn"
@@ -29,7 +28,6 @@ run() {
 }
 
 echo "== packages"
-rm -rf "$CARGO_TARGET_DIR/package"
 cargo package --quiet --workspace --locked
 mkdir "$work/packages"
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do
