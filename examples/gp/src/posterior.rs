@@ -1,6 +1,8 @@
 //! A process that has seen its observations.
 
 use std::f64::consts::TAU;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use einkorn::linalg::{self, Triangle};
 use einkorn::prelude::*;
@@ -18,13 +20,19 @@ const LOST: f64 = 8.0 * f64::EPSILON;
 /// The jitters to try, as powers of ten of each observation's variance.
 const JITTERS: std::ops::RangeInclusive<i32> = -12..=-3;
 
+/// A covariance that is borrowed or owned.
+type Held<'a> = Arc<dyn Deref<Target = dyn Covariance + 'a> + Send + Sync + 'a>;
+
 /// A process conditioned on observations. It holds one matrix of their number squared, on its space.
 pub struct Posterior<'a> {
     space: AnySpace,
-    covariance: &'a dyn Covariance,
-    observations: &'a Observations,
+    covariance: Held<'a>,
+    /// By task, for each of the covariance's.
+    prior_means: Vec<f64>,
     /// The observations, in the order of their tasks.
     points: Cloud,
+    /// The number of each among the observations.
+    order: Vec<usize>,
     /// Its upper triangle is `Lᵀ`, so that each column of `L` is contiguous.
     factor: Array<f64, 2>,
     /// `K⁻¹ y`.
@@ -52,21 +60,34 @@ impl<'a> Posterior<'a> {
     pub fn new(
         space: &AnySpace,
         covariance: &'a dyn Covariance,
-        observations: &'a Observations,
+        observations: &Observations,
     ) -> Result<Self> {
-        Self::factored(space, covariance, observations, 0.0)
+        Self::factored(space, Arc::new(covariance), observations, 0.0)
     }
 
     /// As [`new`](Self::new), but adds to the diagonal the least [`jitter`](Self::jitter) that makes it positive definite.
     pub fn with_jitter(
         space: &AnySpace,
         covariance: &'a dyn Covariance,
-        observations: &'a Observations,
+        observations: &Observations,
     ) -> Result<Self> {
-        let mut outcome = Self::new(space, covariance, observations);
+        Self::jittered(space, Arc::new(covariance), observations)
+    }
+
+    /// As [`with_jitter`](Self::with_jitter), but keeps the covariance, so that it borrows nothing.
+    pub fn owning(
+        space: &AnySpace,
+        covariance: Box<dyn Covariance + 'a>,
+        observations: &Observations,
+    ) -> Result<Self> {
+        Self::jittered(space, Arc::new(covariance), observations)
+    }
+
+    fn jittered(space: &AnySpace, covariance: Held<'a>, observations: &Observations) -> Result<Self> {
+        let mut outcome = Self::factored(space, covariance.clone(), observations, 0.0);
         for power in JITTERS {
             if matches!(outcome, Err(Error::NotPositiveDefinite { .. })) {
-                outcome = Self::factored(space, covariance, observations, 10_f64.powi(power));
+                outcome = Self::factored(space, covariance.clone(), observations, 10_f64.powi(power));
             }
         }
         outcome
@@ -74,12 +95,12 @@ impl<'a> Posterior<'a> {
 
     fn factored(
         space: &AnySpace,
-        covariance: &'a dyn Covariance,
-        observations: &'a Observations,
+        covariance: Held<'a>,
+        observations: &Observations,
         jitter: f64,
     ) -> Result<Self> {
         let (n, tasks) = (observations.points().len(), observations.points().tasks());
-        check(covariance, observations.points())?;
+        check(&**covariance, observations.points())?;
         require_room(space, n)?;
         let mut order: Vec<_> = (0..n).collect();
         order.sort_by_key(|&point| tasks[point]);
@@ -129,9 +150,10 @@ impl<'a> Posterior<'a> {
             -0.5 * misfit - roots.iter().map(|root| root.ln()).sum::<f64>() - 0.5 * n as f64 * TAU.ln();
         Ok(Self {
             space: space.clone(),
+            prior_means: (0..covariance.shape()?.1).map(|task| observations.prior_mean(task)).collect(),
             covariance,
-            observations,
             points,
+            order,
             factor,
             alpha,
             log_marginal_likelihood,
@@ -154,7 +176,16 @@ impl<'a> Posterior<'a> {
     /// # Errors
     /// If they have other inputs than the covariance, or a task that it lacks.
     pub fn predict(&self, points: &Points) -> Result<Prediction> {
-        check(self.covariance, points)?;
+        self.at(points, true)
+    }
+
+    /// The means alone. Each costs as much as there are observations, and a variance costs their square.
+    pub fn mean(&self, points: &Points) -> Result<Vec<f64>> {
+        Ok(self.at(points, false)?.mean)
+    }
+
+    fn at(&self, points: &Points, with_variance: bool) -> Result<Prediction> {
+        check(&**self.covariance, points)?;
         let (space, n, mut prediction) = (&self.space, self.points.len(), Prediction::default());
         let (l, alpha) = (self.factor.subview((.., ..n))?.transposed(), self.alpha.subview(..n)?);
         let most = points.len().min(BATCH);
@@ -166,8 +197,11 @@ impl<'a> Posterior<'a> {
                 (workspace.subview_mut((.., ..batch.len()))?, results.subview_mut(..batch.len())?);
             self.covariance.fill(space, &self.points, Some(&cloud), cross.view_mut())?;
             linalg::gemv(space, 1.0, &cross.transposed(), &alpha, 0.0, results.view_mut())?;
-            let priors = cloud.tasks().iter().map(|&task| self.observations.prior_mean(task));
+            let priors = cloud.tasks().iter().map(|&task| self.prior_means[task]);
             prediction.mean.extend(priors.zip(results.to_vec()?).map(|(prior, change)| prior + change));
+            if !with_variance {
+                continue;
+            }
 
             linalg::trsm(space, Triangle::Lower, &l, cross.view_mut())?;
             let square = device_fn!(|i: usize, j: usize| cross[[i, j]] * cross[[i, j]]);
@@ -179,6 +213,23 @@ impl<'a> Posterior<'a> {
             }));
         }
         Ok(prediction)
+    }
+
+    /// How far each observation is above what all the others predict, in deviations of that prediction with its noise.
+    /// If the covariance suits the data, these are a standard normal sample.
+    pub fn leave_one_out(&self) -> Result<Vec<f64>> {
+        let (space, n) = (&self.space, self.points.len());
+        require_room(space, n)?;
+        let mut inverse = Array::zeros(space, "inverse", Shape::right([n, n]))?;
+        inverse.copy_from(&self.factor.subview((.., ..n))?)?;
+        linalg::cholesky_inverse(space, inverse.transposed_mut())?;
+        let mut residuals = vec![0.0; n];
+        for ((&point, alpha), precision) in
+            self.order.iter().zip(self.alpha.to_vec()?).zip(diagonal(space, &inverse)?)
+        {
+            residuals[point] = alpha / precision.sqrt();
+        }
+        Ok(residuals)
     }
 
     /// The derivative of the log marginal likelihood by the logarithm of each of the covariance's

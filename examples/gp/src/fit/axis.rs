@@ -12,13 +12,15 @@ pub(super) struct Axis {
     bounds: (f64, f64),
     /// On the axis.
     starts: (f64, f64),
+    /// The mean and the deviation of a normal prior, on the axis.
+    prior: Option<(f64, f64)>,
 }
 
 impl Axis {
     pub fn new(Parameter { name, sign, .. }: Parameter, Search { unit, bounds, starts }: Search) -> Self {
         let place = |multiple: f64| if sign == Sign::Any { multiple } else { multiple.ln() };
         let starts = (place(*starts.start()), place(*starts.end()));
-        Self { name, sign, unit, bounds: (unit * bounds.start(), unit * bounds.end()), starts }
+        Self { name, sign, unit, bounds: (unit * bounds.start(), unit * bounds.end()), starts, prior: None }
     }
 
     /// Whether this is its name, or its name without some indices.
@@ -42,6 +44,29 @@ impl Axis {
         );
         self.bounds = (low, high);
         Ok(())
+    }
+
+    pub fn expect(&mut self, median: f64, deviation: f64) -> Result<()> {
+        let prior = match self.sign {
+            Sign::Any => (median / self.unit, deviation / self.unit),
+            _ => ((median / self.unit).ln(), deviation),
+        };
+        require!(
+            prior.0.is_finite() && prior.1 > 0.0,
+            "the prior of `{}` has the median {median:?} and the deviation {deviation:?}, but needs a value that the \
+             parameter can take and a positive one",
+            self.name
+        );
+        self.prior = Some(prior);
+        Ok(())
+    }
+
+    /// The logarithm of the prior's density, but for a constant, and its slope.
+    pub fn log_prior(&self, place: f64) -> (f64, f64) {
+        self.prior.filter(|_| !self.is_held()).map_or((0.0, 0.0), |(mean, deviation)| {
+            let z = (place - mean) / deviation;
+            (-0.5 * z * z, -z / deviation)
+        })
     }
 
     fn is_held(&self) -> bool {

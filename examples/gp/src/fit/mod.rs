@@ -20,6 +20,7 @@ pub struct Fit {
     iterations: u32,
     seed: u64,
     bounds: Vec<(String, f64, f64)>,
+    priors: Vec<(String, f64, f64)>,
 }
 
 /// How far a [`Fit`] has come.
@@ -30,7 +31,7 @@ pub struct Progress {
     pub start: u32,
     /// The evaluations of all climbs so far.
     pub evaluations: u64,
-    /// The best likelihood among them.
+    /// The likelihood of the best among them.
     pub log_marginal_likelihood: f64,
 }
 
@@ -40,6 +41,8 @@ pub struct Progress {
 pub struct Fitted {
     /// That of the parameters which were found.
     pub log_marginal_likelihood: f64,
+    /// The logarithm of their [priors](Fit::prior)' density, as a share of its greatest.
+    pub log_prior: f64,
     /// The [jitter](Posterior::jitter) that they need.
     pub jitter: f64,
     /// The evaluations of the likelihood and its gradient.
@@ -66,7 +69,13 @@ impl Fit {
 
     /// A search with the usual settings, and the seed 0.
     pub fn new() -> Self {
-        Self { restarts: Self::RESTARTS, iterations: Self::ITERATIONS, seed: 0, bounds: Vec::new() }
+        Self {
+            restarts: Self::RESTARTS,
+            iterations: Self::ITERATIONS,
+            seed: 0,
+            bounds: Vec::new(),
+            priors: Vec::new(),
+        }
     }
 
     /// The climbs after the first.
@@ -91,10 +100,17 @@ impl Fit {
         self
     }
 
+    /// A prior for parameters that are named as for [`bounds`](Self::bounds). It is normal for a signed one, and for the
+    /// logarithm of any other. The search then finds the posterior's mode, which few observations mislead less.
+    pub fn prior(mut self, name: &str, median: f64, deviation: f64) -> Self {
+        self.priors.push((name.to_owned(), median, deviation));
+        self
+    }
+
     /// Leaves the best parameters in the covariance, and calls `progress` after each evaluation.
     ///
     /// # Errors
-    /// If a bound suits no parameter, or no start has a likelihood. The covariance is then as it was.
+    /// If a bound or a prior suits no parameter, or no start has a likelihood. The covariance is then as it was.
     pub fn run(
         &self,
         space: &AnySpace,
@@ -113,16 +129,15 @@ impl Fit {
     fn axes(&self, covariance: &dyn Covariance, observations: &Observations) -> Result<Vec<Axis>> {
         let pairs = covariance.describe().into_iter().zip(covariance.searches(observations));
         let mut axes: Vec<_> = pairs.map(|(parameter, search)| Axis::new(parameter, search)).collect();
-        for (name, low, high) in &self.bounds {
+        type Setter = fn(&mut Axis, f64, f64) -> Result<()>;
+        let bounds = self.bounds.iter().map(|bound| (bound, Axis::bound as Setter));
+        for ((name, a, b), set) in
+            bounds.chain(self.priors.iter().map(|prior| (prior, Axis::expect as Setter)))
+        {
             let mut named = axes.iter_mut().filter(|axis| axis.answers_to(name)).peekable();
             let unknown = named.peek().is_none();
-            named.try_for_each(|axis| axis.bound(*low, *high))?;
-            require!(
-                !unknown,
-                "there is no parameter {} to bound: the first is `{}`",
-                quoted(name),
-                axes[0].name
-            );
+            named.try_for_each(|axis| set(axis, *a, *b))?;
+            require!(!unknown, "there is no parameter {}: the first is `{}`", quoted(name), axes[0].name);
         }
         Ok(axes)
     }
@@ -138,13 +153,14 @@ impl Fit {
     ) -> Result<(Vec<f64>, Fitted)> {
         let mut fitted = Fitted {
             log_marginal_likelihood: f64::NEG_INFINITY,
+            log_prior: 0.0,
             jitter: 0.0,
             evaluations: 0,
             jittered: 0,
             converged: true,
             on_bounds: Vec::new(),
         };
-        let (mut best, mut failure) = (None, None);
+        let (mut best, mut highest, mut failure) = (None, f64::NEG_INFINITY, None);
         let values =
             |place: &[f64]| -> Vec<_> { axes.iter().zip(place).map(|(axis, &at)| axis.value(at)).collect() };
         let bounds: Vec<_> = axes.iter().map(Axis::limits).collect();
@@ -158,24 +174,28 @@ impl Fit {
                 0 => axis.place(value),
                 _ => axis.draw(level, random.uniform()),
             });
-            let before = fitted.log_marginal_likelihood;
+            let before = highest;
             let climb = minimise::within(&bounds, place.collect(), self.iterations, &mut |place| {
                 covariance.set_parameters(&values(place))?;
                 let posterior = Posterior::with_jitter(space, covariance, observations)?;
                 let (likelihood, jitter) = (posterior.log_marginal_likelihood(), posterior.jitter());
                 fitted.evaluations += 1;
                 fitted.jittered += u64::from(jitter > 0.0);
-                if likelihood > fitted.log_marginal_likelihood {
+                let priors: Vec<_> = axes.iter().zip(place).map(|(axis, &at)| axis.log_prior(at)).collect();
+                let height = likelihood + priors.iter().map(|prior| prior.0).sum::<f64>();
+                if height > highest {
+                    (highest, fitted.log_prior) = (height, height - likelihood);
                     (fitted.log_marginal_likelihood, fitted.jitter, best) =
                         (likelihood, jitter, Some(place.to_vec()));
                 }
                 let Fitted { evaluations, log_marginal_likelihood, .. } = fitted;
                 progress(Progress { start, evaluations, log_marginal_likelihood });
-                let slopes = axes.iter().zip(posterior.into_derivatives()?);
-                Ok((weight * likelihood, slopes.map(|(axis, slope)| weight * axis.slope(slope)).collect()))
+                let slopes = axes.iter().zip(posterior.into_derivatives()?).zip(priors);
+                let slopes = slopes.map(|((axis, slope), prior)| weight * (axis.slope(slope) + prior.1));
+                Ok((weight * height, slopes.collect()))
             });
             match climb {
-                Ok(converged) if fitted.log_marginal_likelihood > before => fitted.converged = converged,
+                Ok(converged) if highest > before => fitted.converged = converged,
                 Ok(_) => {}
                 // Another start may fare better.
                 Err(error @ (Error::NotPositiveDefinite { .. } | Error::Invalid(_))) => {

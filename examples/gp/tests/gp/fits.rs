@@ -162,3 +162,24 @@ fn bounds_hold_and_bad_ones_change_nothing() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_prior_draws_the_fit_to_where_its_slope_cancels_the_likelihoods() -> Result<()> {
+    let data = observations(5, [12, 1, 1], 0.1);
+    let mut covariance = Stationary::guess(Kernel::Matern52, &data);
+    let fitted = Fit::new().prior("lengthscale", 3.0, 0.5).run(&serial(), &mut covariance, &data, |_| ())?;
+    let pull = (covariance.lengthscales[0] / 3.0).ln() / 0.25;
+    let posterior = Posterior::owning(&serial(), Box::new(covariance), &data)?;
+    assert_eq!(posterior.log_marginal_likelihood(), fitted.log_marginal_likelihood);
+    assert_eq!(posterior.mean(data.points())?, posterior.predict(data.points())?.mean);
+    let slope = posterior.into_gradient()?[1];
+    assert!(pull < -1.0 && (slope - pull).abs() < 1e-3, "{slope} and {pull}");
+
+    for (name, median, deviation) in [("noise", 0.0, 1.0), ("noise", 1.0, 0.0), ("nose", 1.0, 1.0)] {
+        let mut covariance = Stationary::guess(Kernel::Rbf, &data);
+        let refusal =
+            Fit::new().prior(name, median, deviation).run(&serial(), &mut covariance, &data, |_| ());
+        assert!(refusal.unwrap_err().to_string().contains(name));
+    }
+    Ok(())
+}
