@@ -26,6 +26,7 @@ pub mod simd;
 mod space;
 pub mod target;
 mod team;
+pub mod tuning;
 mod value;
 
 pub use einkorn_macros::{Capture, Data, Element, device};

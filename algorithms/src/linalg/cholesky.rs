@@ -21,7 +21,7 @@ pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, a: ViewMut<'_, T, 2, E:
     require("cholesky", &a, [a.extent(0); 2])?;
     let verdict = View::zeros(space, "pivot", [1])?;
     let mut factoring = Factoring {
-        multiplier: Multiplier::new(space, a.extents(), a.extent(0)),
+        multiplier: Multiplier::new(space, a.extents(), a.extent(0))?,
         label: a.label().to_owned(),
         verdict,
     };
@@ -37,7 +37,7 @@ pub fn cholesky_solve<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     require("cholesky_solve", l, [l.extent(0); 2])?;
     require("cholesky_solve", &b, [l.extent(0), b.extent(1)])?;
-    let multiplier = &mut Multiplier::new(space, b.extents(), l.extent(0));
+    let multiplier = &mut Multiplier::new(space, b.extents(), l.extent(0))?;
     solve(multiplier, Triangle::Lower, l, b.view_mut())?;
     solve(multiplier, Triangle::Upper, &l.transposed(), b)
 }

@@ -18,7 +18,7 @@ pub fn cholesky_inverse<E: ExecutionSpace, T: Scalar>(
     l: ViewMut<'_, T, 2, E::Memory>,
 ) -> Result<()> {
     require("cholesky_inverse", &l, [l.extent(0); 2])?;
-    invert(&mut Multiplier::new(space, l.extents(), l.extent(0)), l)
+    invert(&mut Multiplier::new(space, l.extents(), l.extent(0))?, l)
 }
 
 fn invert<E: ExecutionSpace, T: Scalar>(

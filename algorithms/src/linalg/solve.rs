@@ -23,7 +23,7 @@ pub fn trsm<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     require("trsm", t, [t.extent(0); 2])?;
     require("trsm", &b, [t.extent(0), b.extent(1)])?;
-    solve(&mut Multiplier::new(space, b.extents(), t.extent(0)), triangle, t, b)
+    solve(&mut Multiplier::new(space, b.extents(), t.extent(0))?, triangle, t, b)
 }
 
 /// [`trsm`] for one vector.
@@ -35,7 +35,7 @@ pub fn trsv<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     require("trsv", t, [t.extent(0); 2])?;
     require("trsv", &b, [t.extent(0)])?;
-    solve(&mut Multiplier::new(space, [b.len(), 1], b.len()), triangle, t, b.into_column())
+    solve(&mut Multiplier::new(space, [b.len(), 1], b.len())?, triangle, t, b.into_column())
 }
 
 pub(super) fn solve<E: ExecutionSpace, T: Scalar>(

@@ -6,7 +6,8 @@ mod tiled;
 use einkorn_core::{ExecutionSpace, Result};
 use einkorn_views::{View, ViewMut, ViewRef};
 
-use self::packed::Panels;
+use self::packed::{Blocking, Panels};
+use self::tiled::Tiling;
 use super::{Matrix, MatrixMut, Region, Scalar, Triangle, is_column_major, require};
 
 /// Sets `C` to `alpha A B + beta C`.
@@ -20,7 +21,7 @@ pub fn gemm<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     require("gemm", b, [a.extent(1), b.extent(1)])?;
     require("gemm", &c, [a.extent(0), b.extent(1)])?;
-    Multiplier::new(space, c.extents(), a.extent(1)).update(
+    Multiplier::new(space, c.extents(), a.extent(1))?.update(
         Update { alpha, beta, region: Region::Whole },
         a,
         b,
@@ -38,7 +39,7 @@ pub fn syrk<E: ExecutionSpace, T: Scalar>(
     c: ViewMut<'_, T, 2, E::Memory>,
 ) -> Result<()> {
     require("syrk", &c, [a.extent(0); 2])?;
-    Multiplier::new(space, c.extents(), a.extent(1)).update(
+    Multiplier::new(space, c.extents(), a.extent(1))?.update(
         Update { alpha, beta, region: triangle.into() },
         a,
         &a.transposed(),
@@ -69,13 +70,31 @@ struct Factors<'a, T: Scalar, E: ExecutionSpace> {
 /// Runs the products of one call, which share their workspace.
 pub(super) struct Multiplier<'a, E: ExecutionSpace, T: Scalar> {
     pub space: &'a E,
-    panels: Panels<T, E>,
+    method: Method<T, E>,
+}
+
+enum Method<T: Scalar, E: ExecutionSpace> {
+    Packed(Panels<T, E>),
+    Tiled(Tiling),
+}
+
+/// What its tuned values are stored under.
+fn kernel_name<T>() -> &'static str {
+    if size_of::<T>() == 8 { "einkorn/gemm-f64" } else { "einkorn/gemm-f32" }
 }
 
 impl<'a, E: ExecutionSpace, T: Scalar> Multiplier<'a, E, T> {
     /// No result will be larger than these extents, turned either way, and no sum longer than `depth`.
-    pub fn new(space: &'a E, [rows, columns]: [usize; 2], depth: usize) -> Self {
-        Self { space, panels: Panels::new([rows.max(columns), depth]) }
+    pub fn new(space: &'a E, [rows, columns]: [usize; 2], depth: usize) -> Result<Self> {
+        // The side of a square product of as much work.
+        let size = (rows as f64 * columns as f64 * depth as f64).cbrt().round() as usize;
+        let method = match space.info().is_host() {
+            true => {
+                Method::Packed(Panels::new([rows.max(columns), depth], Blocking::tuned::<T>(space, size)?))
+            }
+            false => Method::Tiled(Tiling::tuned::<T>(space, size)?),
+        };
+        Ok(Self { space, method })
     }
 
     /// The extents agree.
@@ -98,10 +117,9 @@ impl<'a, E: ExecutionSpace, T: Scalar> Multiplier<'a, E, T> {
         } else {
             (Factors { left, right }, c.view_mut())
         };
-        if self.space.info().is_host() {
-            self.panels.multiply(self.space, update, factors, c)
-        } else {
-            tiled::multiply(self.space, update, factors, c)
+        match &mut self.method {
+            Method::Packed(panels) => panels.multiply(self.space, update, factors, c),
+            Method::Tiled(tiling) => tiled::multiply(self.space, *tiling, update, factors, c),
         }
     }
 }

@@ -4,33 +4,53 @@
 //! in the first cache while a block of the right's passes it from the second, and their sums stay in registers.
 
 use einkorn_core::simd::{Fixed, Lanes, Simd};
+use einkorn_core::tuning::Tunables;
 use einkorn_core::{ExecutionSpace, Layout, Part, Ranges, Real, Result, Window, device, kernel};
 use einkorn_views::{Shape, View};
 
-use super::{Factors, Update};
+use super::{Factors, Update, kernel_name};
 use crate::linalg::lanes::add_product;
 use crate::linalg::{Matrix, MatrixMut, Scalar, is_column_major};
 
 /// The rows of sums. With a vector of 64 bytes in each, they take 12 of AVX2's 16 registers.
 const ROWS: usize = 6;
-/// The most steps in a slab.
-const DEPTH: usize = 256;
-/// The right factor's panels in one block: 256 KiB at the full depth.
-const BLOCK: usize = 16;
-/// The steps that are packed together where each is a separate stream from memory.
-const STREAMS: usize = 16;
+
+/// How a product is cut up.
+#[derive(Clone, Copy)]
+pub(super) struct Blocking {
+    /// The most steps in a slab.
+    depth: usize,
+    /// The right factor's panels in one block. The usual ones make 256 KiB at the usual depth.
+    panels: usize,
+    /// The steps that are packed together where each is a separate stream from memory.
+    streams: usize,
+}
+
+impl Blocking {
+    pub fn tuned<T>(space: &impl ExecutionSpace, size: usize) -> Result<Self> {
+        let choices = [
+            ("depth", &[64, 96, 128, 192, 256, 384, 512, 768][..]),
+            ("panels", &[2, 4, 8, 12, 16, 24, 32, 64]),
+            ("streams", &[8, 16, 32]),
+        ];
+        let [depth, panels, streams] =
+            Tunables::new(kernel_name::<T>(), choices).get(space, size, [256, 16, 16])?;
+        Ok(Self { depth, panels, streams })
+    }
+}
 
 /// The workspace. Each row is a panel: for each step, that column's elements in a few rows of the factor.
 pub(super) struct Panels<T: Scalar, E: ExecutionSpace> {
     left: Option<Matrix<T, E>>,
     right: Option<Matrix<T, E>>,
-    /// The most rows and steps of a factor. Pages that no product reaches cost nothing.
+    /// The most rows and steps of a slab. Pages that no product reaches cost nothing.
     most: [usize; 2],
+    blocking: Blocking,
 }
 
 impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
-    pub fn new(most: [usize; 2]) -> Self {
-        Self { left: None, right: None, most }
+    pub fn new([rows, depth]: [usize; 2], blocking: Blocking) -> Self {
+        Self { left: None, right: None, most: [rows, depth.min(blocking.depth)], blocking }
     }
 
     pub fn multiply(
@@ -41,7 +61,8 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
         mut c: MatrixMut<'_, T, E>,
     ) -> Result<()> {
         let (depth, width) = (factors.left.extent(1), Lanes::<T>::width_on(space));
-        let (slabs, columns) = (depth.div_ceil(DEPTH).max(1), BLOCK * width);
+        let Blocking { depth: most_steps, panels, streams } = self.blocking;
+        let (slabs, columns) = (depth.div_ceil(most_steps).max(1), panels * width);
         let tiles = [0..c.extent(1).div_ceil(columns), 0..c.extent(0).div_ceil(ROWS)];
         // `alpha` goes into a panel and `beta` into C, since the sums leave no register for either.
         if beta != T::ZERO && beta != T::ONE {
@@ -60,11 +81,11 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
             let (a, b) =
                 (factors.left.subview((.., steps.clone()))?, factors.right.subview((.., steps.clone()))?);
             let (left, steps) =
-                (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, self.most)?, steps.len());
+                (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, self.most, streams)?, steps.len());
             let right = if const { size_of::<T>() == 8 } {
-                pack::<E, T, 8>(space, T::ONE, &b, &mut self.right, self.most)?
+                pack::<E, T, 8>(space, T::ONE, &b, &mut self.right, self.most, streams)?
             } else {
-                pack::<E, T, 16>(space, T::ONE, &b, &mut self.right, self.most)?
+                pack::<E, T, 16>(space, T::ONE, &b, &mut self.right, self.most, streams)?
             };
             let multiply = kernel!(|[block, panel]| {
                 let mut own = c.tile_mut([panel, block], [ROWS, columns]);
@@ -75,7 +96,7 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
                     if !any {
                         continue;
                     }
-                    let sums = sums(&left.row(panel), &right.row(block * BLOCK + strip), steps);
+                    let sums = sums(&left.row(panel), &right.row(block * panels + strip), steps);
                     if all && own.extent(0) == ROWS && at + width <= own.extent(1) {
                         for i in 0..ROWS {
                             store(&mut own.row_mut(i), at, sums[i], adds);
@@ -131,18 +152,19 @@ fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
     slab: &Matrix<T, E>,
     workspace: &'a mut Option<Matrix<T, E>>,
     [rows, depth]: [usize; 2],
+    streams: usize,
 ) -> Result<&'a Matrix<T, E>> {
     let (count, steps) = (slab.extent(0).div_ceil(W), slab.extent(1));
     let panels = match workspace {
         Some(panels) => panels,
         None => {
             // One more line keeps the panels' starts in different cache sets.
-            let shape = Shape::right([rows.div_ceil(W), (depth.min(DEPTH) * W).next_multiple_of(32) + 16]);
+            let shape = Shape::right([rows.div_ceil(W), (depth * W).next_multiple_of(32) + 16]);
             // SAFETY: a product reads only what the kernel below has written.
             workspace.insert(unsafe { View::uninit(space, "panels", shape) }?)
         }
     };
-    let run = if is_column_major(slab) { STREAMS } else { DEPTH };
+    let run = if is_column_major(slab) { streams } else { depth.max(1) };
     let len = run * W;
     let copy = kernel!(|[panel, piece]| {
         let mut own = panels.tile_mut([panel, piece], [1, len]);

@@ -3,36 +3,57 @@
 //! A team keeps a square of sums in registers, and steps through the factors by way of scratch. It loads the next
 //! step's tiles into registers before it multiplies, which hides the latency of memory.
 
+use einkorn_core::tuning::Tunables;
 use einkorn_core::{
     DeviceInfo, Element, ExecutionSpace, Real, Result, Team, Teams, Unchecked, Window, device, kernel,
 };
 use einkorn_views::ViewRef;
 
-use super::{Factors, Update};
+use super::{Factors, Update, kernel_name};
 use crate::linalg::{MatrixMut, Region, Scalar, is_column_major, team_size};
 
-/// The columns of the factors in one step.
-const DEPTH: usize = 16;
 /// What a row of scratch has to spare, so that a matrix instruction's operands are in different banks.
 const PADDING: usize = 4;
 
-/// The side of a team's sums. A larger one has the better ratio of work to loads, if it has the scratch and leaves no
-/// part of the device idle.
-fn side<T>(info: &DeviceInfo, [rows, columns]: [usize; 2]) -> usize {
-    let fits = |side: usize| 2 * side * (DEPTH + PADDING) * size_of::<T>() <= info.team_memory;
-    let fills = rows.min(columns) > 64 && rows.div_ceil(128) * columns.div_ceil(128) >= info.compute_units;
-    [128, 64].into_iter().find(|&side| fits(side) && (side == 64 || fills)).unwrap_or(32)
+/// How a product is cut up.
+#[derive(Clone, Copy)]
+pub(super) struct Tiling {
+    /// The most that the side of a team's sums may be.
+    side: usize,
+    /// The columns of the factors in one step.
+    depth: usize,
+}
+
+impl Tiling {
+    pub fn tuned<T>(space: &impl ExecutionSpace, size: usize) -> Result<Self> {
+        let choices = [("side", &[32, 64, 128][..]), ("step", &[8, 16, 32])];
+        let [side, depth] = Tunables::new(kernel_name::<T>(), choices).get(space, size, [128, 16])?;
+        Ok(Self { side, depth })
+    }
+
+    /// For one product. A larger side has the better ratio of work to loads, if it has the scratch and leaves no part
+    /// of the device idle.
+    fn fitted<T>(self, info: &DeviceInfo, [rows, columns]: [usize; 2]) -> Self {
+        let words = |side: usize| (side * (self.depth + PADDING)).max(self.depth * (side + PADDING));
+        let fits = |side: usize| side <= self.side && 2 * words(side) * size_of::<T>() <= info.team_memory;
+        let fills =
+            rows.min(columns) > 64 && rows.div_ceil(128) * columns.div_ceil(128) >= info.compute_units;
+        match [128, 64, 32].into_iter().find(|&side| fits(side) && (side < 128 || fills)) {
+            Some(side) => Self { side, ..self },
+            None => Self { side: 32, depth: self.depth.min(16) },
+        }
+    }
 }
 
 /// A factor as it lies in memory, whether that is its transpose, and the extents of its tiles.
 fn as_stored<T: Scalar, E: ExecutionSpace>(
     factor: ViewRef<'_, T, 2, E::Memory>,
-    side: usize,
+    Tiling { side, depth }: Tiling,
 ) -> (ViewRef<'_, T, 2, E::Memory>, usize, [usize; 2]) {
     if is_column_major(&factor) {
-        (factor.transposed(), 1, [DEPTH, side])
+        (factor.transposed(), 1, [depth, side])
     } else {
-        (factor, 0, [side, DEPTH])
+        (factor, 0, [side, depth])
     }
 }
 
@@ -71,15 +92,17 @@ impl Share {
 
 pub(super) fn multiply<E: ExecutionSpace, T: Scalar>(
     space: &E,
+    tiling: Tiling,
     Update { alpha, beta, region }: Update<T>,
     factors: Factors<'_, T, E>,
     mut c: MatrixMut<'_, T, E>,
 ) -> Result<()> {
     let ([m, depth], [n, other]) = (factors.left.extents(), factors.right.extents());
     assert!(c.extents() == [m, n] && depth == other, "the extents of a product agree");
-    let (side, steps, whole_steps) = (side::<T>(space.info(), [m, n]), depth.div_ceil(DEPTH), depth / DEPTH);
-    let (a, a_turned, [a_rows, a_columns]) = as_stored::<T, E>(factors.left, side);
-    let (b, b_turned, [b_rows, b_columns]) = as_stored::<T, E>(factors.right, side);
+    let tiling = tiling.fitted::<T>(space.info(), [m, n]);
+    let (side, steps, whole_steps) = (tiling.side, depth.div_ceil(tiling.depth), depth / tiling.depth);
+    let (a, a_turned, [a_rows, a_columns]) = as_stored::<T, E>(factors.left, tiling);
+    let (b, b_turned, [b_rows, b_columns]) = as_stored::<T, E>(factors.right, tiling);
     let league = Teams::grid(c.extents().map(|extent| extent.div_ceil(side)));
     let multiply = kernel!(|team: Team<2>| {
         let [i, j] = team.league_index();

@@ -1,6 +1,7 @@
 //! Many pairs on a processor, with one target in each lane of a vector.
 
 use einkorn::prelude::*;
+use einkorn::tuning::Tunables;
 
 use super::cell::{Edge, Gaps, Vector, update};
 use super::{OVERFLOW, Tier, Work, limit, upload_matrix};
@@ -9,6 +10,7 @@ use crate::{Array, Result};
 
 /// The most rows of the query in one pass over the targets. Their edges fit in the first cache.
 const STRIP: usize = 160;
+const TUNABLES: Tunables<1> = Tunables::new("einkorn/align", [("strip", &[32, 48, 64, 80, 96, 128, STRIP])]);
 
 pub fn tier<T: Int, const N: usize>() -> Tier {
     Tier { width: N, launch: launch::<T, N> }
@@ -49,6 +51,7 @@ fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Resu
     let &mut Work { scoring, queries, letters, spans, longest, ref jobs, ref mut scores } = work;
     let (matrix, gaps, limit) =
         (upload_matrix::<i8>(space, scoring)?, Gaps::<T>::of(scoring), limit::<T>(scoring));
+    let [most_rows] = TUNABLES.get(space, longest, [STRIP])?;
     let workers = space.info().compute_units.min(jobs.len());
     let mut tiles = Array::<Vector<u8, N>, 2>::zeros(space, "columns", Shape::right([workers, longest]))?;
     let mut borders = Array::<Edge<T, N>, 2>::zeros(space, "borders", Shape::right([workers, longest]))?;
@@ -74,7 +77,7 @@ fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Resu
                 }
             }
 
-            let (height, mut best) = (rows.div_ceil(rows.div_ceil(STRIP)), Vector::<T, N>::splat(T::MIN));
+            let (height, mut best) = (rows.div_ceil(rows.div_ceil(most_rows)), Vector::<T, N>::splat(T::MIN));
             for first in (0..rows).step_by(height) {
                 let strip = queries.window(job.query.start + first, height.min(rows - first));
                 best = best.max(sweep(&strip, &tile.window(0, columns), &mut border, &matrix, gaps));

@@ -1,6 +1,7 @@
 //! Many pairs on a device. A team has one query, and each of its groups one target for each lane of a register.
 
 use einkorn::prelude::*;
+use einkorn::tuning::Tunables;
 
 use super::cell::{Edge, Gaps};
 use super::sweep::{CHUNK, Scores, Strip, Sweep, group_size};
@@ -13,7 +14,8 @@ const GROUP: usize = 8;
 const GROUPS: usize = 16;
 /// 32 rows take 64 registers.
 const CHUNKS: usize = 4;
-const TEAMS_PER_UNIT: usize = 4;
+const TUNABLES: Tunables<1> =
+    Tunables::new("einkorn/align", [("teams_per_unit", &[1, 2, 3, 4, 6, 8, 12, 16])]);
 
 pub fn tier<T: Int, const N: usize>() -> Tier {
     Tier { width: GROUPS * N, launch: launch::<T, N> }
@@ -27,7 +29,8 @@ fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Resu
     let blocks = longest.div_ceil(size);
     let room = info.max_allocation.map_or(usize::MAX, |bytes| bytes as usize / 8);
     let fitting = room / (GROUPS * size * blocks * size_of::<Edge<T, N>>());
-    let teams = (TEAMS_PER_UNIT * info.compute_units).min(jobs.len()).min(fitting.max(1));
+    let [teams_per_unit] = TUNABLES.get(space, longest, [4])?;
+    let teams = (teams_per_unit * info.compute_units).min(jobs.len()).min(fitting.max(1));
     let mut taken = Array::<u32, 1>::zeros(space, "jobs taken", [1])?;
     let (taken, scores) = (taken.atomic(), scores.atomic());
 

@@ -16,6 +16,7 @@ mod wigner;
 use std::ops::Range;
 
 use einkorn::prelude::*;
+use einkorn::tuning::Tunables;
 use einkorn::{DeviceInfo, DeviceKind};
 
 use self::pairs::{Bonds, POINT_FIELDS};
@@ -25,10 +26,18 @@ use crate::neighbours::Lists;
 use crate::vector::Vector;
 use crate::{Array, Potential, Result};
 
-/// The bytes of a chunk for each thread of a processor, which its last cache can hold.
-const CPU_BYTES: usize = 4 << 20;
-/// The bytes of a chunk on a GPU, which give each kernel enough threads.
-const GPU_BYTES: usize = 1 << 30;
+/// The KiB of a chunk for each compute unit, and the waves or vectors in a tile.
+const TUNABLES: Tunables<2> = Tunables::new(
+    "einkorn/snap",
+    [
+        ("chunk_kib", &[256, 512, 1 << 10, 2 << 10, 4 << 10, 8 << 10, 16 << 10, 32 << 10]),
+        ("tile_waves", &[1, 2, 4]),
+    ],
+);
+/// What a processor's last cache can hold for each thread.
+const CPU_KIB: usize = 4 << 10;
+/// What gives each kernel enough threads on a GPU.
+const GPU_KIB: usize = 8 << 10;
 
 /// The arrays for some atoms. Each is by tile first and by lane last.
 struct Chunk {
@@ -57,10 +66,8 @@ struct Chunk {
 }
 
 impl Chunk {
-    fn new(space: &AnySpace, tables: &Tables, tiles: usize, slots: usize) -> Result<Self> {
+    fn new(space: &AnySpace, tables: &Tables, [tiles, width]: [usize; 2], slots: usize) -> Result<Self> {
         let (channels, twojmax) = (tables.parameters.channels, tables.parameters.twojmax);
-        let width = space.info().wave_width.unwrap_or(if is_gpu(space.info()) { 32 } else { 8 });
-        let width = width.max(Lanes::<f64>::width_on(space));
         macro_rules! array {
             ($label:literal $(, $extent:expr)*) => { View::zeros(space, $label, Shape::right([tiles, $($extent,)* width]))? };
         }
@@ -85,16 +92,18 @@ impl Chunk {
 
     /// The largest that fits the space's budget, of those that divide the atoms evenly.
     fn fitted(space: &AnySpace, tables: &Tables, atoms: usize, slots: usize) -> Result<Self> {
-        let (one, info) = (Self::new(space, tables, 1, slots)?, space.info());
+        let (info, gpu) = (space.info(), is_gpu(space.info()));
+        let [kib, waves] = TUNABLES.get(space, atoms, [if gpu { GPU_KIB } else { CPU_KIB }, 1])?;
+        let wave = info.wave_width.unwrap_or(if gpu { 32 } else { 8 });
+        let width = waves * wave.max(Lanes::<f64>::width_on(space));
+        let one = Self::new(space, tables, [1, width], slots)?;
         let pairs = one.origins.len() + one.separations.len() + one.points.len() + one.gradients.len();
         let words =
             pairs + one.columns.len() + one.u.len() + one.y.len() + 2 * one.b.len() + one.weights.len();
-        let budget = match info.memory.filter(|_| is_gpu(info)) {
-            Some(memory) => GPU_BYTES.min(memory as usize / 8),
-            None => CPU_BYTES * info.compute_units,
-        };
+        let room = info.memory.filter(|_| gpu).map_or(usize::MAX, |memory| memory as usize / 8);
+        let budget = room.min((kib << 10) * info.compute_units);
         let (tiles, most) = (atoms.div_ceil(one.width), (budget / (8 * words)).max(1));
-        Self::new(space, tables, tiles.div_ceil(tiles.div_ceil(most)), slots)
+        Self::new(space, tables, [tiles.div_ceil(tiles.div_ceil(most)), width], slots)
     }
 
     fn tiles(&self) -> usize {
