@@ -11,7 +11,7 @@ scripts/toolchains.sh
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # Only a kernel that is compiled proves anything of the compiler, so each run has its own cache.
-export EINKORN_CACHE_DIR=$work/cache
+export EINKORN_CACHE_DIR=$work/cache EINKORN_TUNED=off
 unset EINKORN_BACKEND EINKORN_TEST_SPACES EINKORN_CHECK EINKORN_DUMP EINKORN_PROFILE
 
 suite=$(scripts/suite-path.sh)
@@ -19,8 +19,10 @@ conformance=$(scripts/suite-path.sh einkorn-conformance)
 echo "== built (at $SECONDS s)"
 
 # PoCL compiles one kernel at a time in a process, so its spaces go to the command, which starts several.
+"$conformance" --backend opencl --backend opencl-narrow --log2n 16 | grep -v '  pass  '
+# The vendors' compilers get the kernels of a GPU's layout here, and those of the other spaces in .ci/full.
 export EINKORN_RECORD=$work/kernels
-"$conformance" --backend opencl --backend opencl-left --backend opencl-narrow --log2n 16 | grep -v '  pass  '
+"$conformance" --backend opencl-left --log2n 16 | grep -v '  pass  '
 EINKORN_TEST_SPACES=host,gpus cargo test --release --locked --workspace --features hip,ndarray,tracing --no-fail-fast -- --quiet
 echo "== tested (at $SECONDS s)"
 scripts/without-gpu.sh "$EINKORN_RECORD" "$suite"

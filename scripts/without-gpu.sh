@@ -14,7 +14,7 @@ record=$(realpath "$1")
 suite=$(realpath "$2")
 shift 2
 # The longest come first. .ci/full adds the other pairings of compiler, target and wave width.
-(($#)) || set -- 'hiprtc gfx90a' 'nvrtc 13 sm_90' 'shim cuda 32' 'shim hip 64' interop
+(($#)) || set -- 'hiprtc gfx90a' 'nvrtc 13 sm_90' 'shim cuda 32' interop
 cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
