@@ -1,0 +1,76 @@
+//! The problem that a history is of.
+
+use jiter::JsonValue;
+use serde::{Deserialize, Serialize};
+
+use super::document::{Document, MODELS};
+use super::json::{self, member};
+use crate::problem::Domain;
+use crate::{Objective, Parameter, Problem};
+
+/// Our one member of the file. GPTune carries it along.
+const KEY: &str = "einkorn";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Description<P> {
+    version: u32,
+    problem: P,
+}
+
+pub(super) fn store(document: &mut Document, problem: &Problem) {
+    document.begin(problem.name());
+    document.set(KEY, &Description { version: VERSION, problem });
+}
+
+pub(super) fn stored(document: &Document) -> Result<Option<Problem>, String> {
+    let Some(text) = document.get(KEY) else { return Ok(None) };
+    let damaged = |error: serde_json::Error| format!("its `{KEY}` is damaged: {error}");
+    let version = serde_json::from_str::<Description<serde::de::IgnoredAny>>(text).map_err(damaged)?.version;
+    if version != VERSION {
+        return Err(format!("its `{KEY}` has version {version}, and this release knows only {VERSION}"));
+    }
+    let problem = serde_json::from_str::<Description<Problem>>(text).map_err(damaged)?.problem;
+    problem.check().map_err(|error| format!("its `{KEY}` is damaged: {error}"))?;
+    Ok(Some(problem))
+}
+
+/// From the spaces of GPTune's last model, and where they do not serve, from the records.
+pub(super) fn inferred(document: &Document) -> Problem {
+    let model = document.last(MODELS);
+    let declared = |space: &str, name: &str| {
+        let mut entries = json::items(member(model.as_ref()?, space)?)?.iter();
+        entries.find(|entry| member(entry, "name").and_then(json::text) == Some(name))
+    };
+    let mut problem = Problem::new(document.name().unwrap_or_else(|| "unnamed".to_owned()));
+    problem.domain = Domain::spanning(document.records.iter().map(|record| &record.parameters));
+    for (name, spanned) in &mut problem.domain.0 {
+        if let Some(own) =
+            declared("parameter_space", name).and_then(parameter).filter(|own| own.check(name).is_ok())
+        {
+            *spanned = own;
+        }
+    }
+    for name in document.records.first().into_iter().flat_map(|record| record.objectives()) {
+        let bounded = declared("output_space", name)
+            .filter(|own| member(own, "optimize") == Some(&JsonValue::Bool(false)));
+        problem = problem.objective(
+            name,
+            bounded.and_then(bounds).map_or(Objective::minimize(), |(min, max)| Objective::within(min, max)),
+        );
+    }
+    problem
+}
+
+fn bounds(entry: &JsonValue<'_>) -> Option<(f64, f64)> {
+    let bound = |key| member(entry, key).and_then(json::number);
+    bound("lower_bound").zip(bound("upper_bound"))
+}
+
+fn parameter(entry: &JsonValue<'_>) -> Option<Parameter> {
+    match json::text(member(entry, "type")?)? {
+        "real" => bounds(entry).map(|(min, max)| Parameter::real(min, max)),
+        "int" => bounds(entry).map(|(min, max)| Parameter::int(min as i64, max as i64)),
+        _ => Some(Parameter::categorical(json::items(member(entry, "categories")?)?.iter().map(json::value))),
+    }
+}

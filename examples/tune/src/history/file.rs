@@ -1,0 +1,145 @@
+//! A file that several processes rewrite, and that a kill or a full disk leaves whole.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result};
+
+const MAX_BYTES: u64 = 256 << 20;
+/// No writer holds the lock for this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Debug)]
+pub(super) struct SharedFile {
+    /// As the user gave it.
+    pub path: PathBuf,
+    /// Where its links lead, so that all names of a file share one lock, and a link stays a link.
+    target: PathBuf,
+}
+
+/// Proof that the lock is held.
+pub(super) struct Lock(#[expect(dead_code, reason = "closing it frees the lock")] File);
+
+impl SharedFile {
+    pub fn new(path: &Path) -> Result<Self> {
+        let mut file = Self { path: path.to_owned(), target: PathBuf::new() };
+        file.target = std::path::absolute(path).map_err(file.failed("read"))?;
+        for _ in 0..MAX_LINKS {
+            let Ok(next) = file.target.read_link() else { break };
+            file.target.pop();
+            file.target.push(next);
+        }
+        Ok(file)
+    }
+
+    fn failed(&self, action: &'static str) -> impl Fn(io::Error) -> Error {
+        move |reason| Error::File { action, path: self.path.clone(), reason }
+    }
+
+    fn beside(&self, suffix: &str) -> PathBuf {
+        let mut name = self.target.clone().into_os_string();
+        name.push(suffix);
+        name.into()
+    }
+
+    /// Its bytes. A missing file has none, unless it is `required`.
+    pub fn read(&self, required: bool) -> Result<Vec<u8>> {
+        let read = || {
+            let metadata = fs::metadata(&self.target)?;
+            if !metadata.is_file() {
+                return Err(io::Error::other("it is not a regular file"));
+            }
+            check_size(metadata.len())?;
+            let mut bytes = Vec::new();
+            File::open(&self.target)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+            Ok(bytes)
+        };
+        match read() {
+            Err(error) if error.kind() == ErrorKind::NotFound && !required => Ok(Vec::new()),
+            outcome => outcome.map_err(self.failed("read")),
+        }
+    }
+
+    /// Takes the lock that GPTune takes. The system frees it if the process dies.
+    pub fn lock(&self) -> Result<Lock> {
+        let lock = || {
+            self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
+            let (path, start) = (self.beside(".lock"), Instant::now());
+            // Another user's lock can be held without leave to write it.
+            let file = File::options()
+                .append(true)
+                .create(true)
+                .open(&path)
+                .or_else(|error| File::open(&path).or(Err(error)))?;
+            loop {
+                match file.try_lock() {
+                    Ok(()) => return Ok(Lock(file)),
+                    Err(TryLockError::Error(error)) => return Err(error),
+                    Err(TryLockError::WouldBlock) if start.elapsed() > PATIENCE => {
+                        return Err(io::Error::other(format!(
+                            "another process has held {} for {PATIENCE:?}",
+                            path.display()
+                        )));
+                    }
+                    Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+                }
+            }
+        };
+        lock().map_err(self.failed("lock"))
+    }
+
+    /// For a reader, which should leave no lock behind, and may not be able to make one.
+    pub fn lock_if_in_use(&self) -> Option<Lock> {
+        self.beside(".lock").is_file().then(|| self.lock().ok())?
+    }
+
+    /// Writes beside the file and renames.
+    pub fn replace(&self, lock: &Lock, bytes: &[u8]) -> Result<()> {
+        self.draft(lock, bytes, |file, draft| {
+            file.sync_all()?;
+            fs::rename(draft, &self.target)?;
+            // Not every system can open a folder, and the file is whole either way.
+            _ = self.target.parent().map(|folder| File::open(folder)?.sync_all());
+            Ok(())
+        })
+    }
+
+    /// Does all of that but the renaming.
+    pub fn rehearse(&self, lock: &Lock) -> Result<()> {
+        self.draft(lock, b"{}", |_, draft| fs::remove_file(draft))
+    }
+
+    /// The draft's name is fixed, so kills do not litter.
+    fn draft(
+        &self,
+        _: &Lock,
+        bytes: &[u8],
+        finish: impl FnOnce(File, &Path) -> io::Result<()>,
+    ) -> Result<()> {
+        let draft = self.beside(".draft");
+        let write = || {
+            check_size(bytes.len() as u64)?;
+            let permissions = fs::metadata(&self.target).ok().map(|old| old.permissions());
+            if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+                return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+            }
+            _ = fs::remove_file(&draft);
+            let mut file = File::create_new(&draft)?;
+            permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+            file.write_all(bytes)?;
+            finish(file, &draft)
+        };
+        write().inspect_err(|_| _ = fs::remove_file(&draft)).map_err(self.failed("write"))
+    }
+}
+
+fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > MAX_BYTES {
+        Err(io::Error::other(format!("a history can have {} MiB at most", MAX_BYTES >> 20)))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,117 @@
+//! The records that bear on a task.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use indexmap::IndexMap;
+
+use crate::analysis::ranked;
+use crate::model::{Series, squared_distance};
+use crate::problem::Domain;
+use crate::{Problem, Record, Values};
+
+/// The other tasks that a model draws on, the nearest first.
+const MAX_RELATED: usize = 11;
+/// The observations of the task itself that a model takes, and those of all others together.
+const MAX_OWN: usize = 400;
+const MAX_OTHERS: usize = 330;
+/// The squared distances of another machine, and of a task with other names.
+const OTHER_MACHINE: f64 = 0.01;
+const OTHER_NAMES: f64 = 1e3;
+
+/// Whose records count as a task's own. With no name, any machine's do.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine<'a>(pub Option<&'a str>);
+
+impl Machine<'_> {
+    pub fn made(self, record: &Record) -> bool {
+        self.0.is_none_or(|name| record.machine.as_deref() == Some(name))
+    }
+}
+
+/// The records of one task on one machine.
+pub(crate) struct Group<'a> {
+    pub task: &'a Values,
+    pub label: u64,
+    pub records: Vec<&'a Record>,
+    /// Those that succeeded and have a place, with their features.
+    pub successes: Vec<(&'a Record, Vec<f64>)>,
+}
+
+impl<'a> Group<'a> {
+    pub fn series(&self, objective: &str) -> Series {
+        self.successes
+            .iter()
+            .filter_map(|(record, features)| Some((features.clone(), record.value(objective)?)))
+            .collect()
+    }
+
+    /// The successes that the problem accepts, from the least value of its first objective up.
+    pub fn ranked(&self, problem: &Problem) -> Vec<&'a Record> {
+        ranked(
+            self.successes.iter().map(|own| own.0).filter(|record| problem.accepts(record)),
+            problem.minimized()[0],
+        )
+    }
+}
+
+pub(crate) struct Evidence<'a> {
+    pub own: Group<'a>,
+    /// Other tasks, fidelities and machines with two successes or more, the nearest first.
+    pub related: Vec<Group<'a>>,
+}
+
+impl<'a> Evidence<'a> {
+    /// From a history's records, and from others that are never the task's own.
+    pub fn gather(
+        problem: &Problem,
+        [records, sources]: [&'a [Record]; 2],
+        task: &'a Values,
+        machine: Machine<'_>,
+    ) -> Self {
+        let mut sorted = IndexMap::<_, Vec<_>>::from([((task, None), Vec::new())]);
+        let records = records
+            .iter()
+            .map(|record| (record, machine.made(record)))
+            .chain(sources.iter().map(|record| (record, false)));
+        for (record, ours) in records.filter(|(record, _)| problem.describes(record)) {
+            sorted.entry((&record.task, (!ours).then_some(&record.machine))).or_default().push(record);
+        }
+        let tasks = Domain::spanning(sorted.keys().map(|key| key.0));
+        let here = tasks.features_of(task).unwrap_or_default();
+        let mut groups = sorted.into_iter().map(|(key @ (task, elsewhere), records)| {
+            let mut hasher = DefaultHasher::new();
+            key.hash(&mut hasher);
+            let succeeded = records.iter().filter(|record| record.failure.is_none());
+            let successes = succeeded
+                .filter_map(|&record| Some((record, problem.domain.features_of(&record.parameters)?)))
+                .collect();
+            let distance =
+                tasks.features_of(task).map_or(OTHER_NAMES, |there| squared_distance(&here, &there));
+            (
+                distance + elsewhere.map_or(0.0, |_| OTHER_MACHINE),
+                Group { task, label: hasher.finish(), records, successes },
+            )
+        });
+        let (_, own) = groups.next().expect("the task's own is first");
+        let mut related: Vec<_> = groups.filter(|(_, group)| group.successes.len() >= 2).collect();
+        related.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Self { own, related: related.into_iter().take(MAX_RELATED).map(|(_, group)| group).collect() }
+    }
+
+    /// The own, and then the related.
+    pub fn groups(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
+        [&self.own].into_iter().chain(&self.related)
+    }
+
+    /// The best record of each related group.
+    pub fn leads(&self, problem: &Problem) -> impl Iterator<Item = &'a Record> {
+        self.related.iter().filter_map(|group| group.ranked(problem).first().copied())
+    }
+
+    /// An objective's observations in each group.
+    pub fn series(&self, objective: &str) -> Vec<Series> {
+        let others =
+            self.related.iter().map(|group| group.series(objective).thinned(MAX_OTHERS / self.related.len()));
+        [self.own.series(objective).thinned(MAX_OWN)].into_iter().chain(others).collect()
+    }
+}

@@ -1,0 +1,73 @@
+//! One evaluation, before and after.
+
+use std::ops::Deref;
+
+use crate::Values;
+
+/// A configuration to evaluate for a task. It dereferences to the values of both.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub(super) id: u64,
+    pub(super) task: Values,
+    pub(super) parameters: Values,
+    pub(super) together: Values,
+    pub(super) modeling: &'static str,
+}
+
+impl Trial {
+    /// The task, with the level of any [`Fidelity`](crate::Fidelity).
+    pub fn task(&self) -> &Values {
+        &self.task
+    }
+
+    /// The configuration.
+    pub fn parameters(&self) -> &Values {
+        &self.parameters
+    }
+}
+
+impl Deref for Trial {
+    type Target = Values;
+
+    fn deref(&self) -> &Values {
+        &self.together
+    }
+}
+
+/// What came of a trial: a number for each objective, or a failure. A number that is not finite is a failure.
+#[derive(Clone, Debug)]
+pub struct Outcome(pub(super) Result<Vec<f64>, String>);
+
+impl Outcome {
+    /// A crash, a timeout or a wrong answer. It counts against the budget, and the tuner learns to avoid its like.
+    pub fn failure(reason: impl ToString) -> Self {
+        Self(Err(reason.to_string()))
+    }
+}
+
+impl From<Vec<f64>> for Outcome {
+    fn from(values: Vec<f64>) -> Self {
+        match values.iter().find(|value| !value.is_finite()) {
+            Some(value) => Self::failure(format_args!("the result is {value}")),
+            None => Self(Ok(values)),
+        }
+    }
+}
+
+impl<const N: usize> From<[f64; N]> for Outcome {
+    fn from(values: [f64; N]) -> Self {
+        values.to_vec().into()
+    }
+}
+
+impl From<f64> for Outcome {
+    fn from(value: f64) -> Self {
+        [value].into()
+    }
+}
+
+impl<T: Into<Outcome>, E: ToString> From<Result<T, E>> for Outcome {
+    fn from(result: Result<T, E>) -> Self {
+        result.map_or_else(Self::failure, T::into)
+    }
+}
