@@ -55,6 +55,7 @@ step linalg "$bundle/linalg" --backend "$backend" --rounds 3 "${alone[@]}"
 step algorithms "$bundle/algorithms" --backend "$backend" --rounds 3 "${alone[@]}"
 step interop "$bundle/interop" --include-ignored "$backend"
 step gp "$bundle/einkorn-gp" fit "$bundle/matern52_diabetes/train.csv" --backend "$backend"
+step tune-gemm "$bundle/einkorn-tune" kernel gemm --backend "$backend" --size 1024,4096 --dry-run
 for cells in 10 40; do
     step "snap-$cells" "$bundle/einkorn-snap" bench --backend "$backend" --cells $cells
 done

@@ -85,4 +85,5 @@ if $full; then
     provide lammps bin/lmp venv_install 'lammps[mpi]==2025.7.22.*' 'ase==3.30.*'
     provide aligners bin/python venv_install 'parasail==1.3.*' 'pyopal==0.7.*'
     provide regressors bin/python venv_install 'scikit-learn==1.9.*' 'GPy==1.16.*'
+    provide tuners bin/python venv_install 'optuna==5.1.*'
 fi

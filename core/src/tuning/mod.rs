@@ -21,6 +21,7 @@ pub struct Tunables<const N: usize> {
 
 impl<const N: usize> Tunables<N> {
     /// All programs share one file, so give the kernel a name that is its own, such as `my-crate/stencil`.
+    /// Change it when a rewrite should not inherit the old values.
     pub const fn new(kernel: &'static str, choices: [(&'static str, &'static [usize]); N]) -> Self {
         Self { kernel, choices }
     }

@@ -65,7 +65,7 @@ impl Entry {
     }
 }
 
-/// Where tuned values are kept: `EINKORN_TUNED`, or else `einkorn/tuned.tsv` in the user's folder of settings. It is
+/// Where tuned values are kept: `EINKORN_TUNED`, or else `einkorn/tuned-1.tsv` in the user's folder of settings. It is
 /// read once, at the first lookup. With `EINKORN_TUNED=off` there is none.
 pub fn file() -> Option<PathBuf> {
     let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -74,7 +74,8 @@ pub fn file() -> Option<PathBuf> {
     }
     let base = path("XDG_CONFIG_HOME").filter(|base| base.is_absolute());
     let base = base.or_else(|| Some(path("HOME")?.join(".config"))).or_else(|| path("APPDATA"))?;
-    Some(base.join("einkorn").join("tuned.tsv"))
+    // A later format gets another file, so that programs of different releases can share a home.
+    Some(base.join("einkorn").join("tuned-1.tsv"))
 }
 
 fn read(path: &Path) -> io::Result<Vec<Entry>> {

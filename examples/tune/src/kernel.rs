@@ -120,6 +120,12 @@ impl<W: FnMut() -> Result<Duration>> KernelTuner<W> {
     /// The size class is the task and the device is the machine, so what a history has of others guides the search.
     pub fn run(mut self, history: History, settings: Settings) -> Result<Tuned> {
         require!(settings.budget > 0, "the budget is 0, so nothing can be tuned");
+        let (kernel, name) = (self.lookup.kernel(), history.name());
+        require!(
+            name.as_ref().is_none_or(|name| name == kernel),
+            "the history is of {:.200?}, and not of {kernel:?}",
+            name.unwrap_or_default()
+        );
         let (lookup, task) = (self.lookup.clone(), Values::new().with("size", self.lookup.size() as i64));
         let problem = Problem::new(lookup.kernel()).task(task).objective(SECONDS, Objective::minimize());
         let problem = lookup.choices().iter().fold(problem, |problem, (name, choices)| {
@@ -128,7 +134,11 @@ impl<W: FnMut() -> Result<Duration>> KernelTuner<W> {
         let count = lookup.choices().iter().fold(1_usize, |count, own| count.saturating_mul(own.1.len()));
         let settings = Settings { budget: settings.budget.min(count), ..settings.machine(lookup.device()) };
         let mut tuner = Tuner::new(problem, history, settings)?;
-        tuner.run(|trial| Ok(Outcome::from(self.measure(&self.values(trial)?, 1 + REPEATS))))?;
+        tuner.run(|trial| match self.measure(&self.values(trial)?, 1 + REPEATS) {
+            Ok(seconds) => Ok(Outcome::from(seconds)),
+            // The values are not to blame if the usual ones fail too.
+            Err(error) => self.measure(lookup.usual(), 1).map(|_| Outcome::failure(error)),
+        })?;
 
         let mut finalists = vec![lookup.usual().to_vec()];
         for record in tuner.ranked(0) {

@@ -41,7 +41,7 @@ impl Value {
     }
 
     /// The number that a word is the usual spelling of.
-    fn spelt(word: &str) -> Option<Self> {
+    pub(crate) fn spelt(word: &str) -> Option<Self> {
         let real = || word.parse().ok().filter(|real: &f64| real.is_finite()).map(Self::Real);
         word.parse().ok().map(Self::Int).or_else(real).filter(|number| number.to_string() == word)
     }

@@ -16,7 +16,7 @@ pub(crate) use self::configuration::predicted_place;
 pub use self::sobol::{Index, Sensitivity};
 use crate::error::{invalid, require};
 use crate::model::{Belief, Covariance, Process, Series, Texture, Warp};
-use crate::problem::Domain;
+use crate::problem::{Constraints, Domain};
 use crate::search::{Evidence, Machine, Region, Search};
 use crate::{History, Problem, Record, Result, Values};
 
@@ -24,6 +24,8 @@ use crate::{History, Problem, Record, Result, Values};
 const MAX_RECORDS: usize = 600;
 /// A task with fewer successes is modelled together with the others.
 const ENOUGH: usize = 5;
+/// The successes for each parameter below which Sobol indices come with a warning.
+const RELIABLE: usize = 10;
 
 /// Questions about a history: the best so far, what an untried configuration or task would give, and what matters.
 #[derive(Clone, Debug)]
@@ -59,8 +61,8 @@ struct Model {
 
 impl<'a> Analysis<'a> {
     /// For the history's [`problem`](History::problem), with every machine's records.
-    pub fn new(history: &'a History) -> Result<Self> {
-        let (problem, records) = (history.problem()?, history.records());
+    pub fn new(history: &'a History) -> Self {
+        let (problem, records) = (history.problem(), history.records());
         let mut tasks = IndexMap::<_, Vec<_>>::new();
         for record in records.iter().filter(|record| !record.is_waiting()) {
             let level = problem.fidelity.as_ref().and_then(|own| Some((own, record.task.get(&own.name)?)));
@@ -69,12 +71,15 @@ impl<'a> Analysis<'a> {
                 .or_default();
             own.extend(level.is_none_or(|(own, level)| own.levels()[0] == *level).then_some(record));
         }
-        Ok(Self { problem, records, machine: None, objective: None, tasks, space: Serial::new().into() })
+        for own in tasks.values_mut().filter(|own| own.iter().any(|record| problem.describes(record))) {
+            own.retain(|record| problem.describes(record));
+        }
+        Self { problem, records, machine: None, objective: None, tasks, space: Serial::new().into() }
     }
 
     /// With one machine's records only.
     pub fn machine(mut self, name: &str) -> Result<Self> {
-        self.tasks.values_mut().for_each(|records| records.retain(|record| Machine(Some(name)).made(record)));
+        self.tasks.values_mut().for_each(|records| records.retain(|record| record.is_from(name)));
         self.tasks.retain(|_, records| !records.is_empty());
         require!(!self.tasks.is_empty(), "the history has no record from a machine {name:?}");
         Ok(Self { machine: Some(name.to_owned()), ..self })
@@ -106,7 +111,7 @@ impl<'a> Analysis<'a> {
         self.tasks.keys()
     }
 
-    /// A task's evaluations at the highest fidelity, oldest first.
+    /// A task's evaluations at the highest fidelity, oldest first: the problem's, or if it has none, any.
     pub fn records(&self, task: &Values) -> &[&'a Record] {
         self.tasks.get(task).map_or(&[], Vec::as_slice)
     }
@@ -140,12 +145,28 @@ impl<'a> Analysis<'a> {
             self.tasks().any(|own| own.has_names(task.names())),
             "the task {task} has other names than the history's, such as {known}"
         );
+        for (name, value) in task.iter().filter(|(_, value)| value.number().is_none()) {
+            let mut others = self.tasks().filter_map(|own| own.get(name));
+            let is_category = others.any(|other| other == value || other.number().is_none());
+            require!(is_category, "the task's {name:?} is {:?}, but must be a number", value.to_string());
+        }
         Ok(())
     }
 
-    /// The best configuration of a known task. For a new one, that which the others' best predict, within the constraints.
+    /// Whether a configuration is within the problem's ranges and constraints. Outside them a prediction is a guess.
+    pub fn allows(&self, task: &Values, configuration: &Values) -> bool {
+        let meets =
+            |constraints: Constraints| constraints.allow(&self.problem.levels(task)[0], configuration);
+        self.problem.domain.contains(configuration) && self.problem.constraints().is_ok_and(meets)
+    }
+
+    /// Of those that are: a known task's best, or for a new one that which the others' best predict.
     pub fn configuration(&self, task: &Values) -> Result<Values> {
-        if let Some(best) = self.best(task) {
+        let constraints = &self.problem.constraints()?;
+        let allowed = self.accepted(task).filter(|own| {
+            self.problem.domain.contains(&own.parameters) && constraints.allow(&own.task, &own.parameters)
+        });
+        if let Some(best) = best_of(allowed, self.objective_of(task)) {
             return Ok(best.parameters.clone());
         }
         self.check_task(task)?;
@@ -160,7 +181,7 @@ impl<'a> Analysis<'a> {
         let place = place.ok_or_else(|| {
             invalid!("no task of the history has two successful evaluations to predict from")
         })?;
-        let (constraints, mut random) = (&problem.constraints()?, Philox::new(0, 0));
+        let mut random = Philox::new(0, 0);
         let region = &Region::find(&problem.domain, constraints, task, &mut random)?;
         let mut search =
             Search { domain: &problem.domain, constraints, region, task, tried: HashSet::new(), random };
@@ -196,9 +217,11 @@ impl<'a> Analysis<'a> {
             series.len()
         );
         let (series, mut models) = (series.thinned(MAX_RECORDS), Vec::new());
+        let textures =
+            [Texture::Smooth, if task_features.is_empty() { Texture::Analytic } else { Texture::Trend }];
         for (warp, texture) in Warp::candidates(&series.values)
             .into_iter()
-            .flat_map(|warp| [(warp, Texture::Smooth), (warp, Texture::Analytic)])
+            .flat_map(|warp| textures.map(|texture| (warp, texture)))
         {
             let (covariance, fitted) =
                 Covariance::single(&self.space, texture, &series.map(|value| warp.apply(value)))?;
@@ -239,12 +262,37 @@ impl<'a> Analysis<'a> {
     /// The Sobol indices of a task's model, over the parameters' ranges on their own scales. Constraints play no part.
     pub fn sensitivity(&self, task: &Values) -> Result<Sensitivity> {
         let (domain, model) = (&self.problem.domain, self.model(task)?);
-        sobol::sobol(domain.names().map(str::to_owned).collect(), |places| {
+        let records = self
+            .tasks
+            .iter()
+            .filter(|(own, _)| *own == task || !model.task_features.is_empty())
+            .flat_map(|own| own.1);
+        let seen: Vec<_> = records
+            .filter(|record| record.failure.is_none())
+            .filter_map(|record| domain.place(&record.parameters))
+            .collect();
+        // A model can only make up the effect of what never varied.
+        let unvaried: Vec<_> =
+            (0..domain.len()).filter(|&axis| seen.iter().all(|place| place[axis] == seen[0][axis])).collect();
+        let indices = sobol::sobol(domain.names().map(str::to_owned).collect(), |places| {
             let features = |place: &Vec<f64>| {
-                [domain.features(&domain.snapped(place)), model.task_features.clone()].concat()
+                let mut place = domain.snapped(place);
+                unvaried.iter().for_each(|&axis| place[axis] = seen[0][axis]);
+                [domain.features(&place), model.task_features.clone()].concat()
             };
             let means = model.process.means(&places.iter().map(features).collect::<Vec<_>>())?;
             Ok(means.into_iter().map(|mean| model.warp.invert(mean)).collect())
-        })
+        })?;
+        let mut doubts: Vec<_> = unvaried
+            .iter()
+            .map(|&axis| {
+                format!("{:?} never varied, so its shares are unknown, and given as 0", indices.names[axis])
+            })
+            .collect();
+        doubts.extend(
+            (seen.len() < RELIABLE * domain.len())
+                .then(|| format!("{} evaluations are too few to trust these shares", seen.len())),
+        );
+        Ok(Sensitivity { doubts, ..indices })
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use einkorn_cli::print_json;
+use einkorn_cli::{print_json, tell};
 use einkorn_tune::{Analysis, Problem, Record, Values};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -24,7 +24,6 @@ pub struct Point<'a> {
     value: Option<f64>,
     /// Every objective's.
     values: Values,
-    #[serde(skip_serializing_if = "Option::is_none")]
     machine: Option<&'a str>,
 }
 
@@ -89,9 +88,7 @@ impl Serialize for Best<'_> {
         map.serialize_entry("value", &point.and_then(|own| own.value))?;
         map.serialize_entry("values", &point.map(|own| &own.values))?;
         map.serialize_entry("machine", &point.and_then(|own| own.machine))?;
-        if !self.pareto.is_empty() {
-            map.serialize_entry("pareto", &self.pareto)?;
-        }
+        map.serialize_entry("pareto", &self.pareto)?;
         map.end()
     }
 }
@@ -123,5 +120,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         })
     };
     let bests: Vec<_> = analysis.tasks().map(best).collect();
+    if bests.is_empty() {
+        tell("warning: the history has no evaluations");
+    }
     if options.json { print_json(out, &bests) } else { bests.iter().try_for_each(|best| best.print(out)) }
 }

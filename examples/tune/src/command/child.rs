@@ -14,21 +14,15 @@ const GRACE: Duration = Duration::from_millis(500);
 /// The last line that a command prints, or why it failed. The outer error is for one that could not be run.
 pub fn last_line(command: &mut Command, timeout: Option<Duration>) -> io::Result<Result<String, String>> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = if timeout.is_some() { group::spawn(command)? } else { command.spawn()? };
+    let mut child = group::spawn(command, timeout.is_some())?;
     let (output, errors) = (Tail::of(child.stdout.take())?, Tail::of(child.stderr.take())?);
-    let status = match timeout {
-        None => child.wait()?,
-        Some(timeout) => match (wait(&mut child, timeout)?, &mut child) {
-            (Some(status), child) => {
-                group::forget(child);
-                status
-            }
-            (None, child) => {
-                group::end(child)?;
-                return Ok(Err(format!("timed out after {timeout:?}")));
-            }
-        },
+    let Some(status) =
+        (if let Some(timeout) = timeout { wait(&mut child, timeout)? } else { Some(child.wait()?) })
+    else {
+        group::end(&mut child)?;
+        return Ok(Err(format!("timed out after {:?}", timeout.unwrap_or_default())));
     };
+    group::forget(&child);
     Ok(match status.success() {
         true => output.last_line().ok_or_else(|| "it printed nothing".to_owned()),
         false => Err(errors
@@ -89,7 +83,8 @@ impl Tail {
     }
 }
 
-/// A program with a timeout leads a process group, so that all of it can be ended.
+/// A program with a timeout leads a process group, so that all of it can be ended. Any other stays in ours, where it can
+/// use the terminal.
 #[cfg(unix)]
 mod group {
     use std::io;
@@ -97,7 +92,7 @@ mod group {
     use std::process::{Child, Command};
     use std::sync::{Mutex, MutexGuard, PoisonError};
 
-    use rustix::process::{Pid, Signal, kill_process_group};
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
     use signal_hook::consts::{SIGINT, SIGTERM};
 
     /// `None` until signals are passed on to them.
@@ -107,27 +102,31 @@ mod group {
         GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The terminal's interrupt does not reach another group.
+    /// A program that outlived the tuner would disturb the timings of the next run.
     fn pass_signals_on() -> io::Result<()> {
         let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
         let pass_on = move || {
             for signal in &mut signals {
                 // Holding these keeps the ended trials from being stored as failures.
                 let groups = groups();
-                groups.iter().flatten().for_each(|&group| _ = kill_process_group(group, Signal::TERM));
+                groups.iter().flatten().for_each(|&pid| {
+                    _ = kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM))
+                });
                 _ = signal_hook::low_level::emulate_default_handler(signal);
             }
         };
         std::thread::Builder::new().spawn(pass_on).map(drop)
     }
 
-    pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    pub fn spawn(command: &mut Command, apart: bool) -> io::Result<Child> {
         let mut groups = groups();
         if groups.is_none() {
             pass_signals_on()?;
         }
         let groups = groups.get_or_insert_default();
-        command.process_group(0).spawn().inspect(|child| groups.push(Pid::from_child(child)))
+        if apart { command.process_group(0) } else { command }
+            .spawn()
+            .inspect(|child| groups.push(Pid::from_child(child)))
     }
 
     pub fn forget(child: &Child) {
@@ -149,7 +148,7 @@ mod group {
     use std::io;
     use std::process::{Child, Command};
 
-    pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    pub fn spawn(command: &mut Command, _: bool) -> io::Result<Child> {
         command.spawn()
     }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use einkorn_cli::print_json;
+use einkorn_cli::{print_json, tell};
 use einkorn_tune::{Estimate, Value, Values};
 use serde::Serialize;
 
@@ -41,6 +41,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         let parameters =
             options.at.iter().fold(analysis.configuration(task)?, |own, (name, value)| own.with(name, value));
         let estimate = analysis.predict(task, std::slice::from_ref(&parameters))?[0];
+        if !analysis.allows(task, &parameters) {
+            tell(format_args!(
+                "warning: {}{parameters} is outside the ranges or the constraints, so this is a guess",
+                heading(task)
+            ));
+        }
         predictions.push(Prediction { task, parameters, objective: analysis.objective_of(task), estimate });
     }
     if options.json {

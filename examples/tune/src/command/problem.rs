@@ -50,6 +50,13 @@ fn parse(bytes: &[u8], folder: &Path) -> Result<(Problem, Program)> {
             bail!("`{key}` is inside [{within}]: move it above the first table");
         }
     }
+    let parameters = table.get("parameters").and_then(toml::Value::as_table).into_iter().flatten();
+    for (name, parameter) in parameters {
+        ensure!(
+            parameter.is_table(),
+            "the parameter {name:.40?} must be a table, such as {{ type = \"int\", min = 1, max = 64 }}"
+        );
+    }
     let one_line = |error: toml::de::Error| anyhow!("{:.300}", error.to_string().trim().replace('\n', " "));
     if table.get("command").is_some_and(toml::Value::is_str) {
         bail!(

@@ -50,8 +50,11 @@ impl Program {
         };
         let words: Vec<String> = self.words.iter().map(|word| word.iter().map(text).collect()).collect();
         let (here, beside) = (Path::new(&words[0]), self.folder.join(&words[0]));
-        let program =
-            if here.components().count() > 1 && !here.exists() && beside.exists() { &beside } else { here };
+        let program = if words[0].contains(std::path::is_separator) && !here.exists() && beside.exists() {
+            &beside
+        } else {
+            here
+        };
         match child::last_line(Command::new(program).args(&words[1..]), self.timeout) {
             Ok(line) => Ok(line.and_then(|line| self.values(&line)).into()),
             Err(error) => Err(Error::Objective(format!("cannot run {:?}: {error}", words[0]).into())),
@@ -74,7 +77,7 @@ impl Program {
     }
 }
 
-/// Splits a word at each `{name}`. `{{name}}` is the text `{name}`, and other braces are text as they are.
+/// Splits a word at each `{name}`. `{{name}}` is the text `{name}`, and `${name}` and other braces are text as they are.
 fn pieces(word: &str, names: &[&str]) -> Result<Vec<Piece>> {
     let is_name = |inner: &str| {
         names.contains(&inner)
@@ -93,7 +96,7 @@ fn pieces(word: &str, names: &[&str]) -> Result<Vec<Piece>> {
                 text.extend(["{", inner, "}"]);
                 tail
             }
-            (_, Some((inner, tail))) if names.contains(&inner) => {
+            (_, Some((inner, tail))) if names.contains(&inner) && !before.ends_with('$') => {
                 pieces.extend([Piece::Text(std::mem::take(&mut text)), Piece::Value(inner.to_owned())]);
                 tail
             }

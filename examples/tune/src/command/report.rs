@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use einkorn_cli::files;
 use einkorn_tune::{Analysis, History, Record, Value, Values};
 use indexmap::IndexSet;
@@ -38,6 +38,7 @@ struct Section<'a> {
     /// Each parameter's name, and its first and total index.
     shares: Vec<(String, f64, f64)>,
     no_shares: Option<String>,
+    doubts: Vec<String>,
     /// The names of two objectives, and their chart.
     fronts: Vec<(&'a str, &'a str, String)>,
 }
@@ -116,12 +117,17 @@ fn section<'a>(analysis: &'a Analysis<'a>, task: &'a Values) -> Result<Section<'
             })
             .collect(),
         no_shares: sensitivity.as_ref().err().map(ToString::to_string),
+        doubts: sensitivity.iter().flat_map(|own| own.doubts.clone()).collect(),
         fronts,
     })
 }
 
 /// The headings and the rows.
-fn table<'a>(history: &'a History, analysis: &Analysis<'_>) -> (Vec<&'a str>, Vec<Vec<Cell>>) {
+fn table<'a>(
+    history: &'a History,
+    analysis: &Analysis<'_>,
+    machine: Option<&str>,
+) -> (Vec<&'a str>, Vec<Vec<Cell>>) {
     const MAX_COLUMNS: usize = 64;
     let skipped = history.records().len().saturating_sub(MAX_ROWS);
     let records = &history.records()[skipped..];
@@ -161,7 +167,11 @@ fn table<'a>(history: &'a History, analysis: &Analysis<'_>) -> (Vec<&'a str>, Ve
             .chain(words)
             .collect()
     };
-    let rows = (skipped + 1..).zip(records).map(row).collect();
+    let rows = (skipped + 1..)
+        .zip(records)
+        .filter(|(_, record)| machine.is_none_or(|name| record.is_from(name)))
+        .map(row)
+        .collect();
     ([&["#"], &tasks[..], &parameters, &objectives, &["machine", "chosen by", "note"]].concat(), rows)
 }
 
@@ -170,10 +180,15 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let history = options.selection.read()?;
     let path =
         files::output(&options.out.clone().unwrap_or_else(|| source.with_extension("html")), &[source])?;
+    ensure!(
+        !History::read(&path).is_ok_and(|own| !own.records().is_empty()),
+        "cannot write {}: it is a history",
+        path.display()
+    );
     let analysis = options.selection.analysis(&history)?;
     let sections =
         analysis.tasks().take(MAX_TASKS).map(|task| section(&analysis, task)).collect::<Result<Vec<_>>>()?;
-    let (headings, rows) = table(&history, &analysis);
+    let (headings, rows) = table(&history, &analysis, options.selection.machine.as_deref());
 
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);

@@ -4,9 +4,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use einkorn_cli::{print_json, tell};
-use einkorn_tune::{History, Method, Settings, Transfer, Tuner};
+use einkorn_tune::{History, Method, Problem, Settings, Transfer, Tuner};
 use serde::Serialize;
 
 use crate::best::{Best, Point, describe};
@@ -54,7 +54,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn settings(&self, seed: u64) -> Result<Settings> {
+    fn settings(&self, problem: &Problem, seed: u64) -> Result<Settings> {
         let transfer = match self.transfer.as_str() {
             "sum" => Transfer::Sum,
             "regression" => Transfer::Regression,
@@ -70,6 +70,13 @@ impl Options {
             .space(einkorn::open(&self.backend)?);
         let settings = self.machine.iter().fold(settings, Settings::machine);
         let sources = self.source.iter().map(History::read).collect::<Result<Vec<_>, _>>()?;
+        for (path, source) in self.source.iter().zip(&sources) {
+            ensure!(
+                source.records().iter().any(|record| problem.describes(record)),
+                "{} has no evaluation with this problem's parameters and objectives",
+                path.display()
+            );
+        }
         Ok(sources.iter().fold(self.pilot.into_iter().fold(settings, Settings::pilot), Settings::source))
     }
 }
@@ -87,9 +94,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let history = options.history.as_ref().map_or_else(|| Ok(History::new()), History::open)?;
     // Any JSON reader holds 32 bits exactly.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
-    let mut tuner = Tuner::new(problem.clone(), history, options.settings(seed)?)?;
-    for (name, _) in problem.parameters().filter(|(name, _)| !program.uses(name)) {
-        tell(format_args!("warning: the command does not use the parameter {name:?}"));
+    let mut tuner = Tuner::new(problem.clone(), history, options.settings(&problem, seed)?)?;
+    for name in problem.names().into_iter().filter(|name| !program.uses(name)) {
+        tell(format_args!("warning: the command does not use {name:?}"));
     }
     if let Some(name) = tuner.history().name().filter(|name| name != problem.name()) {
         tell(format_args!(

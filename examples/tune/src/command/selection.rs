@@ -11,7 +11,7 @@ pub struct Selection {
     pub history: PathBuf,
     /// Use only this machine's records
     #[arg(long, value_name = "NAME")]
-    machine: Option<String>,
+    pub machine: Option<String>,
     /// [default: the first]
     #[arg(long, value_name = "NAME")]
     objective: Option<String>,
@@ -24,7 +24,7 @@ impl Selection {
 
     pub fn analysis<'a>(&self, history: &'a History) -> Result<Analysis<'a>> {
         let analysis =
-            self.machine.iter().try_fold(Analysis::new(history)?, |analysis, name| analysis.machine(name))?;
+            self.machine.iter().try_fold(Analysis::new(history), |analysis, name| analysis.machine(name))?;
         Ok(self.objective.iter().try_fold(analysis, |analysis, name| analysis.objective(name))?)
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use einkorn_cli::print_json;
+use einkorn_cli::{print_json, tell};
 use einkorn_tune::{Index, Sensitivity, Values};
 use serde_json::json;
 
@@ -47,6 +47,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let tasks = options.tasks.of(&analysis)?;
     let all = tasks.iter().map(|task| Ok((task, analysis.objective_of(task), analysis.sensitivity(task)?)));
     let all: Vec<_> = all.collect::<Result<_>>()?;
+    for (task, _, own) in &all {
+        own.doubts.iter().for_each(|doubt| tell(format_args!("warning: {}{doubt}", heading(task))));
+    }
     if options.json {
         return print_json(
             out,

@@ -1,5 +1,8 @@
 //! The problem that a history is of.
 
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
 use jiter::JsonValue;
 use serde::{Deserialize, Serialize};
 
@@ -18,21 +21,23 @@ struct Description<P> {
     problem: P,
 }
 
+/// What a later release wrote there is left alone.
 pub(super) fn store(document: &mut Document, problem: &Problem) {
     document.begin(problem.name());
-    document.set(KEY, &Description { version: VERSION, problem });
+    if read::<serde::de::IgnoredAny>(document).is_none_or(|own| own.version <= VERSION) {
+        document.set(KEY, &Description { version: VERSION, problem });
+    }
 }
 
-pub(super) fn stored(document: &Document) -> Result<Option<Problem>, String> {
-    let Some(text) = document.get(KEY) else { return Ok(None) };
-    let damaged = |error: serde_json::Error| format!("its `{KEY}` is damaged: {error}");
-    let version = serde_json::from_str::<Description<serde::de::IgnoredAny>>(text).map_err(damaged)?.version;
-    if version != VERSION {
-        return Err(format!("its `{KEY}` has version {version}, and this release knows only {VERSION}"));
-    }
-    let problem = serde_json::from_str::<Description<Problem>>(text).map_err(damaged)?.problem;
-    problem.check().map_err(|error| format!("its `{KEY}` is damaged: {error}"))?;
-    Ok(Some(problem))
+fn read<'a, P: Deserialize<'a>>(document: &'a Document) -> Option<Description<P>> {
+    serde_json::from_str(document.get(KEY)?).ok()
+}
+
+/// The records serve without it, so one that is not understood is no error.
+pub(super) fn stored(document: &Document) -> Option<Problem> {
+    read::<Problem>(document)
+        .filter(|own| own.version == VERSION && own.problem.check().is_ok())
+        .map(|own| own.problem)
 }
 
 /// From the spaces of GPTune's last model, and where they do not serve, from the records.
@@ -43,7 +48,13 @@ pub(super) fn inferred(document: &Document) -> Problem {
         entries.find(|entry| member(entry, "name").and_then(json::text) == Some(name))
     };
     let mut problem = Problem::new(document.name().unwrap_or_else(|| "unnamed".to_owned()));
-    problem.domain = Domain::spanning(document.records.iter().map(|record| &record.parameters));
+    let mut kinds = IndexMap::<BTreeSet<_>, Vec<_>>::new();
+    document
+        .records
+        .iter()
+        .for_each(|record| kinds.entry(record.parameters.names().collect()).or_default().push(record));
+    let commonest = kinds.into_values().max_by_key(Vec::len).unwrap_or_default();
+    problem.domain = Domain::spanning(commonest.iter().map(|record| &record.parameters));
     for (name, spanned) in &mut problem.domain.0 {
         if let Some(own) =
             declared("parameter_space", name).and_then(parameter).filter(|own| own.check(name).is_ok())
@@ -51,7 +62,7 @@ pub(super) fn inferred(document: &Document) -> Problem {
             *spanned = own;
         }
     }
-    for name in document.records.first().into_iter().flat_map(|record| record.objectives()) {
+    for name in commonest.first().into_iter().flat_map(|record| record.objectives()) {
         let bounded = declared("output_space", name)
             .filter(|own| member(own, "optimize") == Some(&JsonValue::Bool(false)));
         problem = problem.objective(

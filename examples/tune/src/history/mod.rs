@@ -12,12 +12,12 @@ use self::document::Document;
 use self::file::SharedFile;
 pub(crate) use self::record::Measurement;
 pub use self::record::Record;
-use crate::error::{invalid, require};
+use crate::error::require;
 use crate::{Error, Problem, Result};
 
 /// The evaluations of a problem, in memory or in a file that GPTune can share.
 ///
-/// Each change takes the file's lock, reads what others have added, and replaces the file whole.
+/// Each change takes the file's lock, reads what others have added, and replaces the file whole. A clone shares the file.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     file: Option<SharedFile>,
@@ -60,8 +60,8 @@ impl History {
         let bytes = file.read(required)?;
         // If the file has vanished, the next change brings its records back.
         if bytes != self.bytes && !bytes.is_empty() {
-            let document = Document::parse(&bytes).and_then(|own| description::stored(&own).map(|_| own));
-            self.document = document.map_err(|reason| Error::History { path: file.path.clone(), reason })?;
+            self.document = Document::parse(&bytes)
+                .map_err(|reason| Error::History { path: file.path.clone(), reason })?;
         }
         self.bytes = bytes;
         Ok(())
@@ -131,10 +131,10 @@ impl History {
     }
 
     /// The problem that was last tuned here. For GPTune's files, what their models and records show of it.
-    pub fn problem(&self) -> Result<Problem> {
-        let stored = description::stored(&self.document)
-            .map_err(|reason| invalid!("the history is unusable: {reason}"))?;
+    pub fn problem(&self) -> Problem {
         let tuned = |problem: &Problem| self.records().iter().any(|record| problem.describes(record));
-        Ok(stored.filter(tuned).unwrap_or_else(|| description::inferred(&self.document)))
+        description::stored(&self.document)
+            .filter(tuned)
+            .unwrap_or_else(|| description::inferred(&self.document))
     }
 }

@@ -37,6 +37,11 @@ impl Record {
         self.results.get(objective).copied().flatten().filter(|_| self.failure.is_none())
     }
 
+    /// Whether this machine made it. One with no name is `Unknown`, as in the file.
+    pub fn is_from(&self, machine: &str) -> bool {
+        self.machine.as_deref().unwrap_or(UNNAMED) == machine
+    }
+
     /// The names of its objectives.
     pub fn objectives(&self) -> impl Iterator<Item = &str> {
         self.results.keys().map(String::as_str)

@@ -25,6 +25,8 @@ pub(crate) enum Texture {
     Analytic,
     /// With two.
     Smooth,
+    /// With two, and few turns across the whole range.
+    Trend,
     /// With none, and with detail that is finer than the observations' spacing.
     Rough,
 }
@@ -52,6 +54,7 @@ impl Covariance {
         let (kernel, stretch) = match texture {
             Texture::Analytic => (Kernel::Rbf, 1.0),
             Texture::Smooth => (Kernel::Matern52, 1.0),
+            Texture::Trend => (Kernel::Matern52, 2.0 / usual_lengthscale(inputs)),
             Texture::Rough => (Kernel::Matern12, (0.15 * (inputs as f64).sqrt()).min(1.0)),
         };
         let usual = stretch * usual_lengthscale(inputs);

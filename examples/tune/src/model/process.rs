@@ -34,8 +34,8 @@ impl Process {
     }
 
     /// One task's, with a covariance fitted afresh.
-    pub fn fitted(space: &AnySpace, series: Series) -> Result<Self> {
-        Self::new(space, Covariance::single(space, Texture::Smooth, &series)?.0, &[series], 0)
+    pub fn fitted(space: &AnySpace, texture: Texture, series: Series) -> Result<Self> {
+        Self::new(space, Covariance::single(space, texture, &series)?.0, &[series], 0)
     }
 
     pub fn means(&self, features: &[Vec<f64>]) -> Result<Vec<f64>> {

@@ -15,8 +15,13 @@ const MAX_NESTING: usize = 32;
 static LANGUAGE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut language = Environment::empty();
     language.set_undefined_behavior(UndefinedBehavior::Strict);
-    language.add_function("min", |values: Rest<minijinja::Value>| values.iter().min().cloned());
-    language.add_function("max", |values: Rest<minijinja::Value>| values.iter().max().cloned());
+    // Of their arguments, or of one list.
+    let items = |values: Rest<minijinja::Value>| match &values[..] {
+        [list] => list.try_iter().map(Vec::from_iter),
+        _ => Ok(values.0),
+    };
+    language.add_function("min", move |values| items(values).map(|items| items.into_iter().min()));
+    language.add_function("max", move |values| items(values).map(|items| items.into_iter().max()));
     for (name, function) in
         [("abs", f64::abs as fn(f64) -> f64), ("sqrt", f64::sqrt), ("log", f64::ln), ("log2", f64::log2)]
     {
@@ -85,6 +90,20 @@ fn compile(source: &str, names: &[&str]) -> Result<Expression<'static, 'static>>
     require!(depths.max() <= Some(MAX_NESTING), "a constraint nests brackets more than {MAX_NESTING} deep");
     // A stray `}}` would end the expression early.
     require!(!source.contains(['{', '}']), "the constraint {source:?} has braces: a name stands bare there");
+    if let Some(text) = source
+        .split(['\'', '"'])
+        .skip(1)
+        .step_by(2)
+        .find(|text| as_operand(&(*text).into()).as_str().is_none())
+    {
+        return Err(invalid!(
+            "the constraint {source:?} has {text} in quotes, but such a category is compared without them"
+        ));
+    }
+    require!(
+        !has_doubtful_power(source),
+        "the constraint {source:?} needs brackets to show what `**` applies to"
+    );
     let expression = LANGUAGE.compile_expression_owned(source.to_owned()).map_err(|error| {
         let hint =
             if source.contains(['&', '|', '!', '^']) { ". Write `and`, `or`, `not` and `**`" } else { "" };
@@ -97,14 +116,39 @@ fn compile(source: &str, names: &[&str]) -> Result<Expression<'static, 'static>>
     }
 }
 
-fn context<'a>(pairs: impl Iterator<Item = (&'a str, &'a Value)>) -> minijinja::Value {
-    let value = |value: &Value| match value {
-        Value::Int(int) => minijinja::Value::from(*int),
+/// Whether it has `-a ** b` or `a ** b ** c`, which Python reads in one way and `minijinja` in the other.
+fn has_doubtful_power(source: &str) -> bool {
+    let in_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    source.match_indices("**").any(|(at, _)| {
+        let mut depth = 0;
+        let base = |c: char| {
+            let inside = depth > 0;
+            depth += i32::from(c == ')') - i32::from(inside && c == '(');
+            inside || depth > 0 || in_word(c)
+        };
+        let before = source[..at].trim_end().trim_end_matches(base).trim_end();
+        let ends_operand = |text: &str| {
+            let word = &text[text.trim_end_matches(in_word).len()..];
+            text.ends_with(')') || !["", "and", "or", "not", "if", "else", "in"].contains(&word)
+        };
+        before.ends_with("**") || before.strip_suffix('-').is_some_and(|rest| !ends_operand(rest.trim_end()))
+    })
+}
+
+/// A category that spells a number, `true` or `false` is that.
+fn as_operand(value: &Value) -> minijinja::Value {
+    match value {
+        Value::Int(int) => (*int).into(),
         Value::Real(real) => (*real).into(),
         Value::Text(text) if text == "true" || text == "false" => (text == "true").into(),
-        Value::Text(text) => text.as_str().into(),
-    };
-    minijinja::Value::from_pairs(pairs.map(|(name, own)| (name, value(own))))
+        Value::Text(text) => {
+            Value::spelt(text).map_or_else(|| text.as_str().into(), |number| as_operand(&number))
+        }
+    }
+}
+
+fn context<'a>(pairs: impl Iterator<Item = (&'a str, &'a Value)>) -> minijinja::Value {
+    minijinja::Value::from_pairs(pairs.map(|(name, value)| (name, as_operand(value))))
 }
 
 fn verdict(expression: &Expression<'_, '_>, context: &minijinja::Value) -> Result<bool, String> {

@@ -176,7 +176,7 @@ impl Problem {
     }
 
     /// Whether a record is an evaluation of these parameters for these objectives, whatever their ranges were.
-    pub(crate) fn describes(&self, record: &Record) -> bool {
+    pub fn describes(&self, record: &Record) -> bool {
         !record.is_waiting()
             && record.parameters.has_names(self.domain.names())
             && self.objectives().iter().all(|(name, _)| record.objectives().any(|own| own == *name))

@@ -126,7 +126,8 @@ impl Acquisition {
             [values] => Aim::Below(values.iter().copied().fold(f64::INFINITY, f64::min) - margin),
             _ => Aim::Beyond(Front::new(&reached, random)),
         };
-        let success = (!failed.is_empty()).then(|| Process::fitted(space, verdicts)).transpose()?;
+        let success =
+            (!failed.is_empty()).then(|| Process::fitted(space, Texture::Smooth, verdicts)).transpose()?;
         let leads = evidence.leads(problem).filter_map(|record| domain.features_of(&record.parameters));
         // One objective's best says little of a front, and so does the best of a few points of anything.
         let leads = leads.filter(|_| !several).collect();

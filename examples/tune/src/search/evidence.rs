@@ -24,7 +24,7 @@ pub(crate) struct Machine<'a>(pub Option<&'a str>);
 
 impl Machine<'_> {
     pub fn made(self, record: &Record) -> bool {
-        self.0.is_none_or(|name| record.machine.as_deref() == Some(name))
+        self.0.is_none_or(|name| record.is_from(name))
     }
 }
 

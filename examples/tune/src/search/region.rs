@@ -29,7 +29,7 @@ pub(crate) struct Candidate {
 }
 
 impl Candidate {
-    fn new(domain: &Domain, values: Values) -> Option<Self> {
+    pub fn new(domain: &Domain, values: Values) -> Option<Self> {
         let place = domain.place(&values)?;
         Some(Self { features: domain.features(&place), place, values })
     }

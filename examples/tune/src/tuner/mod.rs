@@ -63,7 +63,8 @@ fn random(seed: u64, [task, level]: [usize; 2], stream: Stream) -> Philox {
 
 impl Tuner {
     /// # Errors
-    /// If the problem is malformed, or a task has no configuration that meets the constraints. Nothing is written.
+    /// If the problem is malformed, or a task has no configuration that meets the constraints, or the history's
+    /// records are another problem's. Nothing is written.
     pub fn new(problem: Problem, history: History, settings: Settings) -> Result<Self> {
         problem.check()?;
         for (what, count) in [("budget", settings.budget), ("pilot", settings.pilot.unwrap_or(0))] {
@@ -78,7 +79,7 @@ impl Tuner {
             problem.levels(&task).into_iter().enumerate().map(goal).collect()
         });
         let goals = goals.collect::<Result<_>>()?;
-        Ok(Self {
+        let tuner = Self {
             problem,
             settings,
             history,
@@ -86,14 +87,22 @@ impl Tuner {
             goals,
             pending: Vec::new(),
             memory: Memory::default(),
-        })
+        };
+        let (name, last) = (tuner.problem.name(), tuner.history.problem());
+        require!(
+            tuner.history.name().is_none()
+                || last.name() == name
+                || (0..tuner.goals.len()).all(|task| tuner.evaluations(task) == 0),
+            "the history is of {:.200?}, whose evaluations would count for {name:?}: use that name, or another history",
+            last.name()
+        );
+        Ok(tuner)
     }
 
     /// The next trial, or `None` if the results and the trials under way fill each task's budget.
     ///
     /// Ask again before telling to have several under way. They will be apart.
     pub fn ask(&mut self) -> Result<Option<Trial>> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         self.history.refresh()?;
         let under_way =
             |task: usize| self.pending.iter().filter(|trial| self.level(task, &trial.task).is_some()).count();
@@ -111,7 +120,7 @@ impl Tuner {
             Some(_) if made + 1 == self.settings.budget => {
                 (0, (1..self.goals[task].len()).find_map(|from| self.promoted(task, from, 0)))
             }
-            Some(fidelity) => match step(made, self.goals[task].len(), fidelity.eta) {
+            Some(fidelity) => match step(made, self.settings.budget, self.goals[task].len(), fidelity.eta) {
                 Step::New(level) => (level, None),
                 Step::Promote(level) => (level, self.promoted(task, level + 1, level)),
             },
@@ -120,12 +129,29 @@ impl Tuner {
             Some(parameters) => (parameters, "Promoted"),
             None => self.propose([task, level], made)?,
         };
+        Ok(Some(self.begin([task, level], (parameters, modeling))))
+    }
+
+    /// A trial of your own choice at the highest fidelity: today's default, say, or one that was measured elsewhere.
+    ///
+    /// # Errors
+    /// Unless the problem has this task, and allows the configuration for it.
+    pub fn trial(&mut self, task: usize, parameters: Values) -> Result<Trial> {
+        let goal =
+            &self.goals.get(task).ok_or_else(|| invalid!("the problem has no task number {task}"))?[0].0;
+        let allowed = self.problem.domain.contains(&parameters) && self.constraints.allow(goal, &parameters);
+        require!(allowed, "{parameters} is not within the problem's ranges and constraints");
+        Ok(self.begin([task, 0], (parameters, "Given")))
+    }
+
+    fn begin(&mut self, [task, level]: [usize; 2], (parameters, modeling): Choice) -> Trial {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let task = self.goals[task][level].0.clone();
         let together = task.iter().chain(parameters.iter()).collect();
         let trial =
             Trial { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), task, parameters, together, modeling };
         self.pending.push(trial.clone());
-        Ok(Some(trial))
+        trial
     }
 
     fn propose(&mut self, goal @ [task, level]: [usize; 2], made: usize) -> Result<Choice> {

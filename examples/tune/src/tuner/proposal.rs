@@ -11,6 +11,8 @@ use crate::{Problem, Result, Values};
 /// The least pilot of one task, and that of each of several.
 const PILOT: usize = 7;
 const SHARED_PILOT: usize = 5;
+/// The best configurations of the nearest tasks that a new one tries as they are, after the one that they predict.
+const BORROWED: usize = 2;
 /// The best few of a task's configurations, near which the search looks closely.
 const ANCHORS: usize = 3;
 
@@ -50,6 +52,11 @@ impl Proposal<'_> {
                 let place = &latin_hypercube(pilot, axes, &mut self.pilot_random)[made];
                 (self.search.at(place).or_else(|| self.search.any()), "Pilot")
             }
+            Method::Bayesian
+                if informed && (1..=BORROWED).contains(&made) && self.untried_lead().is_some() =>
+            {
+                (self.untried_lead(), self.modeling())
+            }
             Method::Bayesian if self.evidence.own.successes.len() >= if informed { 1 } else { 2 } => {
                 (self.most_promising()?, self.modeling())
             }
@@ -85,17 +92,19 @@ impl Proposal<'_> {
 
     /// For a task with no result yet: the configuration that the others predict, and then the best of each.
     fn borrowed(&mut self, made: usize) -> Result<Option<Candidate>> {
+        if made > 0 {
+            return Ok(self.untried_lead());
+        }
         let bests: Vec<_> =
             self.evidence.leads(self.problem).map(|best| (&best.task, &best.parameters)).collect();
-        let domain = &self.problem.domain;
-        let place = match made {
-            0 => predicted_place(&self.settings.space, domain, &bests, self.evidence.own.task)?,
-            _ => bests
-                .iter()
-                .find(|(_, best)| self.search.admits(best))
-                .and_then(|(_, best)| domain.place(best)),
-        };
+        let place =
+            predicted_place(&self.settings.space, &self.problem.domain, &bests, self.evidence.own.task)?;
         place.map_or(Ok(None), |place| self.search.nearest(&place))
+    }
+
+    fn untried_lead(&self) -> Option<Candidate> {
+        let lead = self.evidence.leads(self.problem).find(|best| self.search.admits(&best.parameters))?;
+        Candidate::new(&self.problem.domain, lead.parameters.clone())
     }
 
     /// With nothing to model, the furthest of a few from all that was tried. The furthest of all is always a corner.

@@ -28,7 +28,7 @@ fn a_new_task_gets_a_configuration_and_a_time_between_its_neighbours() -> Result
         Ok(time(trial.real("n")?, trial.real("tile")?, trial.text("mode")? == "b")
             + f64::from(trial.text("mode")? == "c"))
     })?;
-    let analysis = Analysis::new(tuner.history())?;
+    let analysis = Analysis::new(tuner.history());
 
     let configuration = analysis.configuration(&task(24))?;
     assert_eq!(configuration, Values::new().with("tile", 25).with("mode", "b"));
@@ -49,5 +49,30 @@ fn a_new_task_gets_a_configuration_and_a_time_between_its_neighbours() -> Result
         let error = analysis.predict(&task, &[values]).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_trend_across_tasks_goes_on_and_what_never_varied_gets_no_share() -> Result<()> {
+    let task = |n: i32| Values::new().with("n", n);
+    let problem =
+        Problem::new("trend").parameter("a", Parameter::int(1, 64)).parameter("b", Parameter::real(0.0, 1.0));
+    let mut tuner =
+        Tuner::new(problem.task(task(64)).task(task(128)).task(task(256)), History::new(), Settings::new(0))?;
+    for (number, a) in (0..3).flat_map(|number| [4, 8, 16, 32, 64].map(|a| (number, a))) {
+        let trial = tuner.trial(number, Values::new().with("a", a).with("b", 0.5))?;
+        tuner.tell(&trial, (trial.real("n")? / 8.0 - f64::from(a)).abs())?;
+    }
+    assert!(tuner.trial(0, Values::new().with("a", 65).with("b", 0.5)).is_err());
+    let analysis = Analysis::new(tuner.history());
+    for (n, expected) in [(192, 22..=27), (300, 32..=40)] {
+        assert!(
+            expected.contains(&analysis.configuration(&task(n))?.int("a")?),
+            "{}",
+            analysis.configuration(&task(n))?
+        );
+    }
+    let shares = analysis.sensitivity(&task(64))?;
+    assert!(shares.total[1].value < 1e-9 && shares.doubts[0].contains(r#""b" never varied"#), "{shares:?}");
     Ok(())
 }

@@ -99,6 +99,7 @@ fn the_least_problem_is_tuned_resumed_and_asked_about() {
         "{shares}"
     );
     assert_eq!(folder.json("merge h.json h.json --out all.json --json"), json!({ "records": 30 }));
+    assert!(folder.refusal("report h.json --out all.json").contains("it is a history"));
     assert_eq!(folder.read("all.json"), folder.read("h.json"));
 }
 
@@ -160,12 +161,17 @@ fn a_timeout_or_a_signal_ends_the_programs_children_too() {
     assert!(folder.refusal(&format!("{RUN} 1")).contains("timed out after 2s"));
     eventually(|| has_ended(&folder.read("child")));
 
-    let folder = Folder::new(&format!("timeout = 600\n{script}"));
-    let mut tuner = folder.command(&format!("{RUN} 1")).stderr(Stdio::null()).spawn().unwrap();
-    eventually(|| folder.read("child").ends_with('\n'));
-    assert!(Command::new("sh").args(["-c", &format!("kill {}", tuner.id())]).status().unwrap().success());
-    assert_eq!((tuner.wait().unwrap().code(), folder.read("h.json")), (None, String::new()));
-    eventually(|| has_ended(&folder.read("child")));
+    for lines in [
+        format!("timeout = 600\n{script}"),
+        "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']".to_owned(),
+    ] {
+        let folder = Folder::new(&lines);
+        let mut tuner = folder.command(&format!("{RUN} 1")).stderr(Stdio::null()).spawn().unwrap();
+        eventually(|| folder.read("child").ends_with('\n'));
+        assert!(Command::new("sh").args(["-c", &format!("kill {}", tuner.id())]).status().unwrap().success());
+        assert_eq!((tuner.wait().unwrap().code(), folder.read("h.json")), (None, String::new()));
+        eventually(|| has_ended(&folder.read("child")));
+    }
 }
 
 #[test]
@@ -253,4 +259,8 @@ fn each_kernel_is_tuned_and_stored() {
         }
     }
     assert_eq!(folder.read("tuned.tsv").lines().count(), 6);
+    folder.json("kernel gemm --size 8 --backend serial --budget 1 --history h.json --json");
+    assert!(
+        folder.refusal("kernel gemm-f32 --size 8 --backend serial --history h.json").contains("gemm-f64")
+    );
 }

@@ -41,7 +41,7 @@ pub const ISHIGAMI: [f64; 9] = [0.3139, 0.4424, 0.0, 0.5576, 0.4424, 0.2437, 0.0
 /// The greatest error in those, after this many evaluations.
 pub fn ishigami_error(settings: Settings) -> f64 {
     let tuner = tuned(cube(3), History::new(), settings, |trial| ishigami(&place(trial)));
-    let own = einkorn_tune::Analysis::new(tuner.history()).unwrap().sensitivity(&Values::new()).unwrap();
+    let own = einkorn_tune::Analysis::new(tuner.history()).sensitivity(&Values::new()).unwrap();
     let indices = own.first.iter().chain(&own.total).chain(own.second.iter().map(|pair| &pair.1));
     assert_eq!(indices.clone().count(), ISHIGAMI.len());
     indices.zip(ISHIGAMI).map(|(index, exact)| (index.value - exact).abs()).max_by(f64::total_cmp).unwrap()

@@ -24,7 +24,7 @@ fn a_foreign_history_counts_and_keeps_every_byte_of_its_records() -> Result<()> 
     let path = folder.path().join("h.json");
     fs::write(&path, format!("\u{feff}{FOREIGN}")).unwrap();
     let history = History::open(&path)?;
-    assert_eq!(history.problem()?.parameters().collect::<Vec<_>>(), [("x0", &Parameter::real(0.0, 1.0))]);
+    assert_eq!(history.problem().parameters().collect::<Vec<_>>(), [("x0", &Parameter::real(0.0, 1.0))]);
     assert_eq!(
         history.records().iter().map(|own| (own.value("y"), own.is_waiting())).collect::<Vec<_>>(),
         [(Some(3.154083759693185e25), false), (None, false), (None, true)]
@@ -52,7 +52,7 @@ fn gptunes_files_are_written_back_as_they_were() -> Result<()> {
     {
         let (from, to) = (Path::new(&source).join(name), folder.path().join(name));
         let history = History::read(&from)?;
-        let analysis = Analysis::new(&history)?;
+        let analysis = Analysis::new(&history);
         let found: Vec<_> = analysis
             .tasks()
             .filter_map(|task| analysis.best(task)?.value(analysis.objective_of(task)))
@@ -67,7 +67,7 @@ fn gptunes_files_are_written_back_as_they_were() -> Result<()> {
 #[test]
 fn a_history_of_version_1_still_opens_whole() -> Result<()> {
     let history = History::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/history-1.json"))?;
-    let (problem, analysis) = (history.problem()?, Analysis::new(&history)?);
+    let (problem, analysis) = (history.problem(), Analysis::new(&history));
     assert_eq!(problem.names(), ["n", "epochs", "tile", "x", "mode"]);
     assert_eq!(problem.parameters().next(), Some(("tile", &Parameter::log_int(1, 64))));
     assert_eq!(
@@ -81,6 +81,35 @@ fn a_history_of_version_1_still_opens_whole() -> Result<()> {
     assert_eq!(analysis.best(&Values::new().with("n", 32)).unwrap().machine.as_deref(), Some("sample"));
     let mut tuner = Tuner::new(problem, history.clone(), Settings::new(4))?;
     assert!(tuner.ask()?.unwrap().int("tile")? <= 32 && tuner.ask()?.is_none());
+    Ok(())
+}
+
+#[test]
+fn a_later_releases_history_is_used_and_its_problem_kept() -> Result<()> {
+    let (folder, later) = (tempdir().unwrap(), r#""einkorn": {"version": 2, "problem": 0}"#);
+    let path = folder.path().join("h.json");
+    fs::write(&path, FOREIGN.replacen('{', &format!("{{{later},"), 1)).unwrap();
+    assert_eq!(
+        tuned(demos(&[1.0]), History::open(&path)?, Settings::new(3), demo_of).history().records().len(),
+        4
+    );
+    assert!(fs::read_to_string(&path).unwrap().contains(later));
+    Ok(())
+}
+
+#[test]
+fn another_problems_records_never_count() -> Result<()> {
+    let history =
+        tuned(cube(1), History::new(), Settings::new(3).machine("Unknown"), |_| 0.0).history().clone();
+    let renamed = Problem::new("other").parameter("x0", Parameter::real(0.0, 1.0));
+    assert!(
+        Tuner::new(renamed, history.clone(), Settings::new(5))
+            .unwrap_err()
+            .to_string()
+            .contains("would count")
+    );
+    let wider = tuned(cube(2), history, Settings::new(2), |_| 1.0);
+    assert_eq!(Analysis::new(wider.history()).best(&Values::new()).unwrap().value("y"), Some(1.0));
     Ok(())
 }
 
@@ -102,7 +131,6 @@ fn a_damaged_history_is_named_and_left_alone() {
             r#"{"func_eval": [{"tuning_parameter": {}, "evaluation_result": {"y": "fast"}}]}"#,
             "neither a number",
         ),
-        (r#"{"func_eval": [], "einkorn": {"version": 2, "problem": 0}}"#, "version 2"),
         (&deep, "recursion limit"),
     ] {
         // The damage comes while a trial is under way.
@@ -178,9 +206,11 @@ proptest! {
         let path = folder.path().join("h.json");
         fs::write(&path, [&FOREIGN[..at], &new, FOREIGN.get(at + cut..).unwrap_or("")].concat().replace("Infinity}}", "3}}")).unwrap();
         if let Ok(history) = History::read(&path) {
-            let analysis = Analysis::new(&history).unwrap();
+            let analysis = Analysis::new(&history);
             analysis.tasks().for_each(|task| _ = analysis.configuration(task).and_then(|own| analysis.predict(task, &[own])));
-            let after = tuned(demos(&[1.0]), history.clone(), Settings::new(4), demo_of);
+            let name = Some(history.problem().name().to_owned()).filter(|name| !name.is_empty()).unwrap_or("cube".to_owned());
+            let problem = Problem::new(name).parameter("x0", Parameter::real(0.0, 1.0)).task(Values::new().with("t", 1));
+            let after = tuned(problem, history.clone(), Settings::new(4), demo_of);
             prop_assert!(after.history().records().len() > history.records().len());
         }
     }

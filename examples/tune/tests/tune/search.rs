@@ -89,7 +89,7 @@ fn objectives_with_no_shape_or_absurd_values_end_well() {
         let tuner =
             tuned(demos(&[0.0, 1.0]), History::new(), Settings::new(12), |trial| objective(place(trial)[0]));
         assert_eq!((distinct(&tuner), tuner.best(0).is_some()), (24, objective(0.0).is_finite()));
-        let analysis = Analysis::new(tuner.history()).unwrap();
+        let analysis = Analysis::new(tuner.history());
         if let Ok(own) = analysis.sensitivity(&Values::new().with("t", 0)) {
             assert!(own.total[0].value.is_finite(), "{own:?}");
         }
@@ -121,6 +121,36 @@ fn constraints_that_leave_only_a_corner_are_met() {
         -place(trial)[1]
     });
     assert_eq!(distinct(&tuner), 12);
+}
+
+#[test]
+fn constraints_read_as_in_python_or_are_refused() {
+    let only = |constraint: &str| {
+        let problem =
+            Problem::new("one").parameter("a", Parameter::categorical(["4", "16"])).constraint(constraint);
+        let mut tuner = Tuner::new(problem, History::new(), Settings::new(2))?;
+        tuner.run(|_| Ok(0.0))?;
+        Result::<_>::Ok((distinct(&tuner), tuner.history().records()[0].parameters.text("a")?.to_owned()))
+    };
+    for constraint in [
+        "a > 8",
+        "a != 4",
+        "5 < a < 20",
+        "min([a, 9]) == 9",
+        "(a) - max(a, 0) ** 2 < -12",
+        "-(a ** 2) < -16",
+        "(-a) ** 2 - (a - 4) ** 2 > 16",
+    ] {
+        assert_eq!(only(constraint).unwrap(), (1, "16".to_owned()), "{constraint}");
+    }
+    for (constraint, cause) in [
+        ("a != '4'", "quotes"),
+        ("-a ** 2 < 0", "brackets"),
+        ("a > 0 and -abs(a)**2 < 0", "brackets"),
+        ("2 ** a ** 2 > 0", "brackets"),
+    ] {
+        assert!(only(constraint).unwrap_err().to_string().contains(cause), "{constraint}");
+    }
 }
 
 fn bowl(trial: &Trial) -> f64 {
@@ -193,7 +223,7 @@ fn the_band_promotes_the_best_of_each_level() -> Result<()> {
     assert!(first.iter().zip(&records[9..12]).all(|(low, high)| low.parameters == high.parameters));
     assert_eq!(tuner.best(0).unwrap().task.int("epochs")?, 9);
     assert_eq!(
-        Analysis::new(tuner.history())?.best(&Values::new()).unwrap().value("y"),
+        Analysis::new(tuner.history()).best(&Values::new()).unwrap().value("y"),
         Some(least(&tuner, 0))
     );
     assert!(tuned(problem, History::new(), Settings::new(4), objective).best(0).is_some());
