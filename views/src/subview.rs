@@ -3,11 +3,11 @@
 use std::ops::Bound;
 
 use einkorn_core::internal::{MAX_VIEW_RANK, RawView};
-use einkorn_core::{Element, MemorySpace, Result};
+use einkorn_core::{Element, Layout, MemorySpace, Result};
 
 use crate::geometry::{self, PerAxis};
 use crate::subscript::sealed::{Cut, Rank};
-use crate::{Subscripts, View, ViewMut, ViewRef, shape};
+use crate::{Shape, Subscripts, View, ViewMut, ViewRef, shape};
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     /// Borrows a part of the view. Each axis takes an index, which drops the axis, or a range.
@@ -42,6 +42,36 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     /// Unless `axes` names each axis once.
     pub fn permuted(&self, axes: [usize; R]) -> Result<ViewRef<'_, T, R, M>> {
         self.view().permuted(axes)
+    }
+
+    /// Borrows the elements of a view in the right layout with other extents, of any rank.
+    ///
+    /// ```
+    /// # use einkorn::{Serial, View};
+    /// let x = View::from_fn(&Serial::new(), "x", [8], |[i]| i)?;
+    /// assert_eq!(x.subview(2..)?.reshaped([2, 3])?[[1, 0]], 5);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the view has another layout, or another number of elements.
+    pub fn reshaped<const Q: usize>(&self, extents: [usize; Q]) -> Result<ViewRef<'_, T, Q, M>> {
+        self.view().reshaped(extents)
+    }
+
+    fn reshape<const Q: usize>(&self, extents: [usize; Q]) -> Result<RawView<T, Q>> {
+        let (_, strides) = Shape::right(extents).resolve::<T>(Layout::Right);
+        let span = geometry::checked_span(&extents, &strides, size_of::<T>());
+        if span != Some(self.len()) || !self.has_layout(Layout::Right) {
+            let reason = format!(
+                "it cannot have extents {extents:?}: that takes the right layout and as many elements, and it has extents {:?} and strides {:?}",
+                self.extents(),
+                self.strides()
+            );
+            return Err(shape::mismatch(self.label(), reason));
+        }
+        let RawView { origin, label, buffer, .. } = self.raw;
+        Ok(RawView { origin, extents, strides, label, buffer })
     }
 
     /// Each result names a subset of this view's elements, each at most as often. So it has this
@@ -89,6 +119,12 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewRef<'a, T, R, M> {
         self.cut(part.cuts()).map(|raw| unsafe { ViewRef::from_raw(raw) })
     }
 
+    /// See [`View::reshaped`].
+    pub fn reshaped<const Q: usize>(self, extents: [usize; Q]) -> Result<ViewRef<'a, T, Q, M>> {
+        // SAFETY: these are the elements that `self` borrows for `'a`.
+        self.reshape(extents).map(|raw| unsafe { ViewRef::from_raw(raw) })
+    }
+
     /// See [`View::transposed`].
     pub fn transposed(self) -> Self {
         // SAFETY: these are the elements that `self` borrows for `'a`.
@@ -111,6 +147,12 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewMut<'a, T, R, M> {
     ) -> Result<ViewMut<'a, T, Q, M>> {
         // SAFETY: these are some of the elements that `self` gives up, each named once.
         self.cut(part.cuts()).map(|raw| unsafe { ViewMut::from_raw(raw) })
+    }
+
+    /// See [`View::reshaped`].
+    pub fn into_reshaped<const Q: usize>(self, extents: [usize; Q]) -> Result<ViewMut<'a, T, Q, M>> {
+        // SAFETY: these are the elements that `self` gives up, each named once.
+        self.reshape(extents).map(|raw| unsafe { ViewMut::from_raw(raw) })
     }
 
     /// See [`split_at_mut`](Self::split_at_mut).
@@ -138,6 +180,11 @@ writing_methods! {
             part: impl Subscripts<R, Rank = Rank<Q>>,
         ) -> Result<ViewMut<'_, T, Q, M>> {
             self.view_mut().into_subview(part)
+        }
+
+        /// Borrows the view for writing, with other extents. See [`View::reshaped`].
+        pub fn reshaped_mut<const Q: usize>(&mut self, extents: [usize; Q]) -> Result<ViewMut<'_, T, Q, M>> {
+            self.view_mut().into_reshaped(extents)
         }
 
         /// Borrows the view for writing, with its axes in reverse order.

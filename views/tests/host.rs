@@ -181,3 +181,16 @@ proptest! {
         prop_assert_eq!(actual, expected);
     }
 }
+
+#[test]
+fn a_reshaped_view_has_the_same_elements_in_row_major_order() -> Result<()> {
+    let mut x = View::from_fn(&Serial::new(), "x", [2, 6], |[i, j]| 6 * i + j)?;
+    x.subview_mut((1, ..))?.into_reshaped([3, 1, 2])?[[2, 0, 1]] = 99;
+    assert_eq!(x.reshaped([4, 3])?.subview((3, ..))?.to_vec()?, [9, 10, 99]);
+    assert_eq!(x.subview((..0, ..))?.reshaped([5, 0])?.extents(), [5, 0]);
+    for extents in [[5, 2], [13, 1], [0, 12], [1 << 63, 2], [usize::MAX; 2]] {
+        assert!(matches!(x.reshaped_mut(extents), Err(Error::Shape { .. })), "{extents:?}");
+    }
+    assert!(x.transposed().reshaped([12]).is_err() && x.subview((.., ..3))?.reshaped([6]).is_err());
+    Ok(())
+}
