@@ -20,3 +20,15 @@ fn fuses() -> bool {
 fn host_fuses(cx: Cx<'_>) -> Flow<bool> {
     Ok(cx.isa() != Isa::Baseline || cfg!(target_arch = "aarch64"))
 }
+
+/// Whether there are registers for up to four times as many vectors of sums.
+#[device(crate = einkorn_core)]
+#[host = host_has_many_registers]
+pub(super) fn has_many_registers() -> bool {
+    false
+}
+
+#[inline(always)]
+fn host_has_many_registers(cx: Cx<'_>) -> Flow<bool> {
+    Ok(cx.isa() == Isa::Avx512)
+}

@@ -157,15 +157,20 @@ fn products_in_each_layout<E: ExecutionSpace>(space: &E) -> Result<()> {
         let layouts = [0, 1, 2].map(|bit| LAYOUTS[choice >> bit & 1]);
         product::<f64, E>(space, [[70, 13, 35], [11, 67, 19]][choice % 2], layouts, (choice % 3) as f64)?;
     }
-    // The host cuts so long a sum into slabs.
-    product::<f64, E>(space, [7, 9, 300], [Layout::Right; 3], 3.0)?;
+    // The host cuts so long a sum into slabs, and packs the left factor only for a wide result.
+    product::<f64, E>(space, [7, 41, 300], [Layout::Right; 3], 3.0)?;
+    for left in [Layout::Right, Layout::Left] {
+        product::<f64, E>(space, [7, 29, 1030], [left, Layout::Right, Layout::Right], 0.0)?;
+    }
     [[0, 5, 5], [5, 0, 5], [5, 5, 0]]
         .into_iter()
         .try_for_each(|shape| product::<f64, E>(space, shape, [Layout::Right; 3], 3.0))
 }
 
 fn a_product_in_f32<E: ExecutionSpace>(space: &E) -> Result<()> {
-    product::<f32, E>(space, [67, 35, 21], [Layout::Right; 3], 3.0)
+    [[67, 35, 21], [13, 64, 5], [13, 83, 21]]
+        .into_iter()
+        .try_for_each(|shape| product::<f32, E>(space, shape, [Layout::Right; 3], 3.0))
 }
 
 /// A device takes larger tiles when each of its units gets one.

@@ -8,12 +8,12 @@ use einkorn_core::tuning::Tunables;
 use einkorn_core::{ExecutionSpace, Layout, Part, Ranges, Real, Result, Window, device, kernel};
 use einkorn_views::{Shape, View};
 
-use super::{Factors, Update, kernel_name};
-use crate::linalg::lanes::add_product;
-use crate::linalg::{Matrix, MatrixMut, Scalar, is_column_major};
+use super::{Factors, Update, kernel_name, narrow};
+use crate::linalg::lanes::{add_product, has_many_registers};
+use crate::linalg::{Matrix, MatrixMut, Region, Scalar, is_column_major};
 
-/// The rows of sums. With a vector of 64 bytes in each, they take 12 of AVX2's 16 registers.
-const ROWS: usize = 6;
+/// The rows of sums. With a vector of 64 bytes in each, they take 12 of AVX2's 16 registers. AVX-512 has two in each.
+pub(super) const ROWS: usize = 6;
 
 /// How a product is cut up.
 #[derive(Clone, Copy)]
@@ -43,14 +43,16 @@ impl Blocking {
 pub(super) struct Panels<T: Scalar, E: ExecutionSpace> {
     left: Option<Matrix<T, E>>,
     right: Option<Matrix<T, E>>,
-    /// The most rows and steps of a slab. Pages that no product reaches cost nothing.
+    /// The right factor of a narrow product.
+    few: Option<Matrix<T, E>>,
+    /// The most rows and steps of a product. Pages that no product reaches cost nothing.
     most: [usize; 2],
     blocking: Blocking,
 }
 
 impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
     pub fn new([rows, depth]: [usize; 2], blocking: Blocking) -> Self {
-        Self { left: None, right: None, most: [rows, depth.min(blocking.depth)], blocking }
+        Self { left: None, right: None, few: None, most: [rows, depth], blocking }
     }
 
     pub fn multiply(
@@ -62,7 +64,12 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
     ) -> Result<()> {
         let (depth, width) = (factors.left.extent(1), Lanes::<T>::width_on(space));
         let Blocking { depth: most_steps, panels, streams } = self.blocking;
-        let (slabs, columns) = (depth.div_ceil(most_steps).max(1), panels * width);
+        let is_narrow = region == Region::Whole && c.extent(1) <= narrow::STRIPS * width;
+        let most_steps = if is_narrow { narrow::DEPTH } else { most_steps };
+        // A shallow product has wider blocks of as many bytes, and so writes longer runs of the result.
+        let (slabs, panels) =
+            (depth.div_ceil(most_steps).max(1), panels * (most_steps / depth.max(1)).max(1));
+        let (columns, most) = (panels * width, [self.most[0], self.most[1].min(most_steps)]);
         let tiles = [0..c.extent(1).div_ceil(columns), 0..c.extent(0).div_ceil(ROWS)];
         // `alpha` goes into a panel and `beta` into C, since the sums leave no register for either.
         if beta != T::ZERO && beta != T::ONE {
@@ -80,41 +87,37 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
             let steps = depth * slab / slabs..depth * (slab + 1) / slabs;
             let (a, b) =
                 (factors.left.subview((.., steps.clone()))?, factors.right.subview((.., steps.clone()))?);
+            let pack_right = if const { size_of::<T>() == 8 } { pack::<E, T, 8> } else { pack::<E, T, 16> };
+            if is_narrow {
+                let right =
+                    pack_right(space, alpha, &b, &mut self.few, [narrow::STRIPS * width, most[1]], streams)?;
+                narrow::multiply(space, a, right, adds, c.view_mut())?;
+                continue;
+            }
             let (left, steps) =
-                (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, self.most, streams)?, steps.len());
-            let right = if const { size_of::<T>() == 8 } {
-                pack::<E, T, 8>(space, T::ONE, &b, &mut self.right, self.most, streams)?
-            } else {
-                pack::<E, T, 16>(space, T::ONE, &b, &mut self.right, self.most, streams)?
-            };
+                (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, most, streams)?, steps.len());
+            let right = pack_right(space, T::ONE, &b, &mut self.right, most, streams)?;
             let multiply = kernel!(|[block, panel]| {
                 let mut own = c.tile_mut([panel, block], [ROWS, columns]);
-                let (width, row) = (Simd::<T>::width(), panel * ROWS);
-                for strip in 0..own.extent(1).div_ceil(width) {
-                    let (at, column) = (strip * width, block * columns + strip * width);
-                    let (any, all) = region.overlap([row, column], [ROWS, width]);
-                    if !any {
-                        continue;
-                    }
-                    let sums = sums(&left.row(panel), &right.row(block * panels + strip), steps);
-                    if all && own.extent(0) == ROWS && at + width <= own.extent(1) {
+                let (width, row, mut at) = (Simd::<T>::width(), panel * ROWS, 0);
+                while at < own.extent(1) {
+                    let (strip, column) = (block * panels + at / width, block * columns + at);
+                    let is_inside = own.extent(0) == ROWS && at + 2 * width <= own.extent(1);
+                    if has_many_registers() && is_inside && region.overlap([row, column], [ROWS, 2 * width]).1
+                    {
+                        let [first, second] =
+                            sums::<T, 2>(&left.row(panel), &right.row(strip), &right.row(strip + 1), steps);
                         for i in 0..ROWS {
-                            store(&mut own.row_mut(i), at, sums[i], adds);
+                            store(&mut own.row_mut(i), at, first[i], adds);
+                            store(&mut own.row_mut(i), at + width, second[i], adds);
                         }
-                        continue;
+                        at += width;
+                    } else if region.overlap([row, column], [ROWS, width]).0 {
+                        let [sums] =
+                            sums::<T, 1>(&left.row(panel), &right.row(strip), &right.row(strip), steps);
+                        store_some(&mut own, at, sums, adds, region, [row, column]);
                     }
-                    let mut spilled = [[T::ZERO; 16]; ROWS];
-                    for i in 0..ROWS {
-                        sums[i].store_to(&mut spilled[i], 0);
-                    }
-                    for i in 0..own.extent(0) {
-                        for j in 0..width.min(own.extent(1) - at) {
-                            if region.holds(row + i, column + j) {
-                                let old = if adds { own[[i, at + j]] } else { T::ZERO };
-                                own[[i, at + j]] = spilled[i][j] + old;
-                            }
-                        }
-                    }
+                    at += width;
                 }
             });
             space.parallel_for("gemm", tiles.clone(), multiply)?;
@@ -123,15 +126,23 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
     }
 }
 
-/// The product of two panels.
+/// The products of a left panel with the first `N` of two right ones.
 #[device(crate = einkorn_core)]
-fn sums<T: Real>(left: &Window<T, 1>, right: &Window<T, 1>, steps: usize) -> [Simd<T>; ROWS] {
-    let mut sums = [Simd::<T>::ZERO; ROWS];
+fn sums<T: Real, const N: usize>(
+    left: &Window<T, 1>,
+    first: &Window<T, 1>,
+    second: &Window<T, 1>,
+    steps: usize,
+) -> [[Simd<T>; ROWS]; N] {
+    let mut sums = [[Simd::<T>::ZERO; ROWS]; N];
     for k in 0..steps {
         let column = left.window(k * ROWS, ROWS);
-        let row = Simd::<T>::load_from(right, k * Simd::<T>::width());
+        let at = k * Simd::<T>::width();
+        let row = [Simd::<T>::load_from(first, at), Simd::<T>::load_from(second, at)];
         for i in 0..ROWS {
-            sums[i] = add_product(row, column[i], sums[i]);
+            for strip in 0..N {
+                sums[strip][i] = add_product(row[strip], column[i], sums[strip][i]);
+            }
         }
     }
     sums
@@ -143,6 +154,37 @@ fn store<T: Real>(row: &mut Part<T, 1>, at: usize, mut sum: Simd<T>, adds: bool)
         sum += Simd::<T>::load_from(row, at);
     }
     sum.store_to(row, at);
+}
+
+/// Stores those of the sums that are in the part and the region. The first is at `corner` in the result.
+#[device(crate = einkorn_core)]
+pub(super) fn store_some<T: Real>(
+    own: &mut Part<T, 2>,
+    at: usize,
+    sums: [Simd<T>; ROWS],
+    adds: bool,
+    region: Region,
+    corner: [usize; 2],
+) {
+    let width = Simd::<T>::width();
+    if region.overlap(corner, [ROWS, width]).1 && own.extent(0) == ROWS && at + width <= own.extent(1) {
+        for i in 0..ROWS {
+            store(&mut own.row_mut(i), at, sums[i], adds);
+        }
+        return;
+    }
+    let mut spilled = [[T::ZERO; 16]; ROWS];
+    for i in 0..ROWS {
+        sums[i].store_to(&mut spilled[i], 0);
+    }
+    for i in 0..own.extent(0) {
+        for j in 0..width.min(own.extent(1) - at) {
+            if region.holds(corner[0] + i, corner[1] + j) {
+                let old = if adds { own[[i, at + j]] } else { T::ZERO };
+                own[[i, at + j]] = spilled[i][j] + old;
+            }
+        }
+    }
 }
 
 /// Copies a multiple of a slab into panels of `W` rows, the last of which is filled up with zeros.
