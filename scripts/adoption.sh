@@ -57,7 +57,7 @@ printf '%s = { git = "%s" }\n' einkorn "$url" einkorn-conformance "$url" | crate
 run backend --log2n 14 --skip large:: | grep -v '  pass  '
 
 echo "== cargo install"
-for command in einkorn-{snap,align,gp,tune,conformance,generator}; do
+for command in einkorn-{snap,align,gp,tune,uno,conformance,generator}; do
     cargo install --quiet --debug --git "$url" --root "$work/installed" "$command"
     "$work/installed/bin/$command" --help | grep "^Usage: $command"
 done

@@ -56,6 +56,8 @@ step algorithms "$bundle/algorithms" --backend "$backend" --rounds 3 "${alone[@]
 step interop "$bundle/interop" --include-ignored "$backend"
 step gp "$bundle/einkorn-gp" fit "$bundle/matern52_diabetes/train.csv" --backend "$backend"
 step tune-gemm "$bundle/einkorn-tune" kernel gemm --backend "$backend" --size 1024,4096 --dry-run
+step uno "$bundle/einkorn-uno" train --synthetic --epochs 2 --backend "$backend"
+step uno-compressed "$bundle/einkorn-uno" train --synthetic --small --compress 0.001 --backend "$backend"
 for cells in 10 40; do
     step "snap-$cells" "$bundle/einkorn-snap" bench --backend "$backend" --cells $cells
 done

@@ -16,9 +16,9 @@ bundle=$work/einkorn-bundle
 mkdir -p "$bundle"
 
 # One build for everything, so that the libraries are compiled once.
-programs=(einkorn-{bench,conformance,snap,align,gp,tune} linalg algorithms cublas cuda-kernel)
+programs=(einkorn-{bench,conformance,snap,align,gp,tune,uno} linalg algorithms cublas cuda-kernel)
 cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance -p einkorn-snap -p einkorn-align \
-    -p einkorn-gp -p einkorn-tune -p einkorn-examples -p einkorn "${programs[@]/#/--bin=}" --test drivers --test interop "$@" \
+    -p einkorn-gp -p einkorn-tune -p einkorn-uno -p einkorn-examples -p einkorn "${programs[@]/#/--bin=}" --test drivers --test interop "$@" \
     --message-format json-render-diagnostics >"$work/build.json"
 for name in "${programs[@]}" drivers interop; do
     built=$(jq -r --arg name "$name" 'select(.target.name == $name) | .executable // empty' "$work/build.json")

@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
 
-cargo test --quiet --release --locked --workspace --features hip,ndarray,tracing --no-run --message-format json-render-diagnostics |
+cargo test --quiet --release --locked --workspace --features hip,mpi,ndarray,tracing --no-run --message-format json-render-diagnostics |
     jq -r --arg name "${1:-suite}" 'select(.target.name == $name and .executable) | .executable' | grep .

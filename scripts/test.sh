@@ -23,6 +23,6 @@ echo "== built (at $SECONDS s)"
 # The vendors' compilers get the kernels of a GPU's layout here, and those of the other spaces in .ci/full.
 export EINKORN_RECORD=$work/kernels
 "$conformance" --backend opencl-left --log2n 16 | grep -v '  pass  '
-EINKORN_TEST_SPACES=host,gpus cargo test --release --locked --workspace --features hip,ndarray,tracing --no-fail-fast -- --quiet
+EINKORN_TEST_SPACES=host,gpus cargo test --release --locked --workspace --features hip,mpi,ndarray,tracing --no-fail-fast -- --quiet
 echo "== tested (at $SECONDS s)"
 scripts/without-gpu.sh "$EINKORN_RECORD" "$suite"

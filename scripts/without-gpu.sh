@@ -69,12 +69,12 @@ shim() {
     passed "$log"
 }
 
-# The tests that share a stream with cudarc, and the examples that do.
+# The tests that share a stream with cudarc, the examples that do, and those that give device memory to MPI.
 interop() {
     local name program log=$work/interop.log
-    for name in interop programs; do
+    for name in interop programs ranks; do
         program=$(scripts/suite-path.sh $name) || return
-        EINKORN_SHIM_EVENTS=reusable EINKORN_CACHE_DIR=off on_shim "$program" --ignored >"$log" 2>&1 || { cat "$log"; return 1; }
+        EINKORN_SHIM_EVENTS=reusable EINKORN_CACHE_DIR=off on_shim "$program" --ignored --skip past_two_gigabytes >"$log" 2>&1 || { cat "$log"; return 1; }
         passed "$log" || return
     done
 }

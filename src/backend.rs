@@ -110,17 +110,36 @@ pub fn rayon_tuned(threads: usize, tuning: einkorn_host::Tuning) -> Result<AnySp
 /// A backend that is named and cannot be opened is an error. [`auto_explained`] also says why each
 /// device was passed over.
 pub fn auto() -> Result<AnySpace> {
-    choose(may_have_gpu()).map(|(space, _)| space)
+    named_or_chosen(may_have_gpu()).map(|(space, _)| space)
 }
 
 /// [`auto`], and an [`Error::Unavailable`] for each backend or device that it passed over.
 pub fn auto_explained() -> Result<(AnySpace, Vec<Error>)> {
-    choose(true)
+    named_or_chosen(true)
+}
+
+fn named_or_chosen(ask_opencl: bool) -> Result<(AnySpace, Vec<Error>)> {
+    if let Some(name) = named_by_environment() {
+        return Ok((open(&name)?, Vec::new()));
+    }
+    let (gpu, passed_over) = choose(ask_opencl, 0);
+    Ok((gpu.unwrap_or_else(|| Rayon::new().into()), passed_over))
+}
+
+pub(crate) fn named_by_environment() -> Option<String> {
+    std::env::var_os("EINKORN_BACKEND")
+        .filter(|name| !name.is_empty())
+        .map(|name| name.to_string_lossy().into_owned())
+}
+
+/// If this is the bare name of a device backend, the number of its devices.
+pub(crate) fn count_devices(backend: &str) -> Option<Result<usize>> {
+    VENDORS.iter().find(|vendor| vendor.name == backend).map(|vendor| (vendor.drivers()?.count)())
 }
 
 /// On x86-64 Linux a GPU has one of a few device files. Without any, asking OpenCL would only load a CPU's compiler,
 /// which takes 60 MB and 40 ms.
-fn may_have_gpu() -> bool {
+pub(crate) fn may_have_gpu() -> bool {
     const FILES: [&str; 4] = ["/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"];
     const OWN_DRIVERS: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_DYLIB_PATH"];
     !cfg!(all(target_os = "linux", target_arch = "x86_64"))
@@ -128,24 +147,28 @@ fn may_have_gpu() -> bool {
         || OWN_DRIVERS.iter().any(|name| std::env::var_os(name).is_some())
 }
 
-fn choose(ask_opencl: bool) -> Result<(AnySpace, Vec<Error>)> {
-    if let Some(name) = std::env::var_os("EINKORN_BACKEND").filter(|name| !name.is_empty()) {
-        return Ok((open(&name.to_string_lossy())?, Vec::new()));
-    }
+/// The first GPU that opens, of the first backend that has one. Each backend's are tried from the one whose turn it is.
+pub(crate) fn choose(ask_opencl: bool, turn: usize) -> (Option<AnySpace>, Vec<Error>) {
     let mut passed_over = Vec::new();
-    for device in
-        VENDORS.iter().filter(|vendor| ask_opencl || vendor.name != "opencl").flat_map(Vendor::devices)
-    {
-        let opened = device.and_then(|info| match objection(&info) {
-            Some(reason) => Err(Error::Unavailable { backend: info.backend, reason: reason.to_owned() }),
-            None => open(&info.backend),
-        });
-        match opened {
-            Ok(space) => return Ok((space, passed_over)),
-            Err(reason) => passed_over.push(reason),
+    for vendor in VENDORS.iter().filter(|vendor| ask_opencl || vendor.name != "opencl") {
+        let mut gpus = Vec::new();
+        for device in vendor.devices() {
+            match device.map(|info| (objection(&info), info.backend)) {
+                Ok((None, backend)) => gpus.push(backend),
+                Ok((Some(reason), backend)) => {
+                    passed_over.push(Error::Unavailable { backend, reason: reason.to_owned() })
+                }
+                Err(reason) => passed_over.push(reason),
+            }
+        }
+        for tried in 0..gpus.len() {
+            match open(&gpus[(turn + tried) % gpus.len()]) {
+                Ok(space) => return (Some(space), passed_over),
+                Err(reason) => passed_over.push(reason),
+            }
         }
     }
-    Ok((Rayon::new().into(), passed_over))
+    (None, passed_over)
 }
 
 /// Why a device is not chosen unless it is named.

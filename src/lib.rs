@@ -3,6 +3,7 @@
 mod any;
 mod backend;
 mod device;
+pub mod distributed;
 pub mod driver;
 pub mod interop;
 pub mod prelude;
@@ -48,6 +49,7 @@ pub mod guide {
 
     pages! {
         algorithms "algorithms.md",
+        distributed "distributed.md",
         drivers "drivers.md",
         from_cuda "from-cuda.md",
         from_kokkos "from-kokkos.md",

@@ -128,6 +128,22 @@ pub enum Error {
         message: String,
     },
 
+    /// The ranks disagree on a call, or a message between them is wrong.
+    #[error("{reason}")]
+    Communication {
+        /// What each side did, or what is wrong.
+        reason: String,
+    },
+
+    /// Another rank has failed.
+    #[error("rank {rank}: {message}")]
+    Rank {
+        /// Its number.
+        rank: usize,
+        /// What its error said.
+        message: String,
+    },
+
     /// Your own code failed, in a closure that einkorn called. See [`Error::foreign`].
     #[error("{message}")]
     #[non_exhaustive]

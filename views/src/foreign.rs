@@ -1,4 +1,4 @@
-//! Views of device memory that another library owns.
+//! Views of memory that another library owns.
 
 use std::alloc;
 use std::marker::PhantomData;
@@ -7,7 +7,7 @@ use einkorn_core::internal::{DeviceBuffer, Handle, RawView};
 use einkorn_core::{Element, Error, ExecutionSpace, Layout, MemorySpace, Result};
 
 use crate::storage::{Contents, Owner, Pointers, Request};
-use crate::{Shape, View, shape};
+use crate::{Shape, View, ViewMut, shape};
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     /// A view of the elements from `offset` bytes into a buffer. The shape is row-major unless it says otherwise,
@@ -55,5 +55,26 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         let Pointers { origin, label, buffer } = Owner::of(buffer, label, layout);
         let origin = origin.wrapping_add(offset).cast();
         Ok(Self { raw: RawView { origin, extents, strides, label, buffer }, memory: PhantomData })
+    }
+}
+
+impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
+    /// The fields, which are valid while the view is borrowed.
+    #[doc(hidden)]
+    pub fn __raw(&self) -> RawView<T, R> {
+        self.raw
+    }
+}
+
+impl<T: Element, const R: usize, M: MemorySpace> ViewMut<'_, T, R, M> {
+    /// A view of memory that another of einkorn's crates owns.
+    ///
+    /// # Safety
+    /// `raw` has a writable view's invariants and is in `M`. For the lifetime of the result, all that it points to
+    /// stays alive and nothing else uses its elements.
+    #[doc(hidden)]
+    pub unsafe fn __from_raw(raw: RawView<T, R>) -> Self {
+        // SAFETY: the contract is the same.
+        unsafe { Self::from_raw(raw) }
     }
 }

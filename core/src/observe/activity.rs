@@ -30,7 +30,7 @@ pub enum Kind {
     Compile,
     /// A launch's second run under `EINKORN_CHECK`, and the comparison.
     Check,
-    /// Another library's work on a space's queue, from `interop::external`.
+    /// Another library's work on a space's queue, from `interop::external`; or a call of MPI, whose space is `mpi`.
     External,
 }
 
@@ -63,7 +63,7 @@ pub struct Activity {
     pub space: String,
     /// Whether the work is a device's, so that the time from `begin` to `end` may only be that of queueing it.
     pub on_device: bool,
-    /// The bytes that are copied, filled, allocated or freed.
+    /// The bytes that are copied, filled, allocated, freed or sent.
     pub bytes: u64,
     /// The length of each axis of a launch's policy.
     pub extents: Vec<usize>,

@@ -1,8 +1,9 @@
 //! Numbered lines of text, for both readers.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read};
-use std::path::Path;
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -21,12 +22,68 @@ pub(crate) struct Lines<'a> {
     line: Vec<u8>,
     number: u64,
     after_return: bool,
+    /// Whether the next move stays on this line.
+    is_held: bool,
+    /// The bytes of text before the line, and before what has not been read.
+    start: u64,
+    offset: u64,
+    /// The file and the place in it from which `number` counts, after a seek.
+    sought: Option<(PathBuf, u64)>,
 }
 
 impl<'a> Lines<'a> {
     pub fn open(path: &Path) -> Result<Self> {
         let unreadable = |reason| Error::Unreadable { path: path.into(), reason };
         Self::new(path.display().to_string(), File::open(path).map_err(unreadable)?)
+    }
+
+    /// One of several equal ranges of a file's text, and the lines from the first that begins in it.
+    ///
+    /// Plain text is entered there. Any other is first decoded once, to find its length.
+    pub fn open_share(path: &Path, name: &str, share: usize, shares: usize) -> Result<(Self, Range<u64>)> {
+        let unreadable = |reason| Error::Unreadable { path: name.into(), reason };
+        let whole = || Self::new(name.to_owned(), File::open(path).map_err(unreadable)?);
+        let (mut file, mut first) = (File::open(path).map_err(unreadable)?, [0]);
+        let is_plain = file.read(&mut first).map_err(unreadable)? == 0
+            || matches!(first[0], b'>' | b';' | b'\n' | b'\r');
+        let len = if is_plain {
+            file.metadata().map_err(unreadable)?.len()
+        } else {
+            let mut lines = whole()?;
+            while lines.advance()? {}
+            lines.offset
+        };
+        let [start, end] =
+            [share, share + 1].map(|share| (u128::from(len) * share as u128 / shares as u128) as u64);
+        let mut lines = if is_plain && start > 0 {
+            let offset = file.seek(SeekFrom::Start(start - 1)).map_err(unreadable)?;
+            Self {
+                offset,
+                sought: Some((path.into(), offset)),
+                ..Self::over(name.to_owned(), Box::new(file))
+            }
+        } else {
+            whole()?
+        };
+        while !lines.is_held && lines.advance()? {
+            lines.is_held = lines.start >= start;
+        }
+        Ok((lines, start..if share + 1 == shares { u64::MAX } else { end }))
+    }
+
+    fn over(name: String, text: Box<dyn Read + Send + 'a>) -> Self {
+        let input = BufReader::with_capacity(BUFFER_BYTES, text);
+        Self {
+            name,
+            input,
+            line: Vec::new(),
+            number: 0,
+            after_return: false,
+            is_held: false,
+            start: 0,
+            offset: 0,
+            sought: None,
+        }
     }
 
     /// Text in UTF-8, or in UTF-16 with its byte-order mark. It may be gzipped.
@@ -42,16 +99,17 @@ impl<'a> Lines<'a> {
         let (gzipped, input) = (start.starts_with(GZIP), Cursor::new(start).chain(input));
         let bytes: Box<dyn Read + Send> =
             if gzipped { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) };
-        let text = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes));
-        let input = BufReader::with_capacity(BUFFER_BYTES, text as _);
-        Ok(Self { name, input, line: Vec::new(), number: 0, after_return: false })
+        Ok(Self::over(name, Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes))))
     }
 
     /// Moves to the next line, if there is one. A line ends in LF, CRLF or CR.
     pub fn advance(&mut self) -> Result<bool> {
+        if std::mem::take(&mut self.is_held) {
+            return Ok(true);
+        }
         self.line.clear();
         self.line.shrink_to(BUFFER_BYTES);
-        self.number += 1;
+        (self.number, self.start) = (self.number + 1, self.offset);
         loop {
             let bytes = match self.input.fill_buf() {
                 Ok(bytes) => bytes,
@@ -67,12 +125,14 @@ impl<'a> Lines<'a> {
             }
             if std::mem::take(&mut self.after_return) && bytes[0] == b'\n' {
                 self.input.consume(1);
+                (self.start, self.offset) = (self.start + 1, self.offset + 1);
                 continue;
             }
             let length = memchr::memchr3(b'\n', b'\r', 0, bytes).unwrap_or(bytes.len());
             let ending = bytes.get(length).copied();
             self.line.extend_from_slice(&bytes[..length]);
             self.input.consume(length + usize::from(ending.is_some()));
+            self.offset += (length + usize::from(ending.is_some())) as u64;
             self.after_return = ending == Some(b'\r');
             match ending {
                 Some(0) => return Err(self.error("this is not text: it has a zero byte")),
@@ -90,7 +150,20 @@ impl<'a> Lines<'a> {
         self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line)
     }
 
-    pub fn error(&self, reason: impl Into<String>) -> Error {
-        Error::Syntax { file: self.name.clone(), line: self.number.max(1), reason: reason.into() }
+    /// Where the line begins in the text.
+    pub fn start(&self) -> u64 {
+        self.start
     }
+
+    pub fn error(&self, reason: impl Into<String>) -> Error {
+        let skipped = self.sought.as_ref().map_or(0, |(path, offset)| lines_before(path, *offset));
+        Error::Syntax { file: self.name.clone(), line: skipped + self.number.max(1), reason: reason.into() }
+    }
+}
+
+/// The lines that come before the one with this byte, as far as they can be read.
+fn lines_before(path: &Path, offset: u64) -> u64 {
+    let Ok(mut lines) = Lines::open(path) else { return 0 };
+    while lines.advance().unwrap_or(false) && lines.start <= offset {}
+    (lines.number - u64::from(lines.start > offset)).saturating_sub(1)
 }

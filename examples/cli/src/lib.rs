@@ -3,12 +3,16 @@
 #![forbid(unsafe_code)]
 
 pub mod files;
+mod ranks;
 
-use std::io::{BufWriter, ErrorKind, StdoutLock, Write, stderr, stdout};
+use std::io::{BufWriter, ErrorKind, StdoutLock, Write, sink, stderr, stdout};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use einkorn::distributed::{self, Communicator};
 use einkorn::{AnySpace, ExecutionSpace};
+
+pub use self::ranks::{describe_ranks, run_on_ranks};
 
 /// The option `--backend`.
 #[derive(clap::Args)]
@@ -24,6 +28,12 @@ impl Backend {
     pub fn open(&self) -> Result<AnySpace> {
         Ok(self.backend.as_deref().map_or_else(einkorn::auto, einkorn::open)?)
     }
+
+    /// This rank's space of that backend. It is collective.
+    pub fn open_on(&self, world: &Communicator) -> Result<AnySpace> {
+        let named = |name| distributed::open(world, name);
+        Ok(world.agree(self.backend.as_deref().map_or_else(|| distributed::auto(world), named))?)
+    }
 }
 
 /// A space's backend and device.
@@ -31,9 +41,15 @@ pub fn describe(space: &AnySpace) -> String {
     format!("{} ({})", space.info().backend, space.info().name)
 }
 
-/// A line for the user, whose loss is no reason to stop.
+/// A line for the user, whose loss is no reason to stop. Of several ranks, only the first tells it.
 pub fn tell(line: impl std::fmt::Display) {
-    _ = writeln!(stderr(), "{line}");
+    // In one piece, since a launcher passes each write on by itself.
+    _ = told().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Where [`tell`] writes.
+pub fn told() -> Box<dyn Write> {
+    if ranks::is_silent() { Box::new(sink()) } else { Box::new(stderr()) }
 }
 
 /// Writes a value as one line.

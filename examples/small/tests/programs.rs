@@ -67,6 +67,35 @@ fn heat_flows_as_in_plain_rust() -> anyhow::Result<()> {
 }
 
 #[test]
+#[cfg(feature = "mpi")]
+fn heat_has_the_same_bits_on_each_number_of_ranks() -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    for (backend, side) in BACKENDS.iter().map(|backend| (*backend, 41)).chain([("serial", 4), ("serial", 3)])
+    {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_heat"));
+        command
+            .current_dir(&folder)
+            .args(format!("--backend {backend} --side {side} --steps 47 --field u.npy").split(' '));
+        let outputs = |command: &mut Command| {
+            let line = printed(command.output()?);
+            let take = |name| {
+                fs::read(folder.path().join(name))
+                    .and_then(|bytes| fs::remove_file(folder.path().join(name)).map(|()| bytes))
+            };
+            std::io::Result::Ok((line, take("u.npy")?, take("heat.png")?))
+        };
+        let expected = outputs(&mut command)?;
+        for ranks in 1..=4 {
+            assert!(
+                outputs(&mut einkorn_test_ranks::on_ranks(ranks, &command))? == expected,
+                "{side} on {ranks} ranks of {backend}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn lennard_jones_gives_the_crystals_energy() {
     for backend in BACKENDS {
         let crystal =

@@ -8,7 +8,7 @@ use crate::snap::Snap;
 use crate::text::quoted;
 use crate::vector::Vector;
 use crate::zbl::Repulsion;
-use crate::{Array, Atom, Error, Model, Result, Structure};
+use crate::{Array, Atom, Cell, Error, Model, Result, Structure};
 
 /// What a [`Calculator`] finds, with the atoms in the structure's order.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +32,8 @@ pub struct Calculator {
     pub(crate) positions: Array<Vector, 1>,
     pub(crate) forces: Array<Vector, 1>,
     pub(crate) neighbours: Neighbours,
+    /// The atoms whose energies it finds. Those after them are ghosts: copies of other ranks' atoms.
+    pub(crate) owned: usize,
     model: Model,
     snap: Snap,
     /// By the two elements. It is empty without the overlay.
@@ -41,7 +43,7 @@ pub struct Calculator {
     snap_energies: Array<f64, 1>,
     energies: Array<f64, 1>,
     /// Whether `snap_energies` are those of the present positions.
-    has_energies: bool,
+    pub(crate) has_energies: bool,
 }
 
 impl std::fmt::Debug for Calculator {
@@ -64,43 +66,50 @@ fn repel(repulsions: &Array<Repulsion, 2>, elements: [usize; 2], d: Vector) -> (
     (energy, d * slope)
 }
 
-/// A structure's positions on a space, and their neighbour lists.
-fn place(space: &AnySpace, model: &Model, structure: &Structure) -> Result<(Array<Vector, 1>, Neighbours)> {
+/// Each atom's element, as its place in the potential.
+pub(crate) fn elements(model: &Model, structure: &Structure) -> Result<Vec<u32>> {
     structure.check()?;
-    let (symbols, atoms) = (model.potential.symbols(), &structure.atoms);
+    let symbols = model.potential.symbols();
     let element = |atom: &Atom| {
         let unknown =
             || format!("the potential has no element {}, only {}", quoted(&atom.symbol), symbols.join(", "));
         let place = symbols.iter().position(|&symbol| symbol == atom.symbol);
         place.map(|place| place as u32).ok_or_else(|| Error::Invalid(unknown()))
     };
-    let elements = atoms.iter().map(element).collect::<Result<Vec<_>>>()?;
-    let positions = View::from_fn(space, "positions", [atoms.len()], |[atom]| Vector(atoms[atom].position))?;
-    let mut neighbours = Neighbours::new(space, &structure.cell, &elements, model.cutoff() + model.skin)?;
-    neighbours.build(space, &positions)?;
-    Ok((positions, neighbours))
+    structure.atoms.iter().map(element).collect()
+}
+
+/// For an atom that is counted from 0.
+pub(crate) fn not_finite(atom: usize) -> Error {
+    Error::Invalid(format!(
+        "the energy or the force of atom {} is not finite; is another in its place?",
+        atom + 1
+    ))
 }
 
 impl Calculator {
     /// Copies both to the space, and builds the neighbour lists there.
     pub fn new(space: &(impl Clone + Into<AnySpace>), model: &Model, structure: &Structure) -> Result<Self> {
-        let space: AnySpace = space.clone().into();
+        let mut calculator = Self::empty(space.clone().into(), model)?;
+        calculator.set_structure(structure).map(|()| calculator)
+    }
+
+    pub(crate) fn empty(space: AnySpace, model: &Model) -> Result<Self> {
         require!(space.info().f64, "SNAP needs double precision, which {} lacks", space.info().backend);
-        let (positions, neighbours) = place(&space, model, structure)?;
         let (side, pairs) =
             model.zbl.as_ref().map_or((0, &[][..]), |zbl| (model.potential.species.len(), &zbl.pairs));
-        let atoms = positions.len();
         Ok(Self {
             model: model.clone(),
             snap: Snap::new(&space, &model.potential)?,
             repulsions: View::from_slice(&space, "repulsions", [side, side], pairs)?,
-            forces: View::zeros(&space, "forces", [atoms])?,
-            gradients: View::zeros(&space, "gradients", [atoms, neighbours.capacity()])?,
-            snap_energies: View::zeros(&space, "SNAP energies", [atoms])?,
-            energies: View::zeros(&space, "energies", [atoms])?,
+            forces: View::zeros(&space, "forces", [0])?,
+            gradients: View::zeros(&space, "gradients", [0, 0])?,
+            snap_energies: View::zeros(&space, "SNAP energies", [0])?,
+            energies: View::zeros(&space, "energies", [0])?,
             has_energies: false,
-            positions,
-            neighbours,
+            positions: View::zeros(&space, "positions", [0])?,
+            neighbours: Neighbours::new(&space, &Cell::OPEN, &[], model.range())?,
+            owned: 0,
             space,
         })
     }
@@ -108,33 +117,51 @@ impl Calculator {
     /// Takes another structure, as a minimiser or a fit does, and keeps the potential's tables. If the structure is
     /// refused, the old one stays.
     pub fn set_structure(&mut self, structure: &Structure) -> Result<()> {
-        (self.positions, self.neighbours) = place(&self.space, &self.model, structure)?;
-        let atoms = self.positions.len();
-        self.has_energies = false;
+        let elements = elements(&self.model, structure)?;
+        let positions: Vec<_> = structure.atoms.iter().map(|atom| Vector(atom.position)).collect();
+        self.set_atoms(&structure.cell, &elements, &positions, positions.len())
+    }
+
+    pub(crate) fn set_atoms(
+        &mut self,
+        cell: &Cell,
+        elements: &[u32],
+        positions: &[Vector],
+        owned: usize,
+    ) -> Result<()> {
+        let (space, atoms) = (&self.space, positions.len());
+        let positions = View::from_slice(space, "positions", [atoms], positions)?;
+        let mut neighbours = Neighbours::new(space, cell, elements, self.model.range())?;
+        neighbours.build(space, &positions)?;
+        (self.positions, self.neighbours, self.owned, self.has_energies) =
+            (positions, neighbours, owned, false);
         self.forces.realloc([atoms])?;
-        self.snap_energies.realloc([atoms])?;
-        self.energies.realloc([atoms])?;
+        self.snap_energies.realloc([owned])?;
+        self.energies.realloc([owned])?;
+        // The ghosts' rows stay zero.
         Ok(self.gradients.realloc([atoms, self.neighbours.capacity()])?)
     }
 
     /// The energies, forces and virial.
     pub fn evaluate(&mut self) -> Result<Evaluation> {
         let (energy, virial) = self.totals()?;
-        let (energies, forces) = (self.energies.to_vec()?, self.forces.to_vec()?);
-        let finite = |(energy, force): (&f64, &Vector)| {
-            energy.is_finite() && force.0.iter().all(|part| part.is_finite())
-        };
-        if let Some(atom) = energies.iter().zip(&forces).position(|atom| !finite(atom)) {
-            let atom = atom + 1;
-            return Err(Error::Invalid(format!(
-                "the energy or the force of atom {atom} is not finite; is another in its place?"
-            )));
+        if let Some(atom) = self.broken_atoms()?.first() {
+            return Err(not_finite(*atom));
         }
         require!(
             virial.iter().all(|part| (energy + part).is_finite()),
             "the energy or the virial is not finite"
         );
-        Ok(Evaluation { energy, energies, forces: forces.into_iter().map(|force| force.0).collect(), virial })
+        let forces = self.forces.to_vec()?.into_iter().map(|force| force.0).collect();
+        Ok(Evaluation { energy, energies: self.energies.to_vec()?, forces, virial })
+    }
+
+    /// Those whose energy or force is not finite, after [`totals`](Self::totals).
+    pub(crate) fn broken_atoms(&self) -> Result<Vec<usize>> {
+        let (energies, forces) = (self.energies.to_vec()?, self.forces.to_vec()?);
+        let is_finite =
+            |atom: usize| energies[atom].is_finite() && forces[atom].0.iter().all(|part| part.is_finite());
+        Ok((0..self.owned).filter(|&atom| !is_finite(atom)).collect())
     }
 
     /// Each atom's bispectrum components, in the order of the potential's coefficients.
@@ -157,16 +184,17 @@ impl Calculator {
     }
 
     /// Each atom gathers its force from both ends of its pairs. Unlike atomic additions, that has a fixed order.
+    /// A ghost gets only the part that is due to the energies of this rank's atoms.
     pub(crate) fn compute(&mut self, with_energies: bool) -> Result<()> {
         let Self { space, forces, neighbours, snap, repulsions, gradients, snap_energies, .. } = self;
-        let (lists, returns) = (&neighbours.lists, &neighbours.returns);
-        snap.compute(space, lists, gradients, with_energies.then_some(snap_energies))?;
+        let (lists, returns, owned) = (&neighbours.lists, &neighbours.returns, self.owned);
+        snap.compute(space, lists, owned, gradients, with_energies.then_some(snap_energies))?;
         let gather = kernel!(|atom| {
             let mut force = Vector::ZERO;
             for slot in 0..lists.counts[atom] as usize {
                 let back = [lists.neighbours[[atom, slot]].atom as usize, returns[[atom, slot]] as usize];
                 force = force + (gradients[[atom, slot]] - gradients[back]);
-                if !repulsions.is_empty() {
+                if !repulsions.is_empty() && atom < owned {
                     let (d, other) = lists.reach(atom, slot);
                     force = force + repel(&repulsions, [lists.sites[atom].element as usize, other], d).1;
                 }
@@ -192,7 +220,7 @@ impl Calculator {
             energies,
             ..
         } = self;
-        let lists = &*lists;
+        let (lists, owned) = (&*lists, energies.len());
         let tally = kernel!(|atom| {
             let (mut energy, mut diagonal, mut mixed) = (snap_energies[atom], Vector::ZERO, Vector::ZERO);
             for slot in 0..lists.counts[atom] as usize {
@@ -212,7 +240,7 @@ impl Calculator {
             a.2 + b.2
         ));
         let (energy, Vector([xx, yy, zz]), Vector([xy, xz, yz])) =
-            space.parallel_reduce("tally", 0..lists.counts.len(), sums, tally)?;
+            space.parallel_reduce("tally", 0..owned, sums, tally)?;
         Ok((energy, [xx, yy, zz, xy, xz, yz]))
     }
 }

@@ -1,10 +1,13 @@
 //! Molecular dynamics by velocity Verlet, at constant energy or with a Langevin thermostat.
 
+use einkorn::distributed::Communicator;
 use einkorn::prelude::*;
 use einkorn::random::Philox;
 
+use crate::calculator::not_finite;
+use crate::domain::{Ghosts, Particle, Regions, migrate, own_particles};
 use crate::error::require;
-use crate::units::{BARS, BOLTZMANN, MASS_ENERGY, temperature};
+use crate::units::{BARS, BOLTZMANN, temperature};
 use crate::vector::Vector;
 use crate::{Array, Calculator, Error, Model, Result, Structure};
 
@@ -55,17 +58,21 @@ impl Thermo {
 
 /// A run. Its atoms stay on the device, and each step sends back only how far they have moved.
 pub struct Dynamics {
+    world: Communicator,
+    model: Model,
     calculator: Calculator,
+    regions: Regions,
+    /// Only with other ranks.
+    ghosts: Option<Ghosts>,
+    /// This rank's atoms as they were when they were last placed. The next three follow their order.
+    own: Vec<Particle>,
+    ids: Array<u32, 1>,
     velocities: Array<Vector, 1>,
-    /// In eV ps²/Å².
     masses: Array<f64, 1>,
     /// For what does not change.
     start: Structure,
     dt: f64,
     thermostat: Option<Langevin>,
-    skin: f64,
-    /// No stable run moves an atom this far in one step.
-    longest_move: f64,
     step: u64,
     rebuilds: u64,
     unfinished: bool,
@@ -88,25 +95,99 @@ impl Dynamics {
         structure: &Structure,
         dt: f64,
     ) -> Result<Self> {
+        Self::divided(&Communicator::solo(), space, model, structure, dt)
+    }
+
+    /// The same run with space divided among ranks, each of which passes the whole structure.
+    ///
+    /// Every method that can fail is then collective, and gives all ranks the same result. That differs from one rank's by rounding.
+    pub fn divided(
+        world: &Communicator,
+        space: &(impl Clone + Into<AnySpace>),
+        model: &Model,
+        structure: &Structure,
+        dt: f64,
+    ) -> Result<Self> {
         require!(dt > 0.0 && dt.is_finite(), "the time step must be above 0 and finite, but is {dt}");
-        let (masses, mut calculator) = (structure.masses()?, Calculator::new(space, model, structure)?);
-        calculator.evaluate()?;
-        let (space, atoms) = (&calculator.space, &structure.atoms);
-        Ok(Self {
-            velocities: View::from_fn(space, "velocities", [atoms.len()], |[atom]| {
-                Vector(atoms[atom].velocity)
-            })?,
-            masses: View::from_fn(space, "masses", [atoms.len()], |[atom]| MASS_ENERGY * masses[atom])?,
-            calculator,
+        structure.check()?;
+        let space: AnySpace = space.clone().into();
+        let mut this = Self {
+            world: world.clone(),
+            model: model.clone(),
+            regions: Regions::new(structure, model.range(), world.size()),
+            ghosts: None,
+            own: Vec::new(),
+            ids: View::zeros(&space, "ids", [0])?,
+            velocities: View::zeros(&space, "velocities", [0])?,
+            masses: View::zeros(&space, "masses", [0])?,
+            calculator: Calculator::empty(space, model)?,
             start: structure.clone(),
             dt,
             thermostat: None,
-            skin: model.skin,
-            longest_move: 0.5 * model.cutoff(),
             step: 0,
             rebuilds: 0,
             unfinished: false,
-        })
+        };
+        this.place(own_particles(world, &this.regions, model, structure)?)?;
+        let (energy, trace) = this.totals()?;
+        let broken = this.calculator.broken_atoms()?.first().map_or(u32::MAX, |&atom| this.own[atom].id);
+        match world.reduce(broken, Min)? {
+            u32::MAX if (energy + trace).is_finite() => Ok(this),
+            u32::MAX => Err(Error::Invalid("the energy or the virial is not finite".to_owned())),
+            atom => Err(not_finite(atom as usize)),
+        }
+    }
+
+    /// Puts this rank's atoms and their ghosts on the device, with new neighbour lists.
+    fn place(&mut self, own: Vec<Particle>) -> Result<()> {
+        let (space, count) = (&self.calculator.space, [own.len()]);
+        let mut sites: Vec<_> = own.iter().map(|particle| (particle.position, particle.element)).collect();
+        if self.world.size() > 1 {
+            let (ghosts, theirs) = Ghosts::new(&self.world, space, &self.regions, &own)?;
+            self.ghosts = Some(ghosts);
+            sites.extend(theirs);
+        }
+        self.ids = View::from_fn(space, "ids", count, |[atom]| own[atom].id)?;
+        self.velocities = View::from_fn(space, "velocities", count, |[atom]| own[atom].velocity)?;
+        self.masses = View::from_fn(space, "masses", count, |[atom]| own[atom].mass)?;
+        self.own = own;
+        let (positions, elements): (Vec<_>, Vec<_>) = sites.into_iter().unzip();
+        self.world.agree(self.calculator.set_atoms(&self.start.cell, &elements, &positions, self.own.len()))
+    }
+
+    /// This rank's atoms now.
+    fn particles(&self) -> Result<Vec<Particle>> {
+        let states = self.calculator.positions.to_vec()?.into_iter().zip(self.velocities.to_vec()?);
+        Ok(self
+            .own
+            .iter()
+            .zip(states)
+            .map(|(&old, (position, velocity))| Particle { position, velocity, ..old })
+            .collect())
+    }
+
+    /// Takes in the new positions. With new neighbour lists, atoms also move to their regions' ranks.
+    fn locate(&mut self, rebuild: bool) -> Result<()> {
+        match &mut self.ghosts {
+            Some(_) if rebuild => return self.place(migrate(&self.world, &self.regions, self.particles()?)?),
+            Some(ghosts) => ghosts.follow(&mut self.calculator)?,
+            None => {}
+        }
+        self.calculator.locate(rebuild)
+    }
+
+    fn compute(&mut self, with_energies: bool) -> Result<()> {
+        self.calculator.compute(with_energies)?;
+        self.ghosts.as_mut().map_or(Ok(()), |ghosts| ghosts.return_forces(&mut self.calculator))
+    }
+
+    /// The energy, and the virial's trace.
+    fn totals(&mut self) -> Result<(f64, f64)> {
+        if !self.calculator.has_energies {
+            self.compute(true)?;
+        }
+        let (energy, [xx, yy, zz, ..]) = self.calculator.totals()?;
+        Ok(self.world.reduce((energy, xx + yy + zz), (Sum, Sum))?)
     }
 
     /// The same run with a thermostat, which acts in the middle of each step.
@@ -147,7 +228,8 @@ impl Dynamics {
         self.unfinished = true;
         self.step = self.step.saturating_add(1);
         let (moved, strayed) = self.drift()?;
-        if moved > self.longest_move {
+        // No stable run moves an atom this far in one step.
+        if moved > 0.5 * self.model.cutoff() {
             let reason = format!("an atom moved {moved:.3e} Å in one step");
             return Err(self.blown_up(if moved.is_finite() {
                 reason
@@ -155,13 +237,13 @@ impl Dynamics {
                 "a position is not finite".to_owned()
             }));
         }
-        let rebuild = strayed > 0.5 * self.skin;
+        let rebuild = strayed > 0.5 * self.model.skin;
         self.rebuilds += u64::from(rebuild);
-        match self.calculator.locate(rebuild) {
+        match self.locate(rebuild) {
             Err(Error::Invalid(reason)) => return Err(self.blown_up(reason)),
             other => other?,
         }
-        self.calculator.compute(observed)?;
+        self.compute(observed)?;
         let Self { calculator: Calculator { space, forces, .. }, velocities, masses, .. } = self;
         let half = 0.5 * self.dt;
         let kick = kernel!(|atom| velocities[atom] = velocities[atom] + forces[atom] * (half / masses[atom]));
@@ -174,6 +256,8 @@ impl Dynamics {
     fn drift(&mut self) -> Result<(f64, f64)> {
         let Self {
             calculator: Calculator { space, positions, forces, neighbours, .. },
+            world,
+            ids,
             velocities,
             masses,
             ..
@@ -189,7 +273,8 @@ impl Dynamics {
             let mut mean = velocity;
             if heated {
                 // A substream holds only the step's low half. Step 0 is left for the first velocities.
-                let mut random = Philox::new(seed, (step >> 32 << 32) | atom as u64).substream(step as u32);
+                let mut random =
+                    Philox::new(seed, (step >> 32 << 32) | u64::from(ids[atom])).substream(step as u32);
                 let (x, y) = random.normal_pair::<f64>();
                 velocity =
                     velocity * kept + Vector([x, y, random.normal()]) * (variance / masses[atom]).sqrt();
@@ -200,7 +285,8 @@ impl Dynamics {
             let moved = (mean * dt).square();
             (if moved.is_nan() { f64::INFINITY } else { moved }, (positions[atom] - anchors[atom]).square())
         });
-        let (moved, strayed) = space.parallel_reduce("integrate", 0..masses.len(), (Max, Max), drift)?;
+        let (moved, strayed) =
+            world.parallel_reduce(space, "integrate", 0..masses.len(), (Max, Max), drift)?;
         Ok((moved.sqrt(), strayed.sqrt()))
     }
 
@@ -210,27 +296,28 @@ impl Dynamics {
 
     /// The energies, temperature and pressure now.
     pub fn thermo(&mut self) -> Result<Thermo> {
-        let (potential_energy, [xx, yy, zz, ..]) = self.calculator.totals()?;
+        let (potential_energy, trace) = self.totals()?;
         let (velocities, masses, volume) = (&self.velocities, &self.masses, self.start.cell.volume());
         let kinetic = kernel!(|atom| 0.5 * masses[atom] * velocities[atom].square());
-        let kinetic_energy = self.calculator.space.parallel_reduce("tally", 0..masses.len(), Sum, kinetic)?;
+        let kinetic_energy =
+            self.world.parallel_reduce(&self.calculator.space, "tally", 0..masses.len(), Sum, kinetic)?;
         if !(potential_energy + kinetic_energy).is_finite() {
             return Err(self.blown_up("the energy is not finite".to_owned()));
         }
         Ok(Thermo {
             potential_energy,
             kinetic_energy,
-            temperature: temperature(kinetic_energy, masses.len()),
-            pressure: (volume > 0.0).then(|| BARS * (2.0 * kinetic_energy + xx + yy + zz) / (3.0 * volume)),
+            temperature: temperature(kinetic_energy, self.start.atoms.len()),
+            pressure: (volume > 0.0).then(|| BARS * (2.0 * kinetic_energy + trace) / (3.0 * volume)),
         })
     }
 
     /// The atoms now. Their positions are not wrapped into the cell.
     pub fn structure(&self) -> Result<Structure> {
         let mut structure = self.start.clone();
-        let states = self.calculator.positions.to_vec()?.into_iter().zip(self.velocities.to_vec()?);
-        for (atom, (position, velocity)) in structure.atoms.iter_mut().zip(states) {
-            (atom.position, atom.velocity) = (position.0, velocity.0);
+        for particle in self.world.all_gather_slices(&self.particles()?)?.into_iter().flatten() {
+            let atom = &mut structure.atoms[particle.id as usize];
+            (atom.position, atom.velocity) = (particle.position.0, particle.velocity.0);
         }
         structure.check().map_err(|error| self.blown_up(error.to_string()))?;
         Ok(structure)
@@ -238,16 +325,23 @@ impl Dynamics {
 
     /// The forces now, in eV/Å.
     pub fn forces(&self) -> Result<Vec<[f64; 3]>> {
-        Ok(self.calculator.forces.to_vec()?.into_iter().map(|force| force.0).collect())
+        let own: Vec<_> =
+            self.own.iter().map(|particle| particle.id).zip(self.calculator.forces.to_vec()?).collect();
+        let mut forces = vec![[0.0; 3]; self.start.atoms.len()];
+        for (id, force) in self.world.all_gather_slices(&own)?.into_iter().flatten() {
+            forces[id as usize] = force.0;
+        }
+        Ok(forces)
     }
 
-    /// The atoms now, from which a new run on the same device goes on with the same bits as this one.
+    /// The atoms now, from which a new run on the same devices goes on with the same bits as this one.
     ///
-    /// For that, this one builds its neighbour lists again, which changes the order of its sums.
+    /// For that, this one divides space and builds its neighbour lists again, which changes the order of its sums.
     pub fn checkpoint(&mut self) -> Result<Structure> {
         let structure = self.structure()?;
-        self.calculator.locate(true)?;
-        self.calculator.compute(true)?;
+        self.regions = Regions::new(&structure, self.model.range(), self.world.size());
+        self.locate(true)?;
+        self.compute(true)?;
         Ok(structure)
     }
 }

@@ -24,6 +24,7 @@
 
 mod calculator;
 mod cell;
+mod domain;
 mod dynamics;
 mod elements;
 mod error;

@@ -43,4 +43,9 @@ impl Model {
     pub fn cutoff(&self) -> f64 {
         self.zbl.as_ref().map_or(0.0, |zbl| zbl.outer).max(self.potential.cutoff())
     }
+
+    /// How far the neighbour lists reach.
+    pub(crate) fn range(&self) -> f64 {
+        self.cutoff() + self.skin
+    }
 }

@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod input;
+mod merge;
 mod options;
 mod report;
 mod search;
@@ -12,6 +14,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 /// Exact Smith-Waterman search of protein and DNA databases, on any backend.
+///
+/// Under mpiexec, `search` divides the database among the ranks.
 #[derive(Parser)]
 #[command(name = "einkorn-align", version)]
 struct Options {
@@ -28,8 +32,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    einkorn_cli::run(0, |out| match Options::parse().command {
-        Command::Search(options) => search::run(&options, out),
-        Command::Bench(options) => bench::run(&options, out),
+    einkorn_cli::run_on_ranks(0, |options: Options, world, mut out| match options.command {
+        Command::Search(options) => search::run(&options, world, out),
+        Command::Bench(_) if !world.is_root() => Ok(()),
+        Command::Bench(options) => bench::run(&options, &mut out),
     })
 }

@@ -9,7 +9,7 @@ use crate::readers::gzip;
 
 const DNA: &str = "--match 2 --mismatch -3";
 
-fn folder() -> TempDir {
+pub fn folder() -> TempDir {
     let (folder, targets) =
         (tempfile::tempdir().unwrap(), ">none\nPPP\n>part\nWCHW\n>whole\nGGMKWCHWYYGFACMW\n>twin\nWCHW\n");
     let packed = gzip(targets.as_bytes());
@@ -26,7 +26,7 @@ fn folder() -> TempDir {
     folder
 }
 
-fn program(folder: &TempDir, arguments: &str) -> Command {
+pub fn program(folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_einkorn-align"));
     command.current_dir(folder).args(arguments.split_whitespace()).env("EINKORN_BACKEND", "rayon");
     command
@@ -34,7 +34,7 @@ fn program(folder: &TempDir, arguments: &str) -> Command {
 
 /// Standard output and standard error.
 #[track_caller]
-fn printed(command: &mut Command) -> [String; 2] {
+pub fn printed(command: &mut Command) -> [String; 2] {
     let Output { status, stdout, stderr } = command.output().unwrap();
     let texts = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(status.success(), "{command:?}: {texts:?}");

@@ -2,6 +2,8 @@
 
 mod alignments;
 mod command;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod readers;
 mod samples;
 mod scores;

@@ -152,3 +152,24 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: proptest::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn shares_hold_each_record_once_or_name_the_same_bad_line(
+        text in "(\u{feff}|;x\n|\n)?((>[a-cé ]{0,3}| >d|[AW]{1,9}|[AW]{1,9}|>e|;>|)(\n|\r\n|\r)){0,12}(7\n)?[>A]?",
+        encoding in 0..4, shares in 1..9_usize,
+    ) {
+        let bytes = match encoding {
+            0 => gzip(text.as_bytes()),
+            1 => "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
+            _ => text.into_bytes(),
+        };
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, &bytes)?;
+        let share = |share| Fasta::open_share(&file, "f", share, shares)?.collect::<Result<Vec<_>>>();
+        let joined = (0..shares).map(share).collect::<Result<Vec<_>>>().map(|shares| shares.concat());
+        prop_assert_eq!(joined.map_err(|error| error.to_string()), read(bytes).map_err(|error| error.to_string()));
+    }
+}

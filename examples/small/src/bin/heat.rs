@@ -1,15 +1,17 @@
-//! Heat flow in a square plate: a stencil on two views, replayed as a graph.
+//! Heat flow in a square plate: a stencil on two views, replayed as a graph on one rank, and with halos on several.
 
 #![forbid(unsafe_code)]
 
 use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use einkorn::distributed::{Blocks, Communicator, Halo};
 use einkorn::prelude::*;
-use einkorn::{Graph, npy};
+use einkorn::{AnyMemory, Graph, npy};
 
 /// Lets a hot ring and a hot bar cool in a plate whose edges stay cold, and draws the result.
 #[derive(Parser)]
@@ -47,34 +49,56 @@ fn colour(heat: f32) -> [u8; 3] {
     [(765.0 * heat) as u8, (765.0 * heat - 255.0) as u8, (765.0 * heat - 510.0) as u8]
 }
 
-fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let picture = einkorn_cli::files::resolve(&options.picture)?;
-    let (space, n) = (options.backend.open()?, options.side as usize);
-    let mut u = View::<f32, 2, _>::zeros(&space, "u", [n, n])?;
-    let mut next = View::<f32, 2, _>::zeros(&space, "next", [n, n])?;
-    let inside = || [1..n - 1, 1..n - 1];
-    space.parallel_for(
-        "heat up",
-        inside(),
-        kernel!(|[i, j]| u[[i, j]] = initial(j as f32 / n as f32, i as f32 / n as f32)),
-    )?;
+type Plate = View<f32, 2, AnyMemory>;
+
+fn diffuse(space: &AnySpace, cells: [Range<usize>; 2], u: &Plate, next: &mut Plate) -> einkorn::Result<()> {
+    let step = kernel!(|[i, j]| {
+        let around = u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]];
+        next[[i, j]] = u[[i, j]] + RATE * (around - 4.0 * u[[i, j]]);
+    });
+    space.parallel_for("diffuse", cells, step)
+}
+
+/// The cells within the edges after all the steps, on the first rank.
+fn simulate(
+    world: &Communicator,
+    space: &AnySpace,
+    n: usize,
+    steps: usize,
+) -> einkorn::Result<Option<Plate>> {
+    // The ghosts that no neighbour fills are the cold edges.
+    let halo = Halo::faces(world, Blocks::new([n - 2; 2], world.size()), 1)?;
+    let (mut u, mut next) =
+        (View::zeros(space, "u", halo.extents())?, View::zeros(space, "next", halo.extents())?);
+    let ([top, left], rim) = (halo.block().map(|range| range.start), halo.rim());
+    let heat_up =
+        kernel!(|[i, j]| u[[i, j]] = initial((left + j) as f32 / n as f32, (top + i) as f32 / n as f32));
+    space.parallel_for("heat up", halo.owned(), heat_up)?;
 
     let mut graph = Graph::new();
-    for done in (0..options.steps).step_by(BATCH) {
-        graph.run(&space, || {
-            for _ in 0..BATCH.min(options.steps - done) {
-                let step = kernel!(|[i, j]| {
-                    let around = u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]];
-                    next[[i, j]] = u[[i, j]] + RATE * (around - 4.0 * u[[i, j]]);
-                });
-                space.parallel_for("diffuse", inside(), step)?;
+    for done in (0..steps).step_by(BATCH) {
+        let mut batch = || {
+            for _ in 0..BATCH.min(steps - done) {
+                halo.exchange_during(u.view_mut(), |u| diffuse(space, halo.interior(), u, &mut next))?;
+                rim.iter().try_for_each(|cells| diffuse(space, cells.clone(), &u, &mut next))?;
                 std::mem::swap(&mut u, &mut next);
             }
             Ok(())
-        })?;
+        };
+        // A graph would hold the interior's kernel back until the messages had come.
+        if world.size() == 1 { graph.run(space, batch) } else { batch() }?;
     }
+    halo.gather(space, &u, 0)
+}
 
-    let hottest = space.parallel_reduce("hottest", inside(), Max, kernel!(|[i, j]| u[[i, j]]))?;
+fn run(options: Options, world: &Communicator, out: &mut dyn Write) -> Result<()> {
+    let picture = einkorn_cli::files::resolve(&options.picture)?;
+    let (space, n) = (options.backend.open_on(world)?, options.side as usize);
+    let Some(inside) = simulate(world, &space, n, options.steps)? else { return Ok(()) };
+    let mut u = View::zeros(&space, "u", [n, n])?;
+    u.subview_mut([1..n - 1, 1..n - 1])?.copy_from(&inside)?;
+
+    let hottest = space.parallel_reduce("hottest", [0..n, 0..n], Max, kernel!(|[i, j]| u[[i, j]]))?;
     let mut pixels = View::zeros(&space, "pixels", [n, n])?;
     space.parallel_for(
         "paint",
@@ -98,5 +122,5 @@ fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    einkorn_cli::run(0, |out| run(&Options::parse(), out))
+    einkorn_cli::run_on_ranks(0, run)
 }

@@ -1,6 +1,5 @@
 //! The options that the commands share.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -32,7 +31,7 @@ impl Format {
 }
 
 fn warn(message: impl std::fmt::Display) {
-    _ = writeln!(std::io::stderr(), "warning: {message}");
+    einkorn_cli::tell(format_args!("warning: {message}"));
 }
 
 fn read(path: &Path) -> Result<Text> {

@@ -17,7 +17,7 @@ use clap::{Parser, Subcommand};
 
 /// Energies, forces and molecular dynamics with LAMMPS' SNAP potentials, on any backend.
 ///
-/// Units are Å, eV, ps and g/mol. With no command, it runs `md` on bcc tantalum.
+/// Units are Å, eV, ps and g/mol. With no command, it runs `md` on bcc tantalum. Under mpiexec, `md` divides space among the ranks.
 #[derive(Parser)]
 #[command(name = "einkorn-snap", version)]
 struct Options {
@@ -36,10 +36,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    einkorn_cli::run(141, |out| match Options::parse().command {
-        Some(Command::Eval(options)) => eval::run(&options, out),
-        Some(Command::Md(options)) => md::run(&options, out),
-        Some(Command::Bench(options)) => bench::run(&options, out),
-        None => md::run(&md::Options::parse_from(["md"]), out),
+    einkorn_cli::run_on_ranks(141, |options: Options, world, mut out| match options.command {
+        Some(Command::Md(options)) => md::run(&options, world, out),
+        None => md::run(&md::Options::parse_from(["md"]), world, out),
+        Some(_) if !world.is_root() => Ok(()),
+        Some(Command::Eval(options)) => eval::run(&options, &mut out),
+        Some(Command::Bench(options)) => bench::run(&options, &mut out),
     })
 }

@@ -138,14 +138,18 @@ impl Snap {
         Ok(Self { tables: Tables::new(space, potential)?, bonds: Bonds::new(space, potential)?, chunk: None })
     }
 
-    /// Finds U for each chunk in turn, and hands it to `rest`.
+    /// Finds U for each chunk of the first `atoms` in turn, and hands it to `rest`.
     fn each_chunk(
         &mut self,
         space: &AnySpace,
         lists: &Lists,
+        atoms: usize,
         mut rest: impl FnMut(&mut Chunk, &Tables) -> Result<()>,
     ) -> Result<()> {
-        let (Self { tables, bonds, chunk }, [atoms, slots]) = (self, lists.neighbours.extents());
+        if atoms == 0 {
+            return Ok(());
+        }
+        let (Self { tables, bonds, chunk }, slots) = (self, lists.neighbours.extent(1));
         let kept = chunk.take().filter(|chunk| chunk.origins.extent(2) == slots && chunk.atoms.end == atoms);
         let chunk = chunk.insert(kept.map_or_else(|| Chunk::fitted(space, tables, atoms, slots), Ok)?);
         let size = chunk.elements.len();
@@ -160,15 +164,16 @@ impl Snap {
         Ok(())
     }
 
-    /// The derivative of each atom's energy by the vector to each neighbour, and on request those energies.
+    /// The derivative of each of the first atoms' energies by the vector to each neighbour, and on request those energies.
     pub fn compute(
         &mut self,
         space: &AnySpace,
         lists: &Lists,
+        atoms: usize,
         gradients: &mut Array<Vector, 2>,
         mut energies: Option<&mut Array<f64, 1>>,
     ) -> Result<()> {
-        self.each_chunk(space, lists, |chunk, tables| {
+        self.each_chunk(space, lists, atoms, |chunk, tables| {
             if tables.parameters.quadraticflag {
                 chunk.bispectrum(space, tables)?;
             }
@@ -182,7 +187,7 @@ impl Snap {
 
     pub fn bispectrum(&mut self, space: &AnySpace, lists: &Lists) -> Result<Vec<Vec<f64>>> {
         let mut all = Vec::new();
-        self.each_chunk(space, lists, |chunk, tables| {
+        self.each_chunk(space, lists, lists.counts.len(), |chunk, tables| {
             chunk.bispectrum(space, tables)?;
             all.extend(chunk.read_bispectrum()?);
             Ok(())

@@ -5,5 +5,7 @@ mod dynamics;
 mod peers;
 mod physics;
 mod potentials;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod samples;
 mod structures;

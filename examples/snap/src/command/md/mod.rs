@@ -6,7 +6,9 @@ use std::io::Write;
 use std::num::NonZeroU64;
 
 use anyhow::Result;
-use einkorn_cli::{describe, print_json};
+use einkorn::Any;
+use einkorn::distributed::Communicator;
+use einkorn_cli::{describe_ranks, print_json, told};
 use einkorn_snap::{Dynamics, Thermo};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -49,11 +51,13 @@ fn thermo_line(step: u64, time: f64, thermo: &Thermo) -> String {
     format!("{step:10} {time:12.5} {temperature:11.4} {potential:18.8} {total:18.8} {pressure:>15}")
 }
 
-pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> Result<()> {
     let Start { settings, model, structure, step: first, last_step, trajectory: mut mark } =
-        options.start()?;
-    let ([trajectory, checkpoint], space) = (options.outputs(&settings)?, options.backend.open()?);
-    let mut dynamics = Dynamics::new(&space, &model, &structure, settings.dt)?.from_step(first);
+        world.agree(options.start())?;
+    // Only the first rank has the files, but all take part in what goes into them.
+    let outputs = if world.is_root() { options.outputs(&settings) } else { Ok([None, None]) };
+    let ([trajectory, checkpoint], space) = (world.agree(outputs)?, options.backend.open_on(world)?);
+    let mut dynamics = Dynamics::divided(world, &space, &model, &structure, settings.dt)?.from_step(first);
     if let Some(thermostat) = settings.thermostat {
         dynamics = dynamics.with_thermostat(thermostat.langevin()?);
     }
@@ -61,12 +65,16 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         Some(_) => Trajectory::resume(path, mark.as_ref()),
         None => Ok(Trajectory::new(path)),
     };
-    let (mut trajectory, every) = (trajectory.map(open).transpose()?, settings.every);
+    let (mut trajectory, every) = (world.agree(trajectory.map(open).transpose())?, settings.every);
+    let files =
+        (trajectory.is_some(), trajectory.as_ref().is_some_and(Trajectory::is_new), checkpoint.is_some());
+    let (has_frames, is_new, has_checkpoints) = world.reduce(files, (Any, Any, Any))?;
 
     let style = ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?;
-    let bar = ProgressBar::new(last_step - first).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = if world.is_root() { ProgressBar::new(last_step - first) } else { ProgressBar::hidden() };
+    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
     let mut print = |line: &str| {
-        let out: &mut dyn Write = if options.json { &mut std::io::stderr() } else { out };
+        let out: &mut dyn Write = if options.json { &mut told() } else { out };
         bar.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush()))
     };
     let name = settings.potential.file_name().unwrap_or_default().display();
@@ -74,16 +82,16 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         "# {} atoms, {name}{}, on {}",
         structure.atoms.len(),
         settings.zbl.map_or("", |_| " with ZBL"),
-        describe(&space)
+        describe_ranks(world, &space)
     ))?;
     print(HEADING)?;
 
     let mut report = Report { dt: settings.dt, ..Report::default() };
     for step in first..=last_step {
         let due = |every: NonZeroU64| step % every == 0 || step == first || step == last_step;
-        let framed = trajectory.as_mut().filter(|file| due(every.frame) && (step > first || file.is_new()));
+        let framed = has_frames && due(every.frame) && (step > first || is_new);
         if step > first {
-            if due(every.thermo) || framed.is_some() { dynamics.run(1) } else { dynamics.advance() }?;
+            if due(every.thermo) || framed { dynamics.run(1) } else { dynamics.advance() }?;
             bar.inc(1);
         }
         let time = step as f64 * settings.dt;
@@ -92,15 +100,20 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             print(&thermo_line(step, time, &thermo))?;
             report.add(step, &thermo);
         }
-        if let Some(file) = framed {
+        if framed {
             let numbers =
                 [("step", step as f64), ("time", time), ("energy", dynamics.thermo()?.potential_energy)];
-            file.add(&dynamics.structure()?.to_xyz(Some(&dynamics.forces()?), &numbers)?)?;
+            let (structure, forces) = (dynamics.structure()?, dynamics.forces()?);
+            if let Some(file) = &mut trajectory {
+                file.add(&structure.to_xyz(Some(&forces), &numbers)?)?;
+            }
         }
-        if let Some(path) = checkpoint.as_ref().filter(|_| due(every.checkpoint)) {
-            mark = trajectory.as_ref().map_or(Ok(mark), Trajectory::mark)?;
-            Checkpoint::new(dynamics.checkpoint()?, [step, last_step], settings.clone(), mark.clone())
-                .write(path)?;
+        if has_checkpoints && due(every.checkpoint) {
+            let structure = dynamics.checkpoint()?;
+            if let Some(path) = &checkpoint {
+                mark = trajectory.as_ref().map_or(Ok(mark), Trajectory::mark)?;
+                Checkpoint::new(structure, [step, last_step], settings.clone(), mark.clone()).write(path)?;
+            }
         }
     }
     drop(bar);
@@ -108,7 +121,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         let atoms = dynamics.structure()?.atoms.into_iter();
         (report.final_positions, report.final_velocities) =
             atoms.map(|atom| (atom.position, atom.velocity)).unzip();
-        print_json(out, &report)?;
+        print_json(&mut out, &report)?;
     }
     Ok(())
 }

@@ -1,0 +1,133 @@
+//! How the ranks find out that they disagree, or that one has failed.
+//!
+//! Each collective call begins with the same small reduction, and so does the end of a rank's work. So whatever two
+//! ranks are doing, their reductions match, and none waits for data that will not come.
+
+use std::fmt::Display;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::time::Duration;
+
+use einkorn_core::{Error, Result};
+
+use crate::communicator::Line;
+use crate::transport::Bytes;
+use crate::{Communicator, refusal};
+
+/// How long a rank that has failed waits for the others before it ends the job.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// The most characters of a message that go to the other ranks.
+const LONGEST: usize = 4096;
+
+pub(crate) fn fingerprint(key: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Words for a view in an error.
+pub(crate) fn described<T>(label: &str, extents: &[usize]) -> String {
+    format!("`{label}`, of {} with extents {extents:?}", std::any::type_name::<T>())
+}
+
+/// What a rank brings to a meeting.
+struct Stance<'a> {
+    key: u64,
+    /// What it is doing, to follow "rank 2".
+    doing: &'a dyn Fn() -> String,
+    failure: Option<String>,
+    finishing: bool,
+}
+
+/// What the others learn of that, if something is wrong.
+#[derive(Clone, Copy)]
+struct Report {
+    key: u64,
+    failed: bool,
+    finishing: bool,
+    text: usize,
+}
+
+impl Communicator {
+    /// Makes an error on any rank an error on all. Those that have none get an [`Error::Rank`] with the lowest failed
+    /// rank's message. It is collective.
+    pub fn agree<T, E: From<Error> + Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
+        self.meet("agree", &|| "calls `agree`".to_owned(), outcome)
+    }
+
+    /// Waits for every rank.
+    pub fn barrier(&self) -> Result<()> {
+        self.meet("barrier", &|| "is at a barrier".to_owned(), Ok(()))
+    }
+
+    /// Ends this rank's use of the communicator, with the outcome of its work. [`run`](crate::run) does this for you.
+    ///
+    /// An error comes out of the others' next collective call, or of their own `finish`. If they have not all made one
+    /// within 3 seconds, as when one waits for a message from this rank, the error is printed and the job is aborted.
+    pub fn finish<T, E: From<Error> + Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
+        let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        let stance = Stance { key: 0, doing: &|| "has finished".to_owned(), failure, finishing: true };
+        let verdict = self.verdict(&stance);
+        self.0.ended.get_or_init(|| refusal("the ranks have finished with this communicator"));
+        outcome.and_then(|value| Ok(verdict.map(|()| value)?))
+    }
+
+    /// Begins a collective call. If it succeeds, every rank has the same key and is ready.
+    pub(crate) fn meet<T, E: From<Error> + Display>(
+        &self,
+        key: impl Hash,
+        doing: &dyn Fn() -> String,
+        ready: Result<T, E>,
+    ) -> Result<T, E> {
+        let failure = ready.as_ref().err().map(|error| format!("{error:#}"));
+        let verdict = self.verdict(&Stance { key: fingerprint(key), doing, failure, finishing: false });
+        ready.and_then(|value| Ok(verdict.map(|()| value)?))
+    }
+
+    fn verdict(&self, stance: &Stance<'_>) -> Result<()> {
+        let (line, rank) = (self.line()?, self.rank());
+        let give_up = || {
+            _ = writeln!(std::io::stderr(), "error: rank {rank}: {}", stance.failure.as_deref().unwrap_or(""))
+        };
+        // Where several have failed, rank 0 speaks for all.
+        let patience = (PATIENCE + PATIENCE / 3 * u32::from(rank > 0), &give_up as &dyn Fn());
+        let words = [stance.key as i64, !stance.key as i64, i64::from(stance.failure.is_some())];
+        match line.highest(words, Some(patience).filter(|_| stance.finishing && stance.failure.is_some()))? {
+            [highest, not_lowest, 0] if highest == !not_lowest => Ok(()),
+            _ => Err(self.inquiry(line, stance)?),
+        }
+    }
+
+    #[cold]
+    fn inquiry(&self, line: Line<'_>, stance: &Stance<'_>) -> Result<Error> {
+        let text: String =
+            stance.failure.clone().unwrap_or_else(stance.doing).chars().take(LONGEST).collect();
+        let own = Report {
+            key: stance.key,
+            failed: stance.failure.is_some(),
+            finishing: stance.finishing,
+            text: text.len(),
+        };
+        // SAFETY: every rank is here, since all had the same words.
+        let reports = unsafe { line.all_values(own) }?;
+        let lens: Vec<_> = reports.iter().map(|report| report.text).collect();
+        let mut texts = vec![0_u8; lens.iter().sum()];
+        // SAFETY: the lengths are those that the ranks have just given.
+        unsafe { line.all_gather(Bytes::of(text.as_bytes()), Bytes::of_mut(&mut texts), &lens) }?;
+        let text = |rank: usize| {
+            String::from_utf8_lossy(&texts[lens[..rank].iter().sum()..][..lens[rank]]).into_owned()
+        };
+
+        let error = match reports.iter().position(|report| report.failed) {
+            Some(rank) => Error::Rank { rank, message: text(rank) },
+            None => {
+                let other = reports.iter().position(|report| report.key != reports[0].key).unwrap_or(0);
+                refusal(format!("the ranks disagree: rank 0 {}, but rank {other} {}", text(0), text(other)))
+            }
+        };
+        if reports.iter().any(|report| report.finishing) {
+            self.0.ended.get_or_init(|| error.clone());
+        }
+        Ok(error)
+    }
+}

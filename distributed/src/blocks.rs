@@ -1,0 +1,111 @@
+//! A box of indices, cut into a block for each rank.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use einkorn_core::Result;
+
+use crate::{refusal, share};
+
+/// A block decomposition. Ranks are numbered through the grid of blocks in row-major order.
+///
+/// ```
+/// let blocks = einkorn::distributed::Blocks::new([100, 30], 4);
+/// assert_eq!(blocks.grid(), [4, 1]);
+/// assert_eq!(blocks.block(1), [25..50, 0..30]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Blocks<const R: usize> {
+    extents: [usize; R],
+    grid: [usize; R],
+    periodic: [bool; R],
+}
+
+impl<const R: usize> Blocks<R> {
+    /// The grid whose cuts have the least area. If no grid of `ranks` blocks fits the extents, the last ranks get none.
+    pub fn new(extents: [usize; R], ranks: usize) -> Self {
+        let most = extents.iter().fold(1_usize, |product, &extent| product.saturating_mul(extent.max(1)));
+        let best = (1..=ranks.min(most)).rev().find_map(|blocks| least_area(extents, [1; R], 0, blocks));
+        Self { extents, grid: best.map_or([1; R], |best| best.1), periodic: [false; R] }
+    }
+
+    /// With this many blocks along each axis, from 1 to its extent.
+    pub fn with_grid(extents: [usize; R], grid: [usize; R]) -> Result<Self> {
+        let count = grid.iter().try_fold(1_usize, |count, &blocks| count.checked_mul(blocks));
+        if count.is_none() || (0..R).any(|axis| !(1..=extents[axis].max(1)).contains(&grid[axis])) {
+            return Err(refusal(format!("extents {extents:?} cannot be cut into {grid:?} blocks")));
+        }
+        Ok(Self { extents, grid, periodic: [false; R] })
+    }
+
+    /// Joins the two ends of these axes.
+    #[must_use]
+    pub fn periodic(self, periodic: [bool; R]) -> Self {
+        Self { periodic, ..self }
+    }
+
+    /// Those of the whole box.
+    pub fn extents(&self) -> [usize; R] {
+        self.extents
+    }
+
+    /// The blocks along each axis.
+    pub fn grid(&self) -> [usize; R] {
+        self.grid
+    }
+
+    /// The number of blocks.
+    pub fn count(&self) -> usize {
+        self.grid.iter().product()
+    }
+
+    /// Where in the grid a rank's block is, if it has one.
+    pub fn place(&self, rank: usize) -> Option<[usize; R]> {
+        (rank < self.count())
+            .then(|| from_fn(|axis| rank / self.grid[axis + 1..].iter().product::<usize>() % self.grid[axis]))
+    }
+
+    /// A rank's indices.
+    pub fn block(&self, rank: usize) -> [Range<usize>; R] {
+        let place = self.place(rank);
+        from_fn(|axis| place.map_or(0..0, |place| share(self.extents[axis], self.grid[axis], place[axis])))
+    }
+
+    /// The rank whose block is this many steps from that of another, if there is one.
+    pub fn neighbour(&self, rank: usize, steps: [isize; R]) -> Option<usize> {
+        let place = self.place(rank)?;
+        (0..R).try_fold(0, |found, axis| {
+            let (blocks, at) = (self.grid[axis] as i128, place[axis] as i128 + steps[axis] as i128);
+            (self.periodic[axis] || (0..blocks).contains(&at))
+                .then(|| found * self.grid[axis] + at.rem_euclid(blocks) as usize)
+        })
+    }
+
+    /// The thinnest block's extent, on each axis along which blocks have neighbours.
+    pub(crate) fn thinnest(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..R)
+            .filter(|&axis| self.periodic[axis] || self.grid[axis] > 1)
+            .map(|axis| (axis, self.extents[axis] / self.grid[axis]))
+    }
+}
+
+/// The best way to put `blocks` along the axes from `axis` on. A tie goes to the grid that cuts the earlier axis more.
+fn least_area<const R: usize>(
+    extents: [usize; R],
+    mut grid: [usize; R],
+    axis: usize,
+    blocks: usize,
+) -> Option<(f64, [usize; R])> {
+    if axis == R {
+        // As a share of the volume.
+        return (blocks == 1)
+            .then(|| ((0..R).map(|axis| (grid[axis] - 1) as f64 / extents[axis].max(1) as f64).sum(), grid));
+    }
+    let divisors =
+        (1..=blocks.isqrt()).filter(|&low| blocks.is_multiple_of(low)).flat_map(|low| [low, blocks / low]);
+    let options = divisors.filter(|&along| along <= extents[axis].max(1)).filter_map(|along| {
+        grid[axis] = along;
+        least_area(extents, grid, axis + 1, blocks / along)
+    });
+    options.min_by(|a, b| (a.0 as f32).total_cmp(&(b.0 as f32)).then(b.1.cmp(&a.1)))
+}

@@ -1,0 +1,182 @@
+//! Broadcasts and gathers.
+
+use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
+use einkorn_views::{Shape, View, ViewMut, ViewRef};
+
+use crate::agreement::described;
+use crate::transport::Bytes;
+use crate::{Communicator, mismatch};
+
+/// The ranks' views, one after another along the first axis.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Gathered<T: Element, const R: usize, M: MemorySpace> {
+    /// All the elements, in the right layout.
+    pub view: View<T, R, M>,
+    /// Each rank's first extent.
+    pub counts: Vec<usize>,
+}
+
+impl Communicator {
+    /// Copies the root's view to that of every other rank. It is collective.
+    pub fn broadcast<T: Element, const R: usize, M: MemorySpace>(
+        &self,
+        view: ViewMut<'_, T, R, M>,
+        root: usize,
+    ) -> Result<()> {
+        let (extents, words) = (view.extents(), described::<T>(view.label(), &view.extents()));
+        let (key, doing) = (("broadcast", typeid::of::<T>(), extents, root), || {
+            format!("broadcasts {words} from rank {root}")
+        });
+        if self.rank() == root {
+            let outgoing = self.meet(key, &doing, self.outgoing(&view))?;
+            // SAFETY: all ranks have agreed on the length.
+            return unsafe { self.line()?.broadcast(outgoing.bytes, root) };
+        }
+        let incoming = self.meet(key, &doing, self.require_rank(root).and_then(|()| self.incoming(view)))?;
+        // SAFETY: all ranks have agreed on the element and the extents.
+        unsafe {
+            self.line()?.broadcast(incoming.bytes, root)?;
+            incoming.deliver()
+        }
+    }
+
+    /// Joins the ranks' views along the first axis, where their extents may differ, in a new view on the root's space.
+    /// The other ranks get `None`. It is collective.
+    pub fn gather<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
+        &self,
+        space: &E,
+        view: &View<T, R, M>,
+        root: usize,
+    ) -> Result<Option<Gathered<T, R, E::Memory>>> {
+        let counts = self.first_extents(view, Some(root))?;
+        let mut all = (self.rank() == root).then(|| joined(space, view, &counts)).transpose();
+        self.gather_into(
+            view,
+            all.as_mut().map(|all| all.as_mut().map(View::view_mut)).map_err(|error| error.clone()),
+            &counts,
+            Some(root),
+        )?;
+        Ok(all?.map(|view| Gathered { view, counts }))
+    }
+
+    /// [`gather`](Self::gather), with the result on every rank.
+    pub fn all_gather<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
+        &self,
+        space: &E,
+        view: &View<T, R, M>,
+    ) -> Result<Gathered<T, R, E::Memory>> {
+        let counts = self.first_extents(view, None)?;
+        let mut all = joined(space, view, &counts);
+        self.gather_into(
+            view,
+            all.as_mut().map(|all| Some(all.view_mut())).map_err(|error| error.clone()),
+            &counts,
+            None,
+        )?;
+        Ok(Gathered { view: all?, counts })
+    }
+
+    /// Each rank's items, on the root. The other ranks get none. It is collective.
+    pub fn gather_slices<T: Element>(&self, items: &[T], root: usize) -> Result<Vec<Vec<T>>> {
+        self.slices(items, Some(root))
+    }
+
+    /// Each rank's items, on every rank. It is collective.
+    pub fn all_gather_slices<T: Element>(&self, items: &[T]) -> Result<Vec<Vec<T>>> {
+        self.slices(items, None)
+    }
+
+    fn slices<T: Element>(&self, items: &[T], root: Option<usize>) -> Result<Vec<Vec<T>>> {
+        let own = ViewRef::new("items", [items.len()], items)?;
+        let (counts, wanted) = (self.first_extents(&own, root)?, root.is_none_or(|root| root == self.rank()));
+        let mut all = zeros(if wanted { counts.iter().sum() } else { 0 });
+        self.gather_into(
+            &own,
+            ViewMut::new("items", [all.len()], &mut all).map(|all| wanted.then_some(all)),
+            &counts,
+            root,
+        )?;
+        Ok(if wanted { split(&all, &counts) } else { Vec::new() })
+    }
+
+    /// Begins a gather.
+    pub(crate) fn first_extents<T: Element, const R: usize, M: MemorySpace>(
+        &self,
+        view: &View<T, R, M>,
+        root: Option<usize>,
+    ) -> Result<Vec<usize>> {
+        const { assert!(R > 0, "a gather joins views along their first axis, so they need one") };
+        let (extents, whom) =
+            (view.extents(), || root.map_or("all".to_owned(), |root| format!("rank {root}")));
+        let doing = || format!("gathers {} to {}", described::<T>(view.label(), &extents), whom());
+        self.meet(
+            ("gather", typeid::of::<T>(), &extents[1..], root),
+            &doing,
+            self.require_rank(root.unwrap_or(0)),
+        )?;
+        // SAFETY: every rank is here.
+        unsafe { self.line()?.all_values(extents[0]) }
+    }
+
+    /// `counts` has each rank's first extent. The target is given on the root, or without one on every rank.
+    pub(crate) fn gather_into<T: Element, const R: usize, M: MemorySpace, N: MemorySpace>(
+        &self,
+        view: &View<T, R, M>,
+        target: Result<Option<ViewMut<'_, T, R, N>>>,
+        counts: &[usize],
+        root: Option<usize>,
+    ) -> Result<()> {
+        let row = view.extents()[1..].iter().product::<usize>() * size_of::<T>();
+        let ready = target.and_then(|target| {
+            Ok((self.outgoing(view)?, target.map(|target| self.incoming(target)).transpose()?))
+        });
+        let key = ("gather into", typeid::of::<T>(), row, counts, root);
+        let (outgoing, incoming) = self.meet(key, &|| format!("gathers `{}`", view.label()), ready)?;
+        let (line, lens): (_, Vec<_>) = (self.line()?, counts.iter().map(|count| count * row).collect());
+        let (own, all) =
+            (outgoing.bytes, incoming.as_ref().map_or(Bytes::of::<u8>(&[]), |incoming| incoming.bytes));
+        assert!(
+            own.len == lens[self.rank()]
+                && (root.is_some_and(|root| root != self.rank()) || all.len == lens.iter().sum())
+        );
+        let receives = if incoming.is_some() { all.divide(lens.iter().copied()) } else { Vec::new() };
+        // SAFETY: the ranks have agreed on the element and the lengths, which the assertion has checked here.
+        unsafe {
+            match root {
+                Some(root) => line.exchange(
+                    self.tag_of::<Gathering>()?,
+                    &[(root, own)][..usize::from(own.len > 0)],
+                    &receives,
+                    &mut || (),
+                )?,
+                None => line.all_gather(own, all, &lens)?,
+            }
+            incoming.map_or(Ok(()), |incoming| incoming.deliver())
+        }
+    }
+}
+
+/// What a gather's messages are tagged by.
+enum Gathering {}
+
+fn joined<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
+    space: &E,
+    own: &View<T, R, M>,
+    counts: &[usize],
+) -> Result<View<T, R, E::Memory>> {
+    let (mut extents, total) =
+        (own.extents(), counts.iter().try_fold(0_usize, |total, &count| total.checked_add(count)));
+    extents[0] = total
+        .ok_or_else(|| mismatch(own.label(), "the ranks' first extents add up to 2^64 or more".to_owned()))?;
+    View::zeros(space, own.label(), Shape::right(extents))
+}
+
+pub(crate) fn zeros<T: Element>(len: usize) -> Vec<T> {
+    // SAFETY: zero is a valid element.
+    vec![unsafe { std::mem::zeroed() }; len]
+}
+
+pub(crate) fn split<T: Copy>(mut all: &[T], counts: &[usize]) -> Vec<Vec<T>> {
+    counts.iter().map(|&count| all.split_off(..count).unwrap_or_default().to_vec()).collect()
+}

@@ -1,0 +1,243 @@
+//! The ranks of a job.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use einkorn_core::observe::internal::watch;
+use einkorn_core::observe::{Activity, Kind};
+use einkorn_core::{Error, Result};
+
+use crate::refusal;
+use crate::stage::Pool;
+use crate::transport::{Bytes, Message, Seat, Transport, solo};
+
+/// The tag of messages that carry their own description. Plans have those above it.
+pub(crate) const PAIRWISE_TAG: i32 = 1;
+/// The highest that every MPI has.
+const LAST_TAG: usize = 32_767;
+
+/// A group of ranks, which exchange views.
+///
+/// A *collective* method is called by every rank, in the same order. The ranks first compare their calls, so a difference
+/// in the method, the element, the extents or the root is an error on all of them, and so is a failure on one.
+///
+/// A clone is the same communicator. Only the thread that made it can use it.
+#[derive(Clone)]
+pub struct Communicator(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    transport: Box<dyn Transport>,
+    pub seat: Seat,
+    pub pool: Pool,
+    /// What every call returns once a rank has finished.
+    pub ended: OnceLock<Error>,
+    /// The element types of plans. Each has a tag, so that no message is taken for another type's.
+    planned: Mutex<Vec<TypeId>>,
+    sent: AtomicU64,
+}
+
+impl Communicator {
+    /// One rank, without MPI.
+    pub fn solo() -> Self {
+        Self::over(solo::Solo, solo::SEAT)
+    }
+
+    /// The ranks of a communicator of your own, which stays free for your messages. It is collective.
+    ///
+    /// End with [`finish`](Self::finish), so that an error on one rank leaves none waiting.
+    #[cfg(feature = "mpi")]
+    pub fn new(communicator: &impl mpi::traits::Communicator) -> Result<Self> {
+        use crate::transport::mpi::Mpi;
+
+        let ((transport, seat), accepts) = (Mpi::new(communicator)?, Mpi::accepted_backends());
+        let world = Self::over(transport, Seat { accepts: accepts.clone().unwrap_or_default(), ..seat });
+        world.agree(accepts).map(|_| world)
+    }
+
+    fn over(transport: impl Transport + 'static, seat: Seat) -> Self {
+        Self(Arc::new(Shared {
+            transport: Box::new(transport),
+            seat,
+            pool: Pool::default(),
+            ended: OnceLock::new(),
+            planned: Mutex::default(),
+            sent: AtomicU64::new(0),
+        }))
+    }
+
+    /// This rank's number, from 0.
+    pub fn rank(&self) -> usize {
+        self.0.seat.rank
+    }
+
+    /// The number of ranks.
+    pub fn size(&self) -> usize {
+        self.0.seat.size
+    }
+
+    /// Whether this is rank 0.
+    pub fn is_root(&self) -> bool {
+        self.rank() == 0
+    }
+
+    /// This rank's number among those of its node.
+    pub fn local_rank(&self) -> usize {
+        self.0.seat.local_rank
+    }
+
+    /// The number of ranks on this node.
+    pub fn local_size(&self) -> usize {
+        self.0.seat.local_size
+    }
+
+    /// This rank's share of the processors that it may run on, which is at least 1.
+    pub fn cores(&self) -> usize {
+        (std::thread::available_parallelism().map_or(1, usize::from) / self.0.seat.sharers).max(1)
+    }
+
+    /// This rank's run of `0..len`. The runs are in the order of the ranks, and differ in length by at most 1.
+    pub fn share(&self, len: usize) -> std::ops::Range<usize> {
+        crate::share(len, self.size(), self.rank())
+    }
+
+    /// The bytes of this rank's that others have been sent so far, counted once for each of them. The ranks' checks count too.
+    pub fn bytes_sent(&self) -> u64 {
+        self.0.sent.load(Relaxed)
+    }
+
+    pub(crate) fn require_rank(&self, rank: usize) -> Result<()> {
+        let size = self.size();
+        if rank < size {
+            Ok(())
+        } else {
+            Err(refusal(format!("there is no rank {rank}: the ranks are 0 to {}", size - 1)))
+        }
+    }
+
+    /// The transport, if it can be used here and now.
+    pub(crate) fn line(&self) -> Result<Line<'_>> {
+        match (self.0.ended.get(), self.0.transport.objection()) {
+            (Some(error), _) => Err(error.clone()),
+            (_, Some(reason)) => Err(refusal(reason)),
+            (None, None) => Ok(Line(&self.0)),
+        }
+    }
+
+    pub(crate) fn abort(&self) {
+        self.0.transport.abort();
+    }
+
+    /// All ranks ask for the same types in the same order.
+    pub(crate) fn tag_of<T>(&self) -> Result<i32> {
+        let (mut planned, element) =
+            (self.0.planned.lock().unwrap_or_else(PoisonError::into_inner), typeid::of::<T>());
+        let place = planned.iter().position(|&known| known == element).unwrap_or_else(|| {
+            planned.push(element);
+            planned.len() - 1
+        });
+        let tag = PAIRWISE_TAG as usize + 1 + place;
+        if tag <= LAST_TAG {
+            Ok(tag as i32)
+        } else {
+            Err(refusal("its plans have more element types than MPI has tags"))
+        }
+    }
+}
+
+impl fmt::Debug for Communicator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Communicator")
+            .field("rank", &self.rank())
+            .field("size", &self.size())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A [`Transport`] that counts what it sends, and tells the observers.
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a>(&'a Shared);
+
+impl Line<'_> {
+    fn sending<T>(self, label: &str, bytes: usize, call: impl FnOnce(&dyn Transport) -> T) -> Result<T> {
+        if self.0.seat.size == 1 {
+            return Ok(call(&*self.0.transport));
+        }
+        self.0.sent.fetch_add(bytes as u64, Relaxed);
+        watch(
+            || Activity::new(Kind::External, label, "mpi").moving(bytes, false),
+            || Ok(call(&*self.0.transport)),
+        )
+    }
+
+    fn others(self) -> usize {
+        self.0.seat.size - 1
+    }
+
+    pub fn highest(self, words: [i64; 3], patience: Option<(Duration, &dyn Fn())>) -> Result<[i64; 3]> {
+        self.sending("agree", size_of_val(&words) * self.others(), |transport| {
+            transport.highest(words, patience)
+        })
+    }
+
+    pub fn transpose(self, numbers: &[usize]) -> Result<Vec<usize>> {
+        self.sending("all-to-all", size_of::<usize>() * self.others(), |transport| {
+            transport.transpose(numbers)
+        })
+    }
+
+    /// # Safety
+    /// As for [`Transport::broadcast`].
+    pub unsafe fn broadcast(self, bytes: Bytes, root: usize) -> Result<()> {
+        let sent = if root == self.0.seat.rank { bytes.len * self.others() } else { 0 };
+        // SAFETY: the contract is the same.
+        self.sending("broadcast", sent, |transport| unsafe { transport.broadcast(bytes, root) })
+    }
+
+    /// # Safety
+    /// As for [`Transport::all_gather`].
+    pub unsafe fn all_gather(self, own: Bytes, all: Bytes, lens: &[usize]) -> Result<()> {
+        if all.len == 0 {
+            return Ok(());
+        }
+        // SAFETY: the contract is the same.
+        self.sending("all-gather", own.len * self.others(), |transport| unsafe {
+            transport.all_gather(own, all, lens)
+        })
+    }
+
+    /// Each rank's value.
+    ///
+    /// # Safety
+    /// All ranks have the same `T`, which holds no reference.
+    pub unsafe fn all_values<T: Copy>(self, own: T) -> Result<Vec<T>> {
+        let size = self.0.seat.size;
+        let mut all = vec![own; size];
+        // SAFETY: each rank gives one `T`, and there is room for all.
+        unsafe { self.all_gather(Bytes::of(&[own]), Bytes::of_mut(&mut all), &vec![size_of::<T>(); size]) }?;
+        Ok(all)
+    }
+
+    /// # Safety
+    /// As for [`Transport::exchange`].
+    pub unsafe fn exchange(
+        self,
+        tag: i32,
+        sends: &[Message],
+        receives: &[Message],
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<()> {
+        let sent = sends.iter().filter(|send| send.0 != self.0.seat.rank).map(|send| send.1.len).sum();
+        // SAFETY: the contract is the same.
+        match self.sending("exchange", sent, |transport| unsafe {
+            transport.exchange(tag, sends, receives, meanwhile)
+        })? {
+            true => Ok(()),
+            false => Err(refusal(
+                "a message had the wrong length: the ranks use their halos or routes in different orders",
+            )),
+        }
+    }
+}

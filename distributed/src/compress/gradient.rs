@@ -1,0 +1,138 @@
+//! Deep Gradient Compression, after Lin, Han, Mao, Wang and Dally (ICLR 2018).
+
+use einkorn_core::{ExecutionSpace, MemorySpace, Result, Sum, kernel};
+use einkorn_views::{View, ViewMut};
+
+use super::{Compressor, Scheme, Threshold};
+use crate::{Communicator, refusal};
+
+/// Each stage of the warm-up sends this share of what the one before did.
+const STAGE: f64 = 0.25;
+
+/// The settings of a [`GradientExchange`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DeepCompression {
+    /// The share of the entries that a rank sends in a step, after the warm-up.
+    pub fraction: f64,
+    /// Each rank applies this momentum before it compresses, so the optimiser needs none. By default 0.9.
+    pub momentum: f32,
+    /// Whether an entry that is sent loses its momentum, which is stale by then. By default it does.
+    pub masking: bool,
+    /// A limit for the gradient's norm, of which each of P ranks applies 1/√P. By default none.
+    pub clip: Option<f32>,
+    /// The steps in which the share falls from 1/4 to `fraction`, by equal stages that each divide it by 4. By default 0.
+    pub warm_up: u64,
+    /// By default [`Scheme::AllGather`].
+    pub scheme: Scheme,
+}
+
+impl DeepCompression {
+    /// The defaults, with this share.
+    pub fn new(fraction: f64) -> Self {
+        Self { fraction, momentum: 0.9, masking: true, clip: None, warm_up: 0, scheme: Scheme::default() }
+    }
+
+    /// The share that is sent in a step, counted from 0.
+    pub fn fraction_at(&self, step: u64) -> f64 {
+        if step >= self.warm_up {
+            return self.fraction;
+        }
+        let stages = std::iter::successors(Some(STAGE), |share| Some(share * STAGE))
+            .take_while(|&share| share > self.fraction.max(0.0));
+        let stage = u128::from(step) * stages.clone().count() as u128 / u128::from(self.warm_up);
+        stages.clone().nth(stage as usize).unwrap_or(self.fraction)
+    }
+
+    fn check(&self) -> Result<()> {
+        if !(0.0..1.0).contains(&self.momentum) {
+            return Err(refusal(format!(
+                "the momentum must be at least 0 and below 1, but is {}",
+                self.momentum
+            )));
+        } else if let Some(clip) = self.clip.filter(|clip| clip.is_nan() || *clip <= 0.0) {
+            return Err(refusal(format!("the norm to clip to must be above 0, but is {clip}")));
+        }
+        Threshold::TopK(self.fraction).check()
+    }
+}
+
+/// One rank's state in data-parallel training with compressed gradients.
+#[derive(Debug)]
+pub struct GradientExchange<M: MemorySpace> {
+    settings: DeepCompression,
+    velocity: View<f32, 1, M>,
+    compressor: Compressor<M>,
+}
+
+impl<M: MemorySpace> GradientExchange<M> {
+    /// For gradients of this length.
+    pub fn new(
+        space: &impl ExecutionSpace<Memory = M>,
+        len: usize,
+        settings: DeepCompression,
+    ) -> Result<Self> {
+        settings.check()?;
+        Ok(Self {
+            settings,
+            compressor: Compressor::new(space, len)?,
+            velocity: View::zeros(space, "velocity", [len])?,
+        })
+    }
+
+    /// Replaces this rank's gradient by the step that all ranks take, and returns the bytes of its messages. It is collective.
+    ///
+    /// The step is the mean of what the ranks send. Subtract it from the weights, times the learning rate.
+    pub fn average<E: ExecutionSpace<Memory = M>>(
+        &mut self,
+        world: &Communicator,
+        space: &E,
+        gradient: ViewMut<'_, f32, 1, M>,
+    ) -> Result<usize> {
+        let threshold = Threshold::TopK(self.settings.fraction_at(self.steps()));
+        let ready = self.accumulate(space, &gradient, world.size() as f32).map(|()| gradient);
+        let Self { settings, velocity, compressor } = self;
+        compressor.sum_residuals(world, space, ready, (threshold, settings.scheme), &mut |message, chunk| {
+            if settings.masking { message.mask(space, velocity.subview_mut(chunk)?) } else { Ok(()) }
+        })
+    }
+
+    fn accumulate<E: ExecutionSpace<Memory = M>>(
+        &mut self,
+        space: &E,
+        gradient: &View<f32, 1, M>,
+        ranks: f32,
+    ) -> Result<()> {
+        self.compressor.require_len(gradient)?;
+        let (len, momentum, mut scale) = (gradient.len(), self.settings.momentum, 1.0 / ranks);
+        if let Some(clip) = self.settings.clip {
+            let square =
+                space.parallel_reduce("clip", 0..len, Sum, kernel!(|i| gradient[i] * gradient[i]))?;
+            scale *= (clip / (ranks * square).sqrt()).min(1.0);
+        }
+        self.compressor.rounds = self.compressor.rounds.wrapping_add(1);
+        let (velocity, residual) = (&mut self.velocity, &mut self.compressor.residual);
+        let correct = kernel!(|i| {
+            let speed = momentum * velocity[i] + scale * gradient[i];
+            // Where no gradient comes the velocity decays to a subnormal number, which is many times slower on a processor.
+            velocity[i] = if speed.abs() < f32::MIN_POSITIVE * 1024.0 { 0.0 } else { speed };
+            residual[i] += speed;
+        });
+        space.parallel_for("correct momentum", 0..len, correct)
+    }
+
+    /// The steps so far.
+    pub fn steps(&self) -> u64 {
+        self.compressor.rounds
+    }
+
+    /// The velocity and the residual. With the steps, that is the whole state.
+    pub fn state(&self) -> [&View<f32, 1, M>; 2] {
+        [&self.velocity, &self.compressor.residual]
+    }
+
+    /// Goes on from a saved state, whose two vectors are to be written to the results.
+    pub fn restore(&mut self, steps: u64) -> [ViewMut<'_, f32, 1, M>; 2] {
+        [self.velocity.view_mut(), self.compressor.restore(steps)]
+    }
+}

@@ -1,0 +1,159 @@
+//! The choice of entries, and their packing, all on the space.
+
+use einkorn_core::{ExecutionSpace, MemorySpace, Result, Sum, Team, Teams, device, kernel};
+use einkorn_views::{View, ViewMut};
+
+use super::sparse::{HEADER, Sparse, scramble, signature};
+use crate::refusal;
+
+/// The least samples for an estimate, and how many of them should pass it.
+const LEAST_SAMPLES: usize = 1000;
+const PASSING: f64 = 10.0;
+/// The entries that one index of the host's launches looks at. Most such runs have none that pass.
+const HOST_RUN: usize = 64;
+
+/// Which entries are sent. A zero never is, and a NaN counts as the largest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Threshold {
+    /// Those whose magnitude is above this.
+    Constant(f32),
+    /// About this fraction of them, the largest, and at most twice as many.
+    ///
+    /// The threshold is estimated from `max(1000, 10 / fraction)` entries that are spread evenly.
+    TopK(f64),
+}
+
+impl Threshold {
+    pub(super) fn check(self) -> Result<()> {
+        match self {
+            Self::Constant(least) if least >= 0.0 => Ok(()),
+            Self::TopK(fraction) if fraction > 0.0 && fraction <= 1.0 => Ok(()),
+            Self::Constant(least) => Err(refusal(format!("a threshold must be at least 0, but is {least}"))),
+            Self::TopK(fraction) => {
+                Err(refusal(format!("the fraction to send must be above 0 and at most 1, but is {fraction}")))
+            }
+        }
+    }
+}
+
+/// These are in the order of the magnitudes.
+#[device(crate = einkorn_core)]
+fn magnitude(value: f32) -> u32 {
+    value.to_bits() & 0x7fff_ffff
+}
+
+#[derive(Debug)]
+pub(super) struct Selector<M: MemorySpace> {
+    samples: View<u32, 1, M>,
+    /// The least magnitude that passes.
+    bar: View<u32, 1, M>,
+    /// For each run of entries, how many pass, and then how many do before it.
+    places: View<u32, 1, M>,
+    message: Sparse<M>,
+}
+
+/// Makes a view long enough. What it held may be lost.
+fn reserve<M: MemorySpace>(view: &mut View<u32, 1, M>, len: usize) -> Result<()> {
+    if view.len() < len { view.realloc([len + len / 4]) } else { Ok(()) }
+}
+
+impl<M: MemorySpace> Selector<M> {
+    pub fn new(space: &impl ExecutionSpace<Memory = M>) -> Result<Self> {
+        Ok(Self {
+            samples: View::zeros(space, "samples", [0])?,
+            bar: View::zeros(space, "threshold", [1])?,
+            places: View::zeros(space, "places", [0])?,
+            message: Sparse { words: View::zeros(space, "compressed", [HEADER])?, len: 0, kept: 0 },
+        })
+    }
+
+    /// Moves the entries that pass to the message, and leaves zeros.
+    pub fn take<E: ExecutionSpace<Memory = M>>(
+        &mut self,
+        space: &E,
+        mut vector: ViewMut<'_, f32, 1, M>,
+        threshold: Threshold,
+        round: u64,
+    ) -> Result<&Sparse<M>> {
+        let (len, run) = (vector.len(), if space.info().is_host() { HOST_RUN } else { 1 });
+        let most = match threshold {
+            Threshold::Constant(least) => self.bar.fill(magnitude(least) + 1).map(|()| len),
+            Threshold::TopK(fraction) => self
+                .estimate(space, &vector, fraction, round)
+                .map(|()| 2 * (fraction * len as f64).ceil() as usize),
+        }?;
+        let (Self { bar, places, message, .. }, runs) = (self, len.div_ceil(run));
+        reserve(places, runs + 1)?;
+        let count = kernel!(|number| {
+            let entries = vector.tile(number, run);
+            let (least, mut passing) = (bar[0_usize], 0);
+            for k in 0..entries.len() {
+                passing += u32::from(magnitude(entries[k]) >= least);
+            }
+            places[number] = passing;
+        });
+        space.parallel_for("count entries", 0..runs + 1, count)?;
+        let place = kernel!(|number| places[number], |number, before| places[number] = before);
+        let kept = most.min(space.parallel_scan("place entries", 0..runs + 1, Sum, place)? as usize);
+
+        reserve(&mut message.words, HEADER + 2 * kept)?;
+        let words = message.words.atomic();
+        let pack = kernel!(|number| {
+            let mut entries = vector.tile_mut(number, run);
+            let (mut entry, mut checksum) = (places[number] as usize, 0_u32);
+            let (end, mut k) = (kept.min(places[number + 1] as usize), 0);
+            while entry < end {
+                if magnitude(entries[k]) >= bar[0_usize] {
+                    let (index, bits) = ((number * run + k) as u32, entries[k].to_bits());
+                    words.store(HEADER + 2 * entry, index);
+                    words.store(HEADER + 2 * entry + 1, bits);
+                    entries[k] = 0.0;
+                    checksum += signature(index, bits);
+                    entry += 1;
+                }
+                k += 1;
+            }
+            checksum
+        });
+        let checksum = space.parallel_reduce("pack entries", 0..runs, Sum, pack)?.wrapping_add(len as u32);
+        let (header, words) = ([len as u32, kept as u32, checksum], &mut message.words);
+        space.parallel_for("seal a message", 0..HEADER, kernel!(|at| words[at] = header[at]))?;
+        (message.len, message.kept) = (len, kept);
+        Ok(message)
+    }
+
+    /// Sets the bar to the magnitude that this fraction of the samples reach.
+    fn estimate<E: ExecutionSpace<Memory = M>>(
+        &mut self,
+        space: &E,
+        vector: &View<f32, 1, M>,
+        fraction: f64,
+        round: u64,
+    ) -> Result<()> {
+        let (len, Self { samples, bar, .. }) = (vector.len(), self);
+        if fraction == 1.0 {
+            return bar.fill(1);
+        }
+        let count = ((PASSING / fraction).ceil() as usize).max(LEAST_SAMPLES).min(len);
+        let (passing, salt) = ((count as f64 * fraction).ceil() as u32, scramble(round as u32));
+        reserve(samples, count)?;
+        // One from each stretch, and another each round. A fixed stride could fall on one column of a matrix.
+        let sample = kernel!(|k| {
+            let (start, end) = (k * len / count, (k + 1) * len / count);
+            samples[k] = magnitude(vector[start + scramble(salt + k as u32) as usize % (end - start)]);
+        });
+        space.parallel_for("sample", 0..count, sample)?;
+        let bisect = kernel!(|team: Team| {
+            let mut least = 0_u32;
+            for bit in (0..31).rev() {
+                let tried = least | (1 << bit);
+                if team.parallel_reduce(0..count, Sum, |k| u32::from(samples[k] >= tried)) >= passing {
+                    least = tried;
+                }
+            }
+            team.single(|| bar[team.league_rank()] = least.max(1));
+        });
+        space.parallel_for("find the threshold", Teams::new(1), bisect)
+    }
+}

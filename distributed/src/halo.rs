@@ -1,0 +1,208 @@
+//! The ghost cells around a block.
+
+use std::array::from_fn;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
+use einkorn_views::{View, ViewMut};
+
+use crate::stage::Lease;
+use crate::transport::Message;
+use crate::{Blocks, Communicator, mismatch, refusal};
+
+type Region<const R: usize> = [Range<usize>; R];
+
+fn extents_of<const R: usize>(region: &Region<R>) -> [usize; R] {
+    from_fn(|axis| region[axis].len())
+}
+
+/// The exchange of ghost cells for views that each hold a rank's block, and `width` more cells on every side.
+///
+/// Its ranges are indices of those views. Ghosts past an end that is not periodic are left alone, so they can hold
+/// the boundary's values.
+#[derive(Debug)]
+pub struct Halo<T, const R: usize> {
+    world: Communicator,
+    tag: i32,
+    blocks: Blocks<R>,
+    width: usize,
+    /// By direction, so that two ranks that are neighbours in several agree on the order.
+    sends: Vec<(usize, Region<R>)>,
+    receives: Vec<(usize, Region<R>)>,
+    element: PhantomData<fn(T)>,
+}
+
+impl<T: Element, const R: usize> Halo<T, R> {
+    /// An exchange with every neighbour, across corners and edges too. It is collective.
+    pub fn new(world: &Communicator, blocks: Blocks<R>, width: usize) -> Result<Self> {
+        Self::across(world, blocks, width, R)
+    }
+
+    /// An exchange across faces only, which is enough for a stencil that is a star. It is collective.
+    pub fn faces(world: &Communicator, blocks: Blocks<R>, width: usize) -> Result<Self> {
+        Self::across(world, blocks, width, 1)
+    }
+
+    /// With the neighbours that differ on up to this many axes.
+    fn across(world: &Communicator, blocks: Blocks<R>, width: usize, axes: usize) -> Result<Self> {
+        let fits = blocks
+            .extents()
+            .iter()
+            .all(|extent| width.checked_mul(2).and_then(|rims| rims.checked_add(*extent)).is_some());
+        let ready = match blocks.thinnest().find(|thinnest| thinnest.1 < width) {
+            _ if blocks.count() > world.size() => {
+                Err(refusal(format!("there are {} blocks for {} ranks", blocks.count(), world.size())))
+            }
+            Some((axis, extent)) => Err(refusal(format!(
+                "a halo of {width} is wider than a block, which has {extent} cells on axis {axis}"
+            ))),
+            None if !fits => Err(refusal(format!("a halo of {width} is too wide to count"))),
+            None => Ok(()),
+        };
+        let doing = || format!("makes a halo of {width} {} for {blocks:?}", std::any::type_name::<T>());
+        world.meet(("halo", typeid::of::<T>(), blocks, width, axes), &doing, ready)?;
+
+        let (tag, rank) = (world.tag_of::<T>()?, world.rank());
+        let (own, mut sends, mut receives) = (extents_of(&blocks.block(rank)), Vec::new(), Vec::new());
+        for number in 0..3_usize.pow(R as u32) {
+            let steps: [isize; R] = from_fn(|axis| (number / 3_usize.pow(axis as u32) % 3) as isize - 1);
+            if !(1..=axes).contains(&steps.iter().filter(|&&step| step != 0).count()) {
+                continue;
+            }
+            let region = |starts: fn(usize, usize) -> [usize; 2]| -> Region<R> {
+                from_fn(|axis| match (steps[axis], starts(own[axis], width)) {
+                    (0, _) => width..width + own[axis],
+                    (step, starts) => starts[usize::from(step > 0)]..starts[usize::from(step > 0)] + width,
+                })
+            };
+            sends.extend(blocks.neighbour(rank, steps).map(|peer| (peer, region(|own, width| [width, own]))));
+            let behind = blocks.neighbour(rank, steps.map(|step| -step));
+            receives.extend(behind.map(|peer| (peer, region(|own, width| [width + own, 0]))));
+        }
+        Ok(Self { world: world.clone(), tag, blocks, width, sends, receives, element: PhantomData })
+    }
+
+    /// Those of this rank's views.
+    pub fn extents(&self) -> [usize; R] {
+        self.owned().map(|range| range.end + self.width)
+    }
+
+    /// The rank's own cells, as indices of the whole box.
+    pub fn block(&self) -> [Range<usize>; R] {
+        self.blocks.block(self.world.rank())
+    }
+
+    /// The rank's own cells.
+    pub fn owned(&self) -> [Range<usize>; R] {
+        self.block().map(|range| self.width..self.width + range.len())
+    }
+
+    /// The own cells whose stencil reaches no ghost that an exchange fills.
+    pub fn interior(&self) -> [Range<usize>; R] {
+        let owned = self.owned();
+        from_fn(|axis| {
+            let side = |step| {
+                self.blocks.neighbour(self.world.rank(), from_fn(|k| if k == axis { step } else { 0 }))
+            };
+            let [low, high] = [-1, 1].map(|step| side(step).map_or(0, |_| self.width));
+            let start = owned[axis].start + low;
+            start..(owned[axis].end - high).max(start)
+        })
+    }
+
+    /// The other own cells, in boxes that do not overlap.
+    pub fn rim(&self) -> Vec<[Range<usize>; R]> {
+        let (mut rest, interior, mut boxes) = (self.owned(), self.interior(), Vec::new());
+        for axis in 0..R {
+            for part in [rest[axis].start..interior[axis].start, interior[axis].end..rest[axis].end] {
+                boxes.push(from_fn(|k| if k == axis { part.clone() } else { rest[k].clone() }));
+            }
+            rest[axis] = interior[axis].clone();
+        }
+        boxes.retain(|region: &Region<R>| region.iter().all(|range| !range.is_empty()));
+        boxes
+    }
+
+    /// Fills the view's ghosts from the neighbours' cells. All ranks call it in the same order.
+    pub fn exchange<M: MemorySpace>(&self, view: ViewMut<'_, T, R, M>) -> Result<()> {
+        self.exchange_during(view, |_| Ok(()))
+    }
+
+    /// The same, with `work` called while the messages are under way. It is given the view with its old ghosts, for a
+    /// kernel over the [`interior`](Self::interior). Run that over the [`rim`](Self::rim) afterwards.
+    pub fn exchange_during<M: MemorySpace>(
+        &self,
+        mut view: ViewMut<'_, T, R, M>,
+        work: impl FnOnce(&View<T, R, M>) -> Result<()>,
+    ) -> Result<()> {
+        self.require_extents(&view)?;
+        let stages = |regions: &[(usize, Region<R>)]| -> Result<Vec<_>> {
+            regions
+                .iter()
+                .map(|(_, region)| self.world.stage_for(&view, extents_of(region).iter().product()))
+                .collect()
+        };
+        let (mut outgoing, mut incoming) = (stages(&self.sends)?, stages(&self.receives)?);
+        for (stage, (_, region)) in outgoing.iter_mut().zip(&self.sends) {
+            // SAFETY: the elements are only written.
+            unsafe { stage.view(extents_of(region)) }.copy_from(&view.subview(region.clone())?)?;
+        }
+        let messages = |stages: &mut [Lease<'_>], regions: &[(usize, Region<R>)]| -> Result<Vec<Message>> {
+            stages.iter_mut().zip(regions).map(|(stage, region)| Ok((region.0, stage.bytes()?))).collect()
+        };
+        let (sends, receives) =
+            (messages(&mut outgoing, &self.sends)?, messages(&mut incoming, &self.receives)?);
+
+        let (mut work, mut worked) = (Some(work), Ok(()));
+        let meanwhile = &mut || worked = work.take().map_or(Ok(()), |work| work(&view));
+        // SAFETY: the stages are ours alone.
+        unsafe { self.world.line()?.exchange(self.tag, &sends, &receives, meanwhile) }?;
+        for (stage, (_, region)) in incoming.iter_mut().zip(&self.receives) {
+            // SAFETY: only elements of this type have the tag, and each message filled its stage.
+            view.subview_mut(region.clone())?
+                .copy_from(&unsafe { stage.view::<T, R>(extents_of(region)) })?;
+        }
+        worked
+    }
+
+    /// Puts the ranks' own cells together in a view of the whole box, on the root's space. It is collective.
+    pub fn gather<E: ExecutionSpace, M: MemorySpace>(
+        &self,
+        space: &E,
+        view: &View<T, R, M>,
+        root: usize,
+    ) -> Result<Option<View<T, R, E::Memory>>> {
+        let whole = || {
+            (self.world.rank() == root)
+                .then(|| View::zeros(space, view.label(), self.blocks.extents()))
+                .transpose()
+        };
+        let ready = self.world.require_rank(root).and(self.require_extents(view)).and_then(|()| whole());
+        let doing = || format!("gathers the blocks of `{}` to rank {root}", view.label());
+        let (whole, own) =
+            (self.world.meet(("blocks", self.blocks, root), &doing, ready)?, view.subview(self.owned())?);
+        let Some(mut whole) = whole else { return self.world.send(&own, root).map(|()| None) };
+        let mut outcome = Ok(());
+        for rank in 0..self.world.size() {
+            let mut block = whole.subview_mut(self.blocks.block(rank))?;
+            outcome = outcome.and(if rank == root {
+                block.copy_from(&own)
+            } else {
+                self.world.receive(block, rank)
+            });
+        }
+        outcome.map(|()| Some(whole))
+    }
+
+    fn require_extents<M: MemorySpace>(&self, view: &View<T, R, M>) -> Result<()> {
+        let (found, wanted) = (view.extents(), self.extents());
+        if found == wanted {
+            return Ok(());
+        }
+        Err(mismatch(
+            view.label(),
+            format!("it has extents {found:?}, but this rank's block with its halo has {wanted:?}"),
+        ))
+    }
+}

@@ -1,0 +1,169 @@
+//! A view from one rank to another. A heading goes first, so that the receiver can refuse what does not fit.
+
+use einkorn_core::internal::Location;
+use einkorn_core::{Element, Error, HostMemory, MemorySpace, Result};
+use einkorn_views::{View, ViewMut};
+
+use crate::agreement::{described, fingerprint};
+use crate::communicator::PAIRWISE_TAG;
+use crate::transport::{Bytes, Message};
+use crate::{Communicator, refusal};
+
+const TEXT: usize = 232;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Heading {
+    /// Of the element and the extents.
+    key: u64,
+    /// The bytes that follow.
+    len: usize,
+    /// If not 0, they are the message of the sender's failure.
+    failed: u64,
+    /// The view in words, filled up with spaces.
+    text: [u8; TEXT],
+}
+
+impl Heading {
+    const BLANK: Self = Self { key: 0, len: 0, failed: 0, text: [b' '; TEXT] };
+
+    fn of<T: Element, const R: usize, M: MemorySpace>(view: &View<T, R, M>) -> Self {
+        let (mut text, extents) = (Self::BLANK.text, view.extents());
+        text.iter_mut().zip(described::<T>(view.label(), &extents).bytes()).for_each(|(to, from)| *to = from);
+        Self {
+            key: fingerprint((typeid::of::<T>(), extents)),
+            len: view.len() * size_of::<T>(),
+            failed: 0,
+            text,
+        }
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(self.text.trim_ascii_end()).into_owned()
+    }
+}
+
+/// The side of a transfer that a plain send or receive lacks.
+type Absent<'a> = ViewMut<'a, u8, 0, HostMemory>;
+
+impl Communicator {
+    /// Sends a view of any layout, in any memory, to another rank. It may wait until that rank receives.
+    pub fn send<T: Element, const R: usize, M: MemorySpace>(
+        &self,
+        view: &View<T, R, M>,
+        to: usize,
+    ) -> Result<()> {
+        self.transfer(Some((view, to)), None::<(Absent<'_>, _)>)
+    }
+
+    /// Fills a view with the next one that a rank sends. The two may differ in layout and memory.
+    ///
+    /// # Errors
+    /// If their elements or extents differ. The message is then dropped, and the view is as it was.
+    pub fn receive<T: Element, const R: usize, M: MemorySpace>(
+        &self,
+        view: ViewMut<'_, T, R, M>,
+        from: usize,
+    ) -> Result<()> {
+        self.transfer(None::<(&View<u8, 0, HostMemory>, _)>, Some((view, from)))
+    }
+
+    /// Sends one view and receives another at the same time, so that a ring of ranks cannot lock up. Both ranks may be this one.
+    pub fn send_receive<T: Element, const R: usize, M: MemorySpace, N: MemorySpace>(
+        &self,
+        sent: &View<T, R, M>,
+        to: usize,
+        received: ViewMut<'_, T, R, N>,
+        from: usize,
+    ) -> Result<()> {
+        self.transfer(Some((sent, to)), Some((received, from)))
+    }
+
+    fn transfer<T: Element, const R: usize, M: MemorySpace, U: Element, const Q: usize, N: MemorySpace>(
+        &self,
+        sent: Option<(&View<T, R, M>, usize)>,
+        received: Option<(ViewMut<'_, U, Q, N>, usize)>,
+    ) -> Result<()> {
+        let (to, from) = (sent.map(|sent| sent.1), received.as_ref().map(|received| received.1));
+        to.into_iter().chain(from).try_for_each(|rank| self.require_rank(rank))?;
+        if (to == Some(self.rank())) != (from == Some(self.rank())) {
+            return Err(refusal(format!(
+                "rank {} would wait for itself: `send_receive` can do both at once",
+                self.rank()
+            )));
+        }
+        let heading = sent.map_or(Heading::BLANK, |sent| Heading::of(sent.0));
+        let expected = received.as_ref().map_or(Heading::BLANK, |received| Heading::of(&received.0));
+        let outgoing = sent.map(|sent| self.outgoing(sent.0)).transpose();
+        let incoming = received.map(|received| self.incoming(received.0)).transpose();
+
+        let (failure, nothing) = (outgoing.as_ref().err().map(Error::to_string), Bytes::of::<u8>(&[]));
+        let send = match (&outgoing, &failure) {
+            (Ok(Some(outgoing)), _) => (heading, outgoing.bytes),
+            (_, Some(text)) => {
+                (Heading { len: text.len(), failed: 1, ..heading }, Bytes::of(text.as_bytes()))
+            }
+            _ => (heading, nothing),
+        };
+        let room = incoming.as_ref().ok().and_then(Option::as_ref).map(|incoming| incoming.bytes);
+        // SAFETY: the parcels borrow their views, and the room has the length that is expected.
+        let verdict =
+            unsafe { self.converse(to.map(|to| (to, send)), from.map(|from| (from, expected, room))) };
+        let delivered = incoming.and_then(|incoming| {
+            // SAFETY: with a good verdict, the bytes are those of a view with the same elements and extents.
+            verdict.and_then(|()| incoming.map_or(Ok(()), |incoming| unsafe { incoming.deliver() }))
+        });
+        outgoing.and(delivered)
+    }
+
+    /// # Safety
+    /// The bytes that are sent can be read, and the room can be written and has the expected length.
+    unsafe fn converse(
+        &self,
+        send: Option<(usize, (Heading, Bytes))>,
+        receive: Option<(usize, Heading, Option<Bytes>)>,
+    ) -> Result<()> {
+        let (line, own, mut heard) =
+            (self.line()?, [send.map_or(Heading::BLANK, |send| send.1.0)], [Heading::BLANK]);
+        let sends: Vec<Message> =
+            send.into_iter().flat_map(|(to, (_, bytes))| [(to, Bytes::of(&own)), (to, bytes)]).collect();
+        let Some((from, expected, room)) = receive else {
+            // SAFETY: the caller's promise.
+            return unsafe { line.exchange(PAIRWISE_TAG, &sends, &[], &mut || ()) };
+        };
+        let mut verdict = Ok(());
+        let mut listen = |headings: &[Message], bodies: &[Message]| {
+            // SAFETY: any bytes are a valid heading.
+            unsafe {
+                line.exchange(PAIRWISE_TAG, headings, &[(from, Bytes::of_mut(&mut heard))], &mut || ())
+            }?;
+            let [heard] = heard;
+            if let Some(room) = room.filter(|_| heard.failed == 0 && heard.key == expected.key) {
+                // SAFETY: the caller's promise.
+                return unsafe { line.exchange(PAIRWISE_TAG, bodies, &[(from, room)], &mut || ()) };
+            }
+            // The sender waits until its message is taken, wanted or not.
+            let mut bin = self.0.pool.lease(&Location::Host, heard.len)?;
+            let bytes = bin.bytes()?;
+            // SAFETY: the stage is ours.
+            unsafe { line.exchange(PAIRWISE_TAG, bodies, &[(from, bytes)], &mut || ()) }?;
+            Err(if heard.failed == 0 {
+                refusal(format!(
+                    "rank {from} sent {}, but rank {} receives {}",
+                    heard.text(),
+                    self.rank(),
+                    expected.text()
+                ))
+            } else {
+                // SAFETY: the stage has just been filled with text.
+                let message = unsafe { std::slice::from_raw_parts(bytes.start, bytes.len) };
+                Error::Rank { rank: from, message: String::from_utf8_lossy(message).into_owned() }
+            })
+        };
+        if from == self.rank() {
+            return listen(&sends[..1], &sends[1..]);
+        }
+        // SAFETY: the caller's promise. Both messages are under way while this rank listens, whatever the other does first.
+        unsafe { line.exchange(PAIRWISE_TAG, &sends, &[], &mut || verdict = listen(&[], &[])) }.and(verdict)
+    }
+}

@@ -1,0 +1,90 @@
+//! The few calls on bytes that everything else is made of.
+
+#[cfg(feature = "mpi")]
+mod machine;
+#[cfg(feature = "mpi")]
+pub mod mpi;
+pub mod solo;
+
+use std::time::Duration;
+
+/// Memory that MPI can use: the host's, or a device's if it accepts that.
+#[derive(Clone, Copy)]
+pub struct Bytes {
+    pub start: *mut u8,
+    pub len: usize,
+}
+
+impl Bytes {
+    /// Only for reading.
+    pub fn of<T>(items: &[T]) -> Self {
+        Self { start: items.as_ptr().cast_mut().cast(), len: size_of_val(items) }
+    }
+
+    pub fn of_mut<T>(items: &mut [T]) -> Self {
+        Self { len: size_of_val(items), start: items.as_mut_ptr().cast() }
+    }
+
+    /// Consecutive parts of these lengths, each with its rank. Empty ones are left out.
+    pub fn divide(self, lens: impl IntoIterator<Item = usize>) -> Vec<Message> {
+        let mut start = self.start;
+        let part = |(peer, len)| {
+            let bytes = Self { start, len };
+            start = start.wrapping_add(len);
+            (peer, bytes)
+        };
+        lens.into_iter().enumerate().filter(|&(_, len)| len > 0).map(part).collect()
+    }
+}
+
+/// The other rank, and the bytes.
+pub type Message = (usize, Bytes);
+
+/// What a process knows of its place.
+#[derive(Clone, Copy, Debug)]
+pub struct Seat {
+    pub rank: usize,
+    pub size: usize,
+    pub local_rank: usize,
+    pub local_size: usize,
+    /// The ranks that run on the same processors, this one included.
+    pub sharers: usize,
+    /// The backends whose device memory may be given to the transport.
+    pub accepts: [Option<&'static str>; 2],
+}
+
+/// A failure within MPI ends the whole job, so nothing here returns with a message in flight.
+pub trait Transport: Send + Sync {
+    /// Why the calling thread cannot use it now.
+    fn objection(&self) -> Option<&'static str>;
+
+    /// The highest of each word over all ranks. If they have not all come within `patience`, it calls `give_up`, and ends the job.
+    fn highest(&self, words: [i64; 3], patience: Option<(Duration, &dyn Fn())>) -> [i64; 3];
+
+    /// Gives each rank its number, and returns those that they gave this one.
+    fn transpose(&self, numbers: &[usize]) -> Vec<usize>;
+
+    /// # Safety
+    /// The bytes can be read on `root` and written elsewhere, and have one length on all ranks.
+    unsafe fn broadcast(&self, bytes: Bytes, root: usize);
+
+    /// # Safety
+    /// `lens` is the same on all ranks. `own` has this rank's length, and `all` their sum. The two do not overlap.
+    unsafe fn all_gather(&self, own: Bytes, all: Bytes, lens: &[usize]);
+
+    /// Posts every message, calls `meanwhile`, and waits. Messages between two ranks keep their order. It returns whether
+    /// each that came had the length of its room.
+    ///
+    /// # Safety
+    /// Until it returns, nothing writes the bytes that are sent, or uses those that are received.
+    unsafe fn exchange(
+        &self,
+        tag: i32,
+        sends: &[Message],
+        receives: &[Message],
+        meanwhile: &mut dyn FnMut(),
+    ) -> bool;
+
+    /// Ends every rank, if there are others.
+    fn abort(&self);
+}

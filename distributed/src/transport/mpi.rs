@@ -1,0 +1,275 @@
+//! A communicator of a real MPI.
+//!
+//! Every call is MPI's immediate form and a loop of tests. A blocking call spins, which takes a whole time slice
+//! for each message where there are more ranks than cores.
+
+use std::ffi::c_int;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use einkorn_core::Result;
+use mpi::environment::is_finalized;
+use mpi::ffi::{self, MPI_Comm, MPI_Request, MPI_Status};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{AsRaw, Communicator, CommunicatorCollectives};
+
+use super::{Bytes, Message, Seat, Transport, machine};
+use crate::refusal;
+
+/// MPI counts in `int`, so a longer message goes in pieces.
+const PIECE: usize = 1 << 30;
+/// The tests after which a wait lets other threads run.
+const SPINS: u32 = 64;
+/// A rank that has waited this long for the others to come sleeps between its tests.
+const DROWSY: Duration = Duration::from_millis(10);
+const NAP: Duration = Duration::from_micros(100);
+/// The launcher needs a moment to pass on what was printed before an abort.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+/// It is the communicator's only use of this tag.
+const GATHER_TAG: i32 = 0;
+
+pub struct Mpi {
+    communicator: ManuallyDrop<SimpleCommunicator>,
+    owner: ThreadId,
+    size: usize,
+}
+
+// SAFETY: only the owner's thread uses the handle, as `objection` and `drop` see to.
+unsafe impl Send for Mpi {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mpi {}
+
+impl Mpi {
+    /// Duplicates the communicator, so that no message of ours can meet one of the user's.
+    pub fn new(given: &impl Communicator) -> Result<(Self, Seat)> {
+        if given.test_inter() {
+            return Err(refusal("an intercommunicator has two groups of ranks: merge it first"));
+        }
+        let communicator = given.duplicate();
+        // SAFETY: both handles are valid.
+        unsafe { ffi::MPI_Comm_set_errhandler(communicator.as_raw(), ffi::RSMPI_ERRORS_ARE_FATAL) };
+        let (node, binding) = (communicator.split_shared(communicator.rank()), machine::binding());
+        let mut bindings = vec![0; node.size() as usize];
+        node.all_gather_into(&binding, &mut bindings[..]);
+        let seat = Seat {
+            rank: communicator.rank() as usize,
+            size: communicator.size() as usize,
+            local_rank: node.rank() as usize,
+            local_size: bindings.len(),
+            sharers: bindings.iter().filter(|&&other| other == binding).count(),
+            accepts: [None; 2],
+        };
+        let communicator = ManuallyDrop::new(communicator);
+        Ok((Self { communicator, owner: thread::current().id(), size: seat.size }, seat))
+    }
+
+    pub fn accepted_backends() -> Result<[Option<&'static str>; 2]> {
+        machine::accepted_backends()
+    }
+
+    fn raw(&self) -> MPI_Comm {
+        self.communicator.as_raw()
+    }
+
+    fn end_job(&self) -> ! {
+        thread::sleep(LAST_WORDS);
+        self.communicator.abort(1)
+    }
+}
+
+impl Drop for Mpi {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.abort();
+        }
+        if self.objection().is_none() {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.communicator) }
+        }
+    }
+}
+
+/// # Safety
+/// `start` fills the request.
+unsafe fn request(start: impl FnOnce(*mut MPI_Request) -> c_int) -> MPI_Request {
+    let mut request = MaybeUninit::uninit();
+    start(request.as_mut_ptr());
+    // SAFETY: the caller's promise. A call that fails does not return.
+    unsafe { request.assume_init() }
+}
+
+fn wait(requests: &mut [MPI_Request], mut idle: impl FnMut()) -> Vec<MPI_Status> {
+    let (mut statuses, mut done, mut tests) = (Vec::with_capacity(requests.len()), 0, 0);
+    loop {
+        // SAFETY: the requests are MPI's, and there is room for a status of each.
+        unsafe {
+            ffi::MPI_Testall(
+                requests.len() as c_int,
+                requests.as_mut_ptr(),
+                &raw mut done,
+                statuses.as_mut_ptr(),
+            )
+        };
+        if done != 0 {
+            return statuses;
+        } else if tests < SPINS {
+            tests += 1;
+        } else {
+            idle();
+        }
+    }
+}
+
+fn pieces(bytes: Bytes) -> impl Iterator<Item = (*mut std::ffi::c_void, c_int)> {
+    (0..bytes.len)
+        .step_by(PIECE)
+        .map(move |at| (bytes.start.wrapping_add(at).cast(), PIECE.min(bytes.len - at) as c_int))
+}
+
+/// Ends the job if a panic leaves messages in flight.
+struct InFlight<'a>(&'a Mpi);
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.end_job()
+    }
+}
+
+impl Transport for Mpi {
+    fn objection(&self) -> Option<&'static str> {
+        if thread::current().id() != self.owner {
+            Some("a communicator serves only the thread that made it")
+        } else {
+            is_finalized().then_some("MPI has been finalised")
+        }
+    }
+
+    fn highest(&self, words: [i64; 3], patience: Option<(Duration, &dyn Fn())>) -> [i64; 3] {
+        let (mut highest, mut since) = ([0; 3], None);
+        let (from, to) = (words.as_ptr().cast(), highest.as_mut_ptr().cast());
+        // SAFETY: both arrays outlive the wait.
+        let request = unsafe {
+            request(|request| {
+                ffi::MPI_Iallreduce(from, to, 3, ffi::RSMPI_INT64_T, ffi::RSMPI_MAX, self.raw(), request)
+            })
+        };
+        wait(&mut [request], || match (since.get_or_insert_with(Instant::now).elapsed(), patience) {
+            (waited, Some((patience, give_up))) if waited > patience => {
+                let _guard = InFlight(self);
+                give_up();
+            }
+            (waited, _) if waited > DROWSY => thread::sleep(NAP),
+            _ => thread::yield_now(),
+        });
+        highest
+    }
+
+    fn transpose(&self, numbers: &[usize]) -> Vec<usize> {
+        assert_eq!(numbers.len(), self.size);
+        let mut given = vec![0; self.size];
+        let (from, to) = (numbers.as_ptr().cast(), given.as_mut_ptr().cast());
+        // SAFETY: both have a number of 64 bits for each rank, and outlive the wait.
+        let request = unsafe {
+            request(|request| {
+                ffi::MPI_Ialltoall(
+                    from,
+                    1,
+                    ffi::RSMPI_UINT64_T,
+                    to,
+                    1,
+                    ffi::RSMPI_UINT64_T,
+                    self.raw(),
+                    request,
+                )
+            })
+        };
+        wait(&mut [request], thread::yield_now);
+        given
+    }
+
+    unsafe fn broadcast(&self, bytes: Bytes, root: usize) {
+        for (start, len) in pieces(bytes) {
+            // SAFETY: the caller's promise.
+            let request = unsafe {
+                request(|request| {
+                    ffi::MPI_Ibcast(start, len, ffi::RSMPI_UINT8_T, root as c_int, self.raw(), request)
+                })
+            };
+            wait(&mut [request], thread::yield_now);
+        }
+    }
+
+    unsafe fn all_gather(&self, own: Bytes, all: Bytes, lens: &[usize]) {
+        if all.len > PIECE {
+            let sends: Vec<_> = (0..self.size).map(|peer| (peer, own)).collect();
+            // SAFETY: the caller's promise, by which each message also fits.
+            unsafe { self.exchange(GATHER_TAG, &sends, &all.divide(lens.iter().copied()), &mut || ()) };
+            return;
+        }
+        let counts: Vec<_> = lens.iter().map(|&len| len as c_int).collect();
+        let starts: Vec<_> =
+            counts.iter().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
+        // MPICH takes equal addresses for an overlap, also where there is nothing to send.
+        let from = if own.len == 0 { counts.as_ptr().cast() } else { own.start.cast_const().cast() };
+        let (len, to, counts, starts) =
+            (own.len as c_int, all.start.cast(), counts.as_ptr(), starts.as_ptr());
+        // SAFETY: the caller's promise. The lists outlive the wait.
+        let request = unsafe {
+            request(|request| {
+                ffi::MPI_Iallgatherv(
+                    from,
+                    len,
+                    ffi::RSMPI_UINT8_T,
+                    to,
+                    counts,
+                    starts,
+                    ffi::RSMPI_UINT8_T,
+                    self.raw(),
+                    request,
+                )
+            })
+        };
+        wait(&mut [request], thread::yield_now);
+    }
+
+    unsafe fn exchange(
+        &self,
+        tag: i32,
+        sends: &[Message],
+        receives: &[Message],
+        meanwhile: &mut dyn FnMut(),
+    ) -> bool {
+        let each = |messages: &[Message]| -> Vec<_> {
+            messages
+                .iter()
+                .flat_map(|&(peer, bytes)| pieces(bytes).map(move |piece| (peer as c_int, piece)))
+                .collect()
+        };
+        let (sends, receives, raw, guard) = (each(sends), each(receives), self.raw(), InFlight(self));
+        // SAFETY: the caller's promise holds until the wait has ended, or the job has.
+        let posted = receives.iter().map(|&(peer, (start, len))| unsafe {
+            request(|request| ffi::MPI_Irecv(start, len, ffi::RSMPI_UINT8_T, peer, tag, raw, request))
+        });
+        // SAFETY: as above.
+        let sent = sends.iter().map(|&(peer, (start, len))| unsafe {
+            request(|request| ffi::MPI_Isend(start, len, ffi::RSMPI_UINT8_T, peer, tag, raw, request))
+        });
+        let mut requests: Vec<_> = posted.chain(sent).collect();
+        meanwhile();
+        let statuses = wait(&mut requests, thread::yield_now);
+        std::mem::forget(guard);
+        receives.iter().enumerate().all(|(number, &(_, (_, len)))| {
+            let mut count = 0;
+            // SAFETY: the wait has filled a status for each request.
+            unsafe { ffi::MPI_Get_count(statuses.as_ptr().add(number), ffi::RSMPI_UINT8_T, &raw mut count) };
+            count == len
+        })
+    }
+
+    fn abort(&self) {
+        if self.size > 1 && self.objection().is_none() {
+            self.end_job()
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! One rank, which needs no MPI.
+
+use std::time::Duration;
+
+use super::{Bytes, Message, Seat, Transport};
+
+pub struct Solo;
+
+pub const SEAT: Seat =
+    Seat { rank: 0, size: 1, local_rank: 0, local_size: 1, sharers: 1, accepts: [None; 2] };
+
+impl Transport for Solo {
+    fn objection(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn highest(&self, words: [i64; 3], _: Option<(Duration, &dyn Fn())>) -> [i64; 3] {
+        words
+    }
+
+    fn transpose(&self, numbers: &[usize]) -> Vec<usize> {
+        numbers.to_vec()
+    }
+
+    unsafe fn broadcast(&self, _: Bytes, _: usize) {}
+
+    unsafe fn all_gather(&self, own: Bytes, all: Bytes, _: &[usize]) {
+        // SAFETY: they have one length and do not overlap. No device's memory is accepted.
+        unsafe { all.start.copy_from_nonoverlapping(own.start, own.len) }
+    }
+
+    unsafe fn exchange(
+        &self,
+        _: i32,
+        sends: &[Message],
+        receives: &[Message],
+        meanwhile: &mut dyn FnMut(),
+    ) -> bool {
+        let fit = sends.iter().map(|send| send.1.len).eq(receives.iter().map(|receive| receive.1.len));
+        for ((_, from), (_, to)) in sends.iter().zip(receives).filter(|_| fit) {
+            // SAFETY: they have one length, and nothing else uses the target.
+            unsafe { to.start.copy_from_nonoverlapping(from.start, from.len) }
+        }
+        meanwhile();
+        fit
+    }
+
+    fn abort(&self) {}
+}

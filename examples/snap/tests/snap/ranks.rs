@@ -1,0 +1,132 @@
+//! `md` under `mpiexec`.
+
+use std::fs;
+use std::path::Path;
+
+use einkorn_snap::{Cell, Structure};
+use einkorn_test_ranks::{assert_refused, on_ranks};
+use serde_json::Value;
+
+use crate::command::{folder_with, numbers, printed, program, tantalum};
+use crate::samples::{Sample, assert_near};
+
+const FIELDS: [&str; 4] = ["potential_energy", "total_energy", "final_positions", "final_velocities"];
+
+#[track_caller]
+fn json(ranks: usize, folder: impl AsRef<Path>, arguments: &str) -> Value {
+    serde_json::from_str(&printed(&mut on_ranks(ranks, program(folder, arguments).arg("--json")))).unwrap()
+}
+
+#[test]
+fn lammps_trajectory_comes_out_on_each_number_of_ranks() {
+    let case = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/data/snap/mo_nve_54");
+    let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
+    let (nve, steps) = (&expected["nve"], numbers(&expected["nve"]["steps"]));
+    let run = format!(
+        "md atoms.xyz --potential Mo_Chen_PRM2017 --dt {} --steps {} --thermo 1",
+        nve["dt"],
+        steps[steps.len() - 1]
+    );
+    let devices = if cfg!(feature = "opencl") { &[(2, "--backend opencl")][..] } else { &[] };
+    for &(ranks, options) in [(1, ""), (2, ""), (3, "--skin 0.05"), (4, "")].iter().chain(devices) {
+        let report = json(ranks, &case, &format!("{run} {options}"));
+        for field in FIELDS {
+            let all = numbers(&report[field]);
+            let found = if field.ends_with("energy") {
+                steps.iter().map(|&step| all[step as usize]).collect()
+            } else {
+                all
+            };
+            let expected = numbers(&nve[field]);
+            assert_eq!(found.len(), expected.len());
+            let worst = found
+                .iter()
+                .zip(expected)
+                .map(|(found, expected)| (found - expected).abs())
+                .fold(0.0, f64::max);
+            assert!(worst < 1e-9, "{field} is off by {worst:e} on {ranks} ranks");
+        }
+    }
+}
+
+#[track_caller]
+fn assert_agrees(ranks: usize, folder: &Path, run: &str) {
+    let [one, several] = [1, ranks].map(|ranks| json(ranks, folder, run));
+    for field in FIELDS.into_iter().chain(["temperature"]) {
+        assert_near(
+            &numbers(&several[field]),
+            &numbers(&one[field]),
+            1e-9,
+            format_args!("{field} of `{run}` on {ranks} ranks"),
+        );
+    }
+}
+
+/// The cells are skewed, thin or open, and some ranks have no atom.
+#[test]
+fn random_potentials_and_structures_agree_with_one_rank() {
+    for seed in 0..12 {
+        let sample = Sample::new(seed);
+        let folder = folder_with(&sample.structure);
+        fs::write(folder.path().join("own.snapcoeff"), &sample.coefficients).unwrap();
+        fs::write(folder.path().join("own.snapparam"), &sample.parameters).unwrap();
+        let zbl = sample.zbl.map_or(String::new(), |[inner, outer]| format!("--zbl {inner},{outer}"));
+        let run = format!(
+            "md atoms.xyz --potential own {zbl} --dt 1e-5 --steps 4 --thermo 2 --temperature 900 --langevin 900 --skin 0"
+        );
+        assert_agrees(2 + seed as usize % 3, folder.path(), &run);
+    }
+}
+
+/// The crystal is long enough for ranks that are not neighbours, and each atom passes through every region.
+#[test]
+fn atoms_migrate_around_the_cell() {
+    let (block, length) = (Structure::bcc("Ta", 3.316, 2).unwrap(), 2.0 * 3.316);
+    let moved = |copy: u8| {
+        block.atoms.iter().cloned().map(move |mut atom| {
+            atom.position[0] +=
+                f64::from(copy) * length + 0.03 * (7.0 * atom.position[1] + f64::from(copy)).sin();
+            atom.velocity = [1000.0, 130.0, 0.0];
+            atom
+        })
+    };
+    let cell =
+        Cell::new([[5.0 * length, 0.0, 0.0], [0.0, length, 0.0], [0.0, 0.0, length]], [true; 3]).unwrap();
+    let folder = folder_with(&Structure::new(cell, (0..5).flat_map(moved).collect()));
+    assert_agrees(4, folder.path(), "md atoms.xyz --potential Ta06A --zbl 4,4.8 --dt 0.0002 --steps 170");
+}
+
+#[test]
+fn only_the_first_rank_prints_and_a_resumed_run_has_the_same_bits() {
+    let (folder, run) = (
+        tantalum(),
+        "md atoms.xyz --potential Ta06A --zbl 4,4.8 --dt 0.001 --langevin 900 --checkpoint-every 6",
+    );
+    let files = |name| format!("--checkpoint {name}.json --trajectory {name}.xyz --trajectory-every 3");
+    let whole = json(3, &folder, &format!("{run} --steps 12 {}", files("whole")));
+    let table = printed(&mut on_ranks(3, &program(&folder, &format!("{run} --steps 6 {}", files("part")))));
+    assert!(table.lines().count() == 4 && table.contains("3 ranks"), "{table}");
+    let resumed = json(3, &folder, "md --resume part.json --trajectory part.xyz --steps 6");
+    assert_eq!(resumed["final_velocities"], whole["final_velocities"]);
+    let [whole, part] =
+        ["whole.xyz", "part.xyz"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
+    assert!(whole == part && whole.matches("Lattice").count() == 5);
+
+    assert!(json(2, &folder, "eval atoms.xyz --potential Ta06A")["energy"].is_number());
+    assert_eq!(printed(&mut on_ranks(2, &program(&folder, "--help"))).matches("Usage:").count(), 1);
+}
+
+#[test]
+fn an_error_on_any_rank_ends_all() {
+    let mut twins = Structure::bcc("Ta", 3.316, 3).unwrap();
+    twins.atoms.push(twins.atoms[53].clone());
+    let (folder, run) = (folder_with(&twins), "--potential Ta06A --zbl 4,4.8 --dt 0.001 --steps 5");
+    let refused = |arguments: &str, cause| {
+        assert_refused(&on_ranks(3, &program(&folder, arguments)).output().unwrap(), cause)
+    };
+    refused(&format!("md absent.xyz {run}"), "absent.xyz");
+    refused(&format!("md atoms.xyz {run}"), "atom 54 is not finite");
+    refused("md --trajectory nowhere/run.xyz", "nowhere/run.xyz");
+    refused("md --dt 10", "blew up at step 1");
+    refused("md --steps", "--steps");
+}

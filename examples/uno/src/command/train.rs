@@ -1,0 +1,161 @@
+//! `einkorn-uno train`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use einkorn::Any;
+use einkorn::distributed::Communicator;
+use einkorn_cli::{describe_ranks, files, print_json, tell, told};
+use einkorn_uno::{Epoch, Features, Tally, Trainer};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::options::{Options, Start};
+
+#[derive(Serialize)]
+struct Report {
+    synthetic: bool,
+    ranks: usize,
+    parameters: usize,
+    training_responses: usize,
+    validation_responses: usize,
+    dropped_responses: usize,
+    unusable_responses: usize,
+    epochs: u64,
+    steps: u64,
+    validation_mse: f64,
+    validation_r2: f64,
+    samples_per_second: f64,
+    bytes_per_step: f64,
+}
+
+/// The model's file and the checkpoint's.
+fn outputs(options: &Options) -> Result<[Option<PathBuf>; 2]> {
+    let tables = options
+        .data
+        .iter()
+        .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+    let tables: Vec<_> = tables.filter(|path| Features::is_table(path)).collect();
+    let [model, checkpoint] = [options.out.as_ref(), options.checkpoint.as_ref().or(options.resume.as_ref())];
+    let [model, checkpoint] =
+        [model, checkpoint].map(|path| path.map(|path| files::output(path, &tables)).transpose());
+    let (model, checkpoint, resumed) =
+        (model?, checkpoint?, options.resume.as_ref().and_then(|path| path.canonicalize().ok()));
+    ensure!(
+        model.is_none() || (model != checkpoint && model != resumed),
+        "--out names the checkpoint's file"
+    );
+    ensure!(
+        checkpoint.is_some() || options.checkpoint_every.is_none(),
+        "--checkpoint-every needs --checkpoint"
+    );
+    Ok([model, checkpoint])
+}
+
+fn responses(&Tally { training, validation, dropped, ref unknown_ids, unusable, .. }: &Tally) -> String {
+    let examples = if dropped > 0 { format!(" (such as {unknown_ids:?})") } else { String::new() };
+    format!(
+        "{training} responses to train on and {validation} held out; dropped {dropped} for want of features{examples}, and {unusable} as unusable"
+    )
+}
+
+pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> Result<()> {
+    let [model_path, checkpoint_path] =
+        world.agree(if world.is_root() { outputs(options) } else { Ok([None, None]) })?;
+    let Start { data, is_synthetic, architecture, training, epochs, checkpoint } =
+        world.agree(options.start())?;
+    let (space, parameters, has_checkpoints) = (
+        options.backend.open_on(world)?,
+        architecture.parameters()?,
+        world.reduce(checkpoint_path.is_some(), Any)?,
+    );
+    let mut trainer = match checkpoint {
+        Some(checkpoint) => Trainer::resume(world, &space, &data, &checkpoint)?,
+        None => Trainer::new(world, &space, &data, architecture, training)?,
+    };
+
+    let steps = (epochs * trainer.steps_in_epoch()).saturating_sub(trainer.steps());
+    let bar = if world.is_root() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
+    let bar = bar
+        .with_style(ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?)
+        .with_finish(ProgressFinish::AndClear);
+    let mut print = |line: &str| {
+        let out: &mut dyn Write = if options.json { &mut told() } else { out };
+        bar.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush()))
+    };
+    if is_synthetic {
+        print("# synthetic data with a planted signal: the scores say nothing of real drugs")?;
+    }
+    print(&format!("# {}", responses(data.tally())))?;
+    print(&format!("# {parameters} parameters, on {}", describe_ranks(world, &space)))?;
+    print("epoch        rate        loss  validation mse  validation r2")?;
+
+    // The speed leaves out the first step, which compiles kernels and touches new pages, and those that end in a validation.
+    let (mut time, mut samples) = (Duration::ZERO, 0);
+    for step in 0..steps {
+        let (start, before) = (Instant::now(), trainer.samples());
+        let epoch = trainer.step()?;
+        if (step > 0 && epoch.is_none()) || trainer.steps_in_epoch() == 1 || steps <= 2 {
+            (time, samples) = (time + start.elapsed(), samples + trainer.samples() - before);
+        }
+        bar.inc(1);
+        if let Some(Epoch { loss, rate, validation, .. }) = epoch {
+            print(&format!(
+                "{:5} {rate:11.3e} {loss:11.6} {:15.6} {:14.4}",
+                trainer.epochs(),
+                validation.mse,
+                validation.r2
+            ))?;
+        }
+        let is_due =
+            epoch.is_some() || options.checkpoint_every.is_some_and(|every| trainer.steps() % every == 0);
+        if has_checkpoints
+            && is_due
+            && let Some((checkpoint, path)) = trainer.checkpoint()?.zip(checkpoint_path.as_ref())
+        {
+            files::replace(path, &checkpoint.to_bytes()?)?;
+        }
+    }
+    drop(bar);
+
+    let (score, tally) = (trainer.validate()?, data.tally());
+    if training.compression.is_some_and(|compression| {
+        trainer.steps() <= compression.warm_up.saturating_mul(trainer.steps_in_epoch())
+    }) {
+        tell(
+            "warning: the run ended within its warm-up, so bytes_per_step is that of the warm-up; see --warm-up",
+        );
+    }
+    match model_path {
+        Some(path) => drop(files::replace(&path, &trainer.model()?.to_bytes()?)?),
+        None if !options.json && !has_checkpoints => {
+            tell("note: nothing is saved; give --out MODEL.safetensors to predict from this run")
+        }
+        None => {}
+    }
+    let report = Report {
+        synthetic: is_synthetic,
+        ranks: world.size(),
+        parameters,
+        training_responses: tally.training,
+        validation_responses: tally.validation,
+        dropped_responses: tally.dropped,
+        unusable_responses: tally.unusable,
+        epochs: trainer.epochs(),
+        steps: trainer.steps(),
+        validation_mse: score.mse,
+        validation_r2: score.r2,
+        samples_per_second: if samples > 0 { samples as f64 / time.as_secs_f64() } else { 0.0 },
+        bytes_per_step: trainer.bytes_per_step(),
+    };
+    if options.json {
+        return print_json(&mut out, &report);
+    }
+    let Report { validation_r2, samples_per_second, bytes_per_step, .. } = report;
+    Ok(writeln!(
+        out,
+        "validation_r2 {validation_r2:.4}\nsamples_per_second {samples_per_second:.1}\nbytes_per_step {bytes_per_step:.0}"
+    )?)
+}

@@ -1,0 +1,8 @@
+//! The network, its tables, its files and its command. `peers.py` compares it with PyTorch.
+
+mod command;
+mod files;
+mod network;
+#[cfg(feature = "mpi")]
+mod ranks;
+mod tables;

@@ -1,0 +1,32 @@
+//! Starts the tests' programs under MPICH's `mpiexec`, on this host.
+
+use std::process::{Command, Output};
+
+/// The seconds after which the launcher ends a job, so that a hang is a failure.
+const LIMIT: &str = "600";
+
+/// The same command on several ranks.
+pub fn on_ranks(ranks: usize, command: &Command) -> Command {
+    let mut launcher = Command::new("mpiexec");
+    launcher
+        .args(["-launcher", "fork", "-hosts", "localhost", "-n", &ranks.to_string()])
+        .env("MPIEXEC_TIMEOUT", LIMIT);
+    launcher.arg(command.get_program()).args(command.get_args());
+    launcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    if let Some(folder) = command.get_current_dir() {
+        launcher.current_dir(folder);
+    }
+    launcher
+}
+
+/// Requires that a job failed by itself, and printed this error once.
+#[track_caller]
+pub fn assert_refused(output: &Output, cause: &str) {
+    let [out, told] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    let errors: Vec<_> = told.lines().filter(|line| line.starts_with("error: ")).collect();
+    assert!(
+        !output.status.success() && !out.contains("TIMED OUT") && !told.contains("TIMED OUT"),
+        "{out}{told}"
+    );
+    assert!(errors.len() == 1 && errors[0].contains(cause), "expected one error with {cause:?}, in:\n{told}");
+}
