@@ -160,8 +160,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
         unsafe { self.world.line()?.exchange(self.tag, &sends, &receives, meanwhile) }?;
         for (stage, (_, region)) in incoming.iter_mut().zip(&self.receives) {
             // SAFETY: only elements of this type have the tag, and each message filled its stage.
-            view.subview_mut(region.clone())?
-                .copy_from(&unsafe { stage.view::<T, R>(extents_of(region)) })?;
+            let ghosts = unsafe { stage.view::<T, R>(extents_of(region)) };
+            view.subview_mut(region.clone())?.copy_from(&ghosts)?;
         }
         worked
     }

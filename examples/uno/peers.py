@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +28,15 @@ TOLERANCE = 1e-4
 
 
 def dense(widths: list[int]) -> nn.ModuleList:
-    return nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in zip(widths, widths[1:]))
+    return nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
 
 
 class Uno(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, setting: str, widths: tuple[int, ...], units: int) -> None:
         super().__init__()
         self.drugs = 2 if setting == "pairs" else 1
-        self.doses, self.kinds = (0, KINDS[:2]) if setting == "auc" else (self.drugs, KINDS)
+        self.doses = 0 if setting == "auc" else self.drugs
+        self.kinds: tuple[str, ...] = KINDS[:2] if setting == "auc" else KINDS
         for kind, width in zip(self.kinds, widths):
             self.add_module(kind, dense([width, units, units, units]))
         joint = self.doses + units * (1 + self.drugs * (len(self.kinds) - 1))

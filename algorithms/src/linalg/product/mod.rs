@@ -75,7 +75,7 @@ pub(super) struct Multiplier<'a, E: ExecutionSpace, T: Scalar> {
 }
 
 enum Method<T: Scalar, E: ExecutionSpace> {
-    Packed(Panels<T, E>),
+    Packed(Box<Panels<T, E>>),
     Tiled(Tiling),
 }
 
@@ -90,9 +90,10 @@ impl<'a, E: ExecutionSpace, T: Scalar> Multiplier<'a, E, T> {
         // The side of a square product of as much work.
         let size = (rows as f64 * columns as f64 * depth as f64).cbrt().round() as usize;
         let method = match space.info().is_host() {
-            true => {
-                Method::Packed(Panels::new([rows.max(columns), depth], Blocking::tuned::<T>(space, size)?))
-            }
+            true => Method::Packed(Box::new(Panels::new(
+                [rows.max(columns), depth],
+                Blocking::tuned::<T>(space, size)?,
+            ))),
             false => Method::Tiled(Tiling::tuned::<T>(space, size)?),
         };
         Ok(Self { space, method })
