@@ -5,13 +5,12 @@
 
 use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
 use std::time::Duration;
 
 use einkorn_core::{Error, Result};
 
 use crate::communicator::Line;
-use crate::transport::Bytes;
+use crate::transport::{Bytes, Limits};
 use crate::{Communicator, refusal};
 
 /// How long a rank that has failed waits for the others before it ends the job.
@@ -55,6 +54,12 @@ impl Communicator {
         self.meet("agree", &|| "calls `agree`".to_owned(), outcome)
     }
 
+    /// An error on all ranks unless they have the same value, such as their settings or what they have read. It is collective.
+    pub fn require_same(&self, name: &str, value: &impl Hash) -> Result<()> {
+        let digest = if self.size() > 1 { fingerprint(value) } else { 0 };
+        self.meet(("same", name, digest), &|| format!("has {name} with the digest {digest:016x}"), Ok(()))
+    }
+
     /// Waits for every rank.
     pub fn barrier(&self) -> Result<()> {
         self.meet("barrier", &|| "is at a barrier".to_owned(), Ok(()))
@@ -86,13 +91,18 @@ impl Communicator {
 
     fn verdict(&self, stance: &Stance<'_>) -> Result<()> {
         let (line, rank) = (self.line()?, self.rank());
-        let give_up = || {
-            _ = writeln!(std::io::stderr(), "error: rank {rank}: {}", stance.failure.as_deref().unwrap_or(""))
+        let last_words = &|stranded: Option<usize>| match (&stance.failure, stranded) {
+            (None, Some(other)) => format!(
+                "rank {rank} {}, but rank {other} waits for a message from it or to it",
+                (stance.doing)()
+            ),
+            (failure, _) => format!("rank {rank}: {}", failure.as_deref().unwrap_or_default()),
         };
         // Where several have failed, rank 0 speaks for all.
-        let patience = (PATIENCE + PATIENCE / 3 * u32::from(rank > 0), &give_up as &dyn Fn());
+        let patience = (stance.finishing && stance.failure.is_some())
+            .then(|| PATIENCE + PATIENCE / 3 * u32::from(rank > 0));
         let words = [stance.key as i64, !stance.key as i64, i64::from(stance.failure.is_some())];
-        match line.highest(words, Some(patience).filter(|_| stance.finishing && stance.failure.is_some()))? {
+        match line.highest(words, Limits { patience, last_words })? {
             [highest, not_lowest, 0] if highest == !not_lowest => Ok(()),
             _ => Err(self.inquiry(line, stance)?),
         }

@@ -4,7 +4,7 @@ use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
 use einkorn_views::{Shape, View, ViewMut, ViewRef};
 
 use crate::agreement::described;
-use crate::transport::Bytes;
+use crate::transport::{Bytes, COLLECTIVE_TAG};
 use crate::{Communicator, mismatch};
 
 /// The ranks' views, one after another along the first axis.
@@ -145,7 +145,7 @@ impl Communicator {
         unsafe {
             match root {
                 Some(root) => line.exchange(
-                    self.tag_of::<Gathering>()?,
+                    COLLECTIVE_TAG,
                     &[(root, own)][..usize::from(own.len > 0)],
                     &receives,
                     &mut || (),
@@ -156,9 +156,6 @@ impl Communicator {
         }
     }
 }
-
-/// What a gather's messages are tagged by.
-enum Gathering {}
 
 fn joined<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
     space: &E,

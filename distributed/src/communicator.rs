@@ -4,7 +4,6 @@ use std::any::TypeId;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
 
 use einkorn_core::observe::internal::watch;
 use einkorn_core::observe::{Activity, Kind};
@@ -12,12 +11,13 @@ use einkorn_core::{Error, Result};
 
 use crate::refusal;
 use crate::stage::Pool;
-use crate::transport::{Bytes, Message, Seat, Transport, solo};
+use crate::transport::{Bytes, Limits, Message, Seat, Transport, solo};
 
-/// The tag of messages that carry their own description. Plans have those above it.
+/// The tag of messages that carry their own description. Halos and routes have those above it.
 pub(crate) const PAIRWISE_TAG: i32 = 1;
 /// The highest that every MPI has.
 const LAST_TAG: usize = 32_767;
+const OWN_TAGS: usize = 30_000;
 
 /// A group of ranks, which exchange views.
 ///
@@ -34,7 +34,7 @@ pub(crate) struct Shared {
     pub pool: Pool,
     /// What every call returns once a rank has finished.
     pub ended: OnceLock<Error>,
-    /// The element types of plans. Each has a tag, so that no message is taken for another type's.
+    /// The element type of each tag that halos and routes have, so that no message is taken for another type's.
     planned: Mutex<Vec<TypeId>>,
     sent: AtomicU64,
 }
@@ -130,20 +130,19 @@ impl Communicator {
         self.0.transport.abort();
     }
 
-    /// All ranks ask for the same types in the same order.
-    pub(crate) fn tag_of<T>(&self) -> Result<i32> {
+    /// The tag of a new halo or route, which all ranks ask for in the same order. Once tags run short, those of a type share one.
+    pub(crate) fn new_tag<T>(&self) -> Result<i32> {
         let (mut planned, element) =
             (self.0.planned.lock().unwrap_or_else(PoisonError::into_inner), typeid::of::<T>());
-        let place = planned.iter().position(|&known| known == element).unwrap_or_else(|| {
-            planned.push(element);
-            planned.len() - 1
-        });
-        let tag = PAIRWISE_TAG as usize + 1 + place;
-        if tag <= LAST_TAG {
-            Ok(tag as i32)
-        } else {
-            Err(refusal("its plans have more element types than MPI has tags"))
+        let shared = (planned.len() >= OWN_TAGS)
+            .then(|| planned.iter().rposition(|&known| known == element))
+            .flatten();
+        let tag = PAIRWISE_TAG as usize + 1 + shared.unwrap_or(planned.len());
+        if tag > LAST_TAG {
+            return Err(refusal("its halos and routes have more element types than MPI has tags"));
         }
+        planned.extend(shared.is_none().then_some(element));
+        Ok(tag as i32)
     }
 }
 
@@ -176,9 +175,9 @@ impl Line<'_> {
         self.0.seat.size - 1
     }
 
-    pub fn highest(self, words: [i64; 3], patience: Option<(Duration, &dyn Fn())>) -> Result<[i64; 3]> {
+    pub fn highest(self, words: [i64; 3], limits: Limits<'_>) -> Result<[i64; 3]> {
         self.sending("agree", size_of_val(&words) * self.others(), |transport| {
-            transport.highest(words, patience)
+            transport.highest(words, limits)
         })
     }
 
@@ -235,9 +234,9 @@ impl Line<'_> {
             transport.exchange(tag, sends, receives, meanwhile)
         })? {
             true => Ok(()),
-            false => Err(refusal(
-                "a message had the wrong length: the ranks use their halos or routes in different orders",
-            )),
+            false => {
+                Err(refusal("a message was too short: the ranks use their routes in different directions"))
+            }
         }
     }
 }

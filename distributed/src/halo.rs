@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
+use einkorn_core::{Element, Error, ExecutionSpace, MemorySpace, Result};
 use einkorn_views::{View, ViewMut};
 
 use crate::stage::Lease;
@@ -17,7 +17,7 @@ fn extents_of<const R: usize>(region: &Region<R>) -> [usize; R] {
     from_fn(|axis| region[axis].len())
 }
 
-/// The exchange of ghost cells for views that each hold a rank's block, and `width` more cells on every side.
+/// The exchange of ghost cells for views that each hold a rank's block, and more cells on both sides of each axis.
 ///
 /// Its ranges are indices of those views. Ghosts past an end that is not periodic are left alone, so they can hold
 /// the boundary's values.
@@ -26,7 +26,7 @@ pub struct Halo<T, const R: usize> {
     world: Communicator,
     tag: i32,
     blocks: Blocks<R>,
-    width: usize,
+    widths: [usize; R],
     /// By direction, so that two ranks that are neighbours in several agree on the order.
     sends: Vec<(usize, Region<R>)>,
     receives: Vec<(usize, Region<R>)>,
@@ -34,36 +34,33 @@ pub struct Halo<T, const R: usize> {
 }
 
 impl<T: Element, const R: usize> Halo<T, R> {
-    /// An exchange with every neighbour, across corners and edges too. It is collective.
-    pub fn new(world: &Communicator, blocks: Blocks<R>, width: usize) -> Result<Self> {
-        Self::across(world, blocks, width, R)
+    /// An exchange of this many cells along each axis with every neighbour, across corners and edges too. It is collective.
+    pub fn new(world: &Communicator, blocks: Blocks<R>, widths: [usize; R]) -> Result<Self> {
+        Self::across(world, blocks, widths, R)
     }
 
     /// An exchange across faces only, which is enough for a stencil that is a star. It is collective.
-    pub fn faces(world: &Communicator, blocks: Blocks<R>, width: usize) -> Result<Self> {
-        Self::across(world, blocks, width, 1)
+    pub fn faces(world: &Communicator, blocks: Blocks<R>, widths: [usize; R]) -> Result<Self> {
+        Self::across(world, blocks, widths, 1)
     }
 
     /// With the neighbours that differ on up to this many axes.
-    fn across(world: &Communicator, blocks: Blocks<R>, width: usize, axes: usize) -> Result<Self> {
-        let fits = blocks
-            .extents()
-            .iter()
-            .all(|extent| width.checked_mul(2).and_then(|rims| rims.checked_add(*extent)).is_some());
-        let ready = match blocks.thinnest().find(|thinnest| thinnest.1 < width) {
+    fn across(world: &Communicator, blocks: Blocks<R>, widths: [usize; R], axes: usize) -> Result<Self> {
+        let fits = (0..R).all(|axis| widths[axis] <= (usize::MAX - blocks.extents()[axis]) / 2);
+        let ready = match blocks.thinnest().find(|&(axis, extent)| extent < widths[axis]) {
             _ if blocks.count() > world.size() => {
                 Err(refusal(format!("there are {} blocks for {} ranks", blocks.count(), world.size())))
             }
             Some((axis, extent)) => Err(refusal(format!(
-                "a halo of {width} is wider than a block, which has {extent} cells on axis {axis}"
+                "a halo of {widths:?} is wider than a block, which has {extent} cells on axis {axis}"
             ))),
-            None if !fits => Err(refusal(format!("a halo of {width} is too wide to count"))),
+            None if !fits => Err(refusal(format!("a halo of {widths:?} is too wide to count"))),
             None => Ok(()),
         };
-        let doing = || format!("makes a halo of {width} {} for {blocks:?}", std::any::type_name::<T>());
-        world.meet(("halo", typeid::of::<T>(), blocks, width, axes), &doing, ready)?;
+        let doing = || format!("makes a halo of {widths:?} {} for {blocks:?}", std::any::type_name::<T>());
+        world.meet(("halo", typeid::of::<T>(), blocks, widths, axes), &doing, ready)?;
 
-        let (tag, rank) = (world.tag_of::<T>()?, world.rank());
+        let (tag, rank) = (world.new_tag::<T>()?, world.rank());
         let (own, mut sends, mut receives) = (extents_of(&blocks.block(rank)), Vec::new(), Vec::new());
         for number in 0..3_usize.pow(R as u32) {
             let steps: [isize; R] = from_fn(|axis| (number / 3_usize.pow(axis as u32) % 3) as isize - 1);
@@ -71,21 +68,29 @@ impl<T: Element, const R: usize> Halo<T, R> {
                 continue;
             }
             let region = |starts: fn(usize, usize) -> [usize; 2]| -> Region<R> {
-                from_fn(|axis| match (steps[axis], starts(own[axis], width)) {
-                    (0, _) => width..width + own[axis],
-                    (step, starts) => starts[usize::from(step > 0)]..starts[usize::from(step > 0)] + width,
+                from_fn(|axis| match (steps[axis], starts(own[axis], widths[axis]), widths[axis]) {
+                    (0, _, width) => width..width + own[axis],
+                    (step, starts, width) => {
+                        starts[usize::from(step > 0)]..starts[usize::from(step > 0)] + width
+                    }
                 })
             };
             sends.extend(blocks.neighbour(rank, steps).map(|peer| (peer, region(|own, width| [width, own]))));
             let behind = blocks.neighbour(rank, steps.map(|step| -step));
             receives.extend(behind.map(|peer| (peer, region(|own, width| [width + own, 0]))));
         }
-        Ok(Self { world: world.clone(), tag, blocks, width, sends, receives, element: PhantomData })
+        Ok(Self { world: world.clone(), tag, blocks, widths, sends, receives, element: PhantomData })
+    }
+
+    /// The decomposition.
+    pub fn blocks(&self) -> &Blocks<R> {
+        &self.blocks
     }
 
     /// Those of this rank's views.
     pub fn extents(&self) -> [usize; R] {
-        self.owned().map(|range| range.end + self.width)
+        let owned = self.owned();
+        from_fn(|axis| owned[axis].end + self.widths[axis])
     }
 
     /// The rank's own cells, as indices of the whole box.
@@ -95,7 +100,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
 
     /// The rank's own cells.
     pub fn owned(&self) -> [Range<usize>; R] {
-        self.block().map(|range| self.width..self.width + range.len())
+        let block = self.block();
+        from_fn(|axis| self.widths[axis]..self.widths[axis] + block[axis].len())
     }
 
     /// The own cells whose stencil reaches no ghost that an exchange fills.
@@ -105,7 +111,7 @@ impl<T: Element, const R: usize> Halo<T, R> {
             let side = |step| {
                 self.blocks.neighbour(self.world.rank(), from_fn(|k| if k == axis { step } else { 0 }))
             };
-            let [low, high] = [-1, 1].map(|step| side(step).map_or(0, |_| self.width));
+            let [low, high] = [-1, 1].map(|step| side(step).map_or(0, |_| self.widths[axis]));
             let start = owned[axis].start + low;
             start..(owned[axis].end - high).max(start)
         })
@@ -131,11 +137,11 @@ impl<T: Element, const R: usize> Halo<T, R> {
 
     /// The same, with `work` called while the messages are under way. It is given the view with its old ghosts, for a
     /// kernel over the [`interior`](Self::interior). Run that over the [`rim`](Self::rim) afterwards.
-    pub fn exchange_during<M: MemorySpace>(
+    pub fn exchange_during<M: MemorySpace, U, E: From<Error>>(
         &self,
         mut view: ViewMut<'_, T, R, M>,
-        work: impl FnOnce(&View<T, R, M>) -> Result<()>,
-    ) -> Result<()> {
+        work: impl FnOnce(&View<T, R, M>) -> Result<U, E>,
+    ) -> Result<U, E> {
         self.require_extents(&view)?;
         let stages = |regions: &[(usize, Region<R>)]| -> Result<Vec<_>> {
             regions
@@ -154,8 +160,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
         let (sends, receives) =
             (messages(&mut outgoing, &self.sends)?, messages(&mut incoming, &self.receives)?);
 
-        let (mut work, mut worked) = (Some(work), Ok(()));
-        let meanwhile = &mut || worked = work.take().map_or(Ok(()), |work| work(&view));
+        let (mut work, mut worked) = (Some(work), None);
+        let meanwhile = &mut || worked = work.take().map(|work| work(&view));
         // SAFETY: the stages are ours alone.
         unsafe { self.world.line()?.exchange(self.tag, &sends, &receives, meanwhile) }?;
         for (stage, (_, region)) in incoming.iter_mut().zip(&self.receives) {
@@ -163,7 +169,7 @@ impl<T: Element, const R: usize> Halo<T, R> {
             let ghosts = unsafe { stage.view::<T, R>(extents_of(region)) };
             view.subview_mut(region.clone())?.copy_from(&ghosts)?;
         }
-        worked
+        worked.expect("an exchange calls its closure")
     }
 
     /// Puts the ranks' own cells together in a view of the whole box, on the root's space. It is collective.

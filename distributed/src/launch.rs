@@ -1,12 +1,15 @@
 //! The start and the end of a job.
 
 use std::fmt::Display;
+use std::sync::{Mutex, TryLockError};
 
 use einkorn_core::{Error, Result};
 
 use crate::{Communicator, refusal};
 
 /// Runs `work` on every rank that `mpiexec` started, or on one. It initialises MPI and finalises it, unless you have.
+///
+/// MPI starts only once in a process, and so does this. Give tests a [`Communicator::solo`].
 ///
 /// An error or a panic on one rank ends them all: see [`Communicator::finish`]. Without the feature `mpi` there is one
 /// rank, and a start as one of several is an error.
@@ -25,6 +28,11 @@ use crate::{Communicator, refusal};
 /// }
 /// ```
 pub fn run<T, E: From<Error> + Display>(work: impl FnOnce(&Communicator) -> Result<T, E>) -> Result<T, E> {
+    static RUNNING: Mutex<()> = Mutex::new(());
+    let turn = RUNNING.try_lock();
+    if cfg!(feature = "mpi") && matches!(turn, Err(TryLockError::WouldBlock)) {
+        return Err(refusal("`distributed::run` is running already, and a process is only one rank").into());
+    }
     let (_library, world) = start()?;
     let world = Watched(world?);
     world.0.finish(work(&world.0))

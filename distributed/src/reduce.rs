@@ -7,6 +7,7 @@ use einkorn_views::ViewMut;
 
 use crate::agreement::described;
 use crate::stage::Lease;
+use crate::transport::COLLECTIVE_TAG;
 use crate::{Communicator, share};
 
 /// Up to this many bytes from all ranks together, each rank gathers and joins them all. That takes one round and not two.
@@ -92,7 +93,7 @@ impl Communicator {
         if is_small {
             self.gather_into(&vector, Ok(Some(parts.view_mut())), &shares, None)?;
         } else {
-            self.carry(self.tag_of::<T>()?, (&vector, &shares), (parts.view_mut(), &vec![own; size]), true)?;
+            self.carry(COLLECTIVE_TAG, (&vector, &shares), (parts.view_mut(), &vec![own; size]))?;
         }
 
         let (mut parts, mut rows) = (parts.into_reshaped([size, own])?, size);

@@ -6,6 +6,7 @@ use einkorn_core::{Element, MemorySpace, Result};
 use einkorn_views::{View, ViewMut, ViewRef};
 
 use crate::collective::{split, zeros};
+use crate::transport::COLLECTIVE_TAG;
 use crate::{Communicator, mismatch, refusal};
 
 /// How many elements each rank sends to each other. Using it involves only the ranks that have some to exchange.
@@ -35,7 +36,7 @@ impl<T: Element> Routes<T> {
             &|| format!("makes routes for {}", std::any::type_name::<T>()),
             ready,
         )?;
-        let (tag, received) = (world.tag_of::<T>()?, world.line()?.transpose(counts)?);
+        let (tag, received) = (world.new_tag::<T>()?, world.line()?.transpose(counts)?);
         Ok(Self { world: world.clone(), tag, sent: counts.to_vec(), received, element: PhantomData })
     }
 
@@ -55,7 +56,7 @@ impl<T: Element> Routes<T> {
         sent: &View<T, 1, M>,
         received: ViewMut<'_, T, 1, N>,
     ) -> Result<()> {
-        self.world.carry(self.tag, (sent, &self.sent), (received, &self.received), false)
+        self.world.carry(self.tag, (sent, &self.sent), (received, &self.received))
     }
 
     /// The other way: each element of `answers` goes to where the one in its place came from.
@@ -64,7 +65,7 @@ impl<T: Element> Routes<T> {
         answers: &View<T, 1, M>,
         returned: ViewMut<'_, T, 1, N>,
     ) -> Result<()> {
-        self.world.carry(self.tag, (answers, &self.received), (returned, &self.sent), false)
+        self.world.carry(self.tag, (answers, &self.received), (returned, &self.sent))
     }
 }
 
@@ -81,13 +82,12 @@ impl Communicator {
         Ok(split(&all, &routes.received))
     }
 
-    /// If all ranks take part, they can meet first, and so share a failure.
+    /// Under the collective tag the ranks meet first, and so share a failure.
     pub(crate) fn carry<T: Element, M: MemorySpace, N: MemorySpace>(
         &self,
         tag: i32,
         (sent, to_each): (&View<T, 1, M>, &[usize]),
         (received, from_each): (ViewMut<'_, T, 1, N>, &[usize]),
-        meets: bool,
     ) -> Result<()> {
         for (label, len, counts) in
             [(sent.label(), sent.len(), to_each), (received.label(), received.len(), from_each)]
@@ -98,8 +98,11 @@ impl Communicator {
             }
         }
         let ready = self.outgoing(sent).and_then(|outgoing| Ok((outgoing, self.incoming(received)?)));
-        let (outgoing, incoming) =
-            if meets { self.meet("carry", &|| format!("divides `{}`", sent.label()), ready) } else { ready }?;
+        let (outgoing, incoming) = if tag == COLLECTIVE_TAG {
+            self.meet(("carry", typeid::of::<T>()), &|| format!("divides `{}`", sent.label()), ready)
+        } else {
+            ready
+        }?;
         let sends = outgoing.bytes.divide(to_each.iter().map(|count| count * size_of::<T>()));
         let receives = incoming.bytes.divide(from_each.iter().map(|count| count * size_of::<T>()));
         // SAFETY: the parts lie within the parcels. Only elements of this type have the tag, and each message filled its room.

@@ -97,7 +97,7 @@ fn top_k_sends_the_largest_and_about_as_many_as_asked() -> Result<()> {
         random.fill_normal(&space, x.view_mut(), 0.0, 1.0)?;
         let entries = compressor.compress(&space, &x, Threshold::TopK(0.001))?.entries()?;
         let least = entries.iter().map(|entry| entry.1.abs()).fold(f32::INFINITY, f32::min);
-        assert!(entries.len() == 400 || compressor.residual().iter().all(|left| left.abs() < least));
+        assert!(compressor.residual().iter().all(|left| left.abs() < least));
         kept += entries.len();
     }
     assert!((8500..11_500).contains(&kept), "{kept}");
@@ -105,6 +105,40 @@ fn top_k_sends_the_largest_and_about_as_many_as_asked() -> Result<()> {
     let x = View::from_slice(&space, "x", [4], &[1.0, f32::NAN, -3.0, 2.0])?;
     let sent = Compressor::new(&space, 4)?.compress(&space, &x, Threshold::TopK(0.5))?.entries()?;
     assert!(matches!(sent[..], [(1, nan), (2, -3.0)] if nan.is_nan()), "{sent:?}");
+    Ok(())
+}
+
+#[test]
+fn a_crowd_at_the_threshold_keeps_no_larger_entry_out() -> Result<()> {
+    for (space, larger) in
+        spaces().into_iter().flat_map(|space| [1, 150, 700].map(|larger| (space.clone(), larger)))
+    {
+        let x = View::from_fn(&space, "x", [10_000], |[at]| {
+            if at + larger >= 10_000 { (at / 400) as f32 } else { 1.0 }
+        })?;
+        let mut compressor = Compressor::new(&space, 10_000)?;
+        let entries = compressor.compress(&space, &x, Threshold::TopK(0.01))?.entries()?;
+        let least = entries.iter().map(|entry| entry.1).fold(f32::INFINITY, f32::min);
+        assert!(
+            (100..=200).contains(&entries.len())
+                && compressor.residual().to_vec()?.iter().all(|&left| left <= least),
+            "{larger}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_gradient_whose_squares_overflow_is_clipped() -> Result<()> {
+    let (space, mut settings) = (Serial::new(), DeepCompression::new(1.0));
+    settings.clip = Some(5.0);
+    let mut gradient = View::from_slice(&space, "gradient", [2], &[3e30, -4e30])?;
+    GradientExchange::new(&space, 2, settings)?.average(
+        &Communicator::solo(),
+        &space,
+        gradient.view_mut(),
+    )?;
+    assert!((gradient[0] - 3.0).abs() < 1e-5 && (gradient[1] + 4.0).abs() < 1e-5);
     Ok(())
 }
 
@@ -155,7 +189,10 @@ fn momentum_is_applied_before_the_choice_and_masked_after_it() -> Result<()> {
             gradient.to_vec()
         };
         assert_eq!([step()?, step()?, step()?, step()?], [[4.0, 0.0], [4.0, 0.0], [0.0, 4.25], [10.0, 0.0]]);
-        assert_eq!(exchange.state().map(View::to_vec), [Ok(vec![0.0, 1.0]), Ok(vec![0.0, 1.0])]);
+        assert_eq!(
+            [exchange.velocity().to_vec()?, exchange.compressor().residual().to_vec()?],
+            [[0.0, 1.0]; 2]
+        );
     }
     Ok(())
 }
@@ -218,7 +255,11 @@ fn blocks_cover_the_box_once_and_evenly() {
 fn one_rank_is_its_own_neighbour() -> Result<()> {
     let world = Communicator::solo();
     let mut x = [0, 1, 2, 3, 0];
-    Halo::new(&world, Blocks::new([3], 1).periodic([true]), 1)?.exchange(ViewMut::new("x", [5], &mut x)?)?;
+    Halo::new(&world, Blocks::new([3], 1).periodic([true]), [1])?.exchange(ViewMut::new(
+        "x",
+        [5],
+        &mut x,
+    )?)?;
     assert_eq!(x, [3, 1, 2, 3, 1]);
     assert_eq!(
         (world.all_to_all(&[x.to_vec()])?, world.all_gather_slices(&x)?),

@@ -62,7 +62,7 @@ impl<M: MemorySpace> Compressor<M> {
             let message =
                 selector.take(space, residual.subview_mut(chunk(rank, hop))?, threshold, *rounds)?;
             observe(message, chunk(rank, hop))?;
-            bytes += message.bytes();
+            bytes += message.byte_len();
             let (words, before) = (message.message()?, (rank + size - 1) % size);
             let added = if hop + 1 < hops {
                 pass_on(world, space, &words, residual.subview_mut(chunk(before, hop))?)

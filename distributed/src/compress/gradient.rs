@@ -106,9 +106,14 @@ impl<M: MemorySpace> GradientExchange<M> {
         self.compressor.require_len(gradient)?;
         let (len, momentum, mut scale) = (gradient.len(), self.settings.momentum, 1.0 / ranks);
         if let Some(clip) = self.settings.clip {
-            let square =
-                space.parallel_reduce("clip", 0..len, Sum, kernel!(|i| gradient[i] * gradient[i]))?;
-            scale *= (clip / (ranks * square).sqrt()).min(1.0);
+            let norm = |unit: f32| {
+                let square =
+                    space.parallel_reduce("clip", 0..len, Sum, kernel!(|i| (unit * gradient[i]).powi(2)));
+                square.map(|square| f64::from(square).sqrt() / f64::from(unit))
+            };
+            // Where the squares overflow, they are summed in a larger unit.
+            let norm = norm(1.0).and_then(|plain| if plain.is_finite() { Ok(plain) } else { norm(1e-25) })?;
+            scale *= (f64::from(clip / ranks.sqrt()) / norm).min(1.0) as f32;
         }
         self.compressor.rounds = self.compressor.rounds.wrapping_add(1);
         let (velocity, residual) = (&mut self.velocity, &mut self.compressor.residual);
@@ -126,13 +131,23 @@ impl<M: MemorySpace> GradientExchange<M> {
         self.compressor.rounds
     }
 
-    /// The velocity and the residual. With the steps, that is the whole state.
-    pub fn state(&self) -> [&View<f32, 1, M>; 2] {
-        [&self.velocity, &self.compressor.residual]
+    /// What the momentum has gathered. With the compressor's, that is the whole state.
+    pub fn velocity(&self) -> &View<f32, 1, M> {
+        &self.velocity
     }
 
-    /// Goes on from a saved state, whose two vectors are to be written to the results.
-    pub fn restore(&mut self, steps: u64) -> [ViewMut<'_, f32, 1, M>; 2] {
-        [self.velocity.view_mut(), self.compressor.restore(steps)]
+    /// The velocity, to put a saved one in.
+    pub fn velocity_mut(&mut self) -> ViewMut<'_, f32, 1, M> {
+        self.velocity.view_mut()
+    }
+
+    /// It has the residual, and counts the steps.
+    pub fn compressor(&self) -> &Compressor<M> {
+        &self.compressor
+    }
+
+    /// The compressor, to put a saved state in.
+    pub fn compressor_mut(&mut self) -> &mut Compressor<M> {
+        &mut self.compressor
     }
 }

@@ -81,10 +81,14 @@ impl<M: MemorySpace> Compressor<M> {
         self.rounds
     }
 
-    /// Goes on from a saved state, whose residual is to be written to the result.
-    pub fn restore(&mut self, rounds: u64) -> ViewMut<'_, f32, 1, M> {
-        self.rounds = rounds;
+    /// The residual, to put a saved one in.
+    pub fn residual_mut(&mut self) -> ViewMut<'_, f32, 1, M> {
         self.residual.view_mut()
+    }
+
+    /// Sets the number of vectors so far to a saved one.
+    pub fn set_rounds(&mut self, rounds: u64) {
+        self.rounds = rounds;
     }
 
     fn require_len(&self, input: &View<f32, 1, M>) -> Result<()> {

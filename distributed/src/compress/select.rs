@@ -43,6 +43,12 @@ fn magnitude(value: f32) -> u32 {
     value.to_bits() & 0x7fff_ffff
 }
 
+/// Of the entries that are just at the bar, those before `ties` pass.
+#[device(crate = einkorn_core)]
+fn passes(value: f32, index: usize, bar: u32, ties: u32) -> bool {
+    (magnitude(value) > bar) | ((magnitude(value) == bar) & ((index as u32) < ties))
+}
+
 #[derive(Debug)]
 pub(super) struct Selector<M: MemorySpace> {
     samples: View<u32, 1, M>,
@@ -83,28 +89,16 @@ impl<M: MemorySpace> Selector<M> {
                 .estimate(space, &vector, fraction, round)
                 .map(|()| 2 * (fraction * len as f64).ceil() as usize),
         }?;
+        let (kept, ties) = self.hold_to(space, &vector, run, most)?;
         let (Self { bar, places, message, .. }, runs) = (self, len.div_ceil(run));
-        reserve(places, runs + 1)?;
-        let count = kernel!(|number| {
-            let entries = vector.tile(number, run);
-            let (least, mut passing) = (bar[0_usize], 0);
-            for k in 0..entries.len() {
-                passing += u32::from(magnitude(entries[k]) >= least);
-            }
-            places[number] = passing;
-        });
-        space.parallel_for("count entries", 0..runs + 1, count)?;
-        let place = kernel!(|number| places[number], |number, before| places[number] = before);
-        let kept = most.min(space.parallel_scan("place entries", 0..runs + 1, Sum, place)? as usize);
-
         reserve(&mut message.words, HEADER + 2 * kept)?;
         let words = message.words.atomic();
         let pack = kernel!(|number| {
             let mut entries = vector.tile_mut(number, run);
             let (mut entry, mut checksum) = (places[number] as usize, 0_u32);
-            let (end, mut k) = (kept.min(places[number + 1] as usize), 0);
+            let (end, mut k) = (places[number + 1] as usize, 0);
             while entry < end {
-                if magnitude(entries[k]) >= bar[0_usize] {
+                if passes(entries[k], number * run + k, bar[0_usize], ties) {
                     let (index, bits) = ((number * run + k) as u32, entries[k].to_bits());
                     words.store(HEADER + 2 * entry, index);
                     words.store(HEADER + 2 * entry + 1, bits);
@@ -121,6 +115,57 @@ impl<M: MemorySpace> Selector<M> {
         space.parallel_for("seal a message", 0..HEADER, kernel!(|at| words[at] = header[at]))?;
         (message.len, message.kept) = (len, kept);
         Ok(message)
+    }
+
+    /// Counts the entries that pass, and gives each run its place.
+    fn place<E: ExecutionSpace<Memory = M>>(
+        &mut self,
+        space: &E,
+        vector: &View<f32, 1, M>,
+        run: usize,
+        ties: u32,
+    ) -> Result<usize> {
+        let (Self { bar, places, .. }, runs) = (self, vector.len().div_ceil(run));
+        reserve(places, runs + 1)?;
+        let count = kernel!(|number| {
+            let entries = vector.tile(number, run);
+            let (least, mut passing) = (bar[0_usize], 0);
+            for k in 0..entries.len() {
+                passing += u32::from(passes(entries[k], number * run + k, least, ties));
+            }
+            places[number] = passing;
+        });
+        space.parallel_for("count entries", 0..runs + 1, count)?;
+        let place = kernel!(|number| places[number], |number, before| places[number] = before);
+        Ok(space.parallel_scan("place entries", 0..runs + 1, Sum, place)? as usize)
+    }
+
+    /// Places the entries that pass, and gives their number and the end of the ties among them. If they are too many, the bar
+    /// is first raised by bisection until they are between half of `most` and all.
+    fn hold_to<E: ExecutionSpace<Memory = M>>(
+        &mut self,
+        space: &E,
+        vector: &View<f32, 1, M>,
+        run: usize,
+        most: usize,
+    ) -> Result<(usize, u32)> {
+        let kept = self.place(space, vector, run, u32::MAX)?;
+        if kept <= most {
+            return Ok((kept, u32::MAX));
+        }
+        // A key is a bar, and below it how many indices do not pass with a tie. Each next key lets at most one entry fewer pass.
+        let (mut low, mut high) = (u64::from(self.bar.read(0)?) << 32, 1 << 63);
+        let mut key = low + (1 << 32);
+        loop {
+            let ties = !(key as u32);
+            self.bar.fill((key >> 32) as u32)?;
+            match self.place(space, vector, run, ties)? {
+                kept if kept > most => low = key,
+                kept if kept < most / 2 => high = key,
+                kept => return Ok((kept, ties)),
+            }
+            key = low.midpoint(high);
+        }
     }
 
     /// Sets the bar to the magnitude that this fraction of the samples reach.

@@ -128,7 +128,7 @@ impl<M: MemorySpace> Sparse<M> {
     }
 
     /// The size of the message.
-    pub fn bytes(&self) -> usize {
+    pub fn byte_len(&self) -> usize {
         4 * (HEADER + 2 * self.kept)
     }
 
@@ -162,6 +162,6 @@ impl<M: MemorySpace> Sparse<M> {
     }
 
     pub(super) fn message(&self) -> Result<ViewRef<'_, u32, 1, M>> {
-        self.words.subview(..self.bytes() / 4)
+        self.words.subview(..self.byte_len() / 4)
     }
 }

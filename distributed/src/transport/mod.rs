@@ -5,6 +5,8 @@ mod machine;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 pub mod solo;
+#[cfg(feature = "mpi")]
+mod vigil;
 
 use std::time::Duration;
 
@@ -40,6 +42,18 @@ impl Bytes {
 /// The other rank, and the bytes.
 pub type Message = (usize, Bytes);
 
+/// The tag of messages that all ranks have agreed on, and that nothing can come between.
+pub const COLLECTIVE_TAG: i32 = 0;
+
+/// When a wait for the other ranks ends the job: after its patience, or if one of them waits for a message of this rank's.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "one rank never waits"))]
+pub struct Limits<'a> {
+    pub patience: Option<Duration>,
+    /// What is printed then, given any rank that waits.
+    pub last_words: &'a dyn Fn(Option<usize>) -> String,
+}
+
 /// What a process knows of its place.
 #[derive(Clone, Copy, Debug)]
 pub struct Seat {
@@ -58,8 +72,8 @@ pub trait Transport: Send + Sync {
     /// Why the calling thread cannot use it now.
     fn objection(&self) -> Option<&'static str>;
 
-    /// The highest of each word over all ranks. If they have not all come within `patience`, it calls `give_up`, and ends the job.
-    fn highest(&self, words: [i64; 3], patience: Option<(Duration, &dyn Fn())>) -> [i64; 3];
+    /// The highest of each word over all ranks.
+    fn highest(&self, words: [i64; 3], limits: Limits<'_>) -> [i64; 3];
 
     /// Gives each rank its number, and returns those that they gave this one.
     fn transpose(&self, numbers: &[usize]) -> Vec<usize>;

@@ -3,10 +3,12 @@
 //! Every call is MPI's immediate form and a loop of tests. A blocking call spins, which takes a whole time slice
 //! for each message where there are more ranks than cores.
 
+use std::collections::BTreeSet;
 use std::ffi::c_int;
+use std::io::Write;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::thread::{self, ThreadId};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use einkorn_core::Result;
 use mpi::environment::is_finalized;
@@ -14,7 +16,8 @@ use mpi::ffi::{self, MPI_Comm, MPI_Request, MPI_Status};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{AsRaw, Communicator, CommunicatorCollectives};
 
-use super::{Bytes, Message, Seat, Transport, machine};
+use super::vigil::{Vigil, drain};
+use super::{Bytes, COLLECTIVE_TAG, Limits, Message, Seat, Transport, machine};
 use crate::refusal;
 
 /// MPI counts in `int`, so a longer message goes in pieces.
@@ -26,11 +29,11 @@ const DROWSY: Duration = Duration::from_millis(10);
 const NAP: Duration = Duration::from_micros(100);
 /// The launcher needs a moment to pass on what was printed before an abort.
 const LAST_WORDS: Duration = Duration::from_millis(200);
-/// It is the communicator's only use of this tag.
-const GATHER_TAG: i32 = 0;
 
 pub struct Mpi {
     communicator: ManuallyDrop<SimpleCommunicator>,
+    /// For the calls of a [`Vigil`].
+    calls: ManuallyDrop<SimpleCommunicator>,
     owner: ThreadId,
     size: usize,
 }
@@ -43,6 +46,7 @@ unsafe impl Sync for Mpi {}
 impl Mpi {
     /// Duplicates the communicator, so that no message of ours can meet one of the user's.
     pub fn new(given: &impl Communicator) -> Result<(Self, Seat)> {
+        require_thread()?;
         if given.test_inter() {
             return Err(refusal("an intercommunicator has two groups of ranks: merge it first"));
         }
@@ -60,8 +64,9 @@ impl Mpi {
             sharers: bindings.iter().filter(|&&other| other == binding).count(),
             accepts: [None; 2],
         };
-        let communicator = ManuallyDrop::new(communicator);
-        Ok((Self { communicator, owner: thread::current().id(), size: seat.size }, seat))
+        let (calls, communicator) =
+            (ManuallyDrop::new(communicator.duplicate()), ManuallyDrop::new(communicator));
+        Ok((Self { communicator, calls, owner: thread::current().id(), size: seat.size }, seat))
     }
 
     pub fn accepted_backends() -> Result<[Option<&'static str>; 2]> {
@@ -76,6 +81,23 @@ impl Mpi {
         thread::sleep(LAST_WORDS);
         self.communicator.abort(1)
     }
+
+    fn give_up(&self, last_words: &str) -> ! {
+        _ = std::io::stderr().write_all(format!("error: {last_words}\n").as_bytes());
+        self.end_job()
+    }
+}
+
+fn require_thread() -> Result<()> {
+    let mut is_main = 0;
+    // SAFETY: any thread may ask this while MPI is initialised.
+    unsafe { ffi::MPI_Is_thread_main(&raw mut is_main) };
+    if is_main != 0 || mpi::environment::threading_support() == mpi::Threading::Multiple {
+        return Ok(());
+    }
+    Err(refusal(
+        "only the thread that initialised MPI may use it, unless that asked for `Threading::Multiple`",
+    ))
 }
 
 impl Drop for Mpi {
@@ -84,8 +106,12 @@ impl Drop for Mpi {
             self.abort();
         }
         if self.objection().is_none() {
-            // SAFETY: it is not used again.
-            unsafe { ManuallyDrop::drop(&mut self.communicator) }
+            drain(&self.calls).for_each(drop);
+            // SAFETY: they are not used again.
+            unsafe {
+                ManuallyDrop::drop(&mut self.calls);
+                ManuallyDrop::drop(&mut self.communicator);
+            }
         }
     }
 }
@@ -99,7 +125,7 @@ unsafe fn request(start: impl FnOnce(*mut MPI_Request) -> c_int) -> MPI_Request 
     unsafe { request.assume_init() }
 }
 
-fn wait(requests: &mut [MPI_Request], mut idle: impl FnMut()) -> Vec<MPI_Status> {
+fn wait(requests: &mut [MPI_Request], mut idle: impl FnMut(&[MPI_Request])) -> Vec<MPI_Status> {
     let (mut statuses, mut done, mut tests) = (Vec::with_capacity(requests.len()), 0, 0);
     loop {
         // SAFETY: the requests are MPI's, and there is room for a status of each.
@@ -116,9 +142,16 @@ fn wait(requests: &mut [MPI_Request], mut idle: impl FnMut()) -> Vec<MPI_Status>
         } else if tests < SPINS {
             tests += 1;
         } else {
-            idle();
+            idle(requests);
         }
     }
+}
+
+fn is_complete(request: MPI_Request) -> bool {
+    let mut done = 0;
+    // SAFETY: the request is MPI's, and this leaves it as it is.
+    unsafe { ffi::MPI_Request_get_status(request, &raw mut done, ffi::RSMPI_STATUS_IGNORE) };
+    done != 0
 }
 
 fn pieces(bytes: Bytes) -> impl Iterator<Item = (*mut std::ffi::c_void, c_int)> {
@@ -145,8 +178,8 @@ impl Transport for Mpi {
         }
     }
 
-    fn highest(&self, words: [i64; 3], patience: Option<(Duration, &dyn Fn())>) -> [i64; 3] {
-        let (mut highest, mut since) = ([0; 3], None);
+    fn highest(&self, words: [i64; 3], Limits { patience, last_words }: Limits<'_>) -> [i64; 3] {
+        let (mut highest, mut vigil, guard) = ([0; 3], Vigil::new(&self.calls), InFlight(self));
         let (from, to) = (words.as_ptr().cast(), highest.as_mut_ptr().cast());
         // SAFETY: both arrays outlive the wait.
         let request = unsafe {
@@ -154,14 +187,15 @@ impl Transport for Mpi {
                 ffi::MPI_Iallreduce(from, to, 3, ffi::RSMPI_INT64_T, ffi::RSMPI_MAX, self.raw(), request)
             })
         };
-        wait(&mut [request], || match (since.get_or_insert_with(Instant::now).elapsed(), patience) {
-            (waited, Some((patience, give_up))) if waited > patience => {
-                let _guard = InFlight(self);
-                give_up();
+        wait(&mut [request], |_| {
+            let (waited, stranded) =
+                (vigil.waited(), vigil.is_due().then(|| vigil.listen(|_, _| true)).flatten());
+            if stranded.is_some() || patience.is_some_and(|patience| waited > patience) {
+                self.give_up(&last_words(stranded));
             }
-            (waited, _) if waited > DROWSY => thread::sleep(NAP),
-            _ => thread::yield_now(),
+            if waited > DROWSY { thread::sleep(NAP) } else { thread::yield_now() }
         });
+        std::mem::forget(guard);
         highest
     }
 
@@ -184,7 +218,7 @@ impl Transport for Mpi {
                 )
             })
         };
-        wait(&mut [request], thread::yield_now);
+        wait(&mut [request], |_| thread::yield_now());
         given
     }
 
@@ -196,7 +230,7 @@ impl Transport for Mpi {
                     ffi::MPI_Ibcast(start, len, ffi::RSMPI_UINT8_T, root as c_int, self.raw(), request)
                 })
             };
-            wait(&mut [request], thread::yield_now);
+            wait(&mut [request], |_| thread::yield_now());
         }
     }
 
@@ -204,7 +238,7 @@ impl Transport for Mpi {
         if all.len > PIECE {
             let sends: Vec<_> = (0..self.size).map(|peer| (peer, own)).collect();
             // SAFETY: the caller's promise, by which each message also fits.
-            unsafe { self.exchange(GATHER_TAG, &sends, &all.divide(lens.iter().copied()), &mut || ()) };
+            unsafe { self.exchange(COLLECTIVE_TAG, &sends, &all.divide(lens.iter().copied()), &mut || ()) };
             return;
         }
         let counts: Vec<_> = lens.iter().map(|&len| len as c_int).collect();
@@ -230,7 +264,7 @@ impl Transport for Mpi {
                 )
             })
         };
-        wait(&mut [request], thread::yield_now);
+        wait(&mut [request], |_| thread::yield_now());
     }
 
     unsafe fn exchange(
@@ -257,7 +291,26 @@ impl Transport for Mpi {
         });
         let mut requests: Vec<_> = posted.chain(sent).collect();
         meanwhile();
-        let statuses = wait(&mut requests, thread::yield_now);
+        let mut vigil = Vigil::new(&self.calls);
+        let statuses = wait(&mut requests, |requests| {
+            if vigil.is_due() {
+                let peers = receives
+                    .iter()
+                    .chain(&sends)
+                    .zip(requests)
+                    .filter(|(_, request)| !is_complete(**request));
+                let peers: BTreeSet<_> = peers.map(|(message, _)| message.0).collect();
+                peers.iter().for_each(|&peer| vigil.call(peer, tag));
+                // Of two that wait for each other, the lower speaks.
+                let rank = self.communicator.rank();
+                if let Some(peer) =
+                    vigil.listen(|peer, theirs| theirs != tag && peer > rank && peers.contains(&peer))
+                {
+                    self.give_up(&format!("ranks {rank} and {peer} wait for each other: they use their halos, routes or sends in different orders"));
+                }
+            }
+            thread::yield_now();
+        });
         std::mem::forget(guard);
         receives.iter().enumerate().all(|(number, &(_, (_, len)))| {
             let mut count = 0;

@@ -1,8 +1,6 @@
 //! One rank, which needs no MPI.
 
-use std::time::Duration;
-
-use super::{Bytes, Message, Seat, Transport};
+use super::{Bytes, Limits, Message, Seat, Transport};
 
 pub struct Solo;
 
@@ -14,7 +12,7 @@ impl Transport for Solo {
         None
     }
 
-    fn highest(&self, words: [i64; 3], _: Option<(Duration, &dyn Fn())>) -> [i64; 3] {
+    fn highest(&self, words: [i64; 3], _: Limits<'_>) -> [i64; 3] {
         words
     }
 

@@ -28,12 +28,12 @@ fn bad_arguments_are_refused(world: &Communicator, space: &AnySpace) -> Result<(
         &["`x`", "the routes carry 0"],
     );
     assert_says(
-        Halo::<f32, 1>::new(world, Blocks::new([8], size).periodic([true]), 9),
+        Halo::<f32, 1>::new(world, Blocks::new([8], size).periodic([true]), [9]),
         &["wider than a block"],
     );
-    assert_says(Halo::<f32, 1>::new(world, Blocks::new([8], 5), 1), &["5 blocks"]);
+    assert_says(Halo::<f32, 1>::new(world, Blocks::new([8], 5), [1]), &["5 blocks"]);
     assert_says(
-        Halo::new(world, Blocks::new([8], size), 1)?.exchange(x.view_mut()),
+        Halo::new(world, Blocks::new([8], size), [1])?.exchange(x.view_mut()),
         &["`x`", "with its halo"],
     );
     assert_says(
@@ -79,7 +79,10 @@ fn ranks_that_disagree_all_hear_why(world: &Communicator, space: &AnySpace) -> R
         world.broadcast(View::from_scalar(space, "s", 1)?.view_mut(), world.rank()),
         &["from rank 0", "from rank 1"],
     );
-    assert_says(Halo::<f32, 1>::new(world, Blocks::new([8 + usize::from(is_odd)], 2), 1), &["[8]", "[9]"]);
+    assert_says(Halo::<f32, 1>::new(world, Blocks::new([8 + usize::from(is_odd)], 2), [1]), &["[8]", "[9]"]);
+
+    assert_says(world.require_same("settings", &is_odd), &["rank 0 has settings", &last]);
+    world.require_same("settings", &"equal")?;
 
     let mut y = View::zeros(space, "y", [10 + usize::from(is_odd)])?;
     let sum = Compressor::new(space, y.len())?.all_reduce(
@@ -107,11 +110,26 @@ fn a_fault_on_one_rank_is_an_error_on_all(world: &Communicator, space: &AnySpace
 
 /// Rank 1 ends in this way.
 pub fn end(world: &Communicator, ending: &str) -> Result<()> {
+    let halo = || Halo::<u8, 1>::new(world, Blocks::new([3 * world.size()], world.size()), [1]);
+    let field = |len| View::zeros(&Serial::new(), "u", [len]);
     match (ending, world.rank()) {
-        ("early", 1) | ("after_the_others", 0 | 2) => Ok(()),
+        ("early" | "without_sending", 1) | ("after_the_others", 0 | 2) => Ok(()),
         ("by_a_panic", 1) => panic!("out of luck"),
+        ("with_a_bad_view", rank) => world.agree(halo()?.exchange(field(5 + rank)?.view_mut())),
+        ("out_of_order", rank) => [halo()?, halo()?][rank].exchange(field(5)?.view_mut()),
+        ("late", rank) => {
+            let (halo, mut u) = (halo()?, field(5)?);
+            // The other waits for longer than it takes to find a wait in vain.
+            std::thread::sleep(std::time::Duration::from_secs(4 * rank as u64));
+            halo.exchange(u.view_mut())?;
+            std::thread::sleep(std::time::Duration::from_secs(4 * (1 - rank as u64)));
+            world.barrier()
+        }
+        ("twice", _) => std::thread::scope(|scope| {
+            scope.spawn(|| einkorn_distributed::run(Communicator::barrier)).join().unwrap()
+        }),
         (_, 1) => Err(Error::foreign("out of luck")),
-        ("before_a_send", _) => world.receive(ViewMut::new("x", [1], &mut [0])?, 1),
+        ("before_a_send" | "without_sending", _) => world.receive(ViewMut::new("x", [1], &mut [0])?, 1),
         _ => world.barrier(),
     }
 }

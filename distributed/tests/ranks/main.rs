@@ -119,8 +119,21 @@ fn main() -> ExitCode {
             assert!(output.status.code() == Some(1) && output.stderr.is_empty(), "{output:?}");
         }));
     }
-    trials.push(trial("an_error_ends_a_rank_that_waits_for_a_message".into(), || {
-        assert_refused(&launch(3, "end before_a_send", &[]), "rank 1: out of luck");
+    let stalemates = [
+        (3, "before_a_send", "rank 1: out of luck"),
+        (2, "without_sending", "rank 1 has finished, but rank 0 waits for a message"),
+        (2, "with_a_bad_view", "rank 1: view `u`: it has extents [6]"),
+        (2, "out_of_order", "ranks 0 and 1 wait for each other"),
+    ];
+    for (ranks, ending, cause) in stalemates {
+        let test = move || assert_refused(&launch(ranks, &format!("end {ending}"), &[]), cause);
+        trials.push(trial(format!("a_wait_in_vain_ends_the_job::{ending}"), test));
+    }
+    trials.push(trial("a_slow_rank_is_waited_for".into(), || {
+        assert_eq!(printed(&launch(2, "end late", &[])), "")
+    }));
+    trials.push(trial("a_second_run_is_refused".into(), || {
+        assert!(String::from_utf8_lossy(&launch(1, "end twice", &[]).stdout).contains("running already"));
     }));
     trials.push(trial("a_panic_ends_every_rank".into(), || {
         let output = launch(3, "end by_a_panic", &[]);

@@ -151,6 +151,9 @@ pub fn on_the_users_communicator() -> Result<()> {
     assert_eq!(ours.finish(ours.reduce(rank, Sum))?, 2 + 2 * (rank % 2));
     assert!(ours.barrier().unwrap_err().to_string().contains("have finished"));
 
+    let elsewhere = std::thread::spawn(|| einkorn_distributed::run(Communicator::barrier)).join().unwrap();
+    assert!(elsewhere.unwrap_err().to_string().contains("only the thread that initialised MPI"));
+
     let late = Communicator::new(&half)?;
     assert_eq!(einkorn_distributed::run(|world| world.reduce(1, Sum))?, 4);
     drop((half, universe));

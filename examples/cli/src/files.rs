@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use einkorn::distributed::Communicator;
 
 /// The file that a path means, whether or not it exists yet.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
@@ -46,4 +47,21 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<File> {
         std::io::Result::Ok(file.persist(path)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether a path is a pipe or the like, which only one of several ranks can read.
+pub fn is_stream(path: &Path) -> bool {
+    let is_own =
+        path == "-" || ["/dev/stdin", "/dev/fd", "/proc/self"].iter().any(|own| path.starts_with(own));
+    is_own || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+/// Refuses a stream where every rank has to read the input.
+pub fn require_shared(world: &Communicator, path: &Path) -> Result<()> {
+    ensure!(
+        world.size() == 1 || !is_stream(path),
+        "{} is a stream, and several ranks need a regular file",
+        path.display()
+    );
+    Ok(())
 }

@@ -110,6 +110,13 @@ impl Dynamics {
     ) -> Result<Self> {
         require!(dt > 0.0 && dt.is_finite(), "the time step must be above 0 and finite, but is {dt}");
         structure.check()?;
+        if world.size() > 1 {
+            let atoms =
+                structure.atoms.iter().flat_map(|atom| atom.position.into_iter().chain(atom.velocity));
+            let numbers =
+                atoms.chain(structure.cell.vectors().into_iter().flatten()).chain([dt, model.range()]);
+            world.require_same("a structure and settings", &numbers.map(f64::to_bits).collect::<Vec<_>>())?;
+        }
         let space: AnySpace = space.clone().into();
         let mut this = Self {
             world: world.clone(),

@@ -30,7 +30,7 @@ pub use architecture::{Architecture, Setting};
 pub use data::{Dataset, Features, Queries, Query, Synthetic, Tally};
 pub use error::{Error, Result};
 pub use model::{Model, Predictor};
-pub use training::{Checkpoint, Compression, Epoch, Optimiser, Schedule, Score, Trainer, Training};
+pub use training::{Checkpoint, Compression, Epoch, Optimiser, Schedule, Scheme, Score, Trainer, Training};
 
 /// Holding any space's views, the kernels are compiled once and not in each user's crate.
 type Array<T, const R: usize> = einkorn::View<T, R, einkorn::AnyMemory>;

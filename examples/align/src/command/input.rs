@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use einkorn::distributed::Communicator;
 use einkorn::{Any, ViewMut};
 use einkorn_align::{Fasta, Matrix, Sequence};
-use einkorn_cli::tell;
+use einkorn_cli::{files, tell};
 use tempfile::NamedTempFile;
 
 /// The letters of a file by which its kind is judged.
@@ -25,12 +25,11 @@ impl<'a> Input<'a> {
     /// It is collective.
     pub fn new(world: &Communicator, path: &'a Path) -> Result<Self> {
         let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
-        let is_stream = || {
-            path == "-"
-                || path.starts_with("/dev")
-                || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
-        };
-        let is_copied = world.size() > 1 && world.reduce(world.is_root() && is_stream(), Any)?;
+        let is_copied = world.size() > 1 && world.reduce(world.is_root() && files::is_stream(path), Any)?;
+        if world.size() > 1 && !is_copied {
+            let len = world.agree(path.metadata().with_context(|| format!("cannot read {name}")))?.len();
+            world.require_same("an input's length", &len).context(name.clone())?;
+        }
         let copy = is_copied.then(|| spread(world, path)).transpose();
         Ok(Self { path, copy: copy.with_context(|| format!("cannot copy {name} to the ranks"))?, name })
     }

@@ -67,7 +67,7 @@ fn simulate(
     steps: usize,
 ) -> einkorn::Result<Option<Plate>> {
     // The ghosts that no neighbour fills are the cold edges.
-    let halo = Halo::faces(world, Blocks::new([n - 2; 2], world.size()), 1)?;
+    let halo = Halo::faces(world, Blocks::new([n - 2; 2], world.size()), [1; 2])?;
     let (mut u, mut next) =
         (View::zeros(space, "u", halo.extents())?, View::zeros(space, "next", halo.extents())?);
     let ([top, left], rim) = (halo.block().map(|range| range.start), halo.rim());

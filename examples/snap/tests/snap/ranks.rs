@@ -126,7 +126,15 @@ fn an_error_on_any_rank_ends_all() {
     };
     refused(&format!("md absent.xyz {run}"), "absent.xyz");
     refused(&format!("md atoms.xyz {run}"), "atom 54 is not finite");
+    refused(&format!("md /dev/stdin {run}"), "need a regular file");
     refused("md --trajectory nowhere/run.xyz", "nowhere/run.xyz");
     refused("md --dt 10", "blew up at step 1");
     refused("md --steps", "--steps");
+}
+
+#[test]
+fn ranks_with_different_inputs_are_refused() {
+    let mut command = on_ranks(1, &program(".", "md --seed 1"));
+    command.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-snap"), "md", "--seed", "2"]);
+    assert_refused(&command.output().unwrap(), "rank 1 has a structure and settings");
 }

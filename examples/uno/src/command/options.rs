@@ -4,10 +4,10 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use einkorn_cli::Backend;
 use einkorn_uno::{
-    Architecture, Checkpoint, Compression, Dataset, Optimiser, Schedule, Setting, Synthetic, Training,
+    Architecture, Checkpoint, Compression, Dataset, Optimiser, Schedule, Scheme, Setting, Synthetic, Training,
 };
 
 #[derive(Args)]
@@ -15,7 +15,7 @@ pub struct Options {
     /// The folder of tables
     #[arg(value_name = "FOLDER", required_unless_present_any = ["synthetic", "resume"], conflicts_with = "synthetic")]
     pub data: Option<PathBuf>,
-    /// The passes through the data, with those of a checkpoint [default: 10; 50 for auc; 20 with --small]
+    /// The passes through the data, with those of a checkpoint [default: 10; 50 for auc; 20 with --small; or the checkpoint's]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     epochs: Option<u32>,
     /// Where to save the model, for `predict`
@@ -83,18 +83,11 @@ struct Settings {
     warm_up: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Scheme {
-    AllGather,
-    Ring,
-}
-
 pub struct Start {
     pub data: Dataset,
     pub is_synthetic: bool,
     pub architecture: Architecture,
     pub training: Training,
-    pub epochs: u64,
     pub checkpoint: Option<Checkpoint>,
 }
 
@@ -109,8 +102,8 @@ impl Settings {
         training.seed = self.seed;
         training.compression = self.compress.map(|fraction| {
             let mut compression = Compression::new(fraction);
-            (compression.warm_up, compression.ring) =
-                (self.warm_up.unwrap_or(compression.warm_up), self.scheme == Scheme::Ring);
+            (compression.warm_up, compression.scheme) =
+                (self.warm_up.unwrap_or(compression.warm_up), self.scheme);
             compression
         });
         training
@@ -125,38 +118,27 @@ impl Settings {
 
 impl Options {
     pub fn start(&self) -> Result<Start> {
-        let (checkpoint, settings) =
+        let (mut checkpoint, settings) =
             (self.resume.as_deref().map(Checkpoint::read).transpose()?, &self.settings);
-        let (setting, synthetic, training) = match &checkpoint {
+        let (setting, synthetic, mut training) = match &checkpoint {
             Some(saved) => {
                 (saved.model().architecture().setting, saved.model().synthetic(), *saved.training())
             }
             None => (settings.setting, settings.synthetic(), settings.training()),
         };
+        training.epochs = self.epochs.unwrap_or(training.epochs);
+        checkpoint.iter_mut().for_each(|saved| saved.set_epochs(training.epochs));
         let data = match (&self.data, synthetic) {
             (Some(folder), None) => Dataset::read(folder, setting, training.seed)?,
             (None, Some(synthetic)) => Dataset::synthetic(synthetic, setting)?,
             (Some(_), Some(_)) => bail!("the checkpoint's run is on synthetic data, so it takes no folder"),
             (None, None) => bail!("the checkpoint does not hold its data: name their folder too"),
         };
-        let small = Architecture::small(setting, data.widths());
         let architecture = match &checkpoint {
             Some(saved) => saved.model().architecture().clone(),
-            None if settings.small => small.clone(),
+            None if settings.small => Architecture::small(setting, data.widths()),
             None => Architecture::new(setting, data.widths()),
         };
-        let usual = match setting {
-            _ if architecture == small => 20,
-            Setting::Auc => 50,
-            _ => 10,
-        };
-        Ok(Start {
-            data,
-            is_synthetic: synthetic.is_some(),
-            architecture,
-            training,
-            epochs: self.epochs.unwrap_or(usual).into(),
-            checkpoint,
-        })
+        Ok(Start { data, is_synthetic: synthetic.is_some(), architecture, training, checkpoint })
     }
 }

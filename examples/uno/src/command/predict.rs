@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use einkorn::distributed::Communicator;
 use einkorn_cli::{Backend, files, print_json, tell};
@@ -37,8 +37,7 @@ pub struct Options {
 }
 
 fn read(options: &Options, world: &Communicator) -> Result<(Model, Queries, Features)> {
-    let is_stream = options.queries.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-    ensure!(world.size() == 1 || !is_stream, "several ranks need the queries in a regular file");
+    [&options.model, &options.queries].into_iter().try_for_each(|path| files::require_shared(world, path))?;
     let model = Model::read(&options.model)?;
     let setting = model.architecture().setting;
     let queries = Queries::read(&options.queries, setting)?;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use einkorn::Any;
 use einkorn::distributed::Communicator;
 use einkorn_cli::{describe_ranks, files, print_json, tell, told};
@@ -64,8 +64,7 @@ fn responses(&Tally { training, validation, dropped, ref unknown_ids, unusable, 
 pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> Result<()> {
     let [model_path, checkpoint_path] =
         world.agree(if world.is_root() { outputs(options) } else { Ok([None, None]) })?;
-    let Start { data, is_synthetic, architecture, training, epochs, checkpoint } =
-        world.agree(options.start())?;
+    let Start { data, is_synthetic, architecture, training, checkpoint } = world.agree(options.start())?;
     let (space, parameters, has_checkpoints) = (
         options.backend.open_on(world)?,
         architecture.parameters()?,
@@ -76,7 +75,10 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
         None => Trainer::new(world, &space, &data, architecture, training)?,
     };
 
-    let steps = (epochs * trainer.steps_in_epoch()).saturating_sub(trainer.steps());
+    let (epochs, done) = (u64::from(training.epochs), trainer.steps());
+    let steps = (epochs * trainer.steps_in_epoch()).checked_sub(done);
+    let steps = steps
+        .with_context(|| format!("the checkpoint is at step {done}, which is past {epochs} epoch(s)"))?;
     let bar = if world.is_root() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
     let bar = bar
         .with_style(ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?)

@@ -74,7 +74,7 @@ fn headed(path: &Path, id: &str) -> Result<Table> {
         .iter()
         .cloned()
         .enumerate()
-        .filter(|&(column, _)| column != id && Some(column) != label)
+        .filter(|(column, name)| *column != id && Some(*column) != label && !name.is_empty())
         .collect();
     rows(sheet, id, columns, false)
 }
@@ -137,6 +137,7 @@ fn stacked(sets: &[(&str, Table)], keys: &[(String, String)]) -> Table {
 
 impl Features {
     /// Whether a file has the name of one of the layout's tables.
+    #[doc(hidden)]
     pub fn is_table(path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_set = |set: &&str| {

@@ -90,4 +90,9 @@ impl Checkpoint {
     pub fn training(&self) -> &Training {
         &self.run.training
     }
+
+    /// Moves the run's end, on which none of its steps depends.
+    pub fn set_epochs(&mut self, epochs: u32) {
+        self.run.training.epochs = epochs;
+    }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::checkpoint::Checkpoint;
 use self::checkpoint::Run;
-pub use self::settings::{Compression, Optimiser, Schedule, Training};
+pub use self::settings::{Compression, Optimiser, Schedule, Scheme, Training};
 use self::update::Updater;
 use crate::data::Sample;
 use crate::error::require;
@@ -121,13 +121,10 @@ impl<'a> Trainer<'a> {
             ..Self::of(world, space.clone().into(), data, model, run.training)?
         };
         let len = model.parameters.len();
-        for (mut vector, saved) in this.updater.restore(run.progress.steps).into_iter().zip(state) {
-            vector.copy_from(&ViewRef::new(
-                "state",
-                [len],
-                &saved[world.rank() * len % saved.len()..][..len],
-            )?)?;
-        }
+        let own = state
+            .iter()
+            .map(|all| ViewRef::new("state", [len], &all[world.rank() * len % all.len()..][..len]));
+        this.updater.restore(run.progress.steps, &own.collect::<Result<Vec<_>, _>>()?)?;
         Ok(this)
     }
 
@@ -140,8 +137,8 @@ impl<'a> Trainer<'a> {
     ) -> Result<Self> {
         training.check()?;
         let (digest, len) = (data.digest(), model.parameters.len());
-        let (least, greatest) = world.reduce(digest, MinMax)?;
-        require(least == greatest, || "the ranks have different data".to_owned())?;
+        world.require_same("data", &digest)?;
+        world.require_same("settings", &format!("{training:?} {:?}", model.architecture))?;
         Ok(Self {
             world: world.clone(),
             gradient: View::zeros(&space, "gradient", [len])?,
@@ -309,9 +306,11 @@ impl<'a> Trainer<'a> {
         let state: Vec<_> =
             self.updater.state().into_iter().zip(run.vectors()).map(gather).collect::<Result<_, _>>()?;
         let state: Option<Vec<_>> = state.into_iter().collect();
-        require(state.iter().flatten().flatten().all(|number| number.is_finite()), || {
+        let is_finite = state.iter().flatten().flatten().all(|number| number.is_finite());
+        let checkpoint = require(is_finite, || {
             "the optimiser's state is not finite: try a lower learning rate".to_owned()
-        })?;
-        state.map(|state| Ok(Checkpoint { model: self.model()?, run, state })).transpose()
+        })
+        .and_then(|()| state.map(|state| Ok(Checkpoint { model: self.model()?, run, state })).transpose());
+        self.world.agree(checkpoint)
     }
 }

@@ -38,6 +38,8 @@ pub enum Schedule {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Training {
+    /// The passes through the data after which the run is to end.
+    pub epochs: u32,
     /// The samples of each rank in a step, up to 65,536.
     pub batch: usize,
     /// How gradients become steps.
@@ -54,6 +56,18 @@ pub struct Training {
     pub compression: Option<Compression>,
 }
 
+/// The [schemes](einkorn::distributed::Scheme) that a checkpoint can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Scheme {
+    /// Each rank adds every rank's message
+    AllGather,
+    /// Partial sums go round the ranks
+    Ring,
+}
+
 /// Deep Gradient Compression.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -62,14 +76,14 @@ pub struct Compression {
     pub fraction: f64,
     /// The epochs in which the share falls to that.
     pub warm_up: u64,
-    /// Whether the ring takes the place of the all-gather.
-    pub ring: bool,
+    /// How the ranks' messages are summed.
+    pub scheme: Scheme,
 }
 
 impl Compression {
     /// With an all-gather, after 4 epochs of warm-up.
     pub fn new(fraction: f64) -> Self {
-        Self { fraction, warm_up: 4, ring: false }
+        Self { fraction, warm_up: 4, scheme: Scheme::AllGather }
     }
 }
 
@@ -77,6 +91,7 @@ impl Training {
     /// CANDLE's for a setting.
     pub fn new(setting: Setting) -> Self {
         let growth = Self {
+            epochs: 10,
             batch: 32,
             optimiser: Optimiser::Adam,
             rate: 1e-3,
@@ -87,6 +102,7 @@ impl Training {
         };
         match setting {
             Setting::Auc => Self {
+                epochs: 50,
                 optimiser: Optimiser::Adamax,
                 rate: 1e-4,
                 schedule: Schedule::Plateau,
@@ -99,7 +115,7 @@ impl Training {
 
     /// For a small network: Adam, with a rate that decays so that the score settles.
     pub fn small() -> Self {
-        Self { schedule: Schedule::Decay, ..Self::new(Setting::Pairs) }
+        Self { epochs: 20, schedule: Schedule::Decay, ..Self::new(Setting::Pairs) }
     }
 
     pub(super) fn check(&self) -> Result<()> {

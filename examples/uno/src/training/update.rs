@@ -1,16 +1,16 @@
 //! From each rank's gradient to a step that all take.
 
 use einkorn::AnyMemory;
-use einkorn::distributed::{Communicator, DeepCompression, GradientExchange, Scheme};
+use einkorn::distributed::{self, Communicator, DeepCompression, GradientExchange};
 use einkorn::prelude::*;
 
-use super::{Optimiser, Training};
+use super::{Optimiser, Scheme, Training};
 use crate::{Array, Result};
 
 const FIRST_DECAY: f32 = 0.9;
 const SECOND_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-7;
-/// Comprex's limit for a gradient's norm.
+/// The limit for the whole gradient's norm.
 const CLIP: f32 = 5.0;
 /// A dead unit's moments decay until they are subnormal, which is many times slower on a processor.
 const NEGLIGIBLE: f32 = 1e-30;
@@ -55,7 +55,10 @@ impl Updater {
                 let mut settings = DeepCompression::new(compression.fraction);
                 (settings.momentum, settings.warm_up) =
                     (FIRST_DECAY, compression.warm_up.saturating_mul(epoch));
-                settings.scheme = if compression.ring { Scheme::Ring } else { Scheme::AllGather };
+                settings.scheme = match compression.scheme {
+                    Scheme::AllGather => distributed::Scheme::AllGather,
+                    Scheme::Ring => distributed::Scheme::Ring,
+                };
                 settings.clip = Some(CLIP);
                 Momentum::Compressed(Box::new(GradientExchange::new(space, len, settings)?))
             }
@@ -111,17 +114,23 @@ impl Updater {
     pub fn state(&self) -> Vec<&Array<f32, 1>> {
         match &self.momentum {
             Momentum::Shared(first) => vec![&self.second, first],
-            Momentum::Compressed(exchange) => std::iter::once(&self.second).chain(exchange.state()).collect(),
+            Momentum::Compressed(exchange) => {
+                vec![&self.second, exchange.velocity(), exchange.compressor().residual()]
+            }
         }
     }
 
-    /// The same vectors, to be filled with those after this many steps.
-    pub fn restore(&mut self, steps: u64) -> Vec<ViewMut<'_, f32, 1, AnyMemory>> {
+    /// Takes the same vectors, as they were after this many steps.
+    pub fn restore(&mut self, steps: u64, saved: &[ViewRef<'_, f32, 1, HostMemory>]) -> Result<()> {
+        self.second.copy_from(&saved[0])?;
         match &mut self.momentum {
-            Momentum::Shared(first) => vec![self.second.view_mut(), first.view_mut()],
+            Momentum::Shared(first) => first.copy_from(&saved[1])?,
             Momentum::Compressed(exchange) => {
-                std::iter::once(self.second.view_mut()).chain(exchange.restore(steps)).collect()
+                exchange.velocity_mut().copy_from(&saved[1])?;
+                exchange.compressor_mut().residual_mut().copy_from(&saved[2])?;
+                exchange.compressor_mut().set_rounds(steps);
             }
         }
+        Ok(())
     }
 }

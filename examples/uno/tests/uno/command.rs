@@ -98,6 +98,8 @@ fn a_resumed_run_saves_the_same_model() {
     let folder = folder();
     printed(&mut program(&folder, "train . --small --batch 2 --epochs 4 --out whole"));
     printed(&mut program(&folder, "train . --small --batch 2 --epochs 2 --checkpoint saved"));
+    assert_eq!(json(&mut program(&folder, "train . --resume saved"))["epochs"], 2);
+    assert_refused(&program(&folder, "train . --resume saved --epochs 1").output().unwrap(), "past 1 epoch");
     assert_refused(&program(&folder, "train --resume saved").output().unwrap(), "name their folder");
     assert_eq!(json(&mut program(&folder, "train . --resume saved --epochs 4 --out resumed"))["epochs"], 4);
     assert!(

@@ -125,6 +125,8 @@ fn features_are_joined_by_id_and_column_and_a_missing_one_is_the_mean() -> Resul
     let genes = folder.path().join(GENES);
     fs::write(&genes, "\u{feff}g3,sample,g2,extra,g1\r\n7,NCI60.B,,1,3\r\n\r\n9,NEW,900,1,-50\r\n").unwrap();
     assert_eq!(predictions(&model, &folder, &queries[..1])?, found[..1]);
+    fs::write(&genes, "Sample;g1;g2;g3;;\nNCI60.B;3;15;7;;\n").unwrap();
+    assert_eq!(predictions(&model, &folder, &queries[..1])?, found[..1]);
     fs::write(&genes, "Sample\tg1\tg2\nNCI60.B\t3\t15\n").unwrap();
     assert!(
         predictions(&model, &folder, &queries[..1])

@@ -53,7 +53,7 @@ fn thermo_line(step: u64, time: f64, thermo: &Thermo) -> String {
 
 pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> Result<()> {
     let Start { settings, model, structure, step: first, last_step, trajectory: mut mark } =
-        world.agree(options.start())?;
+        world.agree(options.start(world))?;
     // Only the first rank has the files, but all take part in what goes into them.
     let outputs = if world.is_root() { options.outputs(&settings) } else { Ok([None, None]) };
     let ([trajectory, checkpoint], space) = (world.agree(outputs)?, options.backend.open_on(world)?);

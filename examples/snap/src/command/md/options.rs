@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use einkorn::distributed::Communicator;
 use einkorn_cli::Backend;
-use einkorn_cli::files::resolve;
+use einkorn_cli::files::{require_shared, resolve};
 use einkorn_snap::{Model, Potential, Structure};
 
 use crate::checkpoint::{Checkpoint, Intervals, Settings, Thermostat};
@@ -92,7 +93,8 @@ pub struct Start {
 }
 
 impl Options {
-    pub fn start(&self) -> Result<Start> {
+    pub fn start(&self, world: &Communicator) -> Result<Start> {
+        self.atoms.iter().chain(&self.resume).try_for_each(|path| require_shared(world, path))?;
         if let Some(path) = &self.resume {
             return self.resumed(path);
         }
