@@ -6,7 +6,7 @@ use einkorn_core::simd::Simd;
 use einkorn_core::{ExecutionSpace, Part, Real, Result, Window, device, kernel};
 use einkorn_views::ViewRef;
 
-use super::packed::{ROWS, store_some};
+use super::packed::{ROWS, step_of, store_some};
 use crate::linalg::lanes::{add_product, has_many_registers};
 use crate::linalg::{Matrix, MatrixMut, Region, Scalar, is_column_major};
 
@@ -98,13 +98,7 @@ fn sums<T: Real, const N: usize>(left: &Window<T, 2>, right: &Window<T, 2>) -> [
     let b2 = right.row((N - 1).min(2));
     let b3 = right.row((N - 1).min(3));
     for k in 0..left.extent(1) {
-        let at = k * Simd::<T>::width();
-        let row = [
-            Simd::<T>::load_from(&b0, at),
-            Simd::<T>::load_from(&b1, at),
-            Simd::<T>::load_from(&b2, at),
-            Simd::<T>::load_from(&b3, at),
-        ];
+        let row = step_of(&b0, &b1, &b2, &b3, k);
         let column = [a0[k], a1[k], a2[k], a3[k], a4[k], a5[k]];
         for i in 0..ROWS {
             for strip in 0..N {

@@ -12,7 +12,7 @@ use super::{Factors, Update, kernel_name, narrow};
 use crate::linalg::lanes::{add_product, has_many_registers};
 use crate::linalg::{Matrix, MatrixMut, Region, Scalar, is_column_major};
 
-/// The rows of sums. With a vector of 64 bytes in each, they take 12 of AVX2's 16 registers. AVX-512 has two in each.
+/// The rows of sums. With a vector of 64 bytes in each, they take 12 of AVX2's 16 registers. AVX-512 has four in each.
 pub(super) const ROWS: usize = 6;
 
 /// How a product is cut up.
@@ -101,21 +101,22 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
                 let mut own = c.tile_mut([panel, block], [ROWS, columns]);
                 let (width, row, mut at) = (Simd::<T>::width(), panel * ROWS, 0);
                 while at < own.extent(1) {
-                    let (strip, column) = (block * panels + at / width, block * columns + at);
-                    let is_inside = own.extent(0) == ROWS && at + 2 * width <= own.extent(1);
-                    if has_many_registers() && is_inside && region.overlap([row, column], [ROWS, 2 * width]).1
-                    {
-                        let [first, second] =
-                            sums::<T, 2>(&left.row(panel), &right.row(strip), &right.row(strip + 1), steps);
-                        for i in 0..ROWS {
-                            store(&mut own.row_mut(i), at, first[i], adds);
-                            store(&mut own.row_mut(i), at + width, second[i], adds);
-                        }
-                        at += width;
+                    let column = block * columns + at;
+                    let (from, strips) = (block * panels + at / width, (own.extent(1) - at) / width);
+                    let rest = right.window([from, 0], [right.extent(0) - from, steps * width]);
+                    let is_wide = has_many_registers() && own.extent(0) == ROWS;
+                    if is_wide && strips >= 4 && region.overlap([row, column], [ROWS, 4 * width]).1 {
+                        store_all::<T, 4>(&mut own, at, sums::<T, 4>(&left.row(panel), &rest, steps), adds);
+                        at += 3 * width;
                     } else if region.overlap([row, column], [ROWS, width]).0 {
-                        let [sums] =
-                            sums::<T, 1>(&left.row(panel), &right.row(strip), &right.row(strip), steps);
-                        store_some(&mut own, at, sums, adds, region, [row, column]);
+                        store_some(
+                            &mut own,
+                            at,
+                            sums::<T, 1>(&left.row(panel), &rest, steps)[0],
+                            adds,
+                            region,
+                            [row, column],
+                        );
                     }
                     at += width;
                 }
@@ -126,19 +127,21 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
     }
 }
 
-/// The products of a left panel with the first `N` of two right ones.
+/// The products of a left panel with the first `N` of these right ones.
 #[device(crate = einkorn_core)]
 fn sums<T: Real, const N: usize>(
     left: &Window<T, 1>,
-    first: &Window<T, 1>,
-    second: &Window<T, 1>,
+    right: &Window<T, 2>,
     steps: usize,
 ) -> [[Simd<T>; ROWS]; N] {
     let mut sums = [[Simd::<T>::ZERO; ROWS]; N];
+    let b0 = right.row(0);
+    let b1 = right.row((N - 1).min(1));
+    let b2 = right.row((N - 1).min(2));
+    let b3 = right.row((N - 1).min(3));
     for k in 0..steps {
         let column = left.window(k * ROWS, ROWS);
-        let at = k * Simd::<T>::width();
-        let row = [Simd::<T>::load_from(first, at), Simd::<T>::load_from(second, at)];
+        let row = step_of(&b0, &b1, &b2, &b3, k);
         for i in 0..ROWS {
             for strip in 0..N {
                 sums[strip][i] = add_product(row[strip], column[i], sums[strip][i]);
@@ -146,6 +149,38 @@ fn sums<T: Real, const N: usize>(
         }
     }
     sums
+}
+
+/// One step of four panels. Each has a name, so that its bounds are checked before the loop.
+#[device(crate = einkorn_core)]
+pub(super) fn step_of<T: Real>(
+    b0: &Window<T, 1>,
+    b1: &Window<T, 1>,
+    b2: &Window<T, 1>,
+    b3: &Window<T, 1>,
+    k: usize,
+) -> [Simd<T>; 4] {
+    let at = k * Simd::<T>::width();
+    [
+        Simd::<T>::load_from(b0, at),
+        Simd::<T>::load_from(b1, at),
+        Simd::<T>::load_from(b2, at),
+        Simd::<T>::load_from(b3, at),
+    ]
+}
+
+#[device(crate = einkorn_core)]
+fn store_all<T: Real, const N: usize>(
+    own: &mut Part<T, 2>,
+    at: usize,
+    sums: [[Simd<T>; ROWS]; N],
+    adds: bool,
+) {
+    for i in 0..ROWS {
+        for strip in 0..N {
+            store(&mut own.row_mut(i), at + strip * Simd::<T>::width(), sums[strip][i], adds);
+        }
+    }
 }
 
 #[device(crate = einkorn_core)]
@@ -168,9 +203,7 @@ pub(super) fn store_some<T: Real>(
 ) {
     let width = Simd::<T>::width();
     if region.overlap(corner, [ROWS, width]).1 && own.extent(0) == ROWS && at + width <= own.extent(1) {
-        for i in 0..ROWS {
-            store(&mut own.row_mut(i), at, sums[i], adds);
-        }
+        store_all::<T, 1>(own, at, [sums], adds);
         return;
     }
     let mut spilled = [[T::ZERO; 16]; ROWS];
