@@ -68,7 +68,8 @@ fn a_shared_kernel(space: &Serial, y: &mut Vector) {
     space.parallel_for("k", 0..1, &once); // refused
 }
 
-fn a_bare_closure(space: &Serial) {
+// rustc moves a long label to a note, and this one holds the file's path. With a generic space it is long in any folder.
+fn a_bare_closure(space: &impl ExecutionSpace) {
     space.parallel_for("k", 0..1, |i: usize| ()); // refused
 }
 
