@@ -93,7 +93,7 @@ mod group {
     use std::sync::{Mutex, MutexGuard, PoisonError};
 
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
     /// `None` until signals are passed on to them.
     static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(None);
@@ -102,9 +102,23 @@ mod group {
         GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The signals that end the tuner. One that it was started to ignore, as by `nohup`, must stay ignored.
+    fn fatal_signals() -> Vec<i32> {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let mask = status
+            .lines()
+            .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        // Where the system does not tell, a hang-up is left alone.
+        let ignored = mask.unwrap_or(1 << (SIGHUP - 1));
+        [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+            .into_iter()
+            .filter(|signal| ignored >> (signal - 1) & 1 == 0)
+            .collect()
+    }
+
     /// A program that outlived the tuner would disturb the timings of the next run.
     fn pass_signals_on() -> io::Result<()> {
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+        let mut signals = signal_hook::iterator::Signals::new(fatal_signals())?;
         let pass_on = move || {
             for signal in &mut signals {
                 // Holding these keeps the ended trials from being stored as failures.

@@ -1,7 +1,7 @@
 //! The command, on programs that are a line of `sh` or `awk`.
 
 use std::fs;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -40,6 +40,15 @@ impl Folder {
             serde_json::from_str::<Value>(&self.read("h.json")).unwrap()["func_eval"].take(),
         )
         .unwrap()
+    }
+
+    /// A run of one evaluation under this option of `env`, once its program has written the file `child`.
+    fn started_with(&self, option: &str) -> Child {
+        let mut command = Command::new("env");
+        command.args([option, PROGRAM]).args(RUN.split(' ')).arg("1").current_dir(&self.0);
+        let tuner = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        eventually(|| self.read("child").ends_with('\n'));
+        tuner
     }
 
     fn command(&self, words: &str) -> Command {
@@ -154,6 +163,11 @@ fn has_ended(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{}/stat", pid.trim())).map_or(true, |stat| stat.contains(") Z"))
 }
 
+fn send(signal: &str, to: &Child) {
+    let kill = format!("kill -s {signal} {}", to.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
 #[test]
 fn a_timeout_or_a_signal_ends_the_programs_children_too() {
     let script = "command = ['sh', '-c', 'sleep 600 & echo $! >child; wait']";
@@ -161,17 +175,33 @@ fn a_timeout_or_a_signal_ends_the_programs_children_too() {
     assert!(folder.refusal(&format!("{RUN} 1")).contains("timed out after 2s"));
     eventually(|| has_ended(&folder.read("child")));
 
-    for lines in [
-        format!("timeout = 600\n{script}"),
-        "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']".to_owned(),
-    ] {
-        let folder = Folder::new(&lines);
-        let mut tuner = folder.command(&format!("{RUN} 1")).stderr(Stdio::null()).spawn().unwrap();
-        eventually(|| folder.read("child").ends_with('\n'));
-        assert!(Command::new("sh").args(["-c", &format!("kill {}", tuner.id())]).status().unwrap().success());
+    let (apart, near) = (
+        format!(
+            "timeout = 600
+{script}"
+        ),
+        "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']",
+    );
+    for (lines, signal) in [(&*apart, "TERM"), (near, "TERM"), (&*apart, "HUP")] {
+        let folder = Folder::new(lines);
+        let mut tuner = folder.started_with("--default-signal");
+        send(signal, &tuner);
         assert_eq!((tuner.wait().unwrap().code(), folder.read("h.json")), (None, String::new()));
         eventually(|| has_ended(&folder.read("child")));
     }
+}
+
+#[test]
+fn a_signal_that_was_ignored_stays_so() {
+    let folder = Folder::new(
+        "timeout = 600
+command = ['sh', '-c', 'echo $$ >child; until [ -e go ]; do sleep 0.05; done; echo 1']",
+    );
+    let mut tuner = folder.started_with("--ignore-signal=HUP,INT");
+    ["HUP", "INT"].into_iter().for_each(|signal| send(signal, &tuner));
+    folder.write("go", "");
+    assert!(tuner.wait().unwrap().success());
+    assert_eq!(folder.records().len(), 1);
 }
 
 #[test]
