@@ -1,4 +1,5 @@
-#![doc = include_str!("../README.md")]
+#![cfg_attr(doctest, doc = include_str!("../README.md"))]
+#![cfg_attr(not(doctest), doc = einkorn_core::internal::manual_page!("README.md"))]
 
 mod any;
 mod backend;
@@ -42,31 +43,45 @@ pub use {bytemuck, num_traits};
 pub mod guide {
     macro_rules! pages {
         ($($name:ident $file:literal),* $(,)?) => {$(
-            #[doc = include_str!(concat!("../docs/", $file))]
+            #[cfg_attr(doctest, doc = include_str!(concat!("../", $file)))]
+            #[cfg_attr(not(doctest), doc = einkorn_core::internal::manual_page!($file))]
             pub mod $name {}
         )*};
     }
 
     pages! {
-        algorithms "algorithms.md",
-        distributed "distributed.md",
-        drivers "drivers.md",
-        from_cuda "from-cuda.md",
-        from_kokkos "from-kokkos.md",
-        interop "interop.md",
-        kernels "kernels.md",
-        lanes "lanes.md",
-        linear_algebra "linalg.md",
-        numbers "numbers.md",
-        partitions "partitions.md",
-        patterns "patterns.md",
-        queues "queues.md",
-        teams "teams.md",
-        tools "tools.md",
-        tuning "tuning.md",
-        tutorial "tutorial.md",
-        types "types.md",
-        views "views.md",
+        algorithms "docs/algorithms.md",
+        align "docs/align.md",
+        architecture "docs/architecture.md",
+        backends "docs/backends.md",
+        conformance "docs/conformance.md",
+        devices "docs/devices.md",
+        distributed "docs/distributed.md",
+        drivers "docs/drivers.md",
+        examples "docs/examples.md",
+        from_cuda "docs/from-cuda.md",
+        from_kokkos "docs/from-kokkos.md",
+        generator "docs/generator.md",
+        gp "docs/gp.md",
+        interop "docs/interop.md",
+        kernels "docs/kernels.md",
+        lanes "docs/lanes.md",
+        linalg "docs/linalg.md",
+        numbers "docs/numbers.md",
+        partitions "docs/partitions.md",
+        patterns "docs/patterns.md",
+        performance "docs/performance.md",
+        queues "docs/queues.md",
+        snap "docs/snap.md",
+        teams "docs/teams.md",
+        testing "docs/testing.md",
+        tools "docs/tools.md",
+        tune "docs/tune.md",
+        tuning "docs/tuning.md",
+        tutorial "docs/tutorial.md",
+        types "docs/types.md",
+        uno "docs/uno.md",
+        views "docs/views.md",
     }
 }
 

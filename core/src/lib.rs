@@ -54,6 +54,8 @@ pub use {
 /// What einkorn's own crates share. None of it is stable.
 #[doc(hidden)]
 pub mod internal {
+    pub use einkorn_macros::manual_page;
+
     pub use crate::graph::{Recording, Tally};
     pub use crate::host::*;
     pub use crate::index::*;

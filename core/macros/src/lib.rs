@@ -7,6 +7,7 @@
 mod ast;
 mod check;
 mod generate;
+mod manual;
 mod parse;
 
 use proc_macro::TokenStream;
@@ -210,5 +211,15 @@ pub fn number_method(input: TokenStream) -> TokenStream {
     syn::parse(input)
         .map(|signature| generate::number_method(&signature))
         .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// A page of the manual as a string, with its links turned to the modules of `einkorn::guide`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual_page(input: TokenStream) -> TokenStream {
+    syn::parse(input)
+        .and_then(|file| manual::page(&file))
+        .map_or_else(syn::Error::into_compile_error, quote::ToTokens::into_token_stream)
         .into()
 }
