@@ -1,11 +1,8 @@
 //! What the algorithms share.
 
-use einkorn_core::{DeviceInfo, Element, Error, MemorySpace, Result};
+use einkorn_core::internal::mismatch;
+use einkorn_core::{DeviceInfo, Element, MemorySpace, Result};
 use einkorn_views::View;
-
-pub(crate) fn mismatch(label: &str, reason: String) -> Error {
-    Error::Shape { label: label.to_owned(), reason }
-}
 
 /// Refuses a view that does not have the extents which the call's other views give it.
 pub(crate) fn require<T: Element, const R: usize, M: MemorySpace>(

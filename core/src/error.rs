@@ -210,6 +210,11 @@ pub enum FaultKind {
     },
 }
 
+/// [`Error::Shape`] for the view of this label.
+pub fn mismatch(label: &str, reason: String) -> Error {
+    Error::Shape { label: label.to_owned(), reason }
+}
+
 impl FaultKind {
     #[doc(hidden)]
     pub fn into_error(self, kernel: &str, file: &'static str, line: u32) -> Error {

@@ -56,6 +56,7 @@ pub use {
 pub mod internal {
     pub use einkorn_macros::manual_page;
 
+    pub use crate::error::mismatch;
     pub use crate::graph::{Recording, Tally};
     pub use crate::host::*;
     pub use crate::index::*;

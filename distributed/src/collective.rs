@@ -1,11 +1,12 @@
 //! Broadcasts and gathers.
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
 use einkorn_views::{Shape, View, ViewMut, ViewRef};
 
+use crate::Communicator;
 use crate::agreement::described;
 use crate::transport::{Bytes, COLLECTIVE_TAG};
-use crate::{Communicator, mismatch};
 
 /// The ranks' views, one after another along the first axis.
 #[derive(Debug)]

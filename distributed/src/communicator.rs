@@ -50,9 +50,10 @@ impl Communicator {
     /// End with [`finish`](Self::finish), so that an error on one rank leaves none waiting.
     #[cfg(feature = "mpi")]
     pub fn new(communicator: &impl mpi::traits::Communicator) -> Result<Self> {
+        use crate::transport::machine::accepted_backends;
         use crate::transport::mpi::Mpi;
 
-        let ((transport, seat), accepts) = (Mpi::new(communicator)?, Mpi::accepted_backends());
+        let ((transport, seat), accepts) = (Mpi::new(communicator)?, accepted_backends());
         let world = Self::over(transport, Seat { accepts: accepts.clone().unwrap_or_default(), ..seat });
         world.agree(accepts).map(|_| world)
     }

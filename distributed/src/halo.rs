@@ -4,12 +4,13 @@ use std::array::from_fn;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, Error, ExecutionSpace, MemorySpace, Result};
 use einkorn_views::{View, ViewMut};
 
 use crate::stage::Lease;
 use crate::transport::Message;
-use crate::{Blocks, Communicator, mismatch, refusal};
+use crate::{Blocks, Communicator, refusal};
 
 type Region<const R: usize> = [Range<usize>; R];
 

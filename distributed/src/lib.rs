@@ -17,7 +17,7 @@ mod transport;
 pub use blocks::Blocks;
 pub use collective::Gathered;
 pub use communicator::Communicator;
-pub use compress::{Compressor, DeepCompression, GradientExchange, Scheme, Sparse, Threshold};
+pub use compress::{Compressor, DeepCompression, GradientExchange, Scheme, Sent, Sparse, Threshold};
 pub use halo::Halo;
 pub use launch::run;
 #[cfg(feature = "mpi")]
@@ -28,10 +28,6 @@ use einkorn_core::Error;
 
 fn refusal(reason: impl Into<String>) -> Error {
     Error::Communication { reason: reason.into() }
-}
-
-fn mismatch(label: &str, reason: String) -> Error {
-    Error::Shape { label: label.to_owned(), reason }
 }
 
 /// One of `parts` runs that cover `0..len` and differ in length by at most 1.

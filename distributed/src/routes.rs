@@ -2,12 +2,13 @@
 
 use std::marker::PhantomData;
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, MemorySpace, Result};
 use einkorn_views::{View, ViewMut, ViewRef};
 
 use crate::collective::{split, zeros};
 use crate::transport::COLLECTIVE_TAG;
-use crate::{Communicator, mismatch, refusal};
+use crate::{Communicator, refusal};
 
 /// How many elements each rank sends to each other. Using it involves only the ranks that have some to exchange.
 ///

@@ -6,22 +6,13 @@ use einkorn::random::Philox;
 use einkorn_distributed::{
     Blocks, Communicator, Compressor, DeepCompression, GradientExchange, Halo, Sparse, Threshold,
 };
+use einkorn_test_support::{seeded, spaces};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::{RngSeed, TestRunner};
-
-fn spaces() -> [AnySpace; 3] {
-    ["serial", "rayon", "opencl"].map(|name| einkorn::open(name).unwrap())
-}
+use proptest::test_runner::TestRunner;
 
 fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value) -> Result<()>) {
-    let config = ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(9),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    };
-    TestRunner::new(config)
+    TestRunner::new(seeded(9, cases))
         .run(&strategy, |value| test(value).map_err(|error| TestCaseError::fail(error.to_string())))
         .unwrap();
 }
@@ -185,7 +176,8 @@ fn momentum_is_applied_before_the_choice_and_masked_after_it() -> Result<()> {
         let mut exchange = GradientExchange::new(&space, 2, settings)?;
         let mut step = || {
             let mut gradient = View::from_slice(&space, "gradient", [2], &[4.0, 1.0])?;
-            exchange.average(&Communicator::solo(), &space, gradient.view_mut())?;
+            let sent = exchange.average(&Communicator::solo(), &space, gradient.view_mut())?;
+            assert_eq!((sent.entries, sent.bytes), (1, 20));
             gradient.to_vec()
         };
         assert_eq!([step()?, step()?, step()?, step()?], [[4.0, 0.0], [4.0, 0.0], [0.0, 4.25], [10.0, 0.0]]);

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use einkorn_core::internal::RawView;
+use einkorn_core::internal::{RawView, mismatch};
 use einkorn_core::{Element, HostMemory, Layout, MemorySpace, Result};
 
 use crate::{Shape, View, geometry, shape};
@@ -115,7 +115,7 @@ fn over_slice<T, const R: usize>(
         Some(span) => format!("span {span} elements, but the slice has {len}"),
         None => "count or span 2^63 or more".to_owned(),
     };
-    Err(shape::mismatch(label, format!("extents {extents:?} with strides {strides:?} {reason}")))
+    Err(mismatch(label, format!("extents {extents:?} with strides {strides:?} {reason}")))
 }
 
 macro_rules! reads_as_view {

@@ -3,7 +3,7 @@
 use std::alloc;
 use std::marker::PhantomData;
 
-use einkorn_core::internal::{DeviceBuffer, Handle, RawView};
+use einkorn_core::internal::{DeviceBuffer, Handle, RawView, mismatch};
 use einkorn_core::{Element, Error, ExecutionSpace, Layout, MemorySpace, Result};
 
 use crate::storage::{Contents, Owner, Pointers, Request};
@@ -40,15 +40,12 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
                 let reason = format!(
                     "extents {extents:?} with strides {strides:?} span {span} elements, but there are {len}"
                 );
-                return Err(shape::mismatch(label, reason));
+                return Err(mismatch(label, reason));
             }
             _ => {}
         }
         if !offset.is_multiple_of(align_of::<T>()) {
-            return Err(shape::mismatch(
-                label,
-                format!("its address is not a multiple of {}", align_of::<T>()),
-            ));
+            return Err(mismatch(label, format!("its address is not a multiple of {}", align_of::<T>())));
         }
         // SAFETY: the caller vouches for the buffer.
         let buffer = unsafe { DeviceBuffer::foreign(queue, label, buffer, offset + span * size_of::<T>()) }?;

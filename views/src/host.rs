@@ -6,9 +6,10 @@ use std::ops::{Index, IndexMut};
 use std::ptr;
 
 use bytemuck::Pod;
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, FaultKind, HostMemory, Layout, Result};
 
-use crate::{View, ViewIndex, ViewMut, geometry, shape};
+use crate::{View, ViewIndex, ViewMut, geometry};
 
 impl<T: Element, const R: usize> View<T, R, HostMemory> {
     /// The element at `index`, or `None` if that is out of bounds.
@@ -65,7 +66,7 @@ impl<T: Element, const R: usize> View<T, R, HostMemory> {
         let reason = format!(
             "extents {extents:?} with strides {strides:?} are not one row-major slice: use `iter` or `to_vec`"
         );
-        Err(shape::mismatch(self.label(), reason))
+        Err(mismatch(self.label(), reason))
     }
 }
 

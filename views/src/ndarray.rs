@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use einkorn_core::internal::RawView;
+use einkorn_core::internal::{RawView, mismatch};
 use einkorn_core::{Element, HostMemory, Layout, Result};
 use ndarray::{ArrayView, ArrayViewMut, Dim, Dimension, ShapeBuilder};
 
@@ -52,7 +52,7 @@ fn over_array<T, const R: usize>(
             let reason = format!(
                 "the array runs backwards on axis {axis}; use its `as_standard_layout`, or `invert_axis`"
             );
-            shape::mismatch(label, reason)
+            mismatch(label, reason)
         })?;
     }
     Ok(RawView { origin, extents, strides, label: NonNull::from(label), buffer: None })

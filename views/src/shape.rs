@@ -1,7 +1,7 @@
 //! The extents and layout that a user asks for.
 
-use einkorn_core::internal::MAX_VIEW_RANK;
-use einkorn_core::{Error, Layout, Result};
+use einkorn_core::internal::{MAX_VIEW_RANK, mismatch};
+use einkorn_core::{Layout, Result};
 
 use crate::geometry;
 
@@ -77,10 +77,6 @@ impl<const R: usize> From<[usize; R]> for Shape<R> {
 
 /// The error for extents, strides or indices that do not suit the view.
 #[cold]
-pub(crate) fn mismatch(label: &str, reason: String) -> Error {
-    Error::Shape { label: label.to_owned(), reason }
-}
-
 /// Refuses strides that a writable view cannot have.
 pub(crate) fn require_injective(label: &str, extents: &[usize], strides: &[usize]) -> Result<()> {
     if geometry::is_injective(extents, strides) {

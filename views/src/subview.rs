@@ -2,12 +2,12 @@
 
 use std::ops::Bound;
 
-use einkorn_core::internal::{MAX_VIEW_RANK, RawView};
+use einkorn_core::internal::{MAX_VIEW_RANK, RawView, mismatch};
 use einkorn_core::{Element, Layout, MemorySpace, Result};
 
 use crate::geometry::{self, PerAxis};
 use crate::subscript::sealed::{Cut, Rank};
-use crate::{Shape, Subscripts, View, ViewMut, ViewRef, shape};
+use crate::{Shape, Subscripts, View, ViewMut, ViewRef};
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     /// Borrows a part of the view. Each axis takes an index, which drops the axis, or a range.
@@ -68,7 +68,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
                 self.extents(),
                 self.strides()
             );
-            return Err(shape::mismatch(self.label(), reason));
+            return Err(mismatch(self.label(), reason));
         }
         let RawView { origin, label, buffer, .. } = self.raw;
         Ok(RawView { origin, extents, strides, label, buffer })
@@ -90,10 +90,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
 
     fn permute_axes(&self, axes: [usize; R]) -> Result<RawView<T, R>> {
         if !(0..R).all(|axis| axes.contains(&axis)) {
-            return Err(shape::mismatch(
-                self.label(),
-                format!("{axes:?} does not name each axis in 0..{R} once"),
-            ));
+            return Err(mismatch(self.label(), format!("{axes:?} does not name each axis in 0..{R} once")));
         }
         Ok(self.reorder(axes))
     }
@@ -158,10 +155,7 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewMut<'a, T, R, M> {
     /// See [`split_at_mut`](Self::split_at_mut).
     pub fn into_split_at(self, axis: usize, index: usize) -> Result<(Self, Self)> {
         if axis >= R {
-            return Err(shape::mismatch(
-                self.label(),
-                format!("it has rank {R}, so no axis {axis} to split"),
-            ));
+            return Err(mismatch(self.label(), format!("it has rank {R}, so no axis {axis} to split")));
         }
         let along =
             |cut| std::array::from_fn(|k| if k == axis { cut } else { Cut::Range(0, Bound::Unbounded) });
@@ -248,7 +242,7 @@ impl Part {
         let mut rank = 0;
         for (axis, cut) in cuts.iter().enumerate() {
             let (start, extent) = cut.within(extents[axis]).map_err(|problem| {
-                shape::mismatch(label, format!("{problem} on axis {axis} of extents {extents:?}"))
+                mismatch(label, format!("{problem} on axis {axis} of extents {extents:?}"))
             })?;
             starts[axis] = start;
             if let Some(extent) = extent {

@@ -4,11 +4,11 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
 
-use einkorn_core::internal::{Queue, RawView};
+use einkorn_core::internal::{Queue, RawView, mismatch};
 use einkorn_core::{Destination, Element, ExecutionSpace, Layout, MemorySpace, Result};
 
 use crate::copy::{Elements, Place};
-use crate::{Shape, View, ViewIndex, ViewMut, geometry, shape, storage};
+use crate::{Shape, View, ViewIndex, ViewMut, geometry, storage};
 
 /// A read from a device waits for the kernels before it, and returns their fault if there was one.
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
@@ -58,7 +58,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     fn element(&self, index: [usize; R]) -> Result<(Elements<'_>, Place<'_>)> {
         let offset = geometry::offset(index, &self.raw.extents, &self.raw.strides).ok_or_else(|| {
             let reason = format!("index {index:?} is out of bounds for extents {:?}", self.raw.extents);
-            shape::mismatch(self.label(), reason)
+            mismatch(self.label(), reason)
         })?;
         let origin = self.raw.origin.wrapping_add(offset).cast();
         Ok((Elements { extents: &[], ..self.elements() }, Place::new(self.buffer(), origin, &[])))
@@ -97,7 +97,7 @@ pub(crate) fn require_equal_extents(target: (&str, &[usize]), source: (&str, &[u
         "it has extents {:?}, so it cannot take a copy of `{}` with extents {:?}",
         target.1, source.0, source.1
     );
-    Err(shape::mismatch(target.0, reason))
+    Err(mismatch(target.0, reason))
 }
 
 writing_methods! {

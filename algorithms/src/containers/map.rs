@@ -1,5 +1,6 @@
 //! A hash map with open addressing.
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{AtomicNum, Capture, DeviceFn, Element, Error, ExecutionSpace, MemorySpace, Result, Sum};
 use einkorn_core::{device, device_fn, kernel};
 use einkorn_views::{View, ViewMut};
@@ -7,7 +8,6 @@ use einkorn_views::{View, ViewMut};
 use super::insert::Slots;
 use super::key::{PROBES, cell, hash};
 use super::{Accumulator, HashKey, Inserter};
-use crate::support::mismatch;
 
 /// A map of fixed capacity, into which all indices of a kernel can insert at once. It needs atomics of 64 bits.
 ///

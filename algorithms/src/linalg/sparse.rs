@@ -1,5 +1,6 @@
 //! Sparse matrices in compressed rows.
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, ExecutionSpace, Int, MemorySpace, Num, Result, Sum, Team, Teams};
 use einkorn_core::{device_fn, kernel};
 use einkorn_views::{Segments, View, ViewMut};
@@ -7,7 +8,7 @@ use einkorn_views::{Segments, View, ViewMut};
 use super::gemv::update;
 use super::{Scalar, require};
 use crate::search::find;
-use crate::support::{group_size, mismatch};
+use crate::support::group_size;
 
 /// The threads of a team.
 const THREADS: usize = 256;

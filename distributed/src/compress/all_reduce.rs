@@ -22,11 +22,21 @@ pub enum Scheme {
     Ring,
 }
 
+/// The messages that one rank made for a sum. Each counts once, however many ranks receive it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sent {
+    /// The entries that passed the threshold.
+    pub entries: usize,
+    /// Their size as they travel, with the headers.
+    pub bytes: usize,
+}
+
 /// What is told of each message that a rank makes, with the chunk that it is of.
 pub(super) type Observer<'a, M> = &'a mut dyn FnMut(&Sparse<M>, Range<usize>) -> Result<()>;
 
 impl<M: MemorySpace> Compressor<M> {
-    /// Replaces a vector by the sum of what all ranks send of theirs, and returns the bytes of this rank's messages. It is collective.
+    /// Replaces a vector by the sum of what all ranks send of theirs. It is collective.
     ///
     /// Every rank adds the same messages in the same order, its own included, so all end with the same bits.
     pub fn all_reduce<E: ExecutionSpace<Memory = M>>(
@@ -36,7 +46,7 @@ impl<M: MemorySpace> Compressor<M> {
         vector: ViewMut<'_, f32, 1, M>,
         threshold: Threshold,
         scheme: Scheme,
-    ) -> Result<usize> {
+    ) -> Result<Sent> {
         let ready = threshold.check().and_then(|()| self.add(space, &vector));
         self.sum_residuals(world, space, ready.map(|()| vector), (threshold, scheme), &mut |_, _| Ok(()))
     }
@@ -48,9 +58,9 @@ impl<M: MemorySpace> Compressor<M> {
         sum: Result<ViewMut<'_, f32, 1, M>>,
         (threshold, scheme): (Threshold, Scheme),
         observe: Observer<'_, M>,
-    ) -> Result<usize> {
+    ) -> Result<Sent> {
         let (Self { residual, selector, rounds }, rank, size) = (self, world.rank(), world.size());
-        let (len, mut bytes, mut verdict) = (residual.len(), 0, Ok(()));
+        let (len, mut sent, mut verdict) = (residual.len(), Sent::default(), Ok(()));
         let doing = || format!("sums a compressed vector of {len} entries by the scheme {scheme:?}");
         let mut sum = world.meet(("compressed", len, scheme), &doing, sum)?;
         // The chunk that a rank sends at a hop. At the last one it holds that chunk's whole sum.
@@ -62,7 +72,8 @@ impl<M: MemorySpace> Compressor<M> {
             let message =
                 selector.take(space, residual.subview_mut(chunk(rank, hop))?, threshold, *rounds)?;
             observe(message, chunk(rank, hop))?;
-            bytes += message.byte_len();
+            sent.entries += message.kept();
+            sent.bytes += message.byte_len();
             let (words, before) = (message.message()?, (rank + size - 1) % size);
             let added = if hop + 1 < hops {
                 pass_on(world, space, &words, residual.subview_mut(chunk(before, hop))?)
@@ -73,7 +84,7 @@ impl<M: MemorySpace> Compressor<M> {
             // A damaged message stops no hop, so that all ranks come to hear of it.
             verdict = verdict.and(added?);
         }
-        world.agree(verdict).map(|()| bytes)
+        world.agree(verdict).map(|()| sent)
     }
 }
 

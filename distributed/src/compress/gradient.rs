@@ -3,7 +3,7 @@
 use einkorn_core::{ExecutionSpace, MemorySpace, Result, Sum, kernel};
 use einkorn_views::{View, ViewMut};
 
-use super::{Compressor, Scheme, Threshold};
+use super::{Compressor, Scheme, Sent, Threshold};
 use crate::{Communicator, refusal};
 
 /// Each stage of the warm-up sends this share of what the one before did.
@@ -80,7 +80,7 @@ impl<M: MemorySpace> GradientExchange<M> {
         })
     }
 
-    /// Replaces this rank's gradient by the step that all ranks take, and returns the bytes of its messages. It is collective.
+    /// Replaces this rank's gradient by the step that all ranks take. It is collective.
     ///
     /// The step is the mean of what the ranks send. Subtract it from the weights, times the learning rate.
     pub fn average<E: ExecutionSpace<Memory = M>>(
@@ -88,7 +88,7 @@ impl<M: MemorySpace> GradientExchange<M> {
         world: &Communicator,
         space: &E,
         gradient: ViewMut<'_, f32, 1, M>,
-    ) -> Result<usize> {
+    ) -> Result<Sent> {
         let threshold = Threshold::TopK(self.settings.fraction_at(self.steps()));
         let ready = self.accumulate(space, &gradient, world.size() as f32).map(|()| gradient);
         let Self { settings, velocity, compressor } = self;

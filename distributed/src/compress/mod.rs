@@ -5,15 +5,15 @@ mod gradient;
 mod select;
 mod sparse;
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{ExecutionSpace, MemorySpace, Result, kernel};
 use einkorn_views::{View, ViewMut};
 
-pub use self::all_reduce::Scheme;
+pub use self::all_reduce::{Scheme, Sent};
 pub use self::gradient::{DeepCompression, GradientExchange};
 use self::select::Selector;
 pub use self::select::Threshold;
 pub use self::sparse::Sparse;
-use crate::mismatch;
 
 /// Sparsification with error feedback: what is not sent stays in a residual, to which the next vector is added.
 ///

@@ -1,9 +1,10 @@
 //! The form in which a sparsified vector travels.
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Any, Error, ExecutionSpace, MemorySpace, Result, Sum, device, kernel};
 use einkorn_views::{View, ViewMut, ViewRef};
 
-use crate::{mismatch, refusal};
+use crate::refusal;
 
 /// The words before the entries: the vector's length, the number of entries, and a checksum.
 pub(super) const HEADER: usize = 3;

@@ -1,7 +1,7 @@
 //! The few calls on bytes that everything else is made of.
 
 #[cfg(feature = "mpi")]
-mod machine;
+pub mod machine;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 pub mod solo;

@@ -69,10 +69,6 @@ impl Mpi {
         Ok((Self { communicator, calls, owner: thread::current().id(), size: seat.size }, seat))
     }
 
-    pub fn accepted_backends() -> Result<[Option<&'static str>; 2]> {
-        machine::accepted_backends()
-    }
-
     fn raw(&self) -> MPI_Comm {
         self.communicator.as_raw()
     }

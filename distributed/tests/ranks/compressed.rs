@@ -64,13 +64,9 @@ fn only_compressed_bytes_are_sent(world: &Communicator, space: &AnySpace) -> Res
             Philox::new(at as u64, world.rank() as u64).uniform::<f32>()
         })?)?;
         let before = world.bytes_sent();
-        let made = Compressor::new(space, len)?.all_reduce(
-            world,
-            space,
-            x.view_mut(),
-            Threshold::TopK(0.001),
-            scheme,
-        )?;
+        let made = Compressor::new(space, len)?
+            .all_reduce(world, space, x.view_mut(), Threshold::TopK(0.001), scheme)?
+            .bytes;
         let sent = (world.bytes_sent() - before) as usize;
         assert!(
             (200..1700).contains(&made) && sent <= (made + 700) * others,

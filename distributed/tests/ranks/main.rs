@@ -1,6 +1,7 @@
 //! Jobs of 1 to 4 ranks. Each test starts this program again under `mpiexec`, with the job's name.
 
 mod compressed;
+mod damage;
 mod failures;
 mod halos;
 mod reductions;
@@ -11,7 +12,7 @@ use std::process::{Command, ExitCode, Output};
 use einkorn::testing::{DeviceTuning, open_tuned};
 use einkorn::{AnySpace, ExecutionSpace, Layout, Result};
 use einkorn_distributed::Communicator;
-use einkorn_test_ranks::{assert_refused, on_ranks};
+use einkorn_test_support::{assert_refused, on_ranks};
 use libtest_mimic::{Arguments, Trial};
 
 const JOB: &str = "EINKORN_TEST_JOB";
@@ -56,6 +57,7 @@ fn work(job: &str) -> Result<()> {
             Ok(())
         }),
         ("own", _) => views::on_the_users_communicator(),
+        ("damaged", _) => einkorn_distributed::run(damage::every_rank_hears_of_it),
         ("huge", _) => einkorn_distributed::run(views::past_two_gigabytes),
         (_, ending) => einkorn_distributed::run(|world| failures::end(world, ending)),
     }
@@ -101,6 +103,9 @@ fn main() -> ExitCode {
     trials.extend(
         ["0", "1"].map(|direct| all_cases(2, "cuda", direct).with_ignored_flag(true).with_kind("shim")),
     );
+    trials.push(trial("a_damaged_message_is_an_error_on_all".into(), || {
+        _ = printed(&launch(3, "damaged ", &[]))
+    }));
     trials.push(trial("on_the_users_communicator".into(), || _ = printed(&launch(4, "own ", &[]))));
     trials.push(
         trial("past_two_gigabytes".into(), || _ = printed(&launch(2, "huge ", &[]))).with_ignored_flag(true),

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod files;
+mod progress;
 mod ranks;
 
 use std::io::{BufWriter, ErrorKind, StdoutLock, Write, sink, stderr, stdout};
@@ -12,6 +13,7 @@ use anyhow::Result;
 use einkorn::distributed::{self, Communicator};
 use einkorn::{AnySpace, ExecutionSpace};
 
+pub use self::progress::Steps;
 pub use self::ranks::{describe_ranks, run_on_ranks};
 
 /// The option `--backend`.

@@ -6,8 +6,8 @@ use std::process::{Command, Output};
 
 use einkorn::npy;
 use einkorn::prelude::*;
+use einkorn_test_support::seeded;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 const BACKENDS: &[&str] = if cfg!(feature = "opencl") { &["rayon", "opencl"] } else { &["rayon"] };
 const PLATE: &str = include_str!("data/plate.mtx");
@@ -87,7 +87,7 @@ fn heat_has_the_same_bits_on_each_number_of_ranks() -> anyhow::Result<()> {
         let expected = outputs(&mut command)?;
         for ranks in 1..=4 {
             assert!(
-                outputs(&mut einkorn_test_ranks::on_ranks(ranks, &command))? == expected,
+                outputs(&mut einkorn_test_support::on_ranks(ranks, &command))? == expected,
                 "{side} on {ranks} ranks of {backend}"
             );
         }
@@ -181,7 +181,7 @@ fn cg_names_what_is_wrong_with_a_matrix() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(1, 100))]
 
     #[test]
     fn a_damaged_matrix_is_solved_or_refused(at in 0..PLATE.len(), cut in 0..4_usize, put in "[-0-9e. %\n]{0,3}|\\PC") {

@@ -34,7 +34,7 @@ pub struct Calculator {
     pub(crate) neighbours: Neighbours,
     /// The atoms whose energies it finds. Those after them are ghosts: copies of other ranks' atoms.
     pub(crate) owned: usize,
-    model: Model,
+    pub(crate) model: Model,
     snap: Snap,
     /// By the two elements. It is empty without the overlay.
     repulsions: Array<Repulsion, 2>,

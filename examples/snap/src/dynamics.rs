@@ -59,7 +59,6 @@ impl Thermo {
 /// A run. Its atoms stay on the device, and each step sends back only how far they have moved.
 pub struct Dynamics {
     world: Communicator,
-    model: Model,
     calculator: Calculator,
     regions: Regions,
     /// Only with other ranks.
@@ -120,7 +119,6 @@ impl Dynamics {
         let space: AnySpace = space.clone().into();
         let mut this = Self {
             world: world.clone(),
-            model: model.clone(),
             regions: Regions::new(structure, model.range(), world.size()),
             ghosts: None,
             own: Vec::new(),
@@ -236,7 +234,7 @@ impl Dynamics {
         self.step = self.step.saturating_add(1);
         let (moved, strayed) = self.drift()?;
         // No stable run moves an atom this far in one step.
-        if moved > 0.5 * self.model.cutoff() {
+        if moved > 0.5 * self.calculator.model.cutoff() {
             let reason = format!("an atom moved {moved:.3e} Å in one step");
             return Err(self.blown_up(if moved.is_finite() {
                 reason
@@ -244,7 +242,7 @@ impl Dynamics {
                 "a position is not finite".to_owned()
             }));
         }
-        let rebuild = strayed > 0.5 * self.model.skin;
+        let rebuild = strayed > 0.5 * self.calculator.model.skin;
         self.rebuilds += u64::from(rebuild);
         match self.locate(rebuild) {
             Err(Error::Invalid(reason)) => return Err(self.blown_up(reason)),
@@ -346,7 +344,7 @@ impl Dynamics {
     /// For that, this one divides space and builds its neighbour lists again, which changes the order of its sums.
     pub fn checkpoint(&mut self) -> Result<Structure> {
         let structure = self.structure()?;
-        self.regions = Regions::new(&structure, self.model.range(), self.world.size());
+        self.regions = Regions::new(&structure, self.calculator.model.range(), self.world.size());
         self.locate(true)?;
         self.compute(true)?;
         Ok(structure)

@@ -1,9 +1,10 @@
 //! Lists that any index can add to.
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Capture, Element, ExecutionSpace, MemorySpace, Result, device};
 
 use super::Disjoint;
-use crate::{Atomic, View, ViewMut, ViewRef, shape};
+use crate::{Atomic, View, ViewMut, ViewRef};
 
 /// Fills a view from the front with what kernels push, in an order that may differ from run to run.
 ///
@@ -71,7 +72,7 @@ impl<'a, T: Element, M: MemorySpace> Appender<'a, T, M> {
         if count > room {
             let reason =
                 format!("{count} items were pushed, but it has room for {room}: enlarge it and run again");
-            return Err(shape::mismatch(self.items.label(), reason));
+            return Err(mismatch(self.items.label(), reason));
         }
         self.items.subview(..count)
     }

@@ -1,8 +1,9 @@
 //! The even and the odd elements along an axis, for red-black sweeps.
 
+use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, MemorySpace, Result};
 
-use crate::{ViewMut, shape};
+use crate::ViewMut;
 
 writing_methods! {
     impl<M> {
@@ -33,10 +34,7 @@ impl<T: Element, const R: usize, M: MemorySpace> ViewMut<'_, T, R, M> {
     /// See [`interleave_mut`](Self::interleave_mut). The results keep this borrow's lifetime.
     pub fn into_interleaved(self, axis: usize) -> Result<(Self, Self)> {
         if axis >= R {
-            return Err(shape::mismatch(
-                self.label(),
-                format!("it has rank {R}, so no axis {axis} to interleave"),
-            ));
+            return Err(mismatch(self.label(), format!("it has rank {R}, so no axis {axis} to interleave")));
         }
         let (extent, stride) = (self.raw.extents[axis], self.raw.strides[axis]);
         let (mut even, mut odd) = (self.raw, self.raw);

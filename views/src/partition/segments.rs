@@ -1,9 +1,9 @@
 //! Runs of a vector whose bounds are data, as the rows of a CSR matrix are.
 
-use einkorn_core::internal::Offsets;
+use einkorn_core::internal::{Offsets, mismatch};
 use einkorn_core::{Capture, ExecutionSpace, Int, MemorySpace, Min, Result, device, kernel};
 
-use crate::{View, shape};
+use crate::View;
 
 /// Offsets that are known never to fall, so that the segments between them do not overlap.
 ///
@@ -42,7 +42,7 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
     /// If there is no offset, or one is below the one before it or is no `usize`. The error names the first.
     pub fn new(space: &impl ExecutionSpace<Memory = M>, offsets: View<T, 1, M>) -> Result<Self> {
         if offsets.is_empty() {
-            return Err(shape::mismatch(
+            return Err(mismatch(
                 offsets.label(),
                 "n segments need n + 1 offsets, and it has none".to_owned(),
             ));
@@ -61,7 +61,7 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
             Some(_) => format!("below the {} before it", offsets.read(bad.saturating_sub(1))?),
             None => "not a `usize`".to_owned(),
         };
-        Err(shape::mismatch(offsets.label(), format!("offset {bad} is {offset}, which is {problem}")))
+        Err(mismatch(offsets.label(), format!("offset {bad} is {offset}, which is {problem}")))
     }
 
     /// The offsets, to read.

@@ -50,6 +50,9 @@ pub fn in_order(
     print: Printer<'_>,
     out: &mut dyn Write,
 ) -> Result<()> {
+    if world.size() == 1 {
+        return hits.try_for_each(|hit| print(&hit?, out));
+    }
     let mut spool = BufWriter::new(tempfile::spooled_tempfile(CHUNK));
     if world.is_root() {
         hits.try_for_each(|hit| print(&hit?, out))?;

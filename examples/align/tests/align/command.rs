@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::{Command, Output, Stdio};
 
+use einkorn_test_support::{command, outputs};
 use tempfile::TempDir;
 
 use crate::readers::gzip;
@@ -27,22 +28,11 @@ pub fn folder() -> TempDir {
 }
 
 pub fn program(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_einkorn-align"));
-    command.current_dir(folder).args(arguments.split_whitespace()).env("EINKORN_BACKEND", "rayon");
-    command
-}
-
-/// Standard output and standard error.
-#[track_caller]
-pub fn printed(command: &mut Command) -> [String; 2] {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    let texts = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(status.success(), "{command:?}: {texts:?}");
-    texts
+    command(env!("CARGO_BIN_EXE_einkorn-align"), "rayon", folder, arguments)
 }
 
 fn search(arguments: &str) -> String {
-    printed(&mut program(&folder(), &format!("search {arguments}")))[0].replace('\t', " ")
+    outputs(&mut program(&folder(), &format!("search {arguments}")))[0].replace('\t', " ")
 }
 
 #[test]
@@ -50,7 +40,7 @@ fn hits_come_by_score_or_all_in_order() {
     assert_eq!(search("q.fa db.fa --top 3"), "q whole 66\nq part 39\nq twin 39\n");
     let folder = folder();
     let input = fs::File::open(folder.path().join("db.gz")).unwrap();
-    let [out, errors] = printed(program(&folder, "search q.fa - --top 0").stdin(input));
+    let [out, errors] = outputs(program(&folder, "search q.fa - --top 0").stdin(input));
     assert_eq!(out, "q\tnone\t0\nq\tpart\t39\nq\twhole\t66\nq\ttwin\t39\n");
     assert!(
         errors.contains("4 target(s) of 27 letters")
@@ -94,7 +84,7 @@ fn the_pairwise_form_counts_letters_on_each_strand() {
 #[test]
 fn the_wrong_kind_of_sequence_gets_a_warning() {
     let warnings =
-        |arguments: &str| printed(&mut program(&folder(), &format!("search -q {arguments}")))[1].clone();
+        |arguments: &str| outputs(&mut program(&folder(), &format!("search -q {arguments}")))[1].clone();
     assert!(warnings("q.fa genome.fa").starts_with("warning: genome.fa looks like DNA"));
     assert!(warnings(&format!("q.fa genome.fa {DNA}")).starts_with("warning: q.fa looks like protein"));
     assert_eq!(warnings(&format!("read.fa genome.fa {DNA}")), "");
@@ -137,12 +127,12 @@ fn mistakes_name_their_file_or_flag() {
 fn a_closed_pipe_ends_it_quietly() {
     let (folder, (reader, writer)) = (folder(), std::io::pipe().unwrap());
     drop(reader);
-    assert_eq!(printed(program(&folder, "search q.fa db.fa").stdout(Stdio::from(writer))), ["", ""]);
+    assert_eq!(outputs(program(&folder, "search q.fa db.fa").stdout(Stdio::from(writer))), ["", ""]);
 }
 
 #[test]
 fn bench_gives_a_rate_for_each_query() {
-    let [text, _] = printed(&mut program(&folder(), "bench --targets 100 --length 40 --queries 10,30"));
+    let [text, _] = outputs(&mut program(&folder(), "bench --targets 100 --length 40 --queries 10,30"));
     let names: Vec<_> = text.lines().skip(3).flat_map(|line| line.split_whitespace().next()).collect();
     assert_eq!(names, ["10", "30", "all"]);
 }

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use einkorn_test_ranks::{assert_refused, on_ranks};
+use einkorn_test_support::{assert_refused, on_ranks, outputs};
 use tempfile::TempDir;
 
-use crate::command::{folder, printed, program};
+use crate::command::{folder, program};
 use crate::readers::gzip;
 use crate::samples::{random, seeds};
 
@@ -45,10 +45,10 @@ fn the_output_is_the_same_on_each_number_of_ranks() {
     ];
     for search in searches {
         let mut command = program(&folder, &format!("search {search}"));
-        let [expected, summary] = printed(&mut command);
+        let [expected, summary] = outputs(&mut command);
         assert!(!expected.is_empty());
         for ranks in 1..=4 {
-            let [found, told] = printed(&mut on_ranks(ranks, &command));
+            let [found, told] = outputs(&mut on_ranks(ranks, &command));
             assert!(found == expected, "`{search}` on {ranks} ranks");
             assert_eq!((told.lines().count(), told.split(" in ").next()), (1, summary.split(" in ").next()));
         }
@@ -58,12 +58,12 @@ fn the_output_is_the_same_on_each_number_of_ranks() {
 #[test]
 fn standard_input_reaches_every_rank() {
     let folder = folder();
-    let [expected, _] = printed(&mut program(&folder, "search q.fa db.fa"));
+    let [expected, _] = outputs(&mut program(&folder, "search q.fa db.fa"));
     for (search, piped) in
         [("search - db.fa", "q.fa"), ("search q.fa -", "db.gz"), ("search q.fa /dev/stdin", "db.fa")]
     {
         let input = fs::File::open(folder.path().join(piped)).unwrap();
-        assert_eq!(printed(on_ranks(3, &program(&folder, search)).stdin(input))[0], expected, "{search}");
+        assert_eq!(outputs(on_ranks(3, &program(&folder, search)).stdin(input))[0], expected, "{search}");
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use einkorn_align::{Error, Fasta, Matrix, Result, Scoring, Sequence};
+use einkorn_test_support::seeded;
 use flate2::write::GzEncoder;
 use proptest::prelude::*;
 
@@ -132,7 +133,7 @@ fn gaps_and_statistics_are_blasts() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(5, 256))]
 
     #[test]
     fn written_records_read_back(records in prop::collection::vec(("[!-~]{1,8}", "[A-Za-z*]{0,90}"), 1..6), width in 1..70_usize, ending in "\n|\r\n|\r") {
@@ -154,7 +155,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: proptest::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(2, 3000))]
 
     #[test]
     fn shares_hold_each_record_once_or_name_the_same_bad_line(

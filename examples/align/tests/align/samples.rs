@@ -1,6 +1,5 @@
 //! Seeded sequences and scorings, and the recurrence as it is defined.
 
-use einkorn::AnySpace;
 use einkorn::random::Philox;
 use einkorn_align::{Matrix, Scoring, Sequence};
 
@@ -11,15 +10,6 @@ pub const BASES: &[u8] = b"ACGTACGTACGTacgun";
 pub fn seeds(count: u64) -> impl Iterator<Item = (u64, Philox)> {
     (0..if cfg!(debug_assertions) { count.div_ceil(10) } else { count })
         .map(|seed| (seed, Philox::new(seed, 0)))
-}
-
-/// The host, the first OpenCL device, and each GPU.
-pub fn spaces() -> Vec<AnySpace> {
-    let gpus =
-        einkorn::devices().into_iter().flatten().filter(|device| device.kind == einkorn::DeviceKind::Gpu);
-    let names =
-        ["serial", "rayon", "opencl"].map(str::to_owned).into_iter().chain(gpus.map(|device| device.backend));
-    names.map(|name| einkorn::open(&name).unwrap()).collect()
 }
 
 pub fn plain_score(scoring: &Scoring, query: &Sequence, target: &Sequence) -> i64 {

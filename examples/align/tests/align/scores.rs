@@ -3,8 +3,9 @@
 use einkorn::random::Philox;
 use einkorn::{AnySpace, ExecutionSpace};
 use einkorn_align::{Database, Scoring, Sequence};
+use einkorn_test_support::spaces;
 
-use crate::samples::{ACIDS, BASES, blosum62, dna, plain_score, random, relative, scoring, seeds, spaces};
+use crate::samples::{ACIDS, BASES, blosum62, dna, plain_score, random, relative, scoring, seeds};
 
 #[track_caller]
 fn check(

@@ -6,8 +6,9 @@ use std::num::NonZeroUsize;
 use einkorn::ExecutionSpace;
 use einkorn::random::Philox;
 use einkorn_align::{Alignment, Error, Matrix, Scoring, Search, Sequence, Strand};
+use einkorn_test_support::spaces;
 
-use crate::samples::{BASES, dna, plain_score, random, spaces};
+use crate::samples::{BASES, dna, plain_score, random};
 
 #[test]
 fn batches_change_no_hit() {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::{Command, Output, Stdio};
 
+use einkorn_test_support::{command, outputs};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -39,18 +40,13 @@ fn folder() -> TempDir {
 }
 
 fn program(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_einkorn-gp"));
-    command.current_dir(folder).args(arguments.split_whitespace()).env("EINKORN_BACKEND", "rayon");
-    command
+    command(env!("CARGO_BIN_EXE_einkorn-gp"), "rayon", folder, arguments)
 }
 
 /// Standard output and standard error.
 #[track_caller]
 fn printed(folder: &TempDir, arguments: &str) -> [String; 2] {
-    let Output { status, stdout, stderr } = program(folder, arguments).output().unwrap();
-    let texts = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(status.success(), "{arguments}: {texts:?}");
-    texts
+    outputs(&mut program(folder, arguments))
 }
 
 #[track_caller]

@@ -3,8 +3,9 @@
 use einkorn_gp::{
     Covariance, Fit, Fitted, Kernel, Lcm, Observations, Points, Posterior, Result, Stationary, Table,
 };
+use einkorn_test_support::spaces;
 
-use crate::samples::{observations, reference, serial, spaces, wave};
+use crate::samples::{observations, reference, serial, wave};
 
 fn fit(kernel: Kernel, observations: &Observations) -> Result<(Stationary, Fitted)> {
     let mut covariance = Stationary::guess(kernel, observations);

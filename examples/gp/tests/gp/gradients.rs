@@ -5,9 +5,10 @@ use einkorn::random::Philox;
 use einkorn_gp::{
     Covariance, Custom, Dual, Error, Kernel, Lcm, Observations, Points, Posterior, Result, Stationary,
 };
+use einkorn_test_support::{seeded, spaces};
 use proptest::prelude::*;
 
-use crate::samples::{observations, seeded, serial, spaces};
+use crate::samples::{observations, serial};
 
 #[track_caller]
 fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
@@ -41,7 +42,7 @@ fn check_gradient(covariance: &mut dyn Covariance, observations: &Observations, 
 }
 
 proptest! {
-    #![proptest_config(seeded(6))]
+    #![proptest_config(seeded(1, 6))]
 
     #[test]
     fn each_kernel_agrees_with_finite_differences(rows in 2..110_usize, inputs in 1..7_usize, seed: u64) {
@@ -115,6 +116,29 @@ fn each_batch_of_predictions_is_in_its_place() -> Result<()> {
     }
     assert_eq!(posterior.predict(&Points::new(1, vec![1e100])?.with_tasks(vec![2])?)?.mean, [7.0]);
     assert!(posterior.predict(&Points::new(1, Vec::new())?)?.mean.is_empty());
+    Ok(())
+}
+
+#[test]
+fn leaving_one_out_is_predicting_it_from_the_others() -> Result<()> {
+    let all = observations(3, [25, 1, 2], 0.1);
+    let covariance = Lcm::guess(2, 2, &all)?;
+    let points = |rows: &[usize]| {
+        let (places, tasks) =
+            rows.iter().map(|&row| (all.points().coordinates()[row], all.points().tasks()[row])).unzip();
+        Points::new(1, places)?.with_tasks(tasks)
+    };
+    let surprise = |left: usize| {
+        let rows: Vec<_> = (0..25).filter(|&row| row != left).collect();
+        let others = Observations::new(points(&rows)?, rows.iter().map(|&row| all.targets()[row]).collect())?;
+        let guess = Posterior::new(&serial(), &covariance, &others)?.predict(&points(&[left])?)?;
+        let noise = covariance.noise[all.points().tasks()[left]];
+        Ok((all.targets()[left] - guess.mean[0]) / (guess.variance[0] + noise).sqrt())
+    };
+    let expected = (0..25).map(surprise).collect::<Result<Vec<_>>>()?;
+    for space in spaces() {
+        assert_near(&Posterior::new(&space, &covariance, &all)?.leave_one_out()?, &expected, 1e-9);
+    }
     Ok(())
 }
 

@@ -2,25 +2,12 @@
 
 use std::path::PathBuf;
 
+use einkorn::AnySpace;
 use einkorn::random::Philox;
-use einkorn::{AnySpace, DeviceKind};
 use einkorn_gp::{Observations, Points};
-use proptest::test_runner::{Config, RngSeed};
-
-/// The host, the first OpenCL device, and each GPU.
-pub fn spaces() -> Vec<AnySpace> {
-    let gpus = einkorn::devices().into_iter().flatten().filter(|device| device.kind == DeviceKind::Gpu);
-    let names =
-        ["serial", "rayon", "opencl"].map(str::to_owned).into_iter().chain(gpus.map(|device| device.backend));
-    names.map(|name| einkorn::open(&name).unwrap()).collect()
-}
 
 pub fn serial() -> AnySpace {
     einkorn::Serial::new().into()
-}
-
-pub fn seeded(cases: u32) -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), cases, failure_persistence: None, ..Config::default() }
 }
 
 /// A file of one of the suite's cases.

@@ -1,9 +1,8 @@
 //! CSV as spreadsheets save it.
 
 use einkorn_gp::{Result, Table};
+use einkorn_test_support::seeded;
 use proptest::prelude::*;
-
-use crate::samples::seeded;
 
 fn column(text: impl AsRef<[u8]>, name: &str) -> Result<Vec<f64>> {
     Table::parse("t.csv", text.as_ref(), &[name])?.numbers(name)
@@ -126,7 +125,7 @@ fn refusals_name_the_place_and_the_cause() {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(1, 300))]
 
     #[test]
     fn what_is_written_is_read(

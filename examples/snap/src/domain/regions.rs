@@ -55,6 +55,9 @@ impl Regions {
             let reach = (range + MARGIN) * reciprocal[k].length();
             Axis { reciprocal: reciprocal[k], periodic: periodic[k], cuts: Vec::new(), reach }
         });
+        if ranks == 1 {
+            return Self(axes);
+        }
         let sorted = axes.each_ref().map(|axis| {
             let mut all: Vec<_> =
                 structure.atoms.iter().map(|atom| axis.coordinate(Vector(atom.position))).collect();

@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use einkorn_snap::Structure;
+use einkorn_test_support::{command, printed};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -13,21 +14,7 @@ use crate::samples::{Sample, assert_near, evaluate};
 const RUN: &str = "md atoms.xyz --potential Ta06A --zbl 4,4.8 --dt 0.001 --langevin 600";
 
 pub fn program(folder: impl AsRef<Path>, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_einkorn-snap"));
-    command.current_dir(folder).args(arguments.split_whitespace()).env("EINKORN_BACKEND", "rayon");
-    command
-}
-
-#[track_caller]
-pub fn printed(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    assert!(
-        status.success(),
-        "{command:?}: {}{}",
-        String::from_utf8_lossy(&stdout),
-        String::from_utf8_lossy(&stderr)
-    );
-    String::from_utf8(stdout).unwrap()
+    command(env!("CARGO_BIN_EXE_einkorn-snap"), "rayon", folder, arguments)
 }
 
 #[track_caller]

@@ -3,7 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::command::{folder_with, json, numbers, printed, program, tantalum};
+use einkorn_test_support::printed;
+
+use crate::command::{folder_with, json, numbers, program, tantalum};
 use crate::samples::{Sample, assert_near};
 
 /// ASE writes the data file, which both programs then read.

@@ -2,9 +2,10 @@
 
 use einkorn::Serial;
 use einkorn_snap::{Calculator, Model, Potential, Structure, Text};
+use einkorn_test_support::seeded;
 use proptest::prelude::*;
 
-use crate::samples::{damaged, parse, seeded};
+use crate::samples::{damaged, parse};
 
 const COEFFICIENTS: &str = "# made up\n\n2 3\nW 0.5 1\n0.1\n0.2 # B\n0.3\nBe 0.4 0.9\n0.4\n0.5\n0.6\n";
 const PARAMETERS: &str = "rcutfac 4.5\ntwojmax 1 # odd\nchunksize 100\n";
@@ -63,7 +64,7 @@ fn a_name_keeps_its_dots_and_may_have_its_extension() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded(4, 500))]
 
     #[test]
     fn damage_gives_an_error_or_a_potential_that_runs(place: usize, removed in 0..4_usize, inserted in "[0-3 \n#.e-]{0,2}", first: bool) {

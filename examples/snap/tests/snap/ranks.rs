@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use einkorn_snap::{Cell, Structure};
-use einkorn_test_ranks::{assert_refused, on_ranks};
+use einkorn_test_support::{assert_refused, on_ranks, printed};
 use serde_json::Value;
 
-use crate::command::{folder_with, numbers, printed, program, tantalum};
+use crate::command::{folder_with, numbers, program, tantalum};
 use crate::samples::{Sample, assert_near};
 
 const FIELDS: [&str; 4] = ["potential_energy", "total_energy", "final_positions", "final_velocities"];

@@ -105,12 +105,6 @@ pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64, what: impl s
     }
 }
 
-/// Settings under which every run tries the same cases.
-pub fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(4);
-    proptest::test_runner::Config { cases: 500, rng_seed, failure_persistence: None, ..Default::default() }
-}
-
 /// The text with a run of bytes replaced.
 pub fn damaged(text: &str, place: usize, removed: usize, inserted: &str) -> Text {
     let (mut bytes, start) = (text.as_bytes().to_vec(), place % text.len());

@@ -1,9 +1,10 @@
 //! The readers of extended XYZ and of LAMMPS' data files.
 
 use einkorn_snap::{Atom, Cell, Error, Potential, Reader, Result, Structure, Text};
+use einkorn_test_support::seeded;
 use proptest::prelude::*;
 
-use crate::samples::{Sample, assert_near, damaged, seeded};
+use crate::samples::{Sample, assert_near, damaged};
 
 const XYZ: &str = "2
 Lattice=\"4 0 0 1 5 0 0.5 -1 6\" Properties=species:S:1:pos:R:3:vel:R:3:masses:R:1 pbc=\"T T T\"
@@ -189,7 +190,7 @@ fn each_mistake_is_named_with_its_file_and_line() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded(4, 500))]
 
     #[test]
     fn a_written_frame_reads_back(seed: u64) {

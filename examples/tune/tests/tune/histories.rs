@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use einkorn_test_support::seeded;
 use einkorn_tune::*;
 use proptest::prelude::*;
 use tempfile::tempdir;
@@ -198,7 +199,7 @@ fn tuners_on_one_file_lose_nothing_whatever_they_call_it() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(300))]
+    #![proptest_config(seeded(1, 300))]
 
     #[test]
     fn no_edit_of_a_history_panics(at in 0..FOREIGN.len(), cut in 0..12_usize, new in r#"[-0-9e.,:"\[\]{}]{0,3}|null|NaN|true|1e308"#) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use einkorn_test_support::seeded;
 use einkorn_tune::*;
 use proptest::prelude::*;
 
@@ -335,7 +336,7 @@ fn any_parameter() -> impl Strategy<Value = Parameter> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(40))]
+    #![proptest_config(seeded(1, 40))]
 
     #[test]
     fn every_proposal_is_in_range(parameters in prop::collection::vec(any_parameter(), 1..4), seed: u64) {

@@ -50,25 +50,24 @@ fn read(options: &Options, world: &Communicator) -> Result<(Model, Queries, Feat
 }
 
 pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> Result<()> {
-    let (mut model, Queries { heading, rows, lines, queries, .. }, features) =
-        world.agree(read(options, world))?;
+    let (mut model, asked, features) = world.agree(read(options, world))?;
+    let queries = asked.queries();
     let (own, is_synthetic) = (world.share(queries.len()), model.synthetic().is_some());
     let predictor = Predictor::new(&options.backend.open_on(world)?, &model, &features)?;
     let mut predictor = predictor.with_dropout(options.dropout, options.seed, own.start)?;
-    for (query, line) in queries.iter().zip(&lines) {
+    for (query, line) in queries.iter().zip(asked.lines()) {
         predictor.check(query).with_context(|| format!("{}, line {line}", options.queries.display()))?;
     }
     let predictions = world.gather_slices(&predictor.predict(&queries[own])?, 0)?.concat();
-    if let Some(row) = predictions.iter().position(|prediction| !prediction.is_finite()) {
+    if let Some((line, _)) = asked.lines().zip(&predictions).find(|row| !row.1.is_finite()) {
         bail!(
-            "{}, line {}: the prediction is not finite; is a dose or a feature huge?",
-            options.queries.display(),
-            lines[row]
+            "{}, line {line}: the prediction is not finite; is a dose or a feature huge?",
+            options.queries.display()
         );
     }
     if let Some(path) = options.gradient.as_ref().filter(|_| world.is_root()) {
         let path = files::output(path, &[&options.model, &options.queries])?;
-        model.parameters_mut().copy_from_slice(&predictor.gradient(&queries).context("--gradient")?.1);
+        model.parameters_mut().copy_from_slice(&predictor.gradient(queries).context("--gradient")?.1);
         files::replace(&path, &model.to_bytes()?)?;
     }
 
@@ -81,8 +80,8 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
         tell("note: the model was trained on synthetic data, and says nothing of real drugs");
     }
     let mut table = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-    table.write_record(heading.iter().map(String::as_str).chain(["PREDICTION"]))?;
-    for (row, prediction) in rows.iter().zip(predictions) {
+    table.write_record(asked.heading().iter().map(String::as_str).chain(["PREDICTION"]))?;
+    for (row, prediction) in asked.rows().zip(predictions) {
         table.write_record(row.iter().chain([&prediction.to_string()]))?;
     }
     Ok(out.write_all(&table.into_inner()?)?)

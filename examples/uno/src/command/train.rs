@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use einkorn::Any;
 use einkorn::distributed::Communicator;
-use einkorn_cli::{describe_ranks, files, print_json, tell, told};
+use einkorn_cli::{Steps, describe_ranks, files, print_json, tell};
 use einkorn_uno::{Epoch, Features, Tally, Trainer};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::options::{Options, Start};
@@ -79,20 +78,13 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
     let steps = (epochs * trainer.steps_in_epoch()).checked_sub(done);
     let steps = steps
         .with_context(|| format!("the checkpoint is at step {done}, which is past {epochs} epoch(s)"))?;
-    let bar = if world.is_root() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
-    let bar = bar
-        .with_style(ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?)
-        .with_finish(ProgressFinish::AndClear);
-    let mut print = |line: &str| {
-        let out: &mut dyn Write = if options.json { &mut told() } else { out };
-        bar.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush()))
-    };
+    let mut progress = Steps::new(world, steps, out, options.json);
     if is_synthetic {
-        print("# synthetic data with a planted signal: the scores say nothing of real drugs")?;
+        progress.print("# synthetic data with a planted signal: the scores say nothing of real drugs")?;
     }
-    print(&format!("# {}", responses(data.tally())))?;
-    print(&format!("# {parameters} parameters, on {}", describe_ranks(world, &space)))?;
-    print("epoch        rate        loss  validation mse  validation r2")?;
+    progress.print(&format!("# {}", responses(data.tally())))?;
+    progress.print(&format!("# {parameters} parameters, on {}", describe_ranks(world, &space)))?;
+    progress.print("epoch        rate        loss  validation mse  validation r2")?;
 
     // The speed leaves out the first step, which compiles kernels and touches new pages, and those that end in a validation.
     let (mut time, mut samples) = (Duration::ZERO, 0);
@@ -102,9 +94,9 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
         if (step > 0 && epoch.is_none()) || trainer.steps_in_epoch() == 1 || steps <= 2 {
             (time, samples) = (time + start.elapsed(), samples + trainer.samples() - before);
         }
-        bar.inc(1);
+        progress.advance();
         if let Some(Epoch { loss, rate, validation, .. }) = epoch {
-            print(&format!(
+            progress.print(&format!(
                 "{:5} {rate:11.3e} {loss:11.6} {:15.6} {:14.4}",
                 trainer.epochs(),
                 validation.mse,
@@ -120,7 +112,7 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
             files::replace(path, &checkpoint.to_bytes()?)?;
         }
     }
-    drop(bar);
+    drop(progress);
 
     let (score, tally) = (trainer.validate()?, data.tally());
     if training.compression.is_some_and(|compression| {

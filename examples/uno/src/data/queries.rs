@@ -61,16 +61,11 @@ impl Query {
 
 /// A table of queries, with the columns CELL, DRUG1 and DOSE1, and perhaps DRUG2, DOSE2 and TARGET.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Queries {
-    /// The names of all its columns.
-    pub heading: Vec<String>,
-    /// Each row's cells.
-    pub rows: Vec<Vec<String>>,
-    /// Each row's line in the file.
-    pub lines: Vec<u64>,
-    /// Each row's query.
-    pub queries: Vec<Query>,
+    heading: Vec<String>,
+    queries: Vec<Query>,
+    /// Where each query came from: its line in the file, and the cells there.
+    rows: Vec<(u64, Vec<String>)>,
 }
 
 impl Queries {
@@ -83,8 +78,7 @@ impl Queries {
         let second =
             sheet.find(&["DRUG2"]).map(|drug| Ok::<_, Error>((drug, dose(&["DOSE2"])?))).transpose()?;
 
-        let mut this =
-            Self { heading: sheet.heading.clone(), rows: Vec::new(), lines: Vec::new(), queries: Vec::new() };
+        let mut this = Self { heading: sheet.heading.clone(), queries: Vec::new(), rows: Vec::new() };
         while sheet.advance()? {
             let empty = |column: usize| sheet.error(format_args!("its {} is missing", sheet.heading[column]));
             let slot = |(drug, dose): (usize, Option<usize>)| {
@@ -102,9 +96,28 @@ impl Queries {
                     .collect::<Result<_>>()?,
                 target: target.map_or(Ok(None), |target| sheet.number(target))?,
             });
-            this.rows.push(sheet.row.iter().map(str::to_owned).collect());
-            this.lines.extend(sheet.line());
+            this.rows.push((sheet.line().unwrap_or_default(), sheet.row.iter().map(str::to_owned).collect()));
         }
         Ok(this)
+    }
+
+    /// The names of all its columns.
+    pub fn heading(&self) -> &[String] {
+        &self.heading
+    }
+
+    /// Each row's query.
+    pub fn queries(&self) -> &[Query] {
+        &self.queries
+    }
+
+    /// Each row's cells, as the file has them.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[String]> {
+        self.rows.iter().map(|row| &row.1[..])
+    }
+
+    /// Each row's line in the file, from 1.
+    pub fn lines(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.rows.iter().map(|row| row.0)
     }
 }

@@ -99,7 +99,7 @@ impl<'a> Trainer<'a> {
         let mut model = Model::new(data, architecture, training.seed)?;
         // Normal numbers differ in their last bits between platforms.
         world.broadcast(ViewMut::new("parameters", [model.parameters.len()], &mut model.parameters)?, 0)?;
-        Self::of(world, space.clone().into(), data, &model, training)
+        Self::of(world, space.clone().into(), (data, data.digest()), &model, training)
     }
 
     /// Goes on with a run, on the same data and as many ranks. On the same devices it has the same bits as if it had not stopped.
@@ -113,12 +113,13 @@ impl<'a> Trainer<'a> {
         require(run.ranks == world.size(), || {
             format!("the checkpoint is of a run on {} rank(s), and this one has {}", run.ranks, world.size())
         })?;
-        let is_same = run.data == format!("{:016x}", data.digest())
+        let digest = data.digest();
+        let is_same = run.data == format!("{digest:016x}")
             && (model.architecture.setting, model.architecture.widths) == (data.setting, data.widths());
         require(is_same, || "the checkpoint is of a run on other data".to_owned())?;
         let mut this = Self {
             progress: run.progress,
-            ..Self::of(world, space.clone().into(), data, model, run.training)?
+            ..Self::of(world, space.clone().into(), (data, digest), model, run.training)?
         };
         let len = model.parameters.len();
         let own = state
@@ -131,12 +132,12 @@ impl<'a> Trainer<'a> {
     fn of(
         world: &Communicator,
         space: AnySpace,
-        data: &'a Dataset,
+        (data, digest): (&'a Dataset, u64),
         model: &Model,
         training: Training,
     ) -> Result<Self> {
         training.check()?;
-        let (digest, len) = (data.digest(), model.parameters.len());
+        let len = model.parameters.len();
         world.require_same("data", &digest)?;
         world.require_same("settings", &format!("{training:?} {:?}", model.architecture))?;
         Ok(Self {

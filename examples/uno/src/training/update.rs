@@ -96,7 +96,7 @@ impl Updater {
                 Ok(len * size_of::<f32>())
             }
             Momentum::Compressed(exchange) => {
-                let (bytes, rate) =
+                let (sent, rate) =
                     (exchange.average(world, space, gradient.view_mut())?, rate * correction as f32);
                 let update = kernel!(|i| {
                     let mean = (1.0 - FIRST_DECAY) * gradient[i];
@@ -105,7 +105,7 @@ impl Updater {
                     parameters[i] -= rate * mean / divisor;
                 });
                 space.parallel_for("update", 0..len, update)?;
-                Ok(bytes)
+                Ok(sent.bytes)
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
 
-use einkorn_test_ranks::assert_refused;
+use einkorn_test_support::{assert_refused, command, printed};
 use serde_json::Value;
 
 use crate::tables::folder;
@@ -12,16 +12,7 @@ use crate::tables::folder;
 pub const QUICK: &str = "train --synthetic --small --responses 600";
 
 pub fn program(folder: impl AsRef<Path>, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_einkorn-uno"));
-    command.current_dir(folder).args(arguments.split_whitespace()).env("EINKORN_BACKEND", "serial");
-    command
-}
-
-#[track_caller]
-pub fn printed(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    assert!(status.success(), "{command:?}: {}", String::from_utf8_lossy(&stderr));
-    String::from_utf8(stdout).unwrap()
+    command(env!("CARGO_BIN_EXE_einkorn-uno"), "serial", folder, arguments)
 }
 
 #[track_caller]

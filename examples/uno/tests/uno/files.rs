@@ -5,11 +5,12 @@ use std::path::Path;
 
 use einkorn::distributed::Communicator;
 use einkorn::prelude::*;
+use einkorn_test_support::spaces;
 use einkorn_uno::{
     Checkpoint, Compression, Dataset, Model, Predictor, Query, Result, Setting, Synthetic, Trainer, Training,
 };
 
-use crate::network::{spaces, tiny};
+use crate::network::tiny;
 
 fn kept(name: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)

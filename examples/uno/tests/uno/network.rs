@@ -3,18 +3,13 @@
 use einkorn::distributed::Communicator;
 use einkorn::prelude::*;
 use einkorn::random::Philox;
+use einkorn_test_support::spaces;
 use einkorn_uno::{
     Architecture, Dataset, Model, Optimiser, Predictor, Query, Result, Schedule, Setting, Synthetic, Trainer,
     Training,
 };
 
 const SETTINGS: [Setting; 3] = [Setting::Pairs, Setting::Single, Setting::Auc];
-
-pub fn spaces() -> Vec<AnySpace> {
-    let names =
-        if cfg!(feature = "opencl") { &["serial", "rayon", "opencl"][..] } else { &["serial", "rayon"] };
-    names.iter().map(|name| einkorn::open(name).unwrap()).collect()
-}
 
 pub fn tiny(setting: Setting, data: &Dataset) -> Architecture {
     let mut architecture = Architecture::small(setting, data.widths());

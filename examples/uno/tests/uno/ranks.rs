@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use einkorn_test_ranks::{assert_refused, on_ranks};
+use einkorn_test_support::{assert_refused, on_ranks, printed};
 use einkorn_uno::Model;
 
-use crate::command::{QUICK, json, printed, program};
+use crate::command::{QUICK, json, program};
 
 #[test]
 fn a_thousandth_of_the_gradient_does_as_well() {

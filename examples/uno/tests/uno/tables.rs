@@ -3,9 +3,9 @@
 use std::fs;
 
 use einkorn::Serial;
+use einkorn_test_support::seeded;
 use einkorn_uno::{Architecture, Dataset, Features, Model, Predictor, Query, Result, Setting};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
 const GENES: &str = "combined_rnaseq_data_lincs1000";
@@ -169,7 +169,7 @@ fn a_bad_table_is_refused_with_its_place() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(3, 300))]
 
     #[test]
     fn a_damaged_table_is_refused_or_gives_finite_predictions(

@@ -8,9 +8,8 @@ use std::num::NonZeroU64;
 use anyhow::Result;
 use einkorn::Any;
 use einkorn::distributed::Communicator;
-use einkorn_cli::{describe_ranks, print_json, told};
+use einkorn_cli::{Steps, describe_ranks, print_json};
 use einkorn_snap::{Dynamics, Thermo};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 pub use self::options::Options;
@@ -70,21 +69,15 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
         (trajectory.is_some(), trajectory.as_ref().is_some_and(Trajectory::is_new), checkpoint.is_some());
     let (has_frames, is_new, has_checkpoints) = world.reduce(files, (Any, Any, Any))?;
 
-    let style = ProgressStyle::with_template("{wide_bar} step {pos}/{len}, {eta} left")?;
-    let bar = if world.is_root() { ProgressBar::new(last_step - first) } else { ProgressBar::hidden() };
-    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-    let mut print = |line: &str| {
-        let out: &mut dyn Write = if options.json { &mut told() } else { out };
-        bar.suspend(|| writeln!(out, "{line}").and_then(|()| out.flush()))
-    };
+    let mut progress = Steps::new(world, last_step - first, out, options.json);
     let name = settings.potential.file_name().unwrap_or_default().display();
-    print(&format!(
+    progress.print(&format!(
         "# {} atoms, {name}{}, on {}",
         structure.atoms.len(),
         settings.zbl.map_or("", |_| " with ZBL"),
         describe_ranks(world, &space)
     ))?;
-    print(HEADING)?;
+    progress.print(HEADING)?;
 
     let mut report = Report { dt: settings.dt, ..Report::default() };
     for step in first..=last_step {
@@ -92,12 +85,12 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
         let framed = has_frames && due(every.frame) && (step > first || is_new);
         if step > first {
             if due(every.thermo) || framed { dynamics.run(1) } else { dynamics.advance() }?;
-            bar.inc(1);
+            progress.advance();
         }
         let time = step as f64 * settings.dt;
         if due(every.thermo) {
             let thermo = dynamics.thermo()?;
-            print(&thermo_line(step, time, &thermo))?;
+            progress.print(&thermo_line(step, time, &thermo))?;
             report.add(step, &thermo);
         }
         if framed {
@@ -116,7 +109,7 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
             }
         }
     }
-    drop(bar);
+    drop(progress);
     if options.json {
         let atoms = dynamics.structure()?.atoms.into_iter();
         (report.final_positions, report.final_velocities) =
