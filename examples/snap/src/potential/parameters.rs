@@ -131,15 +131,19 @@ impl Parameters {
     }
 
     /// The levels `[j1, j2, j]` of the bispectrum's components, in their order.
-    pub fn triples(&self) -> impl Iterator<Item = [usize; 3]> + use<> {
-        let twojmax = self.twojmax;
-        let pairs = (0..=twojmax).flat_map(|j1| (0..=j1).map(move |j2| (j1, j2)));
-        pairs.flat_map(move |(j1, j2)| {
-            (j1 - j2..=twojmax.min(j1 + j2)).step_by(2).filter(move |&j| j >= j1).map(move |j| [j1, j2, j])
-        })
+    pub fn triples(&self) -> Vec<[usize; 3]> {
+        // Nested `flat_map`s compile to a test of an absent iterator's fields, which Valgrind reports.
+        let mut triples = Vec::new();
+        for j1 in 0..=self.twojmax {
+            for j2 in 0..=j1 {
+                let levels = (j1 - j2..=self.twojmax.min(j1 + j2)).step_by(2);
+                triples.extend(levels.filter(|&j| j >= j1).map(|j| [j1, j2, j]));
+            }
+        }
+        triples
     }
 
     pub fn components(&self) -> usize {
-        self.triples().count() * self.channels.pow(3)
+        self.triples().len() * self.channels.pow(3)
     }
 }

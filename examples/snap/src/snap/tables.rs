@@ -157,7 +157,10 @@ impl<'a> Indexer<'a> {
     fn matrices(&self) -> impl Iterator<Item = [Matrix; 3]> + use<'a> {
         let (parameters, n) = (self.parameters, self.parameters.channels);
         let each = move |k: usize| {
-            parameters.triples().map(move |[j1, j2, j]| [(j1, k / (n * n)), (j2, k / n % n), (j, k % n)])
+            parameters
+                .triples()
+                .into_iter()
+                .map(move |[j1, j2, j]| [(j1, k / (n * n)), (j2, k / n % n), (j, k % n)])
         };
         (0..n.pow(3)).flat_map(each)
     }
