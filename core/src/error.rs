@@ -211,6 +211,7 @@ pub enum FaultKind {
 }
 
 /// [`Error::Shape`] for the view of this label.
+#[cold]
 pub fn mismatch(label: &str, reason: String) -> Error {
     Error::Shape { label: label.to_owned(), reason }
 }

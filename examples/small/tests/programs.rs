@@ -13,9 +13,7 @@ const BACKENDS: &[&str] = if cfg!(feature = "opencl") { &["rayon", "opencl"] } e
 const PLATE: &str = include_str!("data/plate.mtx");
 
 fn run(program: &str, folder: &Path, backend: &str, options: &str) -> Output {
-    let mut command = Command::new(program);
-    command.current_dir(folder).env("EINKORN_BACKEND", backend).args(options.split_whitespace());
-    command.output().unwrap()
+    einkorn_test_support::command(program, backend, folder, options).output().unwrap()
 }
 
 #[track_caller]

@@ -175,13 +175,8 @@ fn a_timeout_or_a_signal_ends_the_programs_children_too() {
     assert!(folder.refusal(&format!("{RUN} 1")).contains("timed out after 2s"));
     eventually(|| has_ended(&folder.read("child")));
 
-    let (apart, near) = (
-        format!(
-            "timeout = 600
-{script}"
-        ),
-        "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']",
-    );
+    let (apart, near) =
+        (format!("timeout = 600\n{script}"), "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']");
     for (lines, signal) in [(&*apart, "TERM"), (near, "TERM"), (&*apart, "HUP")] {
         let folder = Folder::new(lines);
         let mut tuner = folder.started_with("--default-signal");
@@ -194,8 +189,7 @@ fn a_timeout_or_a_signal_ends_the_programs_children_too() {
 #[test]
 fn a_signal_that_was_ignored_stays_so() {
     let folder = Folder::new(
-        "timeout = 600
-command = ['sh', '-c', 'echo $$ >child; until [ -e go ]; do sleep 0.05; done; echo 1']",
+        "timeout = 600\ncommand = ['sh', '-c', 'echo $$ >child; until [ -e go ]; do sleep 0.05; done; echo 1']",
     );
     let mut tuner = folder.started_with("--ignore-signal=HUP,INT");
     ["HUP", "INT"].into_iter().for_each(|signal| send(signal, &tuner));
