@@ -1,5 +1,6 @@
 #![cfg_attr(doctest, doc = include_str!("../README.md"))]
-#![cfg_attr(not(doctest), doc = einkorn_core::internal::manual_page!("README.md"))]
+#![cfg_attr(all(doc, not(doctest)), doc = einkorn_core::internal::manual_page!("README.md"))]
+#![cfg_attr(not(any(doc, doctest)), doc = env!("CARGO_PKG_DESCRIPTION"))]
 
 mod any;
 mod backend;

@@ -12,7 +12,7 @@ use std::process::{Command, ExitCode, Output};
 use einkorn::testing::{DeviceTuning, open_tuned};
 use einkorn::{AnySpace, ExecutionSpace, Layout, Result};
 use einkorn_distributed::Communicator;
-use einkorn_test_support::{assert_refused, on_ranks};
+use einkorn_test_support::{assert_refused, on_ranks, quiet};
 use libtest_mimic::{Arguments, Trial};
 
 const JOB: &str = "EINKORN_TEST_JOB";
@@ -69,13 +69,6 @@ fn launch(ranks: usize, job: &str, variables: &[(&str, &str)]) -> Output {
     on_ranks(ranks, &command).output().expect("mpiexec, which scripts/toolchains.sh installs")
 }
 
-#[track_caller]
-fn printed(output: &Output) -> String {
-    let [out, told] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text).into_owned());
-    assert!(output.status.success() && told.is_empty(), "{out}{told}");
-    out
-}
-
 fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
     Trial::test(name, || {
         test();
@@ -86,7 +79,7 @@ fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
 fn all_cases(ranks: usize, backends: &'static str, direct: &'static str) -> Trial {
     trial(format!("cases::{backends}::{ranks}::direct_{direct}"), move || {
         let output = launch(ranks, &format!("cases {backends}"), &[("EINKORN_MPI_DIRECT", direct)]);
-        assert_eq!(printed(&output), format!("{} cases passed on {ranks} ranks\n", every_case().len()));
+        assert_eq!(quiet(output), format!("{} cases passed on {ranks} ranks\n", every_case().len()));
     })
 }
 
@@ -103,12 +96,11 @@ fn main() -> ExitCode {
     trials.extend(
         ["0", "1"].map(|direct| all_cases(2, "cuda", direct).with_ignored_flag(true).with_kind("shim")),
     );
-    trials.push(trial("a_damaged_message_is_an_error_on_all".into(), || {
-        _ = printed(&launch(3, "damaged ", &[]))
-    }));
-    trials.push(trial("on_the_users_communicator".into(), || _ = printed(&launch(4, "own ", &[]))));
+    trials
+        .push(trial("a_damaged_message_is_an_error_on_all".into(), || _ = quiet(launch(3, "damaged ", &[]))));
+    trials.push(trial("on_the_users_communicator".into(), || _ = quiet(launch(4, "own ", &[]))));
     trials.push(
-        trial("past_two_gigabytes".into(), || _ = printed(&launch(2, "huge ", &[]))).with_ignored_flag(true),
+        trial("past_two_gigabytes".into(), || _ = quiet(launch(2, "huge ", &[]))).with_ignored_flag(true),
     );
 
     for ending in ["before_a_collective", "after_the_others"] {
@@ -135,7 +127,7 @@ fn main() -> ExitCode {
         trials.push(trial(format!("a_wait_in_vain_ends_the_job::{ending}"), test));
     }
     trials.push(trial("a_slow_rank_is_waited_for".into(), || {
-        assert_eq!(printed(&launch(2, "end late", &[])), "")
+        assert_eq!(quiet(launch(2, "end late", &[])), "")
     }));
     trials.push(trial("a_second_run_is_refused".into(), || {
         assert!(String::from_utf8_lossy(&launch(1, "end twice", &[]).stdout).contains("running already"));

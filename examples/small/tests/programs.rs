@@ -2,24 +2,18 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use einkorn::npy;
 use einkorn::prelude::*;
-use einkorn_test_support::seeded;
+use einkorn_test_support::{command, quiet, seeded};
 use proptest::prelude::*;
 
 const BACKENDS: &[&str] = if cfg!(feature = "opencl") { &["rayon", "opencl"] } else { &["rayon"] };
 const PLATE: &str = include_str!("data/plate.mtx");
 
 fn run(program: &str, folder: &Path, backend: &str, options: &str) -> Output {
-    einkorn_test_support::command(program, backend, folder, options).output().unwrap()
-}
-
-#[track_caller]
-fn printed(output: Output) -> String {
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
+    command(program, backend, folder, options).output().unwrap()
 }
 
 #[track_caller]
@@ -32,7 +26,7 @@ fn figure(printed: &str, name: &str) -> f64 {
 fn stream_checks_and_times_five_kernels() {
     for backend in BACKENDS {
         let table =
-            printed(run(env!("CARGO_BIN_EXE_stream"), ".".as_ref(), backend, "--size 100003 --times 3"));
+            quiet(run(env!("CARGO_BIN_EXE_stream"), ".".as_ref(), backend, "--size 100003 --times 3"));
         assert!(["copy", "mul", "add", "triad", "dot"].iter().all(|name| figure(&table, name) >= 0.0));
     }
 }
@@ -43,7 +37,7 @@ fn heat_flows_as_in_plain_rust() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
     let field = |backend, steps| {
         let options = format!("--side {N} --steps {steps} --field u.npy");
-        printed(run(env!("CARGO_BIN_EXE_heat"), folder.path(), backend, &options));
+        quiet(run(env!("CARGO_BIN_EXE_heat"), folder.path(), backend, &options));
         npy::load::<f32, 2, _>(&Serial::new(), folder.path().join("u.npy"))?.to_vec()
     };
     let mut u = field("serial", 0)?;
@@ -70,12 +64,10 @@ fn heat_has_the_same_bits_on_each_number_of_ranks() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
     for (backend, side) in BACKENDS.iter().map(|backend| (*backend, 41)).chain([("serial", 4), ("serial", 3)])
     {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_heat"));
-        command
-            .current_dir(&folder)
-            .args(format!("--backend {backend} --side {side} --steps 47 --field u.npy").split(' '));
-        let outputs = |command: &mut Command| {
-            let line = printed(command.output()?);
+        let options = format!("--side {side} --steps 47 --field u.npy");
+        let mut command = command(env!("CARGO_BIN_EXE_heat"), backend, &folder, &options);
+        let outputs = |command: &mut std::process::Command| {
+            let line = quiet(command.output()?);
             let take = |name| {
                 fs::read(folder.path().join(name))
                     .and_then(|bytes| fs::remove_file(folder.path().join(name)).map(|()| bytes))
@@ -97,7 +89,7 @@ fn heat_has_the_same_bits_on_each_number_of_ranks() -> anyhow::Result<()> {
 fn lennard_jones_gives_the_crystals_energy() {
     for backend in BACKENDS {
         let crystal =
-            |options| printed(run(env!("CARGO_BIN_EXE_lennard-jones"), ".".as_ref(), backend, options));
+            |options| quiet(run(env!("CARGO_BIN_EXE_lennard-jones"), ".".as_ref(), backend, options));
         // The first line of LAMMPS' own benchmark of this crystal.
         let perfect = crystal("--cells 6 --jitter 0");
         assert!((figure(&perfect, "energy per atom") + 6.773_368_1).abs() < 1e-7, "{perfect}");
@@ -147,7 +139,7 @@ fn cg_solves_the_plate() -> anyhow::Result<()> {
         BACKENDS.iter().zip([format!("\u{feff}{}", PLATE.replace('\n', "\r\n")), PLATE.into()])
     {
         let (output, x) = cg(backend, matrix);
-        assert!(figure(&printed(output), "residual") < 1e-10);
+        assert!(figure(&quiet(output), "residual") < 1e-10);
         // By symmetry there are three unknowns: a corner, an edge and the inside.
         let exact = |k: usize| {
             [5.0, 7.0, 10.0][[k / 4, k % 4].map(|i| usize::from(i % 3 != 0)).iter().sum::<usize>()]
@@ -193,6 +185,6 @@ proptest! {
 #[ignore = "needs CUDA"]
 fn cublas_and_a_kernel_in_cuda_c_work_on_views() {
     for program in [env!("CARGO_BIN_EXE_cublas"), env!("CARGO_BIN_EXE_cuda-kernel")] {
-        assert!(printed(run(program, ".".as_ref(), "cuda", "")).contains(" on cuda:0"));
+        assert!(quiet(run(program, ".".as_ref(), "cuda", "")).contains(" on cuda:0"));
     }
 }

@@ -45,3 +45,11 @@ pub fn printed(command: &mut Command) -> String {
     let [out, _] = outputs(command);
     out
 }
+
+/// The standard output of a program that succeeded, and wrote nothing to standard error.
+#[track_caller]
+pub fn quiet(output: Output) -> String {
+    let [out, told] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success() && told.is_empty(), "{}: {out}{told}", output.status);
+    out
+}

@@ -4,11 +4,16 @@ use std::time::Duration;
 
 use einkorn::prelude::*;
 use einkorn::tuning::{Tunables, lookups};
-use einkorn::{Serial, linalg};
+use einkorn::{AnySpace, Serial, linalg};
 use einkorn_align::{Database, Matrix, Scoring, Sequence};
 use einkorn_snap::{Dynamics, Model, Potential, Structure};
 use einkorn_test_support::spaces;
 use einkorn_tune::{Error, History, KernelTuner, Settings};
+
+/// Serial would only repeat Rayon's kernels, more slowly.
+fn parallel_spaces() -> impl Iterator<Item = AnySpace> {
+    spaces().into_iter().filter(|space| space.info().backend != "serial")
+}
 
 /// Runs some work with each choice of each tunable value, and expects what it gives untuned.
 fn is_the_same_however_tuned<T: PartialEq>(work: impl Fn() -> T) -> T {
@@ -25,7 +30,7 @@ fn is_the_same_however_tuned<T: PartialEq>(work: impl Fn() -> T) -> T {
 #[test]
 fn no_tuned_value_changes_a_product_of_whole_numbers() {
     let ([m, n, k], element) = ([150, 530, 790], |[i, j]: [usize; 2]| ((7 * i + 3 * j) % 11) as f64);
-    for space in spaces().into_iter().skip(1) {
+    for space in parallel_spaces() {
         let a = View::from_fn(&space, "a", Shape::left([m, k]), element).unwrap();
         let b = View::from_fn(&space, "b", Shape::right([k, n]), element).unwrap();
         let product = is_the_same_however_tuned(|| {
@@ -46,7 +51,7 @@ fn no_tuned_value_changes_a_score() {
         Sequence::new("", (0..length).map(|k| b"ACDEFGHIKLMNPQRSTVWY"[k * k % 19]).collect::<Vec<_>>())
     };
     let targets: Vec<_> = (100..300).map(protein).collect();
-    for space in spaces().into_iter().skip(1) {
+    for space in parallel_spaces() {
         let database =
             Database::new(&space, &Scoring::new(Matrix::named("BLOSUM62").unwrap()), &targets).unwrap();
         assert!(is_the_same_however_tuned(|| database.scores(&[protein(500)]).unwrap())[0][199] > 1000);
@@ -58,7 +63,7 @@ fn no_tuned_value_changes_a_trajectory() {
     let model = Model::new(Potential::find(Potential::locate("W_2940_2017_2").unwrap()).unwrap());
     let mut crystal = Structure::bcc("W", 3.1803, 4).unwrap();
     crystal.draw_velocities(300.0, 1).unwrap();
-    for space in spaces().into_iter().skip(1) {
+    for space in parallel_spaces() {
         let energy = is_the_same_however_tuned(|| {
             let mut dynamics = Dynamics::new(&space, &model, &crystal, 0.0005).unwrap();
             dynamics.run(2).unwrap();
