@@ -33,6 +33,16 @@ proteins() {
 proteins 1 8 >queries.fa
 proteins 2 200000 >db.fa
 
+# 600 noisy observations of a function of four inputs.
+awk 'BEGIN {
+    srand(3)
+    print "a,b,c,d,y"
+    for (k = 0; k < 600; k++) {
+        a = rand(); b = rand(); c = rand(); d = rand()
+        print a "," b "," c "," d "," sin(6 * a) * b + c * c - d + (rand() - 0.5) / 5
+    }
+}' >train.csv
+
 # seconds RANKS COMMAND OPTION... times the whole job.
 seconds() {
     local start=$EPOCHREALTIME
@@ -56,4 +66,6 @@ race() {
 
 race einkorn-snap md atoms.xyz --potential W_2940_2017_2 --zbl 4,4.8 --dt 0.0005 --steps 100 --temperature 300
 race einkorn-align search queries.fa db.fa
+cmp output-1 output-2
+race einkorn-gp fit train.csv --restarts 15
 cmp output-1 output-2

@@ -10,13 +10,19 @@ const WORKSPACE: u128 = 1024;
 /// Less than this is not worth asking the system about.
 const SMALL: u128 = 64 << 20;
 
-pub(crate) fn require_room(space: &AnySpace, observations: usize) -> Result<()> {
+/// `ranks` share the host's memory, and each has a matrix of its own.
+pub(crate) fn require_room(space: &AnySpace, observations: usize, ranks: usize) -> Result<()> {
     let (info, side) = (space.info(), observations as u128);
     let needed = 8 * side * (side + WORKSPACE);
     if needed < SMALL {
         return Ok(());
     }
-    let available = info.memory.into_iter().chain(info.max_allocation).min().unwrap_or_else(host_memory);
+    let available = info
+        .memory
+        .into_iter()
+        .chain(info.max_allocation)
+        .min()
+        .unwrap_or_else(|| host_memory() / ranks as u64);
     if needed > available.into() {
         return Err(Error::TooLarge { observations, needed, available, backend: info.backend.clone() });
     }

@@ -121,6 +121,12 @@ impl Observations {
         Ok(Self { points, targets, prior_means: Vec::new() })
     }
 
+    /// All that they hold, for a digest.
+    pub(crate) fn bits(&self) -> impl Iterator<Item = u64> {
+        let numbers = self.points.coordinates().iter().chain(&self.targets).chain(&self.prior_means);
+        numbers.map(|number| number.to_bits()).chain(self.points.tasks().iter().map(|&task| task as u64))
+    }
+
     /// The same, with a constant prior mean for each task. Tasks past the last have zero.
     pub fn with_prior_means(self, prior_means: Vec<f64>) -> Result<Self> {
         require_moderate("prior mean", &prior_means)?;

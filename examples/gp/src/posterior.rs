@@ -101,7 +101,7 @@ impl<'a> Posterior<'a> {
     ) -> Result<Self> {
         let (n, tasks) = (observations.points().len(), observations.points().tasks());
         check(&**covariance, observations.points())?;
-        require_room(space, n)?;
+        require_room(space, n, 1)?;
         let mut order: Vec<_> = (0..n).collect();
         order.sort_by_key(|&point| tasks[point]);
         let points = Cloud::new(space, observations.points(), &order)?;
@@ -219,7 +219,7 @@ impl<'a> Posterior<'a> {
     /// If the covariance suits the data, these are a standard normal sample.
     pub fn leave_one_out(&self) -> Result<Vec<f64>> {
         let (space, n) = (&self.space, self.points.len());
-        require_room(space, n)?;
+        require_room(space, n, 1)?;
         let mut inverse = Array::zeros(space, "inverse", Shape::right([n, n]))?;
         inverse.copy_from(&self.factor.subview((.., ..n))?)?;
         linalg::cholesky_inverse(space, inverse.transposed_mut())?;

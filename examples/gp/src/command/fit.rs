@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum, value_parser};
-use einkorn_cli::{Backend, describe, files, print_json, tell};
+use einkorn::distributed::Communicator;
+use einkorn_cli::{Backend, describe_ranks, files, print_json, tell};
 use einkorn_gp::{Fit, Fitted, Kernel, Lcm, Observations, Progress, Stationary};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -144,9 +145,15 @@ fn tell_gaps(columns: &Columns, observations: &Observations) {
         .for_each(|(list, what)| tell(format_args!("note: {what}: {list}")));
 }
 
-pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+pub fn run(options: &Options, world: &Communicator, out: &mut impl Write) -> Result<()> {
     let Options { train, search, .. } = options;
-    let destination = options.out.as_deref().map(|path| files::output(path, &[train])).transpose()?;
+    files::require_shared(world, train)?;
+    let destination = options
+        .out
+        .as_deref()
+        .filter(|_| world.is_root())
+        .map(|path| files::output(path, &[train]))
+        .transpose()?;
     let table = options.columns.read(train)?;
     let family = options.kernel.unwrap_or(if options.columns.has_tasks(&table) {
         Family::Lcm
@@ -171,18 +178,19 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         }
     };
 
-    let space = options.backend.open()?;
+    let space = options.backend.open_on(world)?;
     let name = family.to_possible_value().expect("each kernel has a name");
     let (name, rows, inputs) = (name.get_name(), observations.points().len(), some(&columns.inputs));
     tell(format_args!(
         "fitting {name} to {rows} rows on {}: {:?} from {inputs}",
-        describe(&space),
+        describe_ranks(world, &space),
         columns.target
     ));
     tell_gaps(&columns, &observations);
     let fit = Fit::new().restarts(search.restarts).iterations(search.iterations).seed(search.seed);
     let fit = search.bounds.iter().fold(fit, |fit, (name, low, high)| fit.bounds(name, *low, *high));
-    let fitted = fit.run(&space, parameters.covariance_mut(), &observations, progress(search.restarts + 1));
+    let progress = progress(search.restarts + 1, world.is_root() && std::io::stderr().is_terminal());
+    let fitted = fit.run_divided(world, &space, parameters.covariance_mut(), &observations, progress);
     let fitted = fitted.map_err(|error| locate(error, train, &table))?;
     warn(&fitted);
 
@@ -197,11 +205,11 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 }
 
 /// A bar on a terminal, and lines in a log.
-fn progress(starts: u32) -> impl FnMut(Progress) {
+fn progress(starts: u32, on_terminal: bool) -> impl FnMut(Progress) {
     let style = ProgressStyle::with_template("{bar:24} {elapsed} {msg}").expect("the template is valid");
     let bar =
         ProgressBar::new(starts.into()).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-    let (on_terminal, mut told) = (std::io::stderr().is_terminal(), None::<(u32, Instant)>);
+    let mut told = None::<(u32, Instant)>;
     move |Progress { start, evaluations, log_marginal_likelihood, .. }| {
         let line = format!(
             "start {} of {starts}, evaluation {evaluations}, best {log_marginal_likelihood:.4}",

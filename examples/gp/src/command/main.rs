@@ -15,6 +15,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 /// Gaussian-process regression on a CSV file, for one task or several, on any backend.
+///
+/// Under mpiexec, `fit` deals its climbs out among the ranks.
 #[derive(Parser)]
 #[command(name = "einkorn-gp", version)]
 struct Options {
@@ -33,9 +35,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    einkorn_cli::run(0, |out| match Options::parse().command {
-        Command::Fit(options) => fit::run(&options, out),
-        Command::Predict(options) => predict::run(&options, out),
-        Command::Eval(options) => eval::run(&options, out),
+    einkorn_cli::run_on_ranks(0, |options: Options, world, mut out| match options.command {
+        Command::Fit(options) => fit::run(&options, world, &mut out),
+        // Each of these is one factorisation.
+        _ if !world.is_root() => Ok(()),
+        Command::Predict(options) => predict::run(&options, &mut out),
+        Command::Eval(options) => eval::run(&options, &mut out),
     })
 }

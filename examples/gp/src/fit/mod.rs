@@ -1,15 +1,18 @@
 //! The parameters of the greatest likelihood.
 
 mod axis;
+mod climbs;
 mod minimise;
 
 use einkorn::AnySpace;
-use einkorn::random::Philox;
+use einkorn::distributed::Communicator;
 
 use self::axis::Axis;
+use self::climbs::Climbs;
 use crate::covariance::check;
 use crate::error::{quoted, require};
-use crate::{Covariance, Error, Observations, Posterior, Result};
+use crate::memory::require_room;
+use crate::{Covariance, Observations, Result};
 
 /// A search by L-BFGS-B, from the covariance's own parameters and then from random ones.
 ///
@@ -23,7 +26,7 @@ pub struct Fit {
     priors: Vec<(String, f64, f64)>,
 }
 
-/// How far a [`Fit`] has come.
+/// How far a [`Fit`] has come on this rank.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Progress {
@@ -116,12 +119,40 @@ impl Fit {
         space: &AnySpace,
         covariance: &mut dyn Covariance,
         observations: &Observations,
+        progress: impl FnMut(Progress),
+    ) -> Result<Fitted> {
+        self.run_divided(&Communicator::solo(), space, covariance, observations, progress)
+    }
+
+    /// The same search with the climbs dealt out among ranks, each of which passes all the observations.
+    ///
+    /// It is collective. Every rank gets what one would alone, if their spaces are alike.
+    pub fn run_divided(
+        &self,
+        world: &Communicator,
+        space: &AnySpace,
+        covariance: &mut dyn Covariance,
+        observations: &Observations,
         mut progress: impl FnMut(Progress),
     ) -> Result<Fitted> {
-        check(covariance, observations.points())?;
-        let (axes, first) = (self.axes(covariance, observations)?, covariance.parameters());
+        let first = covariance.parameters();
+        if world.size() > 1 {
+            world.require_same("observations", &observations.bits().collect::<Vec<_>>())?;
+            world.require_same("a search", &format!("{self:?} {first:?}"))?;
+        }
+        let neighbours = world.local_size().min(self.restarts as usize + 1);
+        let axes = check(covariance, observations.points())
+            .and_then(|()| require_room(space, observations.points().len(), neighbours))
+            .and_then(|()| self.axes(covariance, observations));
+        let axes = world.agree(axes)?;
         let first: Vec<_> = first.into_iter().map(|(_, value)| value).collect();
-        let outcome = self.search(space, covariance, observations, &axes, &first, &mut progress);
+
+        let mut climbs = Climbs::new(self, space, observations, &axes, &first);
+        let outcome = (0..=self.restarts)
+            .skip(world.rank())
+            .step_by(world.size())
+            .try_for_each(|start| climbs.climb(start, covariance, &mut progress))
+            .and_then(|()| climbs.best(world));
         covariance.set_parameters(outcome.as_ref().map_or(&first, |(values, _)| values))?;
         outcome.map(|(_, fitted)| fitted)
     }
@@ -140,73 +171,5 @@ impl Fit {
             require!(!unknown, "there is no parameter {}: the first is `{}`", quoted(name), axes[0].name);
         }
         Ok(axes)
-    }
-
-    fn search(
-        &self,
-        space: &AnySpace,
-        covariance: &mut dyn Covariance,
-        observations: &Observations,
-        axes: &[Axis],
-        first: &[f64],
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<(Vec<f64>, Fitted)> {
-        let mut fitted = Fitted {
-            log_marginal_likelihood: f64::NEG_INFINITY,
-            log_prior: 0.0,
-            jitter: 0.0,
-            evaluations: 0,
-            jittered: 0,
-            converged: true,
-            on_bounds: Vec::new(),
-        };
-        let (mut best, mut highest, mut failure) = (None, f64::NEG_INFINITY, None);
-        let values =
-            |place: &[f64]| -> Vec<_> { axes.iter().zip(place).map(|(axis, &at)| axis.value(at)).collect() };
-        let bounds: Vec<_> = axes.iter().map(Axis::limits).collect();
-        // For each observation the likelihood is near 1, which the tolerances assume.
-        let weight = -1.0 / observations.points().len() as f64;
-
-        for start in 0..=self.restarts {
-            let mut random = Philox::new(self.seed, start.into());
-            let level = (f64::from(start) * 0.618_033_988_749_895).fract();
-            let place = axes.iter().zip(first).map(|(axis, &value)| match start {
-                0 => axis.place(value),
-                _ => axis.draw(level, random.uniform()),
-            });
-            let before = highest;
-            let climb = minimise::within(&bounds, place.collect(), self.iterations, &mut |place| {
-                covariance.set_parameters(&values(place))?;
-                let posterior = Posterior::with_jitter(space, covariance, observations)?;
-                let (likelihood, jitter) = (posterior.log_marginal_likelihood(), posterior.jitter());
-                fitted.evaluations += 1;
-                fitted.jittered += u64::from(jitter > 0.0);
-                let priors: Vec<_> = axes.iter().zip(place).map(|(axis, &at)| axis.log_prior(at)).collect();
-                let height = likelihood + priors.iter().map(|prior| prior.0).sum::<f64>();
-                if height > highest {
-                    (highest, fitted.log_prior) = (height, height - likelihood);
-                    (fitted.log_marginal_likelihood, fitted.jitter, best) =
-                        (likelihood, jitter, Some(place.to_vec()));
-                }
-                let Fitted { evaluations, log_marginal_likelihood, .. } = fitted;
-                progress(Progress { start, evaluations, log_marginal_likelihood });
-                let slopes = axes.iter().zip(posterior.into_derivatives()?).zip(priors);
-                let slopes = slopes.map(|((axis, slope), prior)| weight * (axis.slope(slope) + prior.1));
-                Ok((weight * height, slopes.collect()))
-            });
-            match climb {
-                Ok(converged) if highest > before => fitted.converged = converged,
-                Ok(_) => {}
-                // Another start may fare better.
-                Err(error @ (Error::NotPositiveDefinite { .. } | Error::Invalid(_))) => {
-                    failure = failure.or(Some(error))
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        let best = best.ok_or_else(|| failure.expect("a climb evaluates its start, or fails"))?;
-        let stopped = axes.iter().zip(&best).filter(|(axis, at)| axis.stops(**at));
-        fitted.on_bounds = stopped.map(|(axis, _)| axis.name.clone()).collect();
-        Ok((values(&best), fitted))
     }
 }

@@ -11,7 +11,7 @@ use crate::samples::reference;
 
 const RBF: &str = r#"{"kernel": "rbf", "variance": 1, "lengthscales": [1], "noise": 0}"#;
 
-fn folder() -> TempDir {
+pub fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let row = |k: i32| {
         format!(
@@ -39,7 +39,7 @@ fn folder() -> TempDir {
     folder
 }
 
-fn program(folder: &TempDir, arguments: &str) -> Command {
+pub fn program(folder: &TempDir, arguments: &str) -> Command {
     command(env!("CARGO_BIN_EXE_einkorn-gp"), "rayon", folder, arguments)
 }
 

@@ -3,5 +3,7 @@
 mod command;
 mod fits;
 mod gradients;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod samples;
 mod tables;

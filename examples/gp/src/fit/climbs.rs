@@ -1,0 +1,135 @@
+//! One rank's climbs, and the highest place that any rank has reached.
+
+use einkorn::AnySpace;
+use einkorn::distributed::Communicator;
+use einkorn::random::Philox;
+
+use super::axis::Axis;
+use super::{Fit, Fitted, Progress, minimise};
+use crate::{Covariance, Error, Observations, Posterior, Result};
+
+pub(super) struct Climbs<'a> {
+    fit: &'a Fit,
+    space: &'a AnySpace,
+    observations: &'a Observations,
+    axes: &'a [Axis],
+    /// The parameters from which the first climb starts.
+    first: &'a [f64],
+    record: Record,
+    /// The highest so far. It is empty until one has a likelihood.
+    place: Vec<f64>,
+    failure: Option<Error>,
+}
+
+/// What a rank tells the others: its highest place's figures, and its counts.
+#[derive(Clone, Copy, einkorn::Element)]
+#[repr(C)]
+struct Record {
+    height: f64,
+    likelihood: f64,
+    jitter: f64,
+    start: u32,
+    converged: u32,
+    evaluations: u64,
+    jittered: u64,
+}
+
+fn values(axes: &[Axis], place: &[f64]) -> Vec<f64> {
+    axes.iter().zip(place).map(|(axis, &at)| axis.value(at)).collect()
+}
+
+impl<'a> Climbs<'a> {
+    pub fn new(
+        fit: &'a Fit,
+        space: &'a AnySpace,
+        observations: &'a Observations,
+        axes: &'a [Axis],
+        first: &'a [f64],
+    ) -> Self {
+        let record = Record {
+            height: f64::NEG_INFINITY,
+            likelihood: f64::NEG_INFINITY,
+            jitter: 0.0,
+            start: 0,
+            converged: 1,
+            evaluations: 0,
+            jittered: 0,
+        };
+        Self { fit, space, observations, axes, first, record, place: Vec::new(), failure: None }
+    }
+
+    /// A climb depends on its number alone, so any rank may make it.
+    pub fn climb(
+        &mut self,
+        start: u32,
+        covariance: &mut dyn Covariance,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<()> {
+        let Self { fit, space, observations, axes, first, ref mut record, .. } = *self;
+        let mut random = Philox::new(fit.seed, start.into());
+        let level = (f64::from(start) * 0.618_033_988_749_895).fract();
+        let place = axes.iter().zip(first).map(|(axis, &value)| match start {
+            0 => axis.place(value),
+            _ => axis.draw(level, random.uniform()),
+        });
+        let bounds: Vec<_> = axes.iter().map(Axis::limits).collect();
+        // For each observation the likelihood is near 1, which the tolerances assume.
+        let weight = -1.0 / observations.points().len() as f64;
+
+        let climb = minimise::within(&bounds, place.collect(), fit.iterations, &mut |place| {
+            covariance.set_parameters(&values(axes, place))?;
+            let posterior = Posterior::with_jitter(space, covariance, observations)?;
+            let (likelihood, jitter) = (posterior.log_marginal_likelihood(), posterior.jitter());
+            record.evaluations += 1;
+            record.jittered += u64::from(jitter > 0.0);
+            let priors: Vec<_> = axes.iter().zip(place).map(|(axis, &at)| axis.log_prior(at)).collect();
+            let height = likelihood + priors.iter().map(|prior| prior.0).sum::<f64>();
+            if height > record.height {
+                *record = Record { height, likelihood, jitter, start, converged: 1, ..*record };
+                self.place = place.to_vec();
+            }
+            progress(Progress {
+                start,
+                evaluations: record.evaluations,
+                log_marginal_likelihood: record.likelihood,
+            });
+            let slopes = axes.iter().zip(posterior.into_derivatives()?).zip(priors);
+            let slopes = slopes.map(|((axis, slope), prior)| weight * (axis.slope(slope) + prior.1));
+            Ok((weight * height, slopes.collect()))
+        });
+        match climb {
+            Ok(converged) if record.start == start => record.converged = converged.into(),
+            Ok(_) => {}
+            // Another start may fare better.
+            Err(error @ (Error::NotPositiveDefinite { .. } | Error::Invalid(_))) => {
+                self.failure.get_or_insert(error);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// The best parameters of all ranks. Of equals, the earliest climb's win, as they do on one rank.
+    pub fn best(self, world: &Communicator) -> Result<(Vec<f64>, Fitted)> {
+        let records = world.all_gather_slices(&[self.record])?.concat();
+        let places = world.all_gather_slices(&self.place)?;
+        let reached = records.iter().zip(&places).filter(|(record, _)| record.height > f64::NEG_INFINITY);
+        let best = reached.max_by(|(a, _), (b, _)| a.height.total_cmp(&b.height).then(b.start.cmp(&a.start)));
+        let Some((best, place)) = best else {
+            // A rank that had no climb learns the cause from the others.
+            world.agree(self.failure.map_or(Ok(()), Err))?;
+            return Err(Error::Invalid("no start has a finite likelihood".to_owned()));
+        };
+        let stopped = self.axes.iter().zip(place).filter(|(axis, at)| axis.stops(**at));
+        let fitted = Fitted {
+            log_marginal_likelihood: best.likelihood,
+            log_prior: best.height - best.likelihood,
+            jitter: best.jitter,
+            evaluations: records.iter().map(|record| record.evaluations).sum(),
+            jittered: records.iter().map(|record| record.jittered).sum(),
+            converged: best.converged == 1,
+            on_bounds: stopped.map(|(axis, _)| axis.name.clone()).collect(),
+        };
+        Ok((values(self.axes, place), fitted))
+    }
+}

@@ -1,0 +1,69 @@
+//! The command under `mpiexec`.
+
+use std::fs;
+
+use einkorn_test_support::{assert_refused, on_ranks, outputs};
+
+use crate::command::{folder, program};
+
+#[test]
+fn a_fit_is_the_same_on_each_number_of_ranks() {
+    let folder = folder();
+    let model = || fs::read(folder.path().join("model.json")).unwrap();
+    // Some ranks have no climb, no climb converges, and all climbs tie.
+    for fit in [
+        "oven.csv",
+        "oven.csv --restarts 1",
+        "train.csv --iterations 8 --restarts 6 --seed 3",
+        "twice.csv --bounds variance=1,1 --bounds lengthscale=1,1 --bounds noise=1e-30,1e-30",
+    ] {
+        let mut command = program(&folder, &format!("fit {fit} --json --out model.json"));
+        let ([expected, _], saved) = (outputs(&mut command), model());
+        for ranks in 1..=4 {
+            fs::remove_file(folder.path().join("model.json")).unwrap();
+            let [found, told] = outputs(&mut on_ranks(ranks, &command));
+            assert_eq!(found, expected, "`{fit}` on {ranks} ranks");
+            assert!(model() == saved && told.matches("fitting ").count() == 1, "{told}");
+        }
+    }
+}
+
+#[test]
+fn the_first_rank_alone_evaluates_and_predicts() {
+    let folder = folder();
+    outputs(&mut program(&folder, "fit oven.csv --out model.json"));
+    for arguments in ["eval train.csv --params params.json --test test.csv", "predict model.json later.csv"] {
+        let mut command = program(&folder, arguments);
+        assert_eq!(outputs(&mut on_ranks(3, &command)), outputs(&mut command));
+    }
+}
+
+#[test]
+fn an_error_ends_all_ranks_and_is_told_once() {
+    let folder = folder();
+    for (arguments, cause) in [
+        ("fit absent.csv", "absent.csv"),
+        ("fit /dev/stdin", "is a stream"),
+        ("fit oven.csv --out absent/model.json", "cannot write"),
+        ("fit oven.csv --bounds nose=1,2", "no parameter `nose`"),
+        // Both climbs fail, and the third rank has none.
+        ("fit oven.csv --bounds variance=1e300,1e300 --restarts 1", "`variance` is 1e300"),
+        ("eval twice.csv --params rbf.json", "not positive definite"),
+    ] {
+        assert_refused(&on_ranks(3, &program(&folder, arguments)).output().unwrap(), cause);
+    }
+}
+
+#[test]
+fn ranks_with_other_data_or_settings_are_refused() {
+    let folder = folder();
+    let oven = fs::read_to_string(folder.path().join("oven.csv")).unwrap();
+    fs::write(folder.path().join("other.csv"), oven.replace("390;", "391;")).unwrap();
+    for (second, cause) in
+        [("other.csv", "has observations with"), ("oven.csv --seed 1", "has a search with")]
+    {
+        let mut job = on_ranks(1, &program(&folder, "fit oven.csv"));
+        job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-gp"), "fit"]).args(second.split(' '));
+        assert_refused(&job.output().unwrap(), cause);
+    }
+}
