@@ -62,9 +62,10 @@ pub enum Error {
 
     /// The covariance of the observations does not fit in memory.
     #[error(
-        "{observations} observations need {:.1} GB of memory ({needed} bytes), and {backend} has {:.1} GB for them: \
+        "{observations} observations need {:.1} GB of memory ({needed} bytes), and {backend} has {:.1} GB for them{}: \
          use fewer, or another backend",
-        *needed as f64 / 1e9, *available as f64 / 1e9
+        *needed as f64 / 1e9, *available as f64 / 1e9,
+        if *ranks > 1 { format!(" on each of this node's {ranks} ranks") } else { String::new() }
     )]
     #[non_exhaustive]
     TooLarge {
@@ -76,6 +77,8 @@ pub enum Error {
         available: u64,
         /// The space, such as `rayon`.
         backend: String,
+        /// The ranks that share its memory, of which `available` is one share.
+        ranks: usize,
     },
 
     /// The backend failed.

@@ -1,6 +1,6 @@
 //! Whether a problem fits. The system would grant too large a matrix, and end the process while it is filled.
 
-use einkorn::{AnySpace, ExecutionSpace};
+use einkorn::{AnySpace, DeviceKind, ExecutionSpace};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::{Error, Result};
@@ -10,21 +10,25 @@ const WORKSPACE: u128 = 1024;
 /// Less than this is not worth asking the system about.
 const SMALL: u128 = 64 << 20;
 
-/// `ranks` share the host's memory, and each has a matrix of its own.
+/// `ranks` are at work on this node, each with a matrix of its own.
 pub(crate) fn require_room(space: &AnySpace, observations: usize, ranks: usize) -> Result<()> {
     let (info, side) = (space.info(), observations as u128);
     let needed = 8 * side * (side + WORKSPACE);
     if needed < SMALL {
         return Ok(());
     }
-    let available = info
-        .memory
-        .into_iter()
-        .chain(info.max_allocation)
-        .min()
-        .unwrap_or_else(|| host_memory() / ranks as u64);
+    // A rank has a GPU to itself, or else an allocation there fails cleanly.
+    let ranks = if info.kind == DeviceKind::Gpu { 1 } else { ranks };
+    let share = info.memory.unwrap_or_else(host_memory) / ranks as u64;
+    let available = info.max_allocation.map_or(share, |most| most.min(share));
     if needed > available.into() {
-        return Err(Error::TooLarge { observations, needed, available, backend: info.backend.clone() });
+        return Err(Error::TooLarge {
+            observations,
+            needed,
+            available,
+            backend: info.backend.clone(),
+            ranks,
+        });
     }
     Ok(())
 }

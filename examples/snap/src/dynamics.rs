@@ -4,7 +4,7 @@ use einkorn::distributed::Communicator;
 use einkorn::prelude::*;
 use einkorn::random::Philox;
 
-use crate::calculator::not_finite;
+use crate::calculator::{elements, not_finite};
 use crate::domain::{Ghosts, Particle, Regions, migrate, own_particles};
 use crate::error::require;
 use crate::units::{BARS, BOLTZMANN, temperature};
@@ -108,13 +108,13 @@ impl Dynamics {
         dt: f64,
     ) -> Result<Self> {
         require!(dt > 0.0 && dt.is_finite(), "the time step must be above 0 and finite, but is {dt}");
-        structure.check()?;
+        let elements = elements(model, structure)?;
         if world.size() > 1 {
             let atoms =
                 structure.atoms.iter().flat_map(|atom| atom.position.into_iter().chain(atom.velocity));
-            let numbers =
-                atoms.chain(structure.cell.vectors().into_iter().flatten()).chain([dt, model.range()]);
+            let numbers = atoms.chain(structure.cell.vectors().into_iter().flatten()).chain([dt]);
             world.require_same("a structure and settings", &numbers.map(f64::to_bits).collect::<Vec<_>>())?;
+            world.require_same("a model and elements", &(format!("{model:?}"), &elements))?;
         }
         let space: AnySpace = space.clone().into();
         let mut this = Self {
@@ -133,7 +133,7 @@ impl Dynamics {
             rebuilds: 0,
             unfinished: false,
         };
-        this.place(own_particles(world, &this.regions, model, structure)?)?;
+        this.place(own_particles(world, &this.regions, structure, &elements)?)?;
         let (energy, trace) = this.totals()?;
         let broken = this.calculator.broken_atoms()?.first().map_or(u32::MAX, |&atom| this.own[atom].id);
         match world.reduce(broken, Min)? {

@@ -72,6 +72,11 @@ pub fn run(options: &Options, world: &Communicator, out: &mut dyn Write) -> Resu
     let (queries, db) = (Input::new(world, &options.queries)?, Input::new(world, &options.db)?);
     let queries = world
         .agree(queries.open(0, 1, matrix).and_then(|records| Ok(records.collect::<Result<Vec<_>, _>>()?)))?;
+    if world.size() > 1 {
+        let letters: Vec<_> = queries.iter().map(|query| &query.letters).collect();
+        let report = (options.top, options.both_strands, format as u8, options.cigar);
+        world.require_same("queries and settings", &(letters, format!("{:?}", search.scoring), report))?;
+    }
     let (targets, space) =
         (world.agree(db.open(world.rank(), world.size(), matrix))?, options.backend.open_on(world)?);
     let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };

@@ -85,3 +85,13 @@ fn an_error_in_one_share_ends_all_ranks_and_names_its_line() {
         assert!(output.stdout.is_empty());
     }
 }
+
+#[test]
+fn ranks_with_different_settings_are_refused() {
+    let folder = folder();
+    for other in ["--matrix PAM250", "--top 3"] {
+        let mut job = on_ranks(1, &program(&folder, "search q.fa db.fa"));
+        job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-align"), "search", "q.fa", "db.fa"]);
+        assert_refused(&job.args(other.split(' ')).output().unwrap(), "rank 1 has queries and settings");
+    }
+}

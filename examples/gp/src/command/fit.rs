@@ -189,7 +189,7 @@ pub fn run(options: &Options, world: &Communicator, out: &mut impl Write) -> Res
     tell_gaps(&columns, &observations);
     let fit = Fit::new().restarts(search.restarts).iterations(search.iterations).seed(search.seed);
     let fit = search.bounds.iter().fold(fit, |fit, (name, low, high)| fit.bounds(name, *low, *high));
-    let progress = progress(search.restarts + 1, world.is_root() && std::io::stderr().is_terminal());
+    let progress = progress(search.restarts + 1, world);
     let fitted = fit.run_divided(world, &space, parameters.covariance_mut(), &observations, progress);
     let fitted = fitted.map_err(|error| locate(error, train, &table))?;
     warn(&fitted);
@@ -205,14 +205,16 @@ pub fn run(options: &Options, world: &Communicator, out: &mut impl Write) -> Res
 }
 
 /// A bar on a terminal, and lines in a log.
-fn progress(starts: u32, on_terminal: bool) -> impl FnMut(Progress) {
+fn progress(starts: u32, world: &Communicator) -> impl FnMut(Progress) + use<> {
     let style = ProgressStyle::with_template("{bar:24} {elapsed} {msg}").expect("the template is valid");
     let bar =
         ProgressBar::new(starts.into()).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    let on_terminal = world.is_root() && std::io::stderr().is_terminal();
+    let whose = if world.size() > 1 { "rank 0: " } else { "" };
     let mut told = None::<(u32, Instant)>;
     move |Progress { start, evaluations, log_marginal_likelihood, .. }| {
         let line = format!(
-            "start {} of {starts}, evaluation {evaluations}, best {log_marginal_likelihood:.4}",
+            "{whose}start {} of {starts}, evaluation {evaluations}, best {log_marginal_likelihood:.4}",
             start + 1
         );
         if on_terminal {

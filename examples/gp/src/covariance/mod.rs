@@ -41,6 +41,11 @@ pub trait Covariance: Family + Send + Sync {
 
 /// What a posterior and a fit ask of a covariance. No other crate can name it, which seals [`Covariance`].
 pub trait Family {
+    /// What tells it from another function with the same parameters.
+    fn identity(&self) -> String {
+        std::any::type_name::<Self>().to_owned()
+    }
+
     fn describe(&self) -> Vec<Parameter>;
 
     /// The values, in the same order.

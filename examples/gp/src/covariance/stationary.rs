@@ -53,6 +53,10 @@ impl Stationary {
 impl Covariance for Stationary {}
 
 impl Family for Stationary {
+    fn identity(&self) -> String {
+        format!("{:?}", self.kernel)
+    }
+
     fn describe(&self) -> Vec<Parameter> {
         let lengthscale =
             |(input, &value)| Parameter::new(format!("lengthscale_{input}"), value, Sign::Positive);

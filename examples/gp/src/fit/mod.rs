@@ -32,7 +32,7 @@ pub struct Fit {
 pub struct Progress {
     /// The climb that is under way, from 0.
     pub start: u32,
-    /// The evaluations of all climbs so far.
+    /// The evaluations of this rank's climbs so far.
     pub evaluations: u64,
     /// The likelihood of the best among them.
     pub log_marginal_likelihood: f64,
@@ -124,9 +124,14 @@ impl Fit {
         self.run_divided(&Communicator::solo(), space, covariance, observations, progress)
     }
 
-    /// The same search with the climbs dealt out among ranks, each of which passes all the observations.
+    /// The same search with its climbs shared among ranks, each of which passes all the observations. It is collective.
     ///
-    /// It is collective. Every rank gets what one would alone, if their spaces are alike.
+    /// If their spaces are alike, every rank gets the result that one would alone. `progress` hears only of this rank's
+    /// climbs, which may be none.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run), and if the ranks' settings, covariances or observations differ. All ranks then fail, once each has
+    /// ended its climbs. One that met no error of its own gets another's, as an [`einkorn::Error::Rank`] in [`Backend`](crate::Error::Backend).
     pub fn run_divided(
         &self,
         world: &Communicator,
@@ -138,7 +143,10 @@ impl Fit {
         let first = covariance.parameters();
         if world.size() > 1 {
             world.require_same("observations", &observations.bits().collect::<Vec<_>>())?;
-            world.require_same("a search", &format!("{self:?} {first:?}"))?;
+            world.require_same(
+                "a covariance and a search",
+                &(covariance.identity(), format!("{self:?} {first:?}")),
+            )?;
         }
         let neighbours = world.local_size().min(self.restarts as usize + 1);
         let axes = check(covariance, observations.points())
@@ -148,11 +156,9 @@ impl Fit {
         let first: Vec<_> = first.into_iter().map(|(_, value)| value).collect();
 
         let mut climbs = Climbs::new(self, space, observations, &axes, &first);
-        let outcome = (0..=self.restarts)
-            .skip(world.rank())
-            .step_by(world.size())
-            .try_for_each(|start| climbs.climb(start, covariance, &mut progress))
-            .and_then(|()| climbs.best(world));
+        let mut starts = (0..=self.restarts).skip(world.rank()).step_by(world.size());
+        let climbed = starts.try_for_each(|start| climbs.climb(start, covariance, &mut progress));
+        let outcome = world.agree(climbed).and_then(|()| climbs.best(world));
         covariance.set_parameters(outcome.as_ref().map_or(&first, |(values, _)| values))?;
         outcome.map(|(_, fitted)| fitted)
     }

@@ -1,10 +1,13 @@
-//! The command under `mpiexec`.
+//! The command and the library under `mpiexec`.
 
 use std::fs;
+use std::process::Command;
 
+use einkorn_gp::{Fit, Kernel, Stationary};
 use einkorn_test_support::{assert_refused, on_ranks, outputs};
 
 use crate::command::{folder, program};
+use crate::samples::{observations, serial};
 
 #[test]
 fn a_fit_is_the_same_on_each_number_of_ranks() {
@@ -41,7 +44,9 @@ fn the_first_rank_alone_evaluates_and_predicts() {
 #[test]
 fn an_error_ends_all_ranks_and_is_told_once() {
     let folder = folder();
+    fs::write(folder.path().join("huge.csv"), format!("x,y\n{}", "1,2\n2,1\n".repeat(500_000))).unwrap();
     for (arguments, cause) in [
+        ("fit huge.csv", "on each of this node's 3 ranks"),
         ("fit absent.csv", "absent.csv"),
         ("fit /dev/stdin", "is a stream"),
         ("fit oven.csv --out absent/model.json", "cannot write"),
@@ -59,11 +64,35 @@ fn ranks_with_other_data_or_settings_are_refused() {
     let folder = folder();
     let oven = fs::read_to_string(folder.path().join("oven.csv")).unwrap();
     fs::write(folder.path().join("other.csv"), oven.replace("390;", "391;")).unwrap();
-    for (second, cause) in
-        [("other.csv", "has observations with"), ("oven.csv --seed 1", "has a search with")]
-    {
+    for (second, cause) in [
+        ("other.csv", "has observations"),
+        ("oven.csv --seed 1", "has a covariance and a search"),
+        ("oven.csv --kernel rbf", "has a covariance and a search"),
+    ] {
         let mut job = on_ranks(1, &program(&folder, "fit oven.csv"));
         job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-gp"), "fit"]).args(second.split(' '));
         assert_refused(&job.output().unwrap(), cause);
     }
+}
+
+/// It starts itself again, as each of three ranks.
+#[test]
+fn every_rank_gets_the_fit_of_one() -> einkorn_gp::Result<()> {
+    const AS_RANK: &str = "EINKORN_TEST_JOB";
+    if std::env::var_os(AS_RANK).is_none() {
+        let mut test = Command::new(std::env::current_exe().unwrap());
+        test.args(["--exact", "ranks::every_rank_gets_the_fit_of_one"]).env(AS_RANK, "fit");
+        assert_eq!(outputs(&mut on_ranks(3, &test))[0].matches(" 1 passed").count(), 3);
+        return Ok(());
+    }
+    einkorn::distributed::run(|world| {
+        let (data, fit) = (observations(5, [20, 2, 1], 0.1), Fit::new().restarts(4).iterations(5));
+        let [mut alone, mut divided] = [(); 2].map(|()| Stationary::guess(Kernel::Rbf, &data));
+        let expected = fit.run(&serial(), &mut alone, &data, |_| ())?;
+        let mut own = 0;
+        let found = fit.run_divided(world, &serial(), &mut divided, &data, |_| own += 1)?;
+        assert_eq!(format!("{found:?} {divided:?}"), format!("{expected:?} {alone:?}"));
+        assert!(0 < own && own < found.evaluations);
+        Ok(())
+    })
 }

@@ -8,10 +8,9 @@ use einkorn::prelude::*;
 
 pub use self::ghosts::Ghosts;
 pub use self::regions::Regions;
-use crate::calculator::elements;
 use crate::units::MASS_ENERGY;
 use crate::vector::Vector;
-use crate::{Model, Result, Structure};
+use crate::{Result, Structure};
 
 /// All that goes with an atom to another rank.
 #[derive(Clone, Copy, Element)]
@@ -29,10 +28,10 @@ pub struct Particle {
 pub fn own_particles(
     world: &Communicator,
     regions: &Regions,
-    model: &Model,
     structure: &Structure,
+    elements: &[u32],
 ) -> Result<Vec<Particle>> {
-    let (masses, elements) = (structure.masses()?, elements(model, structure)?);
+    let masses = structure.masses()?;
     let particles = structure.atoms.iter().enumerate().map(|(id, atom)| Particle {
         position: Vector(atom.position),
         velocity: Vector(atom.velocity),

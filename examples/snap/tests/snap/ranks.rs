@@ -134,7 +134,15 @@ fn an_error_on_any_rank_ends_all() {
 
 #[test]
 fn ranks_with_different_inputs_are_refused() {
-    let mut command = on_ranks(1, &program(".", "md --seed 1"));
-    command.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-snap"), "md", "--seed", "2"]);
-    assert_refused(&command.output().unwrap(), "rank 1 has a structure and settings");
+    let folder = folder_with(&Structure::bcc("Ta", 3.316, 3).unwrap());
+    let run = "md atoms.xyz --potential Ta06A --dt 0.001 --steps 5 --temperature 300";
+    for (own, other, cause) in [
+        ("--seed 1", "--seed 2", "rank 1 has a structure and settings"),
+        ("--zbl 4,4.5", "--zbl 4.1,4.5", "rank 1 has a model and elements"),
+    ] {
+        let mut job = on_ranks(1, &program(&folder, &format!("{run} {own}")));
+        job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-snap")])
+            .args(format!("{run} {other}").split(' '));
+        assert_refused(&job.output().unwrap(), cause);
+    }
 }
