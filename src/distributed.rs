@@ -3,6 +3,9 @@
 //! It takes the feature `mpi` to have more than one rank. Without it all of this works on one, so a program needs no
 //! second version. The `einkorn::guide::distributed` page has examples.
 
+#[cfg(feature = "mpi")]
+#[doc(no_inline)]
+pub use einkorn_distributed::mpi;
 pub use einkorn_distributed::*;
 
 use crate::backend::{choose, count_devices, may_have_gpu, named_by_environment};

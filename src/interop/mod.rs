@@ -20,8 +20,10 @@ mod opencl;
 mod wrap;
 
 #[cfg(feature = "cuda")]
+#[doc(no_inline)]
 pub use cudarc;
 #[cfg(feature = "opencl")]
+#[doc(no_inline)]
 pub use opencl3;
 
 pub use self::external::{Address, External, external};
