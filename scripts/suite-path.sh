@@ -7,4 +7,4 @@ cd "$(dirname "$0")/.."
 . scripts/env.sh
 
 cargo test --quiet --release --locked --workspace --features hip,mpi,ndarray,tracing --no-run --message-format json-render-diagnostics |
-    jq -r --arg name "${1:-suite}" 'select(.target.name == $name and .executable) | .executable' | grep .
+    jq -r --arg name "${1:-suite}" 'select(.target.name == $name and .profile.test == (.target.kind == ["test"])) | .executable // empty' | grep .

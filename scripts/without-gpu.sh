@@ -24,20 +24,17 @@ trap 'rm -rf "$work"' EXIT
 export record suite work EINKORN_SHIM_CACHE=$work/shim-cache
 unset EINKORN_RECORD
 
-# build PIN FEATURE_OPTION... keeps the tool, since the next pin's build takes its place.
-build() {
-    cargo build --quiet -p einkorn-check "${@:2}" --message-format json-render-diagnostics |
-        jq -r '.executable // empty' | xargs -I {} cp {} "$work/check-$1"
-}
-
-# The drivers' own tests, where `cargo test --workspace` does not reach: another pin, and HIP.
-older_pin=(--no-default-features --features cudarc/cuda-12060)
-cargo test --quiet -p einkorn-check "${older_pin[@]}" --test drivers -- --quiet contract::shim::cuda
-build 12 "${older_pin[@]}"
-cargo test --quiet -p einkorn-check --features hip --test drivers -- --quiet ::hip
-build 13 --features hip
-tool=$(cargo metadata --no-deps --format-version 1 | jq -r .target_directory)/debug/einkorn-check
+tool=$(scripts/suite-path.sh einkorn-check)
+ln -s "$tool" "$work/check-13"
 "$tool" install-shim "$work/shim"
+
+# NVRTC 12 is reached through another pin of cudarc, under which the driver's own tests run too.
+if [[ $* == *'nvrtc 12'* ]]; then
+    older=(--quiet -p einkorn-check --no-default-features --features cudarc/cuda-12060)
+    cargo test "${older[@]}" --test drivers -- --quiet contract::shim::cuda
+    cargo build "${older[@]}" --message-format json-render-diagnostics |
+        jq -r '.executable // empty' | xargs -I {} cp {} "$work/check-12"
+fi
 
 nvrtc() {
     local library=nvrtc-13/nvidia/cu13/lib
