@@ -12,7 +12,7 @@ use crate::patch::{Patch, Region};
 use crate::route::Route;
 use crate::scatter::Scatters;
 use crate::sweep::Sweep;
-use crate::version::version;
+use crate::version::{instruction_set, version};
 use crate::{Host, Isa};
 
 /// The elements that stay in the first cache while each copy is merged into them.
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
             crew,
             faults: Faults::default(),
             always_share,
-            isa: host.isa,
+            isa: instruction_set(host.isa, launch.program),
             layout,
             scatters,
         })

@@ -2,6 +2,7 @@
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, IndexForm, Worker};
+use einkorn_core::ir::Program;
 
 use crate::Isa;
 use crate::patch::Patch;
@@ -13,6 +14,20 @@ type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Worker, &Patch) -> F
 
 /// The one set for which the rarer layouts are compiled.
 const USUAL: Isa = if cfg!(target_arch = "x86_64") { Isa::Avx2 } else { Isa::Baseline };
+
+/// The cost up to which a team does little but move data.
+const MOVER: usize = 200;
+
+/// The set for a program, on a processor that has `widest`. Under AVX-512, LLVM reads a column of scratch by gathers,
+/// which take twice as long as AVX2's plain loads on Ice Lake.
+#[inline]
+pub fn instruction_set(widest: Isa, program: &Program) -> Isa {
+    let only_moves = || {
+        let summary = program.functions[program.body].summary;
+        !summary.endless && summary.cost <= MOVER
+    };
+    if widest == Isa::Avx512 && program.walks_columns && only_moves() { Isa::Avx2 } else { widest }
+}
 
 macro_rules! versions {
     ($($(#[$attribute:meta])* $name:ident: $context:ident($($known:expr),*) $(with $features:literal)?;)*) => {$(
@@ -71,4 +86,43 @@ pub fn version<P: Sweep<B, R>, B: Body, R>(fast: Option<(Isa, Layout)>) -> Versi
 /// Only a loop over plain indices gains from having its first axis innermost.
 const fn has_left_version<I: Index>() -> bool {
     I::RANK > 1 && matches!(I::FORM, IndexForm::Unsigned | IndexForm::Signed)
+}
+
+#[cfg(test)]
+mod tests {
+    use einkorn_core::{HostMemory, Kernel, Team, kernel};
+
+    use super::*;
+
+    fn chosen(widest: Isa, kernel: impl Kernel<HostMemory>) -> Isa {
+        instruction_set(widest, kernel.body().program::<()>(|| None).unwrap())
+    }
+
+    #[test]
+    fn only_a_light_walk_down_columns_gives_up_avx512() {
+        let turn = || {
+            kernel!(|team: Team| {
+                let from = team.scratch::<f32>([8, 8]);
+                let mut to = team.scratch::<f32>([8, 8]);
+                team.parallel_for([0..8, 0..8], |[i, j]| to[[i, j]] = from[[j, i]]);
+            })
+        };
+        let copy = kernel!(|team: Team| {
+            let from = team.scratch::<f32>([8, 8]);
+            let mut to = team.scratch::<f32>([8, 8]);
+            team.parallel_for([0..8, 0..8], |[i, j]| to[[i, j]] = from[[i, j]]);
+        });
+        let multiply = kernel!(|team: Team| {
+            let from = team.scratch::<f32>([8, 8]);
+            let mut to = team.scratch::<f32>([8, 8]);
+            for k in 0..team.league_rank() {
+                team.parallel_for([0..8, 0..8], |[i, j]| to[[i, j]] += from[[i, k]] * from[[j, k]]);
+            }
+        });
+        assert_eq!(
+            [Isa::Avx512, Isa::Baseline].map(|widest| chosen(widest, turn())),
+            [Isa::Avx2, Isa::Baseline]
+        );
+        assert_eq!([chosen(Isa::Avx512, copy), chosen(Isa::Avx512, multiply)], [Isa::Avx512; 2]);
+    }
 }

@@ -57,6 +57,8 @@ pub struct Program {
     pub fuse: bool,
     /// Whether the kernel can tell where it runs: from `IS_HOST`, a group's size or the number of lanes.
     pub sees_target: bool,
+    /// Whether the last index of a nested range runs down a column of scratch, as in a transposition.
+    pub walks_columns: bool,
 }
 
 /// A closure, or one instance of a device function.

@@ -74,6 +74,7 @@ struct Module {
     /// The value of `IS_HOST`.
     is_host: bool,
     sees_target: bool,
+    walks_columns: bool,
     /// The first reason why no space can run the program.
     refusal: Option<String>,
 }
@@ -212,6 +213,7 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
         prints: module.prints,
         fuse: syntax.fuse,
         sees_target: module.sees_target,
+        walks_columns: module.walks_columns,
     };
     within_limits(&program)?;
     uniform::check(&program)?;

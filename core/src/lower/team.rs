@@ -6,7 +6,8 @@ use super::place::{shape, target};
 use crate::FaultKind;
 use crate::host::nested::{GROUP_SIZES, MAX_POINTS, TOO_MANY};
 use crate::ir::{
-    self, BinaryOp, Exchange, Expr, Intrinsic, NestedAxis, NestedRange, Place, Scalar, Scope, StmtKind, Type,
+    self, BinaryOp, Exchange, Expr, Intrinsic, NestedAxis, NestedRange, Place, Root, Scalar, Scope, StmtKind,
+    Type,
 };
 use crate::kernel::Fact;
 use crate::kernel::syntax::{Closure, Collective, Form, NestedGuard, Pattern};
@@ -189,7 +190,12 @@ impl Builder<'_> {
         let mut all = boolean(true);
         for guard in guards {
             let NestedAxis { start, end, .. } = &axes[guard.index];
-            let extent = shape(&target(self.place(&guard.base)?)).swap_remove(guard.axis);
+            let base = target(self.place(&guard.base)?);
+            let mut extents = shape(&base);
+            self.module.walks_columns |= matches!(base.root, Root::Scratch(_))
+                && guard.index + 1 == axes.len()
+                && guard.axis + 1 < extents.len();
+            let extent = extents.swap_remove(guard.axis);
             let holds = match &guard.offset {
                 None => fold(Le, end.clone(), extent),
                 Some((distance, subtracted)) => {

@@ -227,6 +227,7 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
         prints: Vec::new(),
         fuse,
         sees_target: false,
+        walks_columns: false,
     }
 }
 
