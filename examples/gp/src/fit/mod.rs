@@ -46,7 +46,7 @@ pub struct Fitted {
     pub log_marginal_likelihood: f64,
     /// The logarithm of their [priors](Fit::prior)' density, as a share of its greatest.
     pub log_prior: f64,
-    /// The [jitter](Posterior::jitter) that they need.
+    /// The [jitter](crate::Posterior::jitter) that they need.
     pub jitter: f64,
     /// The evaluations of the likelihood and its gradient.
     pub evaluations: u64,
