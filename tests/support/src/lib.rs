@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use einkorn::{AnySpace, DeviceKind};
 use proptest::test_runner::{Config, RngSeed};
 
-pub use self::ranks::{assert_refused, on_ranks};
+pub use self::ranks::{assert_refused, on_ranks, on_two_ranks};
 
 /// Serial, Rayon, the first OpenCL device, and each GPU.
 pub fn spaces() -> Vec<AnySpace> {

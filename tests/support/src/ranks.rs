@@ -19,6 +19,13 @@ pub fn on_ranks(ranks: usize, command: &Command) -> Command {
     launcher
 }
 
+/// A job of two ranks with different arguments. Both have the first's folder and environment.
+pub fn on_two_ranks(first: &Command, second: &Command) -> Output {
+    let mut launcher = on_ranks(1, first);
+    launcher.args([":", "-n", "1"]).arg(second.get_program()).args(second.get_args());
+    launcher.output().unwrap()
+}
+
 /// Requires that a job failed by itself, and printed this error once.
 #[track_caller]
 pub fn assert_refused(output: &Output, cause: &str) {

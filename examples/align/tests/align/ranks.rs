@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use einkorn_test_support::{assert_refused, on_ranks, outputs};
+use einkorn_test_support::{assert_refused, on_ranks, on_two_ranks, outputs};
 use tempfile::TempDir;
 
 use crate::command::{folder, program};
@@ -90,8 +90,7 @@ fn an_error_in_one_share_ends_all_ranks_and_names_its_line() {
 fn ranks_with_different_settings_are_refused() {
     let folder = folder();
     for other in ["--matrix PAM250", "--top 3"] {
-        let mut job = on_ranks(1, &program(&folder, "search q.fa db.fa"));
-        job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-align"), "search", "q.fa", "db.fa"]);
-        assert_refused(&job.args(other.split(' ')).output().unwrap(), "rank 1 has queries and settings");
+        let jobs = ["", other].map(|options| program(&folder, &format!("search q.fa db.fa {options}")));
+        assert_refused(&on_two_ranks(&jobs[0], &jobs[1]), "rank 1 has queries and settings");
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use einkorn_gp::{Fit, Kernel, Stationary};
-use einkorn_test_support::{assert_refused, on_ranks, outputs};
+use einkorn_test_support::{assert_refused, on_ranks, on_two_ranks, outputs};
 
 use crate::command::{folder, program};
 use crate::samples::{observations, serial};
@@ -69,9 +69,8 @@ fn ranks_with_other_data_or_settings_are_refused() {
         ("oven.csv --seed 1", "has a covariance and a search"),
         ("oven.csv --kernel rbf", "has a covariance and a search"),
     ] {
-        let mut job = on_ranks(1, &program(&folder, "fit oven.csv"));
-        job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-gp"), "fit"]).args(second.split(' '));
-        assert_refused(&job.output().unwrap(), cause);
+        let jobs = ["oven.csv", second].map(|options| program(&folder, &format!("fit {options}")));
+        assert_refused(&on_two_ranks(&jobs[0], &jobs[1]), cause);
     }
 }
 

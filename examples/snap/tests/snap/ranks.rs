@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use einkorn_snap::{Cell, Structure};
-use einkorn_test_support::{assert_refused, on_ranks, printed};
+use einkorn_test_support::{assert_refused, on_ranks, on_two_ranks, printed};
 use serde_json::Value;
 
 use crate::command::{folder_with, numbers, program, tantalum};
@@ -140,9 +140,7 @@ fn ranks_with_different_inputs_are_refused() {
         ("--seed 1", "--seed 2", "rank 1 has a structure and settings"),
         ("--zbl 4,4.5", "--zbl 4.1,4.5", "rank 1 has a model and elements"),
     ] {
-        let mut job = on_ranks(1, &program(&folder, &format!("{run} {own}")));
-        job.args([":", "-n", "1", env!("CARGO_BIN_EXE_einkorn-snap")])
-            .args(format!("{run} {other}").split(' '));
-        assert_refused(&job.output().unwrap(), cause);
+        let jobs = [own, other].map(|options| program(&folder, &format!("{run} {options}")));
+        assert_refused(&on_two_ranks(&jobs[0], &jobs[1]), cause);
     }
 }
