@@ -75,7 +75,6 @@ impl<const R: usize> From<[usize; R]> for Shape<R> {
     }
 }
 
-/// The error for extents, strides or indices that do not suit the view.
 /// Refuses strides that a writable view cannot have.
 pub(crate) fn require_injective(label: &str, extents: &[usize], strides: &[usize]) -> Result<()> {
     if geometry::is_injective(extents, strides) {
