@@ -43,6 +43,15 @@ fn the_team_workloads_agree_with_their_peers() {
 }
 
 #[test]
+fn a_port_agrees_with_its_peer() {
+    let arguments = ["--backend", "serial", "--only", "wave_signed", "--rounds", "1"];
+    let table = stdout(Command::new(env!("CARGO_BIN_EXE_ports")).args(arguments).output().unwrap());
+    let rows = table.lines().filter(|line| line.starts_with("wave_signed"));
+    assert_eq!(rows.filter_map(|row| row.split_whitespace().nth(1)).collect::<Vec<_>>(), ["21", "101"]);
+    assert!(table.contains("OpenMP") && table.contains("geometric mean"), "{table}");
+}
+
+#[test]
 fn refusals_name_their_cause() {
     let cases = [
         ("--backend quantum", "`quantum` is not a backend"),

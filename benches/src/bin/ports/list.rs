@@ -1,0 +1,50 @@
+//! The ports and their sizes, which the peers take from here.
+
+use einkorn::prelude::*;
+use einkorn::{DeviceKind, Result};
+
+use crate::measure::Run;
+use crate::{formulas, grids, matrices, meshes, particles};
+
+pub struct Port {
+    pub name: &'static str,
+    pub run: fn(&AnySpace, usize) -> Result<Run>,
+    /// The relative difference that is allowed between two checksums.
+    pub tolerance: f64,
+    /// The data of the first fit in 512 KiB, those of the second do not, and the third fills a GPU.
+    sizes: [usize; 3],
+}
+
+impl Port {
+    pub fn sizes(&self, kind: DeviceKind) -> &[usize] {
+        if kind == DeviceKind::Gpu { &self.sizes[1..] } else { &self.sizes[..2] }
+    }
+}
+
+const F32: f64 = 1e-5;
+const F64: f64 = 1e-11;
+/// One fused multiply-add can change a pixel's count of steps.
+const CHAOTIC: f64 = 1e-3;
+
+macro_rules! port {
+    ($module:ident::$name:ident, $tolerance:expr, $sizes:expr) => {
+        Port { name: stringify!($name), run: $module::$name, tolerance: $tolerance, sizes: $sizes }
+    };
+}
+
+pub static PORTS: [Port; 14] = [
+    port!(formulas::black_scholes, F32, [15_001, 500_001, 8_000_001]),
+    port!(formulas::reaction_rate, F64, [12_001, 200_001, 4_000_001]),
+    port!(formulas::fourier_sum, F64, [4_001, 45_001, 2_000_001]),
+    port!(particles::nbody, F32, [3_001, 45_001, 1_000_001]),
+    port!(particles::lennard_jones, F64, [9, 31, 60]),
+    port!(grids::mandelbrot, CHAOTIC, [150, 510, 2_800]),
+    port!(formulas::condensation, F32, [20_001, 500_001, 8_000_001]),
+    port!(particles::deposit_atomic, F64, [55, 450, 1_000]),
+    port!(meshes::nodal_force_scatter, F64, [13, 45, 70]),
+    port!(meshes::mass_team, F64, [150, 6_000, 60_000]),
+    port!(grids::advection, F64, [100, 900, 2_500]),
+    port!(grids::wave_signed, F32, [21, 101, 171]),
+    port!(matrices::matrix_product, F64, [100, 250, 800]),
+    port!(matrices::csr_and_move, F64, [2_001, 150_001, 1_200_001]),
+];

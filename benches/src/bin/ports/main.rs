@@ -1,0 +1,74 @@
+//! Times fourteen kernels in turn with their twins in OpenMP C or CUDA.
+//!
+//! The kernels are as a port would first write them, with no lanes, `unsafe` or tuning. They measure what the
+//! library makes of plain code, so they must stay that way.
+
+mod data;
+mod formulas;
+mod grids;
+mod list;
+mod matrices;
+mod measure;
+mod meshes;
+mod particles;
+mod peer;
+mod report;
+
+use std::hint::black_box;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+use einkorn::prelude::*;
+
+use crate::list::PORTS;
+use crate::peer::Peer;
+use crate::report::Row;
+
+/// Times plainly written kernels beside a peer, and checks that the two agree.
+#[derive(Parser)]
+struct Options {
+    /// serial, rayon, cuda[:N], hip[:N] or opencl[:N] [default: einkorn's own choice]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
+    /// Measure only these
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = names())]
+    only: Vec<String>,
+    /// The runs of each port, in turn with the peer
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    rounds: u32,
+    /// Leave out the peer
+    #[arg(long)]
+    alone: bool,
+}
+
+fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(PORTS.iter().map(|port| port.name))
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let space = options.backend.as_deref().map_or_else(einkorn::auto, einkorn::open)?;
+    let info = space.info();
+    let peer = (!options.alone).then(|| Peer::build(info)).transpose()?;
+    let mut rows: Vec<_> = PORTS
+        .iter()
+        .filter(|port| options.only.is_empty() || options.only.iter().any(|name| name == port.name))
+        .flat_map(|port| port.sizes(info.kind).iter().map(move |&size| Row::new(port, size)))
+        .collect();
+    println!("{} ({}), in microseconds a step\n", info.backend, info.name);
+
+    for _ in 0..options.rounds {
+        for row in &mut rows {
+            let run = (row.port.run)(&space, black_box(row.size));
+            row.own.push(run.with_context(|| format!("{} failed", row.label()))?);
+        }
+        if let Some(peer) = &peer {
+            peer.run(&mut rows)?;
+        }
+    }
+    report::print(&rows, peer.as_ref().map(Peer::name));
+    let differences: Vec<_> = rows.iter().filter_map(Row::difference).collect();
+    ensure!(differences.is_empty(), "the checksums differ:\n{}", differences.join("\n"));
+    Ok(())
+}
