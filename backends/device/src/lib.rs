@@ -1,6 +1,7 @@
 //! What the device backends of einkorn share: the C printer, the patterns and the kernel cache.
 
 mod batch;
+mod bounds;
 mod cache;
 mod captures;
 mod concurrency;

@@ -9,7 +9,7 @@ use crate::Dialect;
 use crate::captures::Captures;
 use crate::storage::Storage;
 use crate::survey::Survey;
-use crate::variant::Variant;
+use crate::variant::{IndexWidth, Variant};
 
 /// The largest value that threads can reduce, scan or broadcast.
 pub(crate) const MAX_VALUE_BYTES: usize = 4096;
@@ -176,6 +176,11 @@ impl Plan {
             values,
             storage,
         })
+    }
+
+    /// Whether extents and offsets have 32 bits.
+    pub(crate) fn is_narrow(&self) -> bool {
+        self.variant.width != IndexWidth::Wide
     }
 
     /// Whether a reduction's block totals are joined by a second kernel.

@@ -50,7 +50,7 @@ impl Edition {
     ) -> [(Dialect, &'static str, Result<String, String>); 3] {
         let text = |target| match launch.views().count() {
             ..=MAX_VIEWS => Plan::new(launch.program, launch.arguments, self.variant, target)
-                .map(|plan| print(launch.program, &plan).0),
+                .map(|plan| print(launch, &plan, true).text),
             _ => Err(format!("it captures more than {MAX_VIEWS} views")),
         };
         targets(dialect.map(|dialect| Target::new(dialect, info)))

@@ -1,7 +1,7 @@
 //! Where a team's scratch lives: in shared memory, in its block's slab of global memory, or in registers.
 
 use einkorn_core::internal::Arguments;
-use einkorn_core::ir::{Collective, Form, FunctionId, Level, Program, Root, Size};
+use einkorn_core::ir::{Collective, Form, Level, Program, Root, Size};
 
 use crate::plan::Target;
 use crate::tiling::{Fragments, Tiling, element};
@@ -17,9 +17,8 @@ const BLOCK_BYTES: usize = 160 << 10;
 pub(crate) enum Home {
     Shared,
     Slab,
-    /// An array in one function, laid out by one of [`Storage::tilings`].
+    /// An array in the one function that uses it, laid out by one of [`Storage::tilings`].
     Registers {
-        function: FunctionId,
         tiling: usize,
     },
 }
@@ -95,7 +94,7 @@ impl Storage {
         // A CPU has no registers to speak of, and its compiler is slow to unroll.
         let most_slots = if target.gpu { THREAD_BYTES / 4 } else { 32 };
         let mut spare = THREAD_BYTES.min(BLOCK_BYTES / block);
-        for Family { function, members, product } in self.families(program) {
+        for Family { members, product } in self.families(program) {
             let all = members.iter().filter_map(|&member| self.pieces[member].known_extents());
             let extents = all.reduce(|a, b| a.iter().zip(b).map(|(&a, b)| a.max(b)).collect());
             let extents = extents.expect("a family has members");
@@ -103,7 +102,7 @@ impl Storage {
             let bytes: usize = members.iter().map(|&k| program.scratch[k].element.size().max(4)).sum();
             if tiling.slots() <= most_slots && tiling.slots() * bytes <= spare {
                 spare -= tiling.slots() * bytes;
-                let home = Home::Registers { function, tiling: self.tilings.len() };
+                let home = Home::Registers { tiling: self.tilings.len() };
                 members.iter().for_each(|&member| self.pieces[member].home = home);
                 self.tilings.push(tiling);
             }
@@ -117,9 +116,9 @@ impl Storage {
 
     fn families<'p>(&self, program: &'p Program) -> Vec<Family<'p>> {
         let mut families: Vec<Family<'p>> = Vec::new();
-        for (function, code) in program.functions.iter().enumerate().filter(|_| !self.pieces.is_empty()) {
+        for code in program.functions.iter().filter(|_| !self.pieces.is_empty()) {
             walk::collectives(&code.body, &mut |collective| {
-                let mut family = Family { function, members: Vec::new(), product: None };
+                let mut family = Family { members: Vec::new(), product: None };
                 walk::places(collective, &mut |place| {
                     if let Root::Scratch(number) = place.root
                         && self.candidate(program, number).is_some()
@@ -177,7 +176,6 @@ impl Storage {
 
 /// Private state that some ranges use together, so that one thread must hold all of it at each index.
 struct Family<'p> {
-    function: FunctionId,
     members: Vec<usize>,
     /// The first multiply-add into one of them.
     product: Option<&'p Collective>,

@@ -1,15 +1,70 @@
 //! What a launch's views and policy decide about its kernel's source.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use einkorn_core::Layout;
-use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, MAX_VIEWS, ViewArgument};
+use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, MAX_VIEWS, SIGN, ViewArgument};
 use einkorn_core::ir::Access;
 
 use crate::plan::USUAL_BLOCK;
 
 /// A single-pass scan keeps a state for each tile, which a range without data could make enormous.
 const MAX_SINGLE_PASS_POINTS: usize = 1 << 34;
+
+/// The most that a count or an offset may be in 32-bit arithmetic. An `i32` then has room for [`NARROW_SLACK`] more.
+pub(crate) const NARROW_LIMIT: usize = (1 << 31) - 2 * NARROW_SLACK;
+pub(crate) const NARROW_SLACK: usize = 1 << 16;
+
+/// The arithmetic that a launch's indices need. Unless it is wide, its views' extents and offsets are within
+/// [`NARROW_LIMIT`] too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum IndexWidth {
+    Wide,
+    U32,
+    /// That of a signed policy, whose indices have their top bit flipped.
+    I32,
+}
+
+impl IndexWidth {
+    /// The values of a domain's bounds.
+    pub(crate) fn bounds(self) -> RangeInclusive<usize> {
+        match self {
+            Self::Wide => 0..=usize::MAX,
+            Self::U32 => 0..=NARROW_LIMIT,
+            Self::I32 => SIGN - NARROW_LIMIT / 2..=SIGN + NARROW_LIMIT / 2,
+        }
+    }
+
+    /// The width that the policy and the scratch allow.
+    fn of(launch: &Launch<'_>) -> Self {
+        let Launch { domain, program, .. } = launch;
+        let mut scratch = program.scratch.iter().map(|scratch| {
+            let extents =
+                scratch.extents.iter().map(|size| size.evaluate(launch.arguments).saturating_add(1));
+            extents.fold(1, usize::saturating_mul)
+        });
+        let small =
+            launch.points.max(launch.lanes.end) <= NARROW_LIMIT && scratch.all(|span| span <= NARROW_LIMIT);
+        let holds = |width: &Self| {
+            let bounds = width.bounds();
+            (0..domain.rank)
+                .all(|axis| *bounds.start() <= domain.start[axis] && domain.end[axis] <= *bounds.end())
+        };
+        let signed = (!program.lanes).then_some(Self::I32);
+        [Self::U32].into_iter().chain(signed).find(holds).filter(|_| small).unwrap_or(Self::Wide)
+    }
+}
+
+/// Whether the offset of any part of the view, even an empty one at its end, is within [`NARROW_LIMIT`].
+fn is_narrow(view: &ViewArgument<'_>) -> bool {
+    let spans = view
+        .extents
+        .iter()
+        .zip(view.strides)
+        .map(|(extent, stride)| extent.max(&1).saturating_mul(*stride.max(&1)));
+    spans.fold(0, usize::saturating_add) <= NARROW_LIMIT
+}
 
 /// All that a kernel's source takes from one launch. With the values of specialised captures, it is the key
 /// of the memory cache.
@@ -23,6 +78,7 @@ pub(crate) struct Variant {
     /// If the policy asks for a team size: that, for a kernel with scratch, and else a power of two that
     /// covers it.
     pub(crate) team_capacity: Option<usize>,
+    pub(crate) width: IndexWidth,
     pub(crate) single_pass: bool,
     pub(crate) unchecked: bool,
     /// Whether some captures' values are in the source.
@@ -33,8 +89,12 @@ impl Variant {
     /// The launch has at most [`MAX_VIEWS`] views. `layout` settles what their strides leave open.
     pub(crate) fn of(launch: &Launch<'_>, layout: Layout, fixed_order_scan: bool) -> Self {
         let mut unit_axes = [u8::MAX; MAX_VIEWS];
+        let mut width = IndexWidth::of(launch);
         for (unit, (_, view)) in unit_axes.iter_mut().zip(launch.views()) {
             *unit = unit_axis(&view, layout).map_or(u8::MAX, |axis| axis as u8);
+            if !is_narrow(&view) {
+                width = IndexWidth::Wide;
+            }
         }
         let (program, schedule) = (launch.program, &launch.schedule);
         let capacity = |size: usize| match program.scratch.is_empty() {
@@ -47,6 +107,7 @@ impl Variant {
             unit_axes,
             order: axis_order(launch, layout),
             team_capacity: schedule.team_size.map(capacity),
+            width,
             single_pass: scan && !fixed_order_scan && launch.points <= MAX_SINGLE_PASS_POINTS,
             unchecked: schedule.unchecked,
             specialized: program.captures.iter().any(|capture| capture.specialized),

@@ -1,12 +1,32 @@
 //! The parts of statements and expressions, for analyses that visit all of them.
 
-use einkorn_core::ir::{Block, Collective, Exchange, Expr, ExprKind, Form, Place, Step, Stmt, StmtKind};
+use einkorn_core::ir::{
+    Block, Collective, Exchange, Expr, ExprKind, Form, LocalId, Place, Step, Stmt, StmtKind,
+};
 
 /// Visits each statement before those within it.
 pub(crate) fn statements<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Stmt)) {
     for stmt in block {
         visit(stmt);
         blocks(stmt).into_iter().flatten().for_each(|inner| statements(inner, visit));
+    }
+}
+
+/// Whether any statement, at any depth, passes the test.
+pub(crate) fn any(block: &[Stmt], mut test: impl FnMut(&Stmt) -> bool) -> bool {
+    let mut found = false;
+    statements(block, &mut |stmt| found |= test(stmt));
+    found
+}
+
+/// Whether a statement that is no collective declares the local.
+pub(crate) fn declares(stmt: &Stmt, local: LocalId) -> bool {
+    match stmt.kind {
+        StmtKind::Let(own, _) | StmtKind::For { index: own, .. } | StmtKind::Exchange { result: own, .. } => {
+            own == local
+        }
+        StmtKind::Call { result, .. } | StmtKind::Atomic { result, .. } => result == Some(local),
+        _ => false,
     }
 }
 

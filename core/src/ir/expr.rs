@@ -62,7 +62,7 @@ pub struct Place {
 }
 
 /// The start of a [`Place`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
     /// A variable or a parameter.
     Local(LocalId),

@@ -12,7 +12,7 @@ mod types;
 
 pub use expr::{BinaryOp, Expr, ExprKind, LocalId, Place, Root, Step};
 pub use scalar::{Intrinsic, Scalar};
-pub use stmt::{AtomicOp, Block, Check, Label, Proof, Stmt, StmtKind};
+pub use stmt::{AtomicOp, Block, Check, Label, Poll, Proof, Stmt, StmtKind};
 pub use team::{Collective, Exchange, Form, Level, NestedAxis, NestedRange, Scope, Scratch, Size};
 pub use types::{Constant, OPTION, Record, TEAM, Type};
 
@@ -22,7 +22,7 @@ use crate::FaultKind;
 pub type FunctionId = usize;
 
 /// One kernel type under one reducer, with everything that it calls.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Program {
     /// Distinct for each program in the process.
     pub id: usize,
@@ -62,7 +62,7 @@ pub struct Program {
 }
 
 /// A closure, or one instance of a device function.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// Its Rust name, which need not be unique or valid C.
     pub name: String,
@@ -106,7 +106,7 @@ pub struct Summary {
 }
 
 /// A reducer, as two functions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reduction {
     /// The type of the values.
     pub ty: Type,
@@ -121,7 +121,7 @@ pub struct Reduction {
 }
 
 /// One value that a kernel takes from its surroundings.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Capture {
     /// Its Rust spelling, such as `self.x`.
     pub name: String,
@@ -172,7 +172,7 @@ pub enum Offset {
 }
 
 /// What a check reports.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FaultSite {
     /// The fault. `OutOfBounds` lacks its index, and for a view also its label and extents.
     pub kind: FaultKind,
@@ -183,7 +183,7 @@ pub struct FaultSite {
 }
 
 /// What a print formats.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct PrintSite {
     /// The type of the value.
     pub ty: Type,

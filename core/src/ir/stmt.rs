@@ -9,7 +9,7 @@ pub type Label = usize;
 pub type Block = Vec<Stmt>;
 
 /// A statement and its line in [`Function::file`](super::Function).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
     /// The line in the Rust source.
     pub line: u32,
@@ -18,7 +18,7 @@ pub struct Stmt {
 }
 
 /// The forms of [`Stmt`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StmtKind {
     /// Declares a local. A reference or a view always has a value here, and is never assigned, so
     /// the address space of each reference is known.
@@ -66,10 +66,9 @@ pub enum StmtKind {
     Loop {
         /// The target of `Break` and `Continue`.
         label: Label,
-        /// Whether the body holds an atomic operation, and so may wait for another thread. Such a
-        /// loop must stop as if it had faulted once any thread has, and looks before each round. Never
-        /// set around a collective.
-        polls: bool,
+        /// How it reads the fault flag before each round, to stop as if it had faulted once any thread has.
+        /// Never set around a collective.
+        poll: Option<Poll>,
         /// As for `For`.
         unroll: Option<usize>,
         /// The body.
@@ -103,6 +102,15 @@ pub enum StmtKind {
     },
 }
 
+/// A read of the fault flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Poll {
+    /// It sees an earlier launch's fault, and may see this launch's late.
+    Cached,
+    /// It sees any fault, as a loop that waits for another thread must.
+    Coherent,
+}
+
 /// The atomic operations that devices have. The others are loops over these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -122,7 +130,7 @@ pub enum AtomicOp {
 }
 
 /// A condition, and the fault to report if it is false.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Check {
     /// True when all is well. A literal false ends its block.
     pub holds: Expr,
@@ -145,4 +153,7 @@ pub enum Proof {
     Launch,
     /// It passes when the enclosing collective's `fits` is true.
     Nested,
+    /// A failure is only noted, and the accesses that follow are clamped. The loop around it then runs again with
+    /// its checks, which report the fault. Lowering makes none.
+    Deferred,
 }

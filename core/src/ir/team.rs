@@ -1,5 +1,7 @@
 //! What the threads of a team or a group do together, and the memory that they share.
 
+use std::ops::RangeInclusive;
+
 use super::{BinaryOp, Block, Expr, LocalId, Place, Reduction, Type};
 use crate::launch::{Argument, Arguments};
 
@@ -10,7 +12,7 @@ use crate::launch::{Argument, Arguments};
 /// stood before and after. A fault inside stops the whole team at its end.
 ///
 /// Only [`Form::Groups`] holds other collectives, and those have [`Scope::Group`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Collective {
     /// Whose threads share the work.
     pub scope: Scope,
@@ -39,7 +41,7 @@ pub enum Scope {
 }
 
 /// The special kinds of [`Collective`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Form {
     /// A loop, a reduction or `single`.
     Plain,
@@ -71,17 +73,19 @@ pub enum Form {
 }
 
 /// The indices of a nested pattern.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NestedRange {
     /// From 1 to 6 axes. Neighbouring threads should be neighbours on the last. There are fewer than
     /// 2^63 indices in all, unless there is one axis.
     pub axes: Vec<NestedAxis>,
     /// True when no check in the body with [`Proof::Nested`](super::Proof) can fail; `None` if there is no such check.
     pub fits: Option<Expr>,
+    /// Whether every bound, and the number of indices, is known to be below 2^31.
+    pub narrow: bool,
 }
 
 /// One axis of a [`NestedRange`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NestedAxis {
     /// A `usize` local that the pattern declares.
     pub index: LocalId,
@@ -89,10 +93,21 @@ pub struct NestedAxis {
     pub start: Expr,
     /// One past the last index. The range is empty unless this is above `start`.
     pub end: Expr,
+    /// The values that `start` can have.
+    pub starts: RangeInclusive<u64>,
+    /// The values that `end` can have.
+    pub ends: RangeInclusive<u64>,
+}
+
+impl NestedAxis {
+    /// An axis of whose bounds nothing is known yet.
+    pub fn new(index: LocalId, start: Expr, end: Expr) -> Self {
+        Self { index, start, end, starts: 0..=u64::MAX, ends: 0..=u64::MAX }
+    }
 }
 
 /// What a group's threads pass to each other. A value is any plain data.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "a program is built once, and is small")]
 pub enum Exchange {
     /// The value of the thread with this rank, modulo the group's size.

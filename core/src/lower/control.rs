@@ -1,7 +1,7 @@
 //! Blocks, branches, loops and the ways out of them.
 
 use super::builder::{Builder, Diverged, Live, Sink, Storage, Target, local_of, stored, unit};
-use crate::ir::{Block, Collective, Expr, Form, Label, Scope, StmtKind};
+use crate::ir::{Block, Collective, Expr, Form, Label, Poll, Scope, StmtKind};
 use crate::kernel::syntax::{Node, Pattern};
 
 impl Builder<'_> {
@@ -61,22 +61,25 @@ impl Builder<'_> {
         let (label, mut body, sink) = self.enclosed(Some(source), |builder| builder.expr(body).map(|_| None));
         let (waits, shared) = (self.summary.atomics, self.summary.collectives);
         if waits && shared {
-            body.splice(0..0, self.poll(Some(self.scope)));
+            body.splice(0..0, self.poll(Poll::Coherent, Some(self.scope)));
         }
         self.summary.atomics |= outer.atomics;
         self.summary.collectives |= outer.collectives;
         self.summary.faults |= waits;
         (self.summary.loops, self.summary.endless) = (true, true);
-        self.join(sink, StmtKind::Loop { label, polls: waits && !shared, unroll, body })
+        let poll = (waits && !shared).then_some(Poll::Coherent);
+        self.join(sink, StmtKind::Loop { label, poll, unroll, body })
     }
 
     /// Stops if any thread has faulted. In a team or a group one thread looks, so that all stop together.
-    pub fn poll(&mut self, scope: Option<Scope>) -> Block {
+    pub fn poll(&mut self, poll: Poll, scope: Option<Scope>) -> Block {
         self.summary.faults = true;
         let label = self.label();
         let once = self.scoped(|builder| builder.emit(StmtKind::Break(label))).0;
         let body = self
-            .scoped(|builder| builder.emit(StmtKind::Loop { label, polls: true, unroll: None, body: once }))
+            .scoped(|builder| {
+                builder.emit(StmtKind::Loop { label, poll: Some(poll), unroll: None, body: once })
+            })
             .0;
         let Some(scope) = scope else { return body };
         self.summary.collectives = true;

@@ -4,7 +4,7 @@ use super::builder::{Builder, Storage};
 use super::operator::{cast, fold, intrinsic, usize_literal};
 use super::place::part;
 use crate::index::{IndexForm, SIGN};
-use crate::ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Scalar, Scope, Type};
+use crate::ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Poll, Scalar, Scope, Type};
 use crate::kernel::syntax::{Closure, Pattern};
 
 impl Builder<'_> {
@@ -50,7 +50,7 @@ impl Builder<'_> {
         self.run(closure, bindings);
         // After a fault, queued launches meet whatever the views then hold, and must not loop on it.
         if self.summary.endless {
-            let poll = self.poll((form == IndexForm::Team).then_some(Scope::Team));
+            let poll = self.poll(Poll::Cached, (form == IndexForm::Team).then_some(Scope::Team));
             self.block.splice(0..0, poll);
         }
         if let Some(reducer) = self.lift {

@@ -97,12 +97,9 @@ impl Builder<'_> {
         let extents: Vec<_> = extents.collect();
         let indices: Vec<_> =
             extents.iter().map(|_| self.local("k", Type::USIZE, Storage::Immutable)).collect();
-        let axis = |(index, end)| NestedAxis {
-            index: local_of(index).unwrap_or_default(),
-            start: usize_literal(0),
-            end,
-        };
-        let range = Some(NestedRange { axes: indices.iter().zip(extents).map(axis).collect(), fits: None });
+        let axis = |(index, end)| NestedAxis::new(local_of(index).unwrap_or_default(), usize_literal(0), end);
+        let axes = indices.iter().zip(extents).map(axis).collect();
+        let range = Some(NestedRange { axes, fits: None, narrow: false });
         let (body, ()) = self.scoped(|builder| body(builder, &indices.iter().collect::<Vec<_>>()));
         self.together(Collective {
             scope: Scope::Team,

@@ -91,10 +91,8 @@ impl Builder<'_> {
     }
 
     pub fn range(&mut self, indices: &[Place], bounds: &[Expr], guards: &[NestedGuard]) -> Live<NestedRange> {
-        let axis = |(index, bounds): (&Place, &[Expr])| NestedAxis {
-            index: local_of(index).unwrap_or_default(),
-            start: bounds[0].clone(),
-            end: bounds[1].clone(),
+        let axis = |(index, bounds): (&Place, &[Expr])| {
+            NestedAxis::new(local_of(index).unwrap_or_default(), bounds[0].clone(), bounds[1].clone())
         };
         let axes: Vec<_> = indices.iter().zip(bounds.chunks(2)).map(axis).collect();
         let small = |axis: &NestedAxis| axis.end.bits().is_some_and(|end| end <= 1024);
@@ -115,7 +113,7 @@ impl Builder<'_> {
                 self.line,
             )?;
         }
-        Ok(NestedRange { fits: self.fits(guards, &axes)?, axes })
+        Ok(NestedRange { fits: self.fits(guards, &axes)?, axes, narrow: false })
     }
 
     /// A closure's body, which `return` leaves.

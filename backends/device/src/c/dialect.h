@@ -172,6 +172,14 @@ EK_FN u64 ek_split(u64* number, ek_divisor divisor) {
     return remainder;
 }
 
+//: ek_split_index
+EK_FN EK_INDEX ek_split_index(EK_INDEX* number, ek_divisor divisor) {
+    u64 wide = *number;
+    const EK_INDEX remainder = (EK_INDEX)ek_split(&wide, divisor);
+    *number = (EK_INDEX)wide;
+    return remainder;
+}
+
 //: EK_DYNAMIC_SHARED on cuda hip
 // Declares `dynamic`, the shared memory whose size the launch gives.
 #ifdef EK_SHIM

@@ -23,7 +23,11 @@ typedef struct {
     EK_GLOBAL ek_mailbox* mailbox;
     u32 launch;
     u32 stopped;  // This thread runs no more of the user's code.
+    bool deferred; // A check whose report is deferred has failed.
 } ek_fault;
+
+//: EK_DEFERRED_FAULT
+#define EK_DEFERRED_FAULT() EK_UNLIKELY(ek->fault.deferred)
 
 //: ek_fail
 // Stops the thread. If its fault is the first, posts it and returns true, for the caller to add subscripts.
@@ -43,3 +47,48 @@ EK_FN bool ek_poll(ek_fault* fault) {
     if (ek_atomic_load_u32(&fault->state->faulted)) fault->stopped = true;
     return fault->stopped;
 }
+
+//: ek_poll_cached on cuda hip
+// As `ek_poll`, but most blocks read the flag from their multiprocessor's cache, which a launch begins empty.
+// The others keep that cache up to date, so a fault still stops a launch soon.
+EK_FN bool ek_poll_cached(ek_fault* fault) {
+    u32* flag = &fault->state->faulted;
+    if (EK_UNLIKELY(ek_block_rank() % 32 == 31 && ek_atomic_load_u32(flag))) ek_cached_store(flag, 1);
+    if (ek_cached_load(flag)) fault->stopped = true;
+    return fault->stopped;
+}
+
+//: ek_poll_cached on opencl
+EK_FN bool ek_poll_cached(ek_fault* fault) { return ek_poll(fault); }
+
+//: ek_cached_load on cuda
+EK_FN u32 ek_cached_load(u32* p) {
+#ifdef EK_SHIM
+    return ek_atomic_load_u32(p);
+#else
+    u32 word;
+    asm volatile("ld.relaxed.cta.global.u32 %0, [%1];" : "=r"(word) : "l"(p));
+    return word;
+#endif
+}
+
+//: ek_cached_store on cuda
+EK_FN void ek_cached_store(u32* p, u32 word) {
+#ifdef EK_SHIM
+    ek_atomic_store_u32(p, word);
+#else
+    asm volatile("st.relaxed.cta.global.u32 [%0], %1;" : : "l"(p), "r"(word));
+#endif
+}
+
+//: ek_cached_load on hip
+EK_FN u32 ek_cached_load(u32* p) {
+#ifdef EK_SHIM
+    return ek_atomic_load_u32(p);
+#else
+    return __hip_atomic_load(p, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+#endif
+}
+
+//: ek_cached_store on hip
+EK_FN void ek_cached_store(u32* p, u32 word) { ek_atomic_store_u32(p, word); }

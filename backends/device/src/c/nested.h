@@ -1,8 +1,8 @@
 // What nested ranges and prints need. `print/range.rs` and `queue/prints.rs` use these.
 
-//: ek_digits
+//: ek_digits_$T for u32 u64
 // Spells a thread's rank, or a count of threads, as offsets on the axes of a range. The last is the fastest.
-EK_FN void ek_digits(u64* digits, const u64* counts, u32 axes, u32 number) {
+EK_FN void ek_digits_$T($T* digits, const $T* counts, u32 axes, u32 number) {
 #pragma unroll
     for (u32 a = axes - 1; a > 0; a--) {
         // The number is small, so any large count gives the same digits, and 32 bits will do.
@@ -13,9 +13,9 @@ EK_FN void ek_digits(u64* digits, const u64* counts, u32 axes, u32 number) {
     digits[0] = number;
 }
 
-//: ek_advance
+//: ek_advance_$T for u32 u64
 // Adds one such spelling to another, so that a walk over the range never divides.
-EK_FN void ek_advance(u64* digits, const u64* step, const u64* counts, u32 axes) {
+EK_FN void ek_advance_$T($T* digits, const $T* step, const $T* counts, u32 axes) {
     bool carry = false;
 #pragma unroll
     for (u32 a = axes - 1; a > 0; a--) {

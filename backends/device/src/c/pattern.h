@@ -28,12 +28,12 @@ typedef struct {
 //: ek_visit_for
 #define EK_TOTAL_PARAMETER
 #define EK_TOTAL_ARGUMENT
-EK_FN void ek_visit(ek_thread* ek, bool fast, const u64* at) { ek_body(ek, fast, at); }
+EK_FN void ek_visit(ek_thread* ek, bool fast, const EK_COORDINATE* at) { ek_body(ek, fast, at); }
 
 //: ek_visit_reduce
 #define EK_TOTAL_PARAMETER , ek_value* total
 #define EK_TOTAL_ARGUMENT , total
-EK_FN void ek_visit(ek_thread* ek, bool fast, const u64* at, ek_value* total) {
+EK_FN void ek_visit(ek_thread* ek, bool fast, const EK_COORDINATE* at, ek_value* total) {
     const ek_value value = ek_body(ek, fast, at);
     if (!ek->fault.stopped) *total = ek_join_0(ek, *total, value);
 }
@@ -44,8 +44,9 @@ EK_FN void ek_visit(ek_thread* ek, bool fast, const u64* at, ek_value* total) {
 EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
     const u32 last = EK_RANK - 1, step = EK_RANK == 1 ? EK_BLOCK : 1;
 #pragma unroll 1
-    for (u64 tile = ek_block_rank(); tile < p->grid.tiles; tile += ek_grid_size()) {
-        u64 at[EK_RANK], offset = 0, rest = tile;
+    for (EK_INDEX tile = ek_block_rank(); tile < (EK_INDEX)p->grid.tiles; tile += ek_grid_size()) {
+        EK_COORDINATE at[EK_RANK];
+        EK_INDEX offset = 0, rest = tile;
         u32 thread = ek_thread_rank();
         bool inside = true, interior = true;
 #pragma unroll
@@ -57,12 +58,12 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
             } else if (a == last) {
                 offset = ((rest << bits) + thread) * EK_ITEMS;
             } else {
-                offset = (ek_split(&rest, axis.tiles) << bits) + (thread & ((1u << bits) - 1));
+                offset = (ek_split_index(&rest, axis.tiles) << bits) + (thread & ((1u << bits) - 1));
                 thread >>= bits;
             }
-            inside &= offset < axis.extent;
-            interior &= offset - axis.inner_start < axis.inner_extent;
-            at[a] = axis.start + offset;
+            inside &= offset < (EK_INDEX)axis.extent;
+            interior &= offset - (EK_INDEX)axis.inner_start < (EK_INDEX)axis.inner_extent;
+            at[a] = (EK_COORDINATE)((EK_INDEX)axis.start + offset);
         }
 #if EK_ITEMS == 1
         if (inside) ek_visit(ek, interior, at EK_TOTAL_ARGUMENT);
@@ -75,7 +76,7 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
                 if (ek->fault.stopped) return;
             }
         } else if (inside) {
-            const u64 end = ek_min_u64(offset + EK_ITEMS * step, p->axes[last].extent);
+            const EK_INDEX end = (EK_INDEX)ek_min_u64(offset + EK_ITEMS * step, p->axes[last].extent);
 #pragma unroll 1
             for (; offset < end; offset += step, at[last] += step) {
                 ek_visit(ek, false, at EK_TOTAL_ARGUMENT);
@@ -91,15 +92,16 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
 // follow the indices.
 EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
 #pragma unroll 1
-    for (u64 team = ek_block_rank(); team < p->grid.tiles; team += ek_grid_size()) {
-        u64 at[2 * EK_RANK], rest = team;
+    for (EK_INDEX team = ek_block_rank(); team < (EK_INDEX)p->grid.tiles; team += ek_grid_size()) {
+        EK_COORDINATE at[2 * EK_RANK];
+        EK_INDEX rest = team;
         bool interior = true;
 #pragma unroll
         for (u32 a = 0; a < EK_RANK; a++) {
             const ek_axis axis = p->axes[a];
-            at[a] = a == EK_RANK - 1 ? rest : ek_split(&rest, axis.tiles);
+            at[a] = a == EK_RANK - 1 ? rest : ek_split_index(&rest, axis.tiles);
             at[EK_RANK + a] = axis.extent;
-            interior &= at[a] - axis.inner_start < axis.inner_extent;
+            interior &= (EK_INDEX)at[a] - (EK_INDEX)axis.inner_start < (EK_INDEX)axis.inner_extent;
         }
         ek_visit(ek, interior, at EK_TOTAL_ARGUMENT);
         if (ek->fault.stopped) return;

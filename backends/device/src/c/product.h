@@ -5,7 +5,7 @@
 // Each value that a thread loads serves a whole row or column of its sums.
 EK_FN void ek_outer_products_$N($S* sums, $LEFT_VIEW left, $RIGHT_VIEW right) {
 #pragma unroll 4
-    for (u64 k = 0; k < left.extent[1]; k++) {
+    for (EK_INDEX k = 0; k < left.extent[1]; k++) {
         $S a[$ROWS], b[$COLUMNS];
 #pragma unroll
         for (u32 r = 0; r < $ROWS; r++) {
@@ -32,11 +32,11 @@ EK_FN void ek_matrix_products_$N($S* sums, $LEFT_VIEW left, $RIGHT_VIEW right) {
     enum { GIVEN = 16 / EK_MMA_SIDE, HELD = 4 / EK_MMA_COLUMNS, DOWN = $ROWS / HELD, ACROSS = $COLUMNS / EK_MMA_COLUMNS };
     const $E zero = {};
 #pragma unroll 4
-    for (u64 first = 0; first < left.extent[1]; first += 4 * $DEPTH) {
+    for (EK_INDEX first = 0; first < left.extent[1]; first += 4 * $DEPTH) {
         $E a[DOWN * GIVEN * $DEPTH], b[ACROSS * $DEPTH];
 #pragma unroll
         for (u32 d = 0; d < $DEPTH; d++) {
-            const u64 k = first + EK_MMA_ALONG * $DEPTH + d;
+            const EK_INDEX k = first + EK_MMA_ALONG * $DEPTH + d;
             const bool inside = left.extent[1] % (4 * $DEPTH) == 0 || k < left.extent[1];
 #pragma unroll
             for (u32 r = 0; r < DOWN * GIVEN; r++) {

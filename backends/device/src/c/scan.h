@@ -14,7 +14,8 @@ EK_FN bool ek_unchecked(ek_thread* ek, ek_axis axis, u64 offset) {
 
 EK_FN ek_value ek_value_at(ek_thread* ek, bool fast, u64 index) {
     if (ek->fault.stopped) return ek_identity_0(ek);
-    const ek_value value = ek_body(ek, fast, &index);
+    const EK_COORDINATE at = (EK_COORDINATE)index;
+    const ek_value value = ek_body(ek, fast, &at);
     if (ek->fault.stopped) return ek_identity_0(ek);
     return value;
 }

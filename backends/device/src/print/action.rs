@@ -12,6 +12,10 @@ impl Body<'_, '_> {
         let unless_fast = match check.proof {
             _ if !self.printer.analysis.keeps(check) => return,
             Proof::Launch | Proof::Nested if self.proven => return,
+            Proof::Deferred => {
+                let holds = self.operand(&check.holds);
+                return self.lines.push(format!("ek->fault.deferred |= !{holds};"));
+            }
             Proof::Launch => "!fast && ",
             Proof::Nested | Proof::None => "",
         };

@@ -4,7 +4,7 @@ use einkorn_core::ir::{Block, Collective, Form, LocalId, Stmt, StmtKind};
 
 use super::effects::{Effects, Traffic};
 use super::function::{Body, Sequel};
-use super::range::Crew;
+use super::range::{Crew, counter};
 use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 
@@ -161,11 +161,12 @@ impl Body<'_, '_> {
         effects: Effects,
         (index, prefixes, write): (LocalId, [LocalId; 2], &Block),
     ) {
-        let axis = &collective.range.as_ref().expect("a scan has a range").axes[0];
+        let range = collective.range.as_ref().expect("a scan has a range");
+        let (axis, ty) = (&range.axes[0], counter(range));
         let line = self.lines.line;
-        self.bounds(0, axis);
-        self.lines.push("for (u64 base = 0; base < count0; base += EK_THREADS) {");
-        self.lines.push("const u64 offset = base + ek_thread_rank();");
+        self.bounds(range);
+        self.lines.push(format!("for ({ty} base = 0; base < count0; base += EK_THREADS) {{"));
+        self.lines.push(format!("const {ty} offset = base + ek_thread_rank();"));
         if let Some(reducer) = reducer {
             self.lines.push(format!(
                 "{} value = {}, prefixes[2];",

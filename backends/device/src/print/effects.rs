@@ -4,8 +4,8 @@ use std::ops::BitOrAssign;
 
 use einkorn_core::internal::MAX_VIEWS;
 use einkorn_core::ir::{
-    Access, Check, Collective, Exchange, Expr, ExprKind, Form, FunctionId, Place, Program, Reduction, Root,
-    Scope, Step, Stmt, StmtKind, Type,
+    Access, Check, Collective, Exchange, Expr, ExprKind, Form, FunctionId, Place, Program, Proof, Reduction,
+    Root, Scope, Step, Stmt, StmtKind, Type,
 };
 
 use crate::plan::Plan;
@@ -157,14 +157,17 @@ impl<'p> Analysis<'p> {
                 }
                 StmtKind::Atomic { arguments, .. } => effects.access(0, self.target(id, &arguments[0])),
                 StmtKind::Print { .. } => effects.access(0, PRINTS),
-                StmtKind::Check(check) => effects.faults |= self.keeps(check),
+                StmtKind::Check(check) => {
+                    effects.faults |= self.keeps(check) && check.proof != Proof::Deferred
+                }
                 StmtKind::For { end, .. } => match end.bits() {
                     // A compiler unrolls so short a loop.
                     Some(..=16) => effects.calls = effects.calls.saturating_add(4),
                     _ => effects.loops = true,
                 },
-                StmtKind::Loop { polls, .. } => {
-                    (effects.loops, effects.faults) = (true, effects.faults || *polls)
+                StmtKind::Loop { poll, .. } => {
+                    effects.loops = true;
+                    effects.faults |= poll.is_some();
                 }
                 StmtKind::Exchange { op, .. } => {
                     effects.meets = true;

@@ -14,7 +14,7 @@ impl Printer<'_> {
         let (program, plan) = (self.program, self.plan);
         let mut parameters =
             vec!["EK_GLOBAL ek_state* state".to_owned(), "EK_GLOBAL ek_mailbox* mailbox".to_owned()];
-        let start = "ek_thread ek;\n    const ek_fault fault = {state, mailbox, p.grid.launch, false};\n    ek.fault = fault";
+        let start = "ek_thread ek;\n    const ek_fault fault = {state, mailbox, p.grid.launch, false, false};\n    ek.fault = fault";
         let mut lines = vec![start.to_owned()];
         if plan.pattern != Pattern::For {
             parameters.extend(["EK_GLOBAL void* scratch", "EK_GLOBAL u8* total"].map(String::from));

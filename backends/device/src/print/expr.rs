@@ -1,9 +1,8 @@
 //! Expressions and places.
 
-use einkorn_core::ir::{Expr, ExprKind, Place, Root, Scalar, Step, Type};
+use einkorn_core::ir::{Constant, Expr, ExprKind, Place, Root, Scalar, Step, Type};
 
 use super::function::Body;
-use super::known::{bits_at, constant_path};
 use super::literal::literal;
 use super::scalar::{operator_of, scalar_of};
 use super::types::{Space, field_names};
@@ -104,5 +103,24 @@ impl Body<'_, '_> {
             (Root::Constant(_), _) => Space::Constant,
             _ => Space::Private,
         }
+    }
+}
+
+/// The fields and elements along a place, if they are all constant.
+fn constant_path(place: &Place) -> Option<Vec<usize>> {
+    let position = |step: &Step| match step {
+        Step::Field(field) => Some(*field),
+        Step::Index(index) => index.bits().map(|bits| bits as usize),
+        Step::Element(_) | Step::Deref => None,
+    };
+    place.path.iter().map(position).collect()
+}
+
+/// The bits of the primitive at the end of a path.
+fn bits_at(value: &Constant, path: &[usize]) -> Option<u128> {
+    match (value, path) {
+        (Constant::Scalar(bits), []) => Some(*bits),
+        (Constant::Aggregate(parts), [first, rest @ ..]) => bits_at(parts.get(*first)?, rest),
+        _ => None,
     }
 }

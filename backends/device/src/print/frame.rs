@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use einkorn_core::internal::SIGN;
 use einkorn_core::ir::{Root, Type};
 
 use super::function::Body;
@@ -11,6 +12,7 @@ use super::{ENTRIES, Printer};
 use crate::Dialect;
 use crate::plan::Pattern;
 use crate::storage::Home;
+use crate::variant::IndexWidth;
 
 impl<'p> Printer<'p> {
     /// The number, the element type and the rank of each captured view.
@@ -62,26 +64,34 @@ impl<'p> Printer<'p> {
             result = "ek_value";
         }
         let position = |axis| plan.variant.order.iter().position(|&other| usize::from(other) == axis);
+        let widen = |at: &str| match plan.variant.width {
+            IndexWidth::Wide => at.to_owned(),
+            IndexWidth::U32 => format!("(u32){at}"),
+            IndexWidth::I32 => format!("(u64)(i32){at} ^ {SIGN}UL"),
+        };
         let at = |first: usize| {
-            (0..program.rank).filter_map(position).map(move |at| format!(", at[{}]", first + at))
+            (0..program.rank)
+                .filter_map(position)
+                .map(move |at| format!(", {}", widen(&format!("at[{}]", first + at))))
         };
         let mut index: String = at(0).collect();
         if program.teams {
             index.extend(at(program.rank));
         } else if program.lanes {
-            index += ", ek->lanes[0], ek->lanes[1]";
+            index += ", (EK_INDEX)ek->lanes[0], (EK_INDEX)ek->lanes[1]";
         }
         let returns = if program.reduction.is_some() { "return " } else { "" };
         let _ = writeln!(
             glue,
-            "EK_FN {result} ek_body(ek_thread* ek, bool fast, const u64* at) {{ {returns}{body}(ek, fast{index}); }}\n"
+            "EK_FN {result} ek_body(ek_thread* ek, bool fast, const EK_COORDINATE* at) {{ {returns}{body}(ek, fast{index}); }}\n"
         );
         if let Some(write) = program.write {
             let _ = writeln!(
                 glue,
                 "EK_FN void ek_write(ek_thread* ek, bool fast, u64 index, ek_value before, ek_value through) {{\n    \
-                 {}(ek, fast, index, before, through);\n}}\n",
-                self.plain_function(write)
+                 {}(ek, fast, {}, before, through);\n}}\n",
+                self.plain_function(write),
+                widen("index")
             );
         }
 

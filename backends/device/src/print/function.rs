@@ -1,15 +1,13 @@
 //! Functions: one instance for each set of address spaces that their references and views are called with.
 
-use std::cell::OnceCell;
-
-use einkorn_core::ir::{FunctionId, Label, LocalId, Stmt, StmtKind, Type};
+use einkorn_core::ir::{FunctionId, Label, LocalId, Root, Stmt, StmtKind, Type};
 
 use super::Printer;
 use super::collective::Pending;
-use super::known::Known;
 use super::text::{Lines, Names};
 use super::types::Space;
 use crate::storage::Home;
+use crate::walk;
 
 /// What follows a statement.
 #[derive(Clone, Copy)]
@@ -38,7 +36,6 @@ pub(super) struct Body<'a, 'p> {
     pub(super) names: Vec<String>,
     pub(super) spaces: Vec<Space>,
     pub(super) types: Vec<&'p Type>,
-    known: OnceCell<Known<'p>>,
     pub(super) scopes: Vec<Scope>,
     labels: usize,
     /// The statement that a thread stops with.
@@ -115,7 +112,6 @@ impl<'a, 'p> Body<'a, 'p> {
             labels: 0,
             stop: String::new(),
             proven: false,
-            known: OnceCell::new(),
             is_kernel: id == printer.program.body,
             pending: Pending::default(),
             in_group: printer.analysis.functions[id].meets,
@@ -124,16 +120,16 @@ impl<'a, 'p> Body<'a, 'p> {
         }
     }
 
-    pub(super) fn known(&self) -> &Known<'p> {
-        self.known.get_or_init(|| Known::new(&self.printer.program.functions[self.id], self.printer.plan))
-    }
-
     /// Declares the arrays of the private state that this function keeps in registers.
     fn declare_registers(&mut self) {
         let (program, storage) = (self.printer.program, &self.printer.plan.storage);
+        let mut used = Vec::new();
+        walk::collectives(&program.functions[self.id].body, &mut |collective| {
+            walk::places(collective, &mut |place| used.push(place.root));
+        });
         for (number, piece) in storage.pieces.iter().enumerate() {
-            if let Home::Registers { function, tiling } = piece.home
-                && function == self.id
+            if let Home::Registers { tiling } = piece.home
+                && used.contains(&Root::Scratch(number))
             {
                 let (element, name) =
                     (self.printer.type_name(&program.scratch[number].element), self.printer.scratch(number));

@@ -8,7 +8,7 @@ use einkorn_core::ir::{Collective, Exchange, Expr, LocalId, NestedRange, Stmt, T
 use super::Printer;
 use super::effects::Effects;
 use super::function::{Body, Sequel};
-use super::range::Crew;
+use super::range::{Crew, counter};
 use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 use crate::Dialect;
@@ -49,12 +49,13 @@ impl Body<'_, '_> {
             shift = "ek_trailing_zeros_u32(ek->group.size)";
         }
         self.stoppable("", effects.faults, |body| {
-            body.bounds(0, axis);
+            body.bounds(range);
             body.lines.push(format!("const u32 shift = {shift};"));
             body.lines.push("#pragma unroll 1");
-            body.lines.push(
-                "for (u64 job = ek_thread_rank() >> shift; job < count0; job += EK_THREADS >> shift) {",
-            );
+            body.lines.push(format!(
+                "for ({} job = ek_thread_rank() >> shift; job < count0; job += EK_THREADS >> shift) {{",
+                counter(range)
+            ));
             body.bind(Some(axis.index), Space::Private, "first0 + job");
             (body.in_group, body.unsure) = (true, effects.faults);
             body.statements(&collective.body, collective.value.is_none());

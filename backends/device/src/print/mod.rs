@@ -8,7 +8,6 @@ mod expr;
 mod frame;
 mod function;
 mod group;
-mod known;
 mod literal;
 mod product;
 mod range;
@@ -24,12 +23,14 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use effects::Analysis;
+use einkorn_core::internal::Launch;
 use einkorn_core::ir::{FunctionId, Program, Root, Type};
 pub(crate) use support::Support;
 use text::Names;
 use types::Space;
 
 use crate::Dialect;
+use crate::bounds::{Assumptions, eliminate_checks};
 use crate::plan::{PRINT_UNITS, Plan};
 
 /// The kernel, and the one that finishes a reduction where that takes a second launch.
@@ -72,8 +73,17 @@ struct Printer<'p> {
     voting: bool,
 }
 
-/// The source of one kernel.
-pub(crate) fn print(program: &Program, plan: &Plan) -> (String, Needs) {
+/// One kernel's source, and what it takes for granted.
+pub(crate) struct Printed {
+    pub(crate) text: String,
+    pub(crate) needs: Needs,
+    pub(crate) assumptions: Assumptions,
+}
+
+/// The kernel for a launch. Without `may_assume`, it serves every launch of the plan's variant.
+pub(crate) fn print(launch: &Launch<'_>, plan: &Plan, may_assume: bool) -> Printed {
+    let (program, assumptions) = eliminate_checks(launch, plan, may_assume);
+    let program = &program;
     let (mut names, mut scratch_names) = (Names::new("_"), Names::new("_scratch"));
     let mut printer = Printer {
         program,
@@ -101,7 +111,7 @@ pub(crate) fn print(program: &Program, plan: &Plan) -> (String, Needs) {
     let declarations = printer.declarations();
     let vote = if printer.voting { printer.support.template("ek_vote") } else { "" };
     let code = [&printer.types, &declarations, vote, &printer.functions].concat();
-    (printer.support.link(&printer.settings(), &code), printer.needs)
+    Printed { text: printer.support.link(&printer.settings(), &code), needs: printer.needs, assumptions }
 }
 
 impl Printer<'_> {
@@ -122,6 +132,8 @@ impl Printer<'_> {
         }
         let threads = if plan.resizable { "ek_block_size()" } else { "EK_BLOCK" };
         let _ = writeln!(text, "#define EK_THREADS {threads}");
+        let (index, coordinate) = if plan.is_narrow() { ("u32", "i32") } else { ("u64", "u64") };
+        let _ = writeln!(text, "#define EK_INDEX {index}\n#define EK_COORDINATE {coordinate}");
         let numbers = [
             ("BLOCK", plan.block),
             ("ITEMS", plan.items),

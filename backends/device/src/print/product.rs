@@ -28,7 +28,8 @@ impl Body<'_, '_> {
         let sides = [("LEFT", "left", left, ["row", "k"]), ("RIGHT", "right", right, ["k", "column"])];
         for (side, name, view, index) in sides {
             let space = self.space_of_view(view.root);
-            let factor = format!("{name}.data[{}]", offset(name, space, &index));
+            let index = index.map(|at| format!("({}){at}", self.printer.offset_type(space)));
+            let factor = format!("{name}.data[{}]", offset(name, &index));
             text = text
                 .replace(&format!("${side}_VIEW"), &self.printer.type_in(&view.ty, space))
                 .replace(&format!("${side}_FACTOR"), &factor)

@@ -1,6 +1,6 @@
 //! The loops that share a nested range among threads.
 
-use einkorn_core::ir::{Collective, NestedAxis, NestedRange};
+use einkorn_core::ir::{Collective, NestedRange, Proof, StmtKind};
 
 use super::effects::Effects;
 use super::function::Body;
@@ -51,7 +51,9 @@ impl Walk<'_> {
         let size = self.crew.size();
         match self.range.axes.len() {
             1 => format!("offset += {size}"),
-            axes => format!("offset += {size}, ek_advance(digits, step, counts, {axes})"),
+            axes => {
+                format!("offset += {size}, ek_advance_{}(digits, step, counts, {axes})", counter(self.range))
+            }
         }
     }
 
@@ -61,13 +63,34 @@ impl Walk<'_> {
     }
 }
 
+/// The type that counts a range's indices.
+pub(super) fn counter(range: &NestedRange) -> &'static str {
+    if range.narrow { "u32" } else { "u64" }
+}
+
 impl Body<'_, '_> {
-    /// Declares `firstA` and `countA`.
-    pub(super) fn bounds(&mut self, a: usize, axis: &NestedAxis) {
-        let (start, end) = (self.expr(&axis.start), self.expr(&axis.end));
-        self.lines.push(format!(
-            "const u64 first{a} = {start}, count{a} = ek_max_u64(first{a}, {end}) - first{a};"
-        ));
+    /// Declares `firstA` and `countA` for each axis `A`.
+    pub(super) fn bounds(&mut self, range: &NestedRange) {
+        let ty = counter(range);
+        for (a, axis) in range.axes.iter().enumerate() {
+            let (start, end) = (self.expr(&axis.start), self.expr(&axis.end));
+            self.lines.push(format!(
+                "const {ty} first{a} = {start}, count{a} = ek_max_{ty}(first{a}, {end}) - first{a};"
+            ));
+        }
+    }
+
+    /// The conditions under which the body's checks that have a proof cannot fail.
+    fn proofs(&mut self, Walk { collective, range, .. }: Walk<'_>) -> Vec<String> {
+        let has = |proof| {
+            walk::any(
+                &collective.body,
+                |stmt| matches!(&stmt.kind, StmtKind::Check(check) if check.proof == proof),
+            )
+        };
+        let Some(fits) = &range.fits else { return Vec::new() };
+        let launch = has(Proof::Launch).then(|| "fast".to_owned());
+        launch.into_iter().chain(has(Proof::Nested).then(|| self.operand(fits))).collect()
     }
 
     /// Neighbouring threads take neighbouring indices. Where no check can fail they take several rounds
@@ -82,17 +105,13 @@ impl Body<'_, '_> {
     ) {
         let (walk, plan) =
             (Walk { collective, range, crew, reducer, line: self.lines.line }, self.printer.plan);
-        range.axes.iter().enumerate().for_each(|(a, axis)| self.bounds(a, axis));
-        let fast = self.is_kernel.then(|| "fast".to_owned());
-        let fits = range.fits.as_ref().map(|fits| fast.into_iter().chain([self.operand(fits)]));
-        let fits: Vec<_> = fits.into_iter().flatten().collect();
+        self.bounds(range);
+        let fits = self.proofs(walk);
 
         let mut tiling = None;
         walk::places(collective, &mut |place| tiling = tiling.or(self.tiling_of(place)));
         if let Some(tiling) = tiling {
-            // Without checks the two versions would be the same.
-            let fits = if plan.variant.unchecked { &[][..] } else { &fits };
-            return self.walk_registers(walk, &plan.storage.tilings[tiling], fits);
+            return self.walk_registers(walk, &plan.storage.tilings[tiling], &fits);
         }
         let light = !effects.loops && effects.calls <= 8;
         if let Some((extents, mut conditions)) = self.full_box(walk).filter(|_| light) {
@@ -107,7 +126,7 @@ impl Body<'_, '_> {
             return self.lines.push("}");
         }
         self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
-        if !fits.is_empty() {
+        if !fits.is_empty() || (light && range.fits.is_some()) {
             // Narrow elements need more loads to keep as many bytes in flight.
             let narrow = crew == Crew::Team && (1..=2).contains(&effects.widest);
             let rounds = if !light {
@@ -144,30 +163,32 @@ impl Body<'_, '_> {
         if walk.crew != Crew::Team || plan.resizable || !plan.gpu {
             return None;
         }
+        let axes = &walk.range.axes;
         let counts: Vec<_> =
-            walk.range.axes.iter().map(|axis| self.known().count(&axis.start, &axis.end)).collect();
-        let points = counts.iter().try_fold(1_u64, |points, count| points.checked_mul(count.high))?;
-        let open = counts.iter().enumerate().filter(|(_, count)| count.low != count.high);
-        let conditions: Vec<_> = open.map(|(a, count)| format!("count{a} == {}", count.high)).collect();
+            axes.iter().map(|axis| axis.ends.end().saturating_sub(*axis.starts.start())).collect();
+        let points = counts.iter().try_fold(1_u64, |points, &count| points.checked_mul(count))?;
+        let open = (0..axes.len())
+            .filter(|&a| axes[a].ends.start().saturating_sub(*axes[a].starts.end()) != counts[a]);
+        let conditions: Vec<_> = open.map(|a| format!("count{a} == {}", counts[a])).collect();
         // One axis of any length is walked well without this.
         let worthwhile = counts.len() > 1 || conditions.is_empty();
-        (worthwhile && (1..=MAX_ROUNDS * plan.block as u64).contains(&points))
-            .then(|| (counts.iter().map(|count| count.high).collect(), conditions))
+        (worthwhile && (1..=MAX_ROUNDS * plan.block as u64).contains(&points)).then_some((counts, conditions))
     }
 
     /// Declares a thread's place in a range: `offset` among `count`, and on several axes `digits`.
     fn begin_walk(&mut self, walk: Walk<'_>, counts: &[String]) {
         let (axes, rank) = (counts.len(), walk.crew.rank());
+        let ty = counter(walk.range);
         self.lines.line = walk.line;
-        self.lines.push(format!("const u64 count = {}; u64 offset = {rank};", counts.join(" * ")));
+        self.lines.push(format!("const {ty} count = {}; {ty} offset = {rank};", counts.join(" * ")));
         if axes > 1 {
             self.lines.push(format!(
-                "const u64 counts[] = {{{}}}; u64 digits[{axes}], step[{axes}];",
+                "const {ty} counts[] = {{{}}}; {ty} digits[{axes}], step[{axes}];",
                 counts.join(", ")
             ));
             let size = walk.crew.size();
             self.lines.push(format!(
-                "ek_digits(digits, counts, {axes}, {rank}); ek_digits(step, counts, {axes}, {size});"
+                "ek_digits_{ty}(digits, counts, {axes}, {rank}); ek_digits_{ty}(step, counts, {axes}, {size});"
             ));
         }
     }
@@ -214,7 +235,7 @@ impl Body<'_, '_> {
             self.lines.push("}");
         }
         let mut axes = walk.range.axes.iter().zip(&tiling.axes);
-        if axes.all(|(axis, spread)| self.known().interval(&axis.end).high <= spread.extent as u64) {
+        if axes.all(|(axis, spread)| *axis.ends.end() <= spread.extent as u64) {
             return;
         }
         let beyond = walk.each(|a| format!("first{a} + count{a} > {}", tiling.axes[a].extent));
@@ -237,11 +258,9 @@ impl Body<'_, '_> {
         for (a, (spread, axis)) in tiling.axes.iter().zip(&walk.range.axes).enumerate() {
             faster /= spread.slots;
             let index = spread.index(&format!("(slot / {faster} % {})", spread.slots));
-            self.lines.push(format!("const u64 at{a} = {index};"));
+            self.lines.push(format!("const {} at{a} = {index};", counter(walk.range)));
             conditions.extend(spread.padded.then(|| format!("at{a} < {}", spread.extent)));
-            if self.known().interval(&axis.start).high > 0
-                || self.known().interval(&axis.end).low < spread.extent as u64
-            {
+            if *axis.starts.end() > 0 || *axis.ends.start() < spread.extent as u64 {
                 conditions.push(format!("at{a} - first{a} < count{a}"));
             }
         }

@@ -1,6 +1,6 @@
 //! Statements: declarations, calls and control flow.
 
-use einkorn_core::ir::{self, Block, Expr, ExprKind, Label, LocalId, Stmt, StmtKind};
+use einkorn_core::ir::{self, Block, Expr, ExprKind, Label, LocalId, Poll, Stmt, StmtKind};
 
 use super::function::{Body, Scope, Sequel};
 use super::types::Space;
@@ -63,8 +63,9 @@ impl Body<'_, '_> {
                 let head = self.counted(*index, start, end);
                 return self.repeat(stmt, *label, (*unroll, &head), None, body);
             }
-            StmtKind::Loop { label, polls, unroll, body } => {
-                let poll = polls.then(|| format!("if (ek_poll(&ek->fault)) {}", self.stop));
+            StmtKind::Loop { label, poll, unroll, body } => {
+                let poll = poll.map(|poll| if poll == Poll::Cached { "ek_poll_cached" } else { "ek_poll" });
+                let poll = poll.map(|poll| format!("if ({poll}(&ek->fault)) {}", self.stop));
                 // In OpenCL C a loop with no condition may be endless, and hipRTC is given an option.
                 let endless = self.printer.plan.dialect == Dialect::Cuda;
                 let first = poll.or_else(|| endless.then(|| "EK_MAY_NOT_END;".to_owned()));

@@ -56,11 +56,11 @@ impl Printer<'_> {
             }
             Type::View { element, rank } => {
                 let element = self.type_name(element);
-                let (kind, space, stride) =
-                    if key.1 { ("tile", space, "u32") } else { ("view", Space::Global, "u64") };
+                let (kind, space) = if key.1 { ("tile", space) } else { ("view", Space::Global) };
+                let stride = self.offset_type(space);
                 let axes = match rank {
                     0 => String::new(),
-                    _ => format!("    u64 extent[{rank}];\n    {stride} stride[{rank}];\n"),
+                    _ => format!("    EK_INDEX extent[{rank}];\n    {stride} stride[{rank}];\n"),
                 };
                 let name = format!("ek_{kind}{rank}_{}", element.trim_start_matches("ek_"));
                 let members = format!("    {}{element}* data;\n{axes}    u32 origin;\n", space.qualifier());
@@ -78,6 +78,11 @@ impl Printer<'_> {
         let _ = writeln!(self.types, "typedef {head} {{\n{members}}} {name};\n");
         self.type_names.insert(key, name.clone());
         name
+    }
+
+    /// The type of a view's strides and offsets. A compiler may take it that a signed one does not wrap.
+    pub(super) fn offset_type(&self, space: Space) -> &'static str {
+        if space == Space::Local || self.plan.is_narrow() { "i32" } else { "u64" }
     }
 
     /// The C type of plain data, or of a view of global memory.

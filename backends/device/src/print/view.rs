@@ -1,19 +1,21 @@
 //! Views: captured ones, scratch, and parts of either.
 
 use einkorn_core::ir::{
-    Collective, Expr, ExprKind, LocalId, NestedAxis, Place, Root, Scalar, Step, Stmt, StmtKind, Type,
+    BinaryOp, Collective, Expr, ExprKind, LocalId, NestedAxis, Place, Root, Scalar, Step, Stmt, StmtKind,
+    Type,
 };
 
 use super::function::Body;
 use super::types::Space;
 use crate::storage::Home;
+use crate::variant::NARROW_SLACK;
 
 impl Body<'_, '_> {
     /// The tiling of a view, if it is private state in registers.
     pub(super) fn tiling_of(&self, view: &Place) -> Option<usize> {
         let Root::Scratch(number) = view.root else { return None };
         match self.printer.plan.storage.pieces[number].home {
-            Home::Registers { tiling, .. } => Some(tiling),
+            Home::Registers { tiling } => Some(tiling),
             _ => None,
         }
     }
@@ -35,10 +37,40 @@ impl Body<'_, '_> {
     pub(super) fn element(&mut self, name: &str, root: Root, index: &[Expr]) -> String {
         match self.space_of_view(root) {
             Space::Private => format!("{name}[slot]"),
-            space => {
-                let index: Vec<_> = index.iter().map(|at| self.operand(at)).collect();
-                format!("{name}.data[{}]", offset(name, space, &index))
+            space => format!("{name}.data[{}]", self.offset(name, space, index)),
+        }
+    }
+
+    /// The elements from a view's first to the one at these subscripts.
+    fn offset(&mut self, view: &str, space: Space, index: &[Expr]) -> String {
+        let ty = self.printer.offset_type(space);
+        let index: Vec<_> = index.iter().map(|at| self.subscript(at, ty)).collect();
+        offset(view, &index)
+    }
+
+    /// A subscript that is in bounds, as this type. A small constant stays apart, and so can join the address.
+    fn subscript(&mut self, at: &Expr, ty: &str) -> String {
+        match &at.kind {
+            ExprKind::Cast(value)
+                if ty == "i32"
+                    && at.ty.size() >= 4
+                    && matches!(
+                        value.ty,
+                        Type::Scalar(Scalar::I32 | Scalar::I64 | Scalar::U32 | Scalar::U64)
+                    ) =>
+            {
+                self.subscript(value, ty)
             }
+            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right)
+                if ty == "i32"
+                    && at.ty.size() >= 4
+                    && right.bits().is_some_and(|distance| distance <= NARROW_SLACK as u128) =>
+            {
+                let distance = right.bits().unwrap_or_default();
+                let sign = if *op == BinaryOp::Add { '+' } else { '-' };
+                format!("(({ty}){} {sign} {distance})", self.operand(left))
+            }
+            _ => format!("({ty}){}", self.operand(at)),
         }
     }
 
@@ -48,7 +80,7 @@ impl Body<'_, '_> {
         {
             return self.expr(&Expr::literal(Scalar::U64, extent as u128));
         }
-        format!("{}.extent[{axis}]", self.place(view))
+        format!("(u64){}.extent[{axis}]", self.place(view))
     }
 
     /// The number under which a fault names a view. `queue/fault.rs` reads it.
@@ -93,7 +125,7 @@ impl Body<'_, '_> {
         }
         let (name, value) = (self.printer.scratch(number), self.expr(value));
         let count: Vec<_> = (0..index.len()).map(|axis| format!("{name}.extent[{axis}]")).collect();
-        let word = if space == Space::Local { "u32" } else { "u64" };
+        let word = if space == Space::Local { "u32" } else { "EK_INDEX" };
         self.lines.push(format!("const {word} count = {};", count.join(" * ")));
         self.lines.push("#pragma unroll 4");
         self.lines.push(format!(
@@ -113,8 +145,7 @@ impl Body<'_, '_> {
     ) {
         let (space, whole, origin) = (self.space_of_view(view.root), self.place(view), self.origin(view));
         let (declared, name) = (self.declare(local, space), self.names[local].clone());
-        let start: Vec<_> = start.iter().map(|at| self.operand(at)).collect();
-        let first = offset(&whole, space, &start);
+        let first = self.offset(&whole, space, start);
         self.lines
             .push(format!("{declared}; {name}.data = {whole}.data + ({first}); {name}.origin = {origin};"));
         for (axis, (extent, own)) in extents.iter().zip(axes).enumerate() {
@@ -127,10 +158,8 @@ impl Body<'_, '_> {
     }
 }
 
-/// The elements from a view's first to the one at these operands. Shared memory takes 32 bits.
-pub(super) fn offset(view: &str, space: Space, index: &[impl AsRef<str>]) -> String {
-    let narrow = if space == Space::Local { "(u32)" } else { "" };
-    let terms =
-        index.iter().enumerate().map(|(axis, at)| format!("{narrow}{} * {view}.stride[{axis}]", at.as_ref()));
+/// The sum of these operands times a view's strides.
+pub(super) fn offset(view: &str, index: &[impl AsRef<str>]) -> String {
+    let terms = index.iter().enumerate().map(|(axis, at)| format!("{} * {view}.stride[{axis}]", at.as_ref()));
     terms.reduce(|sum, term| format!("{sum} + {term}")).unwrap_or_else(|| "0".to_owned())
 }

@@ -9,13 +9,16 @@ use einkorn_core::{DeviceInfo, Result};
 
 use super::device::Device;
 use super::launch::refuse;
+use crate::bounds::Assumptions;
 use crate::plan::{Plan, WIDEST_WAVE, specialized_value};
-use crate::print::{ENTRIES, Needs, print};
+use crate::print::{ENTRIES, Needs, Printed, print};
 use crate::variant::Variant;
 use crate::{Driver, Handle, Source};
 
 /// The most sets of specialised values that a variant is compiled for. A kernel is never unloaded.
 const MAX_SPECIALIZATIONS: usize = 256;
+/// The most kernels of one variant that rest on assumptions. The next makes none.
+const MAX_ASSUMING: usize = 2;
 
 /// One compiled variant of a program.
 pub(super) struct Kernel {
@@ -24,44 +27,52 @@ pub(super) struct Kernel {
     pub(super) entries: Vec<Handle>,
     /// The most threads in a block.
     pub(super) threads: usize,
+    assumptions: Assumptions,
 }
 
 #[derive(Default)]
 pub(super) struct Kernels {
-    general: HashMap<Variant, Arc<Kernel>>,
-    specialized: HashMap<Variant, HashMap<Vec<u8>, Arc<Kernel>>>,
+    /// By variant and specialised values. Each kernel of a list was built when those before it did not fit a launch.
+    built: HashMap<Variant, HashMap<Vec<u8>, Vec<Arc<Kernel>>>>,
     /// Room for the bytes of a launch's specialised values.
     values: Vec<u8>,
 }
 
-impl Kernels {
-    fn read_values(&mut self, launch: &Launch<'_>) {
-        self.values.clear();
-        for (number, capture) in launch.program.captures.iter().enumerate() {
-            if let Some(value) = specialized_value(launch.program, launch.arguments, number) {
-                let start = self.values.len();
-                self.values.resize(start + capture.ty.size(), 0);
-                value.store(&capture.ty, &mut self.values[start..]);
-            }
+fn read_values(launch: &Launch<'_>, values: &mut Vec<u8>) {
+    for (number, capture) in launch.program.captures.iter().enumerate() {
+        if let Some(value) = specialized_value(launch.program, launch.arguments, number) {
+            let start = values.len();
+            values.resize(start + capture.ty.size(), 0);
+            value.store(&capture.ty, &mut values[start..]);
         }
     }
 }
 
 impl Device {
     pub(super) fn kernel(&mut self, launch: &Launch<'_>) -> Result<Arc<Kernel>> {
-        let variant = Variant::of(launch, self.info.default_layout, self.tuning.fixed_order_scan);
-        if variant.specialized
-            && let Some(kernel) = self.specialized_kernel(launch, variant)?
-        {
-            return Ok(kernel);
+        let mut variant = Variant::of(launch, self.info.default_layout, self.tuning.fixed_order_scan);
+        let Kernels { built, values } = &mut self.kernels;
+        values.clear();
+        let mut demoted = false;
+        if variant.specialized {
+            read_values(launch, values);
+            demoted = built
+                .get(&variant)
+                .is_some_and(|known| known.len() == MAX_SPECIALIZATIONS && !known.contains_key(values));
         }
-        let general = Variant { specialized: false, ..variant };
-        if let Some(kernel) = self.kernels.general.get(&general) {
+        if demoted {
+            variant.specialized = false;
+            values.clear();
+        }
+        let known = built.get(&variant).and_then(|known| known.get(values)).map_or(&[][..], Vec::as_slice);
+        if let Some(kernel) = known.iter().find(|kernel| kernel.assumptions.hold(launch)) {
             return Ok(Arc::clone(kernel));
         }
-        let kernel = Arc::new(self.build(launch, general)?);
-        self.kernels.general.insert(general, Arc::clone(&kernel));
-        if variant.specialized {
+        let earlier = known.len();
+        let kernel = Arc::new(self.build(launch, variant, earlier < MAX_ASSUMING)?);
+        let Kernels { built, values } = &mut self.kernels;
+        built.entry(variant).or_default().entry(values.clone()).or_default().push(Arc::clone(&kernel));
+        if demoted && earlier == 0 {
             let _ = writeln!(
                 std::io::stderr(),
                 "einkorn: kernel `{}` is compiled for {MAX_SPECIALIZATIONS} values of `specialize`, and takes any \
@@ -72,31 +83,18 @@ impl Device {
         Ok(kernel)
     }
 
-    /// `None` if the values are new, and there have been too many.
-    fn specialized_kernel(&mut self, launch: &Launch<'_>, variant: Variant) -> Result<Option<Arc<Kernel>>> {
-        self.kernels.read_values(launch);
-        let known = self.kernels.specialized.entry(variant).or_default();
-        let found = known.get(&self.kernels.values).cloned();
-        if found.is_some() || known.len() == MAX_SPECIALIZATIONS {
-            return Ok(found);
-        }
-        let kernel = Arc::new(self.build(launch, variant)?);
-        let Kernels { specialized, values, .. } = &mut self.kernels;
-        specialized.entry(variant).or_default().insert(values.clone(), Arc::clone(&kernel));
-        Ok(Some(kernel))
-    }
-
     #[cold]
-    fn build(&self, launch: &Launch<'_>, variant: Variant) -> Result<Kernel> {
+    fn build(&self, launch: &Launch<'_>, variant: Variant, may_assume: bool) -> Result<Kernel> {
         let program = launch.program;
         let plan_for = |target| {
             Plan::new(program, launch.arguments, variant, target).map_err(|reason| refuse(launch, reason))
         };
-        self.recorder.record(launch.label, |target| Ok(print(program, &plan_for(target)?).0))?;
+        self.recorder
+            .record(launch.label, |target| Ok(print(launch, &plan_for(target)?, may_assume).text))?;
         let mut target = self.target;
         loop {
             let plan = plan_for(target)?;
-            let (text, needs) = print(program, &plan);
+            let Printed { text, needs, assumptions } = print(launch, &plan, may_assume);
             self.supports(needs).map_err(|reason| refuse(launch, reason))?;
             let source = Source { label: launch.label, text: &text, fuse: program.fuse };
             let entries =
@@ -108,7 +106,7 @@ impl Device {
             }
             let shrinks = plan.resizable && (!plan.whole_waves || threads >= WIDEST_WAVE);
             if threads == plan.block || shrinks {
-                return Ok(Kernel { plan, entries, threads });
+                return Ok(Kernel { plan, entries, threads, assumptions });
             }
             target = target.within(threads);
         }

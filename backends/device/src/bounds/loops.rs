@@ -1,0 +1,197 @@
+//! Loops: their counters, and the deferral of their checks.
+//!
+//! A check that may leave a loop keeps a compiler from issuing one round's loads before the last round has ended.
+//! So a loop that changes only locals runs with its subscripts clamped, and just notes a failure. It then runs
+//! again from the start with its checks, to report the first fault exactly.
+
+use einkorn_core::ir::{
+    BinaryOp, Block, Check, Expr, ExprKind, Intrinsic, Label, LocalId, Place, Proof, Root, Scalar, Stmt,
+    StmtKind, Type,
+};
+
+use super::Pass;
+use super::condition::Condition;
+use super::mutation::assigned;
+use super::polynomial::{Interval, Polynomial};
+use super::stmt::is_return;
+use super::value::Value;
+use crate::walk;
+
+/// A compiler unrolls a loop of up to this many rounds.
+const SHORT: i128 = 16;
+/// The most bytes of locals that are saved for the second run.
+const MAX_SAVED_BYTES: usize = 256;
+
+/// An attempt to defer one loop's checks.
+pub(super) struct Deferral {
+    forbidden: bool,
+}
+
+impl Pass<'_> {
+    /// Notes code that must not run on the values of clamped loads, or twice.
+    pub(super) fn forbid_deferral(&mut self) {
+        self.deferral.iter_mut().for_each(|deferral| deferral.forbidden = true);
+    }
+
+    /// Evaluates a subscript, and clamps it if its check may have been deferred. `bound` spells the extent.
+    pub(super) fn subscript(&mut self, at: &mut Expr, extent: &Polynomial, bound: Expr) -> Polynomial {
+        let value = self.size(at);
+        if self.deferral.is_none() || self.arithmetic.prover.prove(&Condition::below(&value, extent)) {
+            return value;
+        }
+        if !self.arithmetic.prover.prove(&Condition::below(&0.into(), extent)) {
+            self.forbid_deferral();
+        }
+        // A `u32` keeps the minimum to one instruction.
+        let fits = at.ty.size() <= 4
+            || Interval::of(Scalar::U32).contains(self.arithmetic.interval(&value, Scalar::U64));
+        let scalar = if fits && Interval::of(Scalar::U32).contains(self.extents()) {
+            Scalar::U32
+        } else {
+            Scalar::U64
+        };
+        let last = Expr::binary(BinaryOp::Sub, bound.cast(scalar), Expr::literal(scalar, 1));
+        let operands = vec![at.clone().cast(scalar), last];
+        *at = Expr { ty: Type::Scalar(scalar), kind: ExprKind::Intrinsic(Intrinsic::Min, operands) };
+        self.arithmetic.prover.unknown(Interval::of(scalar))
+    }
+
+    /// Follows a body that may run any number of times. `begin` declares what each round has.
+    pub(super) fn repeated(&mut self, body: &mut Block, begin: impl FnOnce(&mut Self)) {
+        let changed = assigned(body);
+        self.forget(&changed);
+        self.scoped(|pass| {
+            begin(pass);
+            pass.block(body);
+        });
+        self.forget(&changed);
+    }
+
+    /// Appends what becomes of a `For`.
+    pub(super) fn counted(&mut self, mut stmt: Stmt, out: &mut Block) {
+        let StmtKind::For { label, index, start, end, unroll, body } = &mut stmt.kind else {
+            unreachable!("the statement is a `For`")
+        };
+        let (label, index) = (*label, *index);
+        let scalar = start.ty.scalar().expect("a counter is an integer");
+        let Some((first, last)) = self.exact(start).zip(self.exact(end)) else {
+            self.forbid_deferral();
+            self.repeated(body, |_| {});
+            return out.push(stmt);
+        };
+        let begin = |pass: &mut Self| {
+            let value = pass.index([&first, &last], scalar);
+            pass.bind(index, Value::integer(value, scalar));
+        };
+        let short = self.arithmetic.interval(&last, scalar).high
+            - self.arithmetic.interval(&first, scalar).low
+            <= SHORT;
+        let constant = first.constant().is_some() && last.constant().is_some();
+        if !short {
+            self.forbid_deferral();
+        }
+        let (original, kept) = (body.clone(), self.kept);
+        self.repeated(body, begin);
+        let deferrable =
+            self.plan.gpu && !short && unroll.is_none() && self.deferral.is_none() && self.kept > kept;
+        let deferred = deferrable.then(|| self.defer(original, label, begin)).flatten();
+
+        let narrow = !constant && scalar.size() == 8 && {
+            let within = |bound| {
+                Condition::at_most(&0.into(), bound)
+                    .and(Condition::at_most(bound, &i128::from(u32::MAX).into()))
+            };
+            self.arithmetic.prover.prove(&within(&first).and(within(&last)))
+        };
+        let Some((deferred, saved)) = deferred else {
+            return out.push(if narrow { self.narrowed(stmt) } else { stmt });
+        };
+        let (start, end) = (start.clone(), end.clone());
+        *unroll = Some(1);
+        let line = stmt.line;
+        let quick =
+            Stmt { line, kind: StmtKind::For { label, index, start, end, unroll: None, body: deferred } };
+        let quick = if narrow { self.narrowed(quick) } else { quick };
+        self.with_replay(quick, stmt, &saved, out);
+    }
+
+    /// The body with its checks deferred, and the locals from outside that it changes.
+    fn defer(
+        &mut self,
+        mut body: Block,
+        label: Label,
+        begin: impl FnOnce(&mut Self),
+    ) -> Option<(Block, Vec<LocalId>)> {
+        let (mut labels, mut saved) = (vec![label], assigned(&body));
+        walk::statements(&body, &mut |stmt| match stmt.kind {
+            StmtKind::Block(label, _) | StmtKind::For { label, .. } => labels.push(label),
+            _ => {}
+        });
+        let leaves = walk::any(&body, |stmt| match stmt.kind {
+            StmtKind::Break(label) | StmtKind::Continue(label) => !labels.contains(&label),
+            _ => is_return(stmt),
+        });
+        saved.retain(|&local| !walk::any(&body, |stmt| walk::declares(stmt, local)));
+        if leaves
+            || saved.iter().map(|&local| self.frame.locals[local].1.size()).sum::<usize>() > MAX_SAVED_BYTES
+        {
+            return None;
+        }
+        let assumptions = self.arithmetic.prover.assumptions.clone();
+        self.deferral = Some(Deferral { forbidden: false });
+        self.repeated(&mut body, begin);
+        if self.deferral.take()?.forbidden {
+            self.arithmetic.prover.assumptions = assumptions;
+            return None;
+        }
+        Some((body, saved))
+    }
+
+    /// Appends the loop whose checks are deferred, and the checked one that runs after a failure.
+    fn with_replay(&mut self, quick: Stmt, checked: Stmt, saved: &[LocalId], out: &mut Block) {
+        let line = quick.line;
+        let mut replay = Vec::new();
+        for &local in saved {
+            let (name, ty) = self.frame.locals[local].clone();
+            let copy = self.new_local(format!("saved_{name}"), ty.clone());
+            let [own, kept] = [local, copy].map(|local| Place::new(Root::Local(local), ty.clone()));
+            out.push(Stmt { line, kind: StmtKind::Let(copy, Some(own.clone().read())) });
+            replay.push(Stmt { line, kind: StmtKind::Assign(own, kept.read()) });
+        }
+        // The replay always faults. Told so, a compiler keeps only what leads to its subscripts. If it
+        // ever did not, the host would find no such site, and blame the device.
+        let holds = Expr::literal(Scalar::Bool, 0);
+        let never = Check {
+            holds,
+            proof: Proof::None,
+            site: self.program.sites.len(),
+            view: None,
+            index: Vec::new(),
+        };
+        replay.extend([checked, Stmt { line, kind: StmtKind::Check(never) }]);
+        let failed = Expr { ty: Type::BOOL, kind: ExprKind::Helper("EK_DEFERRED_FAULT", Vec::new()) };
+        out.extend([quick, Stmt { line, kind: StmtKind::If(failed, replay, Vec::new()) }]);
+    }
+
+    /// The same loop with a counter of 32 bits.
+    fn narrowed(&mut self, mut stmt: Stmt) -> Stmt {
+        let StmtKind::For { index, start, end, body, .. } = &mut stmt.kind else {
+            unreachable!("the statement is a `For`")
+        };
+        let (name, wide) = self.frame.locals[*index].clone();
+        let ty = Type::Scalar(Scalar::U32);
+        let counter = self.new_local(format!("{name}32"), ty.clone());
+        let value =
+            Place::new(Root::Local(counter), ty).read().cast(wide.scalar().expect("a counter is an integer"));
+        body.insert(0, Stmt { line: stmt.line, kind: StmtKind::Let(*index, Some(value)) });
+        *index = counter;
+        *start = start.clone().cast(Scalar::U32);
+        *end = end.clone().cast(Scalar::U32);
+        stmt
+    }
+
+    fn new_local(&mut self, name: String, ty: Type) -> LocalId {
+        self.frame.locals.push((name, ty));
+        self.frame.locals.len() - 1
+    }
+}
