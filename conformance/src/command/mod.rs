@@ -18,6 +18,7 @@ use tempfile::NamedTempFile;
 
 use self::options::Options;
 use self::table::Table;
+use self::worker::Setting;
 use crate::align::Pairs;
 use crate::workloads::Inputs;
 use crate::{Backend, Report, Verdict};
@@ -28,7 +29,8 @@ const CUT_SHORT: u8 = 141;
 /// The `main` of `einkorn-conformance`, for these backends, or for the machine's own if there are none.
 ///
 /// It runs the cases in copies of this program, started with the same arguments, so a driver that
-/// crashes or hangs fails only one case. Those copies must reach this call too.
+/// crashes or hangs fails only one case. Those copies must reach this call too. They get the
+/// environment as it is at this call, so open no backend before it.
 pub fn command(backends: impl IntoIterator<Item = Backend>) -> ExitCode {
     let options = Options::parse();
     match obey(&options, backends.into_iter().collect()) {
@@ -46,6 +48,7 @@ pub fn command(backends: impl IntoIterator<Item = Backend>) -> ExitCode {
 
 /// Returns whether nothing failed.
 fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
+    let mut setting = Setting::capture();
     let proteins = options.proteins.as_deref().map_or_else(Pairs::proteins, Pairs::read)?;
     let inputs = Inputs::new(options.log2n, proteins)?;
     let find = |name: &str| {
@@ -72,8 +75,9 @@ fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
         backends = if given.is_empty() { survey(notes, &mut sound)? } else { given };
     }
     for backend in &backends {
-        let info = backend.open()?.info().clone();
-        writeln!(notes, "{} is {} ({})", backend.name(), info.name, info.architecture)?;
+        let device = worker::describe(backend.open()?.info());
+        writeln!(notes, "{} is {device}", backend.name())?;
+        setting.devices.insert(backend.name().to_owned(), device);
     }
 
     let (start, mut report, mut written, mut exits) = (Instant::now(), Report::default(), Ok(()), Ok(()));
@@ -87,7 +91,7 @@ fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
             continue;
         }
         let table = Table::start(rows, &tasks)?;
-        exits = exits.and(pool::run(&tasks, jobs, limit, |outcome| {
+        exits = exits.and(pool::run(&setting, &tasks, jobs, limit, |outcome| {
             let stops = options.fail_fast && matches!(outcome.verdict, Verdict::Failed(_));
             written = table.row(rows, &outcome);
             report.outcomes.push(outcome);

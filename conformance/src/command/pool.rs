@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::worker::Worker;
+use super::worker::{Setting, Worker};
 use crate::{Backend, Case, Outcome};
 
 /// Long enough for an emulator to run any case that is not marked slow.
@@ -17,6 +17,7 @@ const USUAL_LIMIT: Duration = Duration::from_secs(600);
 
 /// Runs the tasks until `ended` returns false. An error is that of a worker that did not exit cleanly.
 pub(super) fn run(
+    setting: &Setting,
     tasks: &[(&Backend, &Case)],
     jobs: usize,
     limit: Option<Duration>,
@@ -31,7 +32,7 @@ pub(super) fn run(
             && !stop.load(Relaxed)
         {
             let limit = limit.unwrap_or(if case.is_slow() { Duration::MAX } else { USUAL_LIMIT });
-            sender.send((number, worker.run(backend, case, limit, stop)))?;
+            sender.send((number, worker.run(setting, backend, case, limit, stop)))?;
         }
         worker.finish(limit.unwrap_or(USUAL_LIMIT))
     };

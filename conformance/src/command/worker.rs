@@ -4,6 +4,8 @@
 //! a global lock, as PoCL's and hipRTC do, use every core. A request is a line of JSON on the
 //! worker's standard input.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,6 +14,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use einkorn::{DeviceInfo, Error, ExecutionSpace};
 use miniserde::json;
 
 use super::reply::Reply;
@@ -21,6 +24,38 @@ use crate::{Backend, Case, Failure, Outcome, Verdict, cases};
 /// The bytes of a case's prints that are kept.
 const MAX_PRINTED: usize = 1 << 16;
 
+/// What keeps the workers on the command's devices.
+pub(super) struct Setting {
+    environment: Vec<(OsString, OsString)>,
+    /// The device that the command reported, by the backend's name.
+    pub(super) devices: HashMap<String, String>,
+}
+
+impl Setting {
+    /// Call it before any backend is opened: an OpenCL loader may cut `OCL_ICD_FILENAMES` at its first colon, in place.
+    pub(super) fn capture() -> Self {
+        Self { environment: env::vars_os().collect(), devices: HashMap::new() }
+    }
+}
+
+pub(super) fn describe(info: &DeviceInfo) -> String {
+    format!("{} ({})", info.name, info.architecture)
+}
+
+/// The backend, which now refuses to open any device but the reported one.
+fn held_to(reported: String, backend: Backend) -> Backend {
+    let name = backend.name().to_owned();
+    Backend::space(&name, move || {
+        let space = backend.open()?;
+        let opened = describe(space.info());
+        if opened == reported {
+            return Ok(space);
+        }
+        let reason = format!("the command reported {reported}, but its worker opened {opened}");
+        Err(Error::Unavailable { backend: backend.name().to_owned(), reason })
+    })
+}
+
 /// The worker's side: serves requests until its standard input ends.
 pub(super) fn serve(find: impl Fn(&str) -> Backend, inputs: &Inputs) -> Result<()> {
     loop {
@@ -28,10 +63,11 @@ pub(super) fn serve(find: impl Fn(&str) -> Backend, inputs: &Inputs) -> Result<(
         if io::stdin().read_line(&mut request)? == 0 {
             return Ok(());
         }
-        let (backend, case): (String, String) = json::from_str(&request)?;
+        let [backend, device, case]: [String; 3] = json::from_str(&request)?;
         let case = cases().iter().find(|known| known.name() == case).context("no such case")?;
+        let backend = held_to(device, find(&backend));
         // If nobody listens, sending the verdict fails too.
-        let verdict = case.verdict(&find(&backend), inputs, |source| _ = Reply::Built(source).send());
+        let verdict = case.verdict(&backend, inputs, |source| _ = Reply::Built(source).send());
         Reply::Ended(verdict).send()?;
     }
 }
@@ -42,9 +78,10 @@ struct Process {
 }
 
 impl Process {
-    fn start() -> io::Result<Self> {
+    fn start(setting: &Setting) -> io::Result<Self> {
         let mut command = Command::new(env::current_exe()?);
         command.arg("--worker").args(env::args_os().skip(1));
+        command.env_clear().envs(setting.environment.iter().cloned());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
         let (sender, replies) = mpsc::sync_channel(64);
@@ -75,6 +112,7 @@ impl Worker {
     /// Runs a case, unless `stop` is raised first.
     pub(super) fn run(
         &mut self,
+        setting: &Setting,
         backend: &Backend,
         case: &Case,
         limit: Duration,
@@ -83,10 +121,11 @@ impl Worker {
         let (start, mut sources, mut printed) = (Instant::now(), Vec::new(), String::new());
         let mut converse = || {
             let mut process =
-                self.0.take().map_or_else(Process::start, Ok).context("cannot start a worker")?;
+                self.0.take().map_or_else(|| Process::start(setting), Ok).context("cannot start a worker")?;
             let requests = process.child.stdin.as_mut().expect("it is piped");
+            let request = [backend.name(), &setting.devices[backend.name()], case.name()];
             // If the worker is gone, its replies end, and that gives the better message.
-            let _ = writeln!(requests, "{}", json::to_string(&(backend.name(), case.name())));
+            let _ = writeln!(requests, "{}", json::to_string(&request[..]));
             while start.elapsed() < limit && !stop.load(Ordering::Relaxed) {
                 match process.replies.recv_timeout(Duration::from_millis(100)) {
                     Ok(Reply::Printed(text)) if printed.len() < MAX_PRINTED => printed.push_str(&text),

@@ -1,7 +1,9 @@
 //! Whatever a driver does to its process, the command fails one case and reports the rest.
 
 use std::process::{Command, ExitCode, Output};
+use std::sync::LazyLock;
 
+use einkorn::DeviceInfo;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -32,12 +34,33 @@ impl Mishap {
     }
 }
 
+/// A list of devices, of which a process takes the last.
+const DEVICES: &str = "EINKORN_TEST_DEVICES";
+
+/// Shortens the list as it reads it, as some OpenCL loaders do to `OCL_ICD_FILENAMES`.
+fn take_the_last_device(info: &mut DeviceInfo) {
+    static LAST: LazyLock<String> = LazyLock::new(|| {
+        let list = std::env::var(DEVICES).unwrap();
+        // SAFETY: this is the process's first space, and the driver's threads are idle until it is given work.
+        unsafe { std::env::set_var(DEVICES, list.split(':').next().unwrap()) };
+        list.rsplit(':').next().unwrap().to_owned()
+    });
+    info.name = LAST.clone();
+}
+
+fn take_another_device_in_a_worker(info: &mut DeviceInfo) {
+    let is_worker = std::env::args().any(|argument| argument == "--worker");
+    info.name = if is_worker { "a CPU" } else { "a GPU" }.to_owned();
+}
+
 pub fn play() -> ExitCode {
     let flawed = |name: &str, flaw| Rig::new(Some(flaw)).backend(name, |_| ());
     let mishaps = [Mishap::Prints, Mishap::Panics, Mishap::Dies, Mishap::Hangs];
     let mut backends = mishaps.map(|mishap| flawed(&format!("{mishap:?}"), Flaw::AtLaunch(mishap))).to_vec();
     backends.push(flawed("Refuses", Flaw::Refuses("__kernel")));
     backends.push(Rig::new(None).backend("Single", |info| info.f64 = false));
+    backends.push(Rig::new(None).backend("Cuts", take_the_last_device));
+    backends.push(Rig::new(None).backend("Strays", take_another_device_in_a_worker));
     einkorn_conformance::command(backends)
 }
 
@@ -45,7 +68,7 @@ pub fn play() -> ExitCode {
 fn command(backend: &str, more: &[&str]) -> Output {
     let filters = ["memory::allocations_are_apart", "launch::one_index", "views::a_layout_matches"];
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.env(ROLE, "1").args(["--backend", backend, "--jobs", "1"]).args(more);
+    command.env(ROLE, "1").env(DEVICES, "first:last").args(["--backend", backend, "--jobs", "1"]).args(more);
     command.args(filters.iter().flat_map(|filter| ["--filter", filter])).output().unwrap()
 }
 
@@ -119,6 +142,19 @@ fn a_skip_has_its_reason_and_is_no_failure() {
     assert_eq!([&skipped["status"], &skipped["reason"]], ["skipped", "the device has no f64"]);
 }
 
+fn workers_get_the_environment_that_the_command_began_with() {
+    let output = command("Cuts", &[]);
+    let table = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success() && table.starts_with("Cuts is last ("), "{table}");
+}
+
+fn a_worker_on_another_device_fails_its_case() {
+    let (code, report) = report("Strays", &[]);
+    assert_eq!((code, statuses(&report)), (Some(1), vec!["failed"; 3]), "{report}");
+    let message = report["cases"][0]["message"].as_str().unwrap();
+    assert!(message.contains("reported a GPU (") && message.contains("opened a CPU ("), "{message}");
+}
+
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         a_panic_fails_one_case,
@@ -128,5 +164,7 @@ pub fn trials() -> Vec<Trial> {
         fail_fast_stops_at_the_first_failure,
         a_failure_reaches_the_table_and_the_junit_file,
         a_skip_has_its_reason_and_is_no_failure,
+        workers_get_the_environment_that_the_command_began_with,
+        a_worker_on_another_device_fails_its_case,
     ]
 }
