@@ -9,11 +9,15 @@ mod api;
 mod event;
 mod graph;
 mod library;
+mod pool;
 mod resources;
 mod rtc;
 mod search;
+mod staging;
 mod startup;
 mod stream;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use api::{Api, Context, Failure, Function, Object};
 pub use library::Library;
@@ -22,3 +26,8 @@ pub use rtc::{Compiler, Rtc};
 pub use search::Search;
 pub use startup::Startup;
 pub use stream::Stream;
+
+/// Memory must still be freed while a panic unwinds.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

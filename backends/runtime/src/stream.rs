@@ -1,11 +1,11 @@
-//! The driver: one non-blocking stream, with its modules and mailboxes.
+//! The driver: one non-blocking stream, with its modules and memory.
 
 use std::collections::HashSet;
 use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use einkorn_core::{DeviceInfo, Error, Result};
 use einkorn_device::{
@@ -13,7 +13,9 @@ use einkorn_device::{
 };
 
 use crate::api::{Named, handle, object};
-use crate::{Api, Compiler, Context, Failure, Object, call};
+use crate::pool::{Cache, Pool};
+use crate::staging::Staging;
+use crate::{Api, Compiler, Context, Failure, Object, call, lock};
 
 /// A [`Driver`] for a CUDA or HIP device.
 pub struct Stream<C: Context> {
@@ -28,14 +30,12 @@ pub struct Stream<C: Context> {
     /// The device's and the host's address of each mailbox.
     mailboxes: Mutex<Vec<(Handle, Handle)>>,
     pinned: Mutex<HashSet<Handle>>,
+    pool: Arc<Pool<C>>,
+    staging: Mutex<Staging>,
 }
 
 pub(crate) fn address(buffer: Handle, offset: usize) -> u64 {
     buffer.0 + offset as u64
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<C: Context> Stream<C> {
@@ -84,9 +84,21 @@ impl<C: Context> Stream<C> {
         stream: Object,
         adopted: bool,
     ) -> Box<dyn Driver> {
-        let (device, (modules, mailboxes, pinned)) =
-            (Named { context, backend: info.backend.as_str().into() }, Default::default());
-        Box::new(Self { device, info, compiler, stream: handle(stream), adopted, modules, mailboxes, pinned })
+        let device = Named { context, backend: info.backend.as_str().into() };
+        let stream = handle(stream);
+        Box::new(Self {
+            // SAFETY: the stream outlives the driver, whose drop releases the pool.
+            pool: unsafe { Pool::new(device.clone(), stream, &info) },
+            device,
+            info,
+            compiler,
+            stream,
+            adopted,
+            modules: Mutex::default(),
+            mailboxes: Mutex::default(),
+            pinned: Mutex::default(),
+            staging: Mutex::default(),
+        })
     }
 
     /// Makes calls on the stream.
@@ -123,12 +135,22 @@ impl<C: Context> Stream<C> {
         lock(&self.pinned).insert(handle(host));
         Ok(handle(host).0)
     }
+
+    fn allocate_unified(&self, api: &Api, bytes: usize) -> Result<u64, Failure> {
+        let mut address = 0;
+        // SAFETY: the call only writes `address`.
+        unsafe { call!(api.allocate_managed, &mut address, bytes, api.attach_global) }?;
+        Ok(address)
+    }
 }
 
 impl<C: Context> Drop for Stream<C> {
     fn drop(&mut self) {
         // A wait that fails means that the context is dead, and runs nothing more.
         let _ = self.fence();
+        self.pool.release();
+        // SAFETY: the stream's work has ended.
+        let _ = self.bound(|api, _| unsafe { lock(&self.staging).release(api) });
         for (module, image) in lock(&self.modules).drain(..) {
             // SAFETY: the module's kernels have ended, and none is launched again.
             if self.bound(|api, _| unsafe { call!(api.unload_module, object(module)) }).is_err() {
@@ -175,7 +197,8 @@ unsafe impl<C: Context> Driver for Stream<C> {
         self.bound(|api, _| {
             let mut module = ptr::null_mut();
             // SAFETY: the caller vouches for the image, and the copy outlives the module.
-            unsafe { call!(api.load_module, &mut module, aligned.as_ptr().cast()) }?;
+            let load = || unsafe { call!(api.load_module, &mut module, aligned.as_ptr().cast()) };
+            self.pool.with_room(load)?;
             lock(&self.modules).push((handle(module), aligned));
             let find = |name: &CString| {
                 let mut kernel = ptr::null_mut();
@@ -204,16 +227,12 @@ unsafe impl<C: Context> Driver for Stream<C> {
             return Ok(None);
         }
         self.bound(|api, _| {
-            let (bytes, mut device) = (bytes.max(1), 0);
+            let bytes = bytes.max(1);
             let allocated = match placement {
-                Placement::Mailbox => self.allocate_mailbox(api, bytes),
-                Placement::Pinned => self.allocate_pinned(api, bytes),
-                // SAFETY: the call only writes `device`.
-                Placement::Unified => unsafe {
-                    call!(api.allocate_managed, &mut device, bytes, api.attach_global).map(|()| device)
-                },
-                // SAFETY: likewise.
-                _ => unsafe { call!(api.allocate, &mut device, bytes) }.map(|()| device),
+                Placement::Mailbox => self.pool.with_room(|| self.allocate_mailbox(api, bytes)),
+                Placement::Pinned => self.pool.with_room(|| self.allocate_pinned(api, bytes)),
+                Placement::Unified => self.pool.with_room(|| self.allocate_unified(api, bytes)),
+                _ => self.pool.allocate(bytes),
             };
             match allocated {
                 Err(failure) if failure.status == api.out_of_memory => Ok(None),
@@ -223,6 +242,10 @@ unsafe impl<C: Context> Driver for Stream<C> {
     }
 
     unsafe fn free(&self, buffer: Handle) {
+        // SAFETY: the caller gives the buffer up, and has waited for the work of other streams on it.
+        if unsafe { self.pool.keep(buffer) } {
+            return;
+        }
         let mailbox = lock(&self.mailboxes).extract_if(.., |mailbox| mailbox.0 == buffer).next();
         let host = mailbox.map(|(_, host)| host).or_else(|| lock(&self.pinned).take(&buffer));
         // Neither vendor promises that a free waits for a non-blocking stream.
@@ -244,11 +267,18 @@ unsafe impl<C: Context> Driver for Stream<C> {
             }
             return Ok(());
         }
-        // SAFETY: the range is in the buffer, and the source is borrowed until the wait has ended.
-        // Only that wait ends the use of a source that happens to be pinned.
-        self.bound(|api, stream| unsafe {
-            call!(api.upload, address(to, offset), from.as_ptr().cast(), from.len(), stream)?;
-            call!(api.synchronize_stream, stream)
+        self.bound(|api, stream| {
+            let mut staging = lock(&self.staging);
+            // SAFETY: the stream is this driver's.
+            let staged = unsafe { staging.stage(api, stream, from) }?;
+            let source = staged.map_or(from.as_ptr().cast(), Object::cast_const);
+            // SAFETY: the range is in the buffer, and the source is staged, or borrowed until the wait has ended.
+            unsafe { call!(api.upload, address(to, offset), source, from.len(), stream) }?;
+            if staged.is_some() {
+                return Ok(());
+            }
+            // SAFETY: the stream is live. Only a wait ends the use of a source that happens to be pinned.
+            unsafe { call!(api.synchronize_stream, stream) }
         })
     }
 
@@ -284,8 +314,11 @@ unsafe impl<C: Context> Driver for Stream<C> {
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        // SAFETY: the contract is the same.
-        self.bound(|api, stream| unsafe { launch(api, stream, kernel, dimensions, buffers, parameters) })
+        // A kernel's first launch may allocate its threads' frames.
+        self.bound(|api, stream| {
+            // SAFETY: the contract is the same, and a launch that is refused has run nothing.
+            self.pool.with_room(|| unsafe { launch(api, stream, kernel, dimensions, buffers, parameters) })
+        })
     }
 
     fn fence(&self) -> Result<()> {

@@ -152,6 +152,8 @@ fn queues_share_a_context(backend: Backend) {
     let [first, second] = [(); 2].map(|()| Rig::new(backend));
     assert_eq!(first.0.context(), second.0.context());
     let (x, y) = (first.upload(&[5_u64]), second.upload(&[1_u64]));
+    // A write is only queued.
+    first.0.fence().unwrap();
     second.launch(second.kernel("u64", STEP), [1, 1], [x, y], 0).unwrap();
     assert_eq!(second.read::<u64>(y, 0, 1).unwrap(), [8]);
     drop(second);

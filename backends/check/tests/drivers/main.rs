@@ -6,12 +6,21 @@ mod compilers;
 mod contract;
 mod harness;
 mod loading;
+mod pool;
 mod races;
 mod rig;
 mod shim;
 mod tool;
 
 fn main() -> std::process::ExitCode {
-    let groups = [contract::cases, loading::cases, shim::cases, races::cases, compilers::cases, tool::cases];
+    let groups = [
+        contract::cases,
+        loading::cases,
+        shim::cases,
+        pool::cases,
+        races::cases,
+        compilers::cases,
+        tool::cases,
+    ];
     harness::run(groups.into_iter().flat_map(|cases| cases()).collect())
 }

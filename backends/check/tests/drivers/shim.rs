@@ -168,6 +168,7 @@ fn fresh_memory_is_poisoned(backend: Backend) {
 fn a_missing_wait_shows(backend: Backend) {
     let [writer, reader] = [(); 2].map(|()| Rig::new(backend));
     let y = writer.upload(&[1_u64]);
+    writer.0.fence().unwrap();
     writer.launch(writer.kernel("u64", "y[0] = 2;"), [1, 1], [y, y], 0).unwrap();
     assert_eq!(reader.read::<u64>(y, 0, 1).unwrap(), [1]);
     writer.0.fence().unwrap();
