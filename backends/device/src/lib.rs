@@ -6,6 +6,7 @@ mod cache;
 mod captures;
 mod concurrency;
 mod driver;
+mod entries;
 mod graphs;
 mod grid;
 mod plan;

@@ -5,11 +5,12 @@ use std::fmt::Write;
 use einkorn_core::internal::SIGN;
 use einkorn_core::ir::{Root, Type};
 
+use super::Printer;
 use super::function::Body;
 use super::reducer::Purpose;
 use super::types::{Member, Space, lay_out};
-use super::{ENTRIES, Printer};
 use crate::Dialect;
+use crate::entries::Entries;
 use crate::plan::Pattern;
 use crate::storage::Home;
 use crate::variant::IndexWidth;
@@ -53,7 +54,7 @@ impl<'p> Printer<'p> {
     }
 
     /// Prints the closures, and the pattern that calls them as `ek_run`.
-    pub(super) fn pattern(&mut self) {
+    pub(super) fn pattern(&mut self, entries: &Entries) {
         let (program, plan) = (self.program, self.plan);
         let body = self.plain_function(program.body);
         let mut glue = String::new();
@@ -104,9 +105,9 @@ impl<'p> Printer<'p> {
             Pattern::SinglePassScan => &["ek_tile_access", block_scan, "ek_run_look_back"],
         };
         glue.extend(templates.iter().map(|name| self.support.template(name)));
-        glue += &self.entry(ENTRIES[0], "ek_run(&ek, &p)");
+        glue += &self.entry(&entries[0], "ek_run(&ek, &p)");
         if plan.finishes_apart() {
-            glue += &self.entry(ENTRIES[1], "ek_finish(&ek, p.grid.partials)");
+            glue += &self.entry(&entries[1], "ek_finish(&ek, p.grid.partials)");
         }
         self.own_code(&glue);
     }

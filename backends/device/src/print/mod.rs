@@ -31,11 +31,8 @@ use types::Space;
 
 use crate::Dialect;
 use crate::bounds::{Assumptions, eliminate_checks};
+use crate::entries;
 use crate::plan::{PRINT_UNITS, Plan};
-
-/// The kernel, and the one that finishes a reduction where that takes a second launch.
-/// Neither begins with the other, or Oclgrind would charge it with both kernels' local memory.
-pub(crate) const ENTRIES: [&str; 2] = ["ek_main_run", "ek_main_finish"];
 
 /// What printed code asks of a device.
 #[derive(Clone, Copy, Default)]
@@ -107,7 +104,7 @@ pub(crate) fn print(launch: &Launch<'_>, plan: &Plan, may_assume: bool) -> Print
         products: 0,
         voting: false,
     };
-    printer.pattern();
+    printer.pattern(&entries::of(launch));
     let declarations = printer.declarations();
     let vote = if printer.voting { printer.support.template("ek_vote") } else { "" };
     let code = [&printer.types, &declarations, vote, &printer.functions].concat();

@@ -11,9 +11,9 @@ use super::device::Device;
 use super::launch::refuse;
 use crate::bounds::Assumptions;
 use crate::plan::{Plan, WIDEST_WAVE, specialized_value};
-use crate::print::{ENTRIES, Needs, Printed, print};
+use crate::print::{Needs, Printed, print};
 use crate::variant::Variant;
-use crate::{Driver, Handle, Source};
+use crate::{Driver, Handle, Source, entries};
 
 /// The most sets of specialised values that a variant is compiled for. A kernel is never unloaded.
 const MAX_SPECIALIZATIONS: usize = 256;
@@ -23,7 +23,7 @@ const MAX_ASSUMING: usize = 2;
 /// One compiled variant of a program.
 pub(super) struct Kernel {
     pub(super) plan: Plan,
-    /// In the order of [`ENTRIES`].
+    /// The kernel, and then the one that finishes a reduction, if that takes a second launch.
     pub(super) entries: Vec<Handle>,
     /// The most threads in a block.
     pub(super) threads: usize,
@@ -86,6 +86,7 @@ impl Device {
     #[cold]
     fn build(&self, launch: &Launch<'_>, variant: Variant, may_assume: bool) -> Result<Kernel> {
         let program = launch.program;
+        let names = entries::of(launch);
         let plan_for = |target| {
             Plan::new(program, launch.arguments, variant, target).map_err(|reason| refuse(launch, reason))
         };
@@ -97,8 +98,8 @@ impl Device {
             let Printed { text, needs, assumptions } = print(launch, &plan, may_assume);
             self.supports(needs).map_err(|reason| refuse(launch, reason))?;
             let source = Source { label: launch.label, text: &text, fuse: program.fuse };
-            let entries =
-                self.disk.load(&*self.driver, &source, &ENTRIES[..=plan.finishes_apart().into()])?;
+            let wanted = &names.each_ref().map(String::as_str)[..=plan.finishes_apart().into()];
+            let entries = self.disk.load(&*self.driver, &source, wanted)?;
             let mut threads = plan.block;
             for &entry in &entries {
                 // SAFETY: this driver has just loaded the kernel.

@@ -40,6 +40,21 @@ fn only_a_new_unit_stride_compiles_again() {
 }
 
 #[test]
+fn the_first_label_names_a_kernel_on_every_queue() {
+    let cache = tempdir().unwrap();
+    let mock = Mock::new();
+    let program = program(Scalar::U32, false);
+    for labels in [["first", "second"], ["third", "fourth"]] {
+        let queue = mock.queue(cache.path());
+        let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
+        labels.iter().for_each(|label| launch(&*queue, label, program, view(&buffer)).unwrap());
+    }
+    let books = mock.books();
+    assert_eq!((books.sources.len(), books.launches), (1, 4));
+    assert_eq!(books.loaded, ["ek_main_run_first"; 2]);
+}
+
+#[test]
 fn the_disk_key_is_the_source_the_fusing_and_the_compiler() {
     let cache = tempdir().unwrap();
     for expected in [1, 0] {

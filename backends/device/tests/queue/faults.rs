@@ -52,11 +52,13 @@ fn a_label_larger_than_the_log_is_reported_whole() {
 }
 
 #[test]
-fn labels_never_reach_the_source() {
+fn a_label_reaches_the_source_only_as_the_kernels_name() {
     let rig = Rig::new(Mock::new());
     let view = ViewArgument { label: "secret view", ..view(&rig.buffer) };
-    launch(&*rig.queue, "secret kernel", rig.program, view).unwrap();
-    assert!(!rig.mock.books().sources[0].contains("secret"));
+    launch(&*rig.queue, "secret */\n#kernel", rig.program, view).unwrap();
+    let source = &rig.mock.books().sources[0];
+    assert!(source.contains(" ek_main_run_secret_kernel("), "{source}");
+    assert_eq!(source.matches("secret").count(), 1);
 }
 
 #[test]

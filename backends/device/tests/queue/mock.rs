@@ -17,6 +17,8 @@ use einkorn_device::{Dialect, Dimensions, Driver, Graphs, Handle, Placement, Rep
 #[derive(Default)]
 pub struct Books {
     pub sources: Vec<String>,
+    /// The kernels' names.
+    pub loaded: Vec<String>,
     pub launches: usize,
     pub waits: usize,
     pub blocks: u32,
@@ -98,6 +100,7 @@ unsafe impl Driver for Mock {
             books.refusals -= 1;
             return Err(Error::Driver { backend: "mock".into(), message: "stale image".into() });
         }
+        books.loaded.extend(kernels.iter().map(|&name| name.to_owned()));
         Ok(vec![Handle(0); kernels.len()])
     }
 
