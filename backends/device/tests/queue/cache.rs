@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
 use einkorn_core::ir::{Program, Scalar};
@@ -103,6 +104,29 @@ fn a_cache_that_cannot_be_written_only_costs_time() {
     fs::create_dir(&path).unwrap();
     assert_eq!([usual(cache.path()), usual(cache.path())], [1, 1]);
     assert_eq!(only_file(cache.path()), path);
+}
+
+#[test]
+fn a_new_entry_pushes_out_the_one_that_was_used_longest_ago() {
+    let cache = tempdir().unwrap();
+    usual(cache.path());
+    let used = only_file(cache.path());
+    // A process looks at a directory when it first writes there.
+    let full = tempdir().unwrap();
+    let [old, older] =
+        ["0000000000000000.kernel".as_ref(), used.file_name().unwrap()].map(|name| full.path().join(name));
+    for (path, seconds) in [(&old, 2000), (&older, 1000)] {
+        fs::copy(&used, path).unwrap();
+        let file = fs::File::options().write(true).open(path).unwrap();
+        if path == &old {
+            file.set_len(1 << 30).unwrap();
+        }
+        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+    }
+    assert_eq!(usual(full.path()), 0);
+    assert!(old.exists(), "a hit deletes nothing");
+    assert_eq!(compilations(Mock::new(), full.path(), program(Scalar::F32, false)), 1);
+    assert_eq!([old.exists(), older.exists()], [false, true]);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! An entry of format 1 is the magic, the key's length, the key, the image, and a checksum of all that.
 //! Both numbers are little-endian `u64`s. The cache only ever saves time, so its failures are not errors.
 
+mod limit;
+
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -59,15 +61,27 @@ impl DiskCache {
             // SAFETY: the checksum shows that the image is whole, and the key that this compiler made it.
             && let Ok(handles) = unsafe { driver.load(image, kernels) }
         {
+            path.iter().for_each(|path| limit::used(path));
             return Ok(handles);
         }
         let image = driver.compile(source)?;
         // SAFETY: the image comes straight from the compiler.
         let handles = unsafe { driver.load(&image, kernels) }?;
         if let Some(path) = path {
-            let _ = write_whole(&path, &encode(key.as_bytes(), &image));
+            store(&path, &encode(key.as_bytes(), &image));
         }
         Ok(handles)
+    }
+}
+
+fn store(path: &Path, entry: &[u8]) {
+    let bytes = entry.len() as u64;
+    // An entry above the limit would push out all others, and then go itself.
+    if bytes <= *limit::LIMIT
+        && write_whole(path, entry).is_ok()
+        && let Some(directory) = path.parent()
+    {
+        limit::written(directory, bytes, *limit::LIMIT);
     }
 }
 
@@ -135,7 +149,7 @@ mod tests {
 
     #[test]
     fn an_entry_of_format_1_is_still_read_and_written() {
-        let sample = include_bytes!("../tests/format-1.kernel");
+        let sample = include_bytes!("../../tests/format-1.kernel");
         let key = b"4:mock\nfuse=false\nsource";
         assert_eq!(decode(sample, key), Some(&b"image"[..]));
         assert_eq!(encode(key, b"image"), sample);
