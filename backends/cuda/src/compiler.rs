@@ -20,6 +20,7 @@ const NVRTC: Search<'_> = Search {
     beside: None,
     homes: &["CUDA_HOME", "CUDA_PATH"],
     default_home: "/usr/local/cuda",
+    releases: None,
     wheels: &["nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"],
 };
 

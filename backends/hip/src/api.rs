@@ -12,7 +12,7 @@ use crate::compiler::{HIPRTC, INSTALL};
 const RUNTIME: Search<'_> = Search {
     title: "libamdhip64",
     // Not the unversioned name, which may be HIP 5: hipRTC would then be handed that one's old compiler.
-    files: &["libamdhip64.so.7", "libamdhip64.so.6"],
+    files: &["libamdhip64.so.8", "libamdhip64.so.7", "libamdhip64.so.6"],
     symbol: "hipInit",
     variable: None,
     ..HIPRTC
@@ -27,6 +27,7 @@ pub struct Hip {
     pub device_properties: function!(*mut hipDeviceProp_t, c_int),
     pub get_device: function!(*mut c_int),
     pub set_device: function!(c_int),
+    pub advise: function!(u64, usize, c_uint, c_int),
     status_name: Function<unsafe extern "C" fn(u32) -> *const c_char>,
 }
 
@@ -92,6 +93,7 @@ impl Hip {
             device_properties: get!(hipGetDeviceProperties),
             get_device: get!(hipGetDevice),
             set_device: get!(hipSetDevice),
+            advise: get!(hipMemAdvise),
             status_name: get!(hipGetErrorName),
         })
     }

@@ -12,12 +12,13 @@ pub const INSTALL: &str =
 
 pub const HIPRTC: Search<'_> = Search {
     title: "hipRTC",
-    files: &["libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"],
+    files: &["libhiprtc.so.8", "libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"],
     symbol: "hiprtcCompileProgram",
     variable: Some("EINKORN_HIPRTC"),
     beside: None,
     homes: &["ROCM_PATH", "HIP_PATH"],
     default_home: "/opt/rocm",
+    releases: Some("core"),
     wheels: &["_rocm_sdk_core/lib"],
 };
 
@@ -82,6 +83,9 @@ fn set_up(library: &Library, target: Target<'_>) -> Result<Compiler, String> {
         "-fhip-fp32-correctly-rounded-divide-sqrt",
         // Otherwise an endless loop lets the compiler delete the bounds check before it.
         "-fno-finite-loops",
+        // That pass can overwrite a scalar condition between its compare and its use, as it does in the sort.
+        "-mllvm",
+        "-disable-machine-cse",
     ]
     .map(String::from)
     .to_vec();

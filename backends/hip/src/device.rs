@@ -7,7 +7,7 @@ use std::ptr;
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
 use einkorn_device::Dialect;
 use einkorn_runtime::{Api, Compiler, Context, Failure, Startup, call};
-use hip_sys::hiprt::{hipDeviceProp_t, hipError_t};
+use hip_sys::hiprt::{hipDeviceProp_t, hipError_t, hipMemoryAdvise};
 
 use crate::api::Hip;
 use crate::compiler::{self, Target};
@@ -117,6 +117,13 @@ unsafe impl Context for Device {
         unsafe { call!(hip.get_device, &mut current) }?;
         // SAFETY: the call takes any number.
         if current == *self.ordinal { Ok(()) } else { unsafe { call!(hip.set_device, *self.ordinal) } }
+    }
+
+    unsafe fn prepare_managed(&self, address: u64, bytes: usize) -> Result<(), Failure> {
+        const COARSE_GRAIN: u32 = hipMemoryAdvise::hipMemAdviseSetCoarseGrain as u32;
+        // The hardware's float atomics do nothing on fine-grained memory. The host uses it only after a wait.
+        // SAFETY: the range is one managed allocation.
+        unsafe { call!(self.machine.hip.advise, address, bytes, COARSE_GRAIN, *self.ordinal) }
     }
 
     fn id(&self) -> usize {

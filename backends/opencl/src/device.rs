@@ -105,7 +105,9 @@ impl Device {
         info.max_allocation = Some(id.max_mem_alloc_size()?);
         info.concurrent_queues = true;
         // Coarse-grained memory would have to be mapped and unmapped around each use by the host.
-        info.unified_memory = id.svm_mem_capability() & cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0;
+        // Any view may be used atomically.
+        let shared = cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER | cl::CL_DEVICE_SVM_ATOMICS;
+        info.unified_memory = id.svm_mem_capability() & shared == shared;
         info.f64 = has("cl_khr_fp64");
         info.atomics_64 = has("cl_khr_int64_base_atomics");
         info.exact_f32 = rounds_f32_division && f32_config & cl::CL_FP_DENORM != 0;

@@ -111,7 +111,8 @@ impl Queue {
 
     /// A buffer over fine-grained shared virtual memory, whose storage it then shares.
     fn unified(&self, bytes: usize) -> Result<Handle, i32> {
-        let (context, flags) = (self.context.get(), CL_MEM_READ_WRITE | memory::CL_MEM_SVM_FINE_GRAIN_BUFFER);
+        let context = self.context.get();
+        let flags = CL_MEM_READ_WRITE | memory::CL_MEM_SVM_FINE_GRAIN_BUFFER | memory::CL_MEM_SVM_ATOMICS;
         // SAFETY: the device has such memory. The call gives no reason for a failure.
         let host = unsafe { memory::svm_alloc(context, flags, bytes, 0) }.map_err(|_| CL_OUT_OF_RESOURCES)?;
         // SAFETY: the memory has this size, and is freed only after the buffer.

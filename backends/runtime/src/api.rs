@@ -131,6 +131,14 @@ pub unsafe trait Context: Clone + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Makes new managed memory fit for all that kernels do.
+    ///
+    /// # Safety
+    /// The context is bound, and the range is one of its managed allocations.
+    unsafe fn prepare_managed(&self, _address: u64, _bytes: usize) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// As for [`Driver::context`](einkorn_device::Driver::context).
     fn id(&self) -> usize;
 

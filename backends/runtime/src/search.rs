@@ -1,8 +1,10 @@
 //! Finds a vendor's library wherever its installers put it.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::env;
 use std::ffi::OsString;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use crate::Library;
@@ -24,6 +26,8 @@ pub struct Search<'a> {
     pub homes: &'a [&'a str],
     /// The toolkit's usual root.
     pub default_home: &'a str,
+    /// The name of a root's folder that holds the toolkit, alone or with a version, as in `core-7.14`.
+    pub releases: Option<&'a str>,
     /// Folders under Python's `site-packages`.
     pub wheels: &'a [&'a str],
 }
@@ -66,7 +70,10 @@ impl Search<'_> {
     /// Files that exist, and bare names for the system's loader, in the order to try them.
     fn candidates(&self, environment: Environment<'_>) -> Vec<PathBuf> {
         let path = |name: &str| environment(name).map(PathBuf::from);
-        let libraries = |root: PathBuf| [root.join("lib64"), root.join("lib")];
+        let libraries = |root: PathBuf| {
+            let releases = self.releases.map_or_else(Vec::new, |name| releases(&root, name));
+            [root].into_iter().chain(releases).flat_map(|root| [root.join("lib64"), root.join("lib")])
+        };
 
         let beside = self.beside.and_then(Path::parent).map(Path::to_owned);
         let homes = self.homes.iter().filter_map(|name| path(name)).flat_map(libraries);
@@ -101,6 +108,19 @@ fn is_unknown_name(candidate: &Path, message: &str) -> bool {
     candidate.components().count() == 1 && message.split(':').next() == candidate.to_str()
 }
 
+/// The folder of this name, which links to the chosen release, and then those with a version, the newest first.
+fn releases(root: &Path, name: &str) -> Vec<PathBuf> {
+    let versioned = |entry: DirEntry| {
+        let file = entry.file_name();
+        let numbers = file.to_str()?.strip_prefix(name)?.strip_prefix('-')?.split('.');
+        let version: Option<Vec<u32>> = numbers.map(|number| number.parse().ok()).collect();
+        Some((Reverse(version?), entry.path()))
+    };
+    let mut found: Vec<_> = root.read_dir().into_iter().flatten().flatten().filter_map(versioned).collect();
+    found.sort();
+    [root.join(name)].into_iter().chain(found.into_iter().map(|(_, folder)| folder)).collect()
+}
+
 /// The package folders of every Python under a prefix.
 fn site_packages(prefix: &Path) -> Vec<PathBuf> {
     let entries = prefix.join("lib").read_dir().into_iter().flatten().flatten();
@@ -125,6 +145,10 @@ mod tests {
             "runtime/libx.so.1",
             "toolkit/lib64/libx.so.2",
             "toolkit/lib64/libx.so.1",
+            "toolkit/core/lib/libx.so.1",
+            "toolkit/core-10.0/lib/libx.so.2",
+            "toolkit/core-7.14/lib/libx.so.1",
+            "toolkit/core-7.9/lib/libx.so.1",
             "conda/lib/libx.so.2",
             "target/x/lib/libx.so.1",
             "venv/lib/python3.12/site-packages/x/lib/libx.so.2",
@@ -155,11 +179,12 @@ mod tests {
             beside: Some(&root.path().join("runtime/libruntime.so")),
             homes: &["X_UNSET", "X_HOME"],
             default_home: "/nonexistent",
+            releases: Some("core"),
             wheels: &["x/lib"],
         };
 
         let mut expected = files.to_vec();
-        expected.splice(3..3, ["libx.so.2".into(), "libx.so.1".into()]);
+        expected.splice(7..7, ["libx.so.2".into(), "libx.so.1".into()]);
         assert_eq!(search.candidates(&environment), expected);
     }
 }

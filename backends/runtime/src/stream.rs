@@ -140,6 +140,11 @@ impl<C: Context> Stream<C> {
         let mut address = 0;
         // SAFETY: the call only writes `address`.
         unsafe { call!(api.allocate_managed, &mut address, bytes, api.attach_global) }?;
+        // SAFETY: the range is the new allocation.
+        unsafe { self.device.context.prepare_managed(address, bytes) }.inspect_err(|_| {
+            // SAFETY: nothing else names the memory.
+            let _ = unsafe { call!(api.free, address) };
+        })?;
         Ok(address)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 use crate::POISON;
-use crate::context::Context;
+use crate::context::{Context, Vendor};
 use crate::settings::SETTINGS;
 use crate::status::{Result, Status};
 
@@ -26,6 +27,7 @@ pub struct Allocation {
     bytes: usize,
     mapping: usize,
     mapped: usize,
+    fine_grained: AtomicBool,
 }
 
 /// By first address.
@@ -53,7 +55,14 @@ pub fn allocate(context: Context, kind: Kind, bytes: usize) -> Result<u64> {
     // SAFETY: the system picks the address.
     let mapping = unsafe { libc::mmap(ptr::null_mut(), mapped, libc::PROT_NONE, flags, -1, 0) };
     Status::OutOfMemory.unless(mapping != libc::MAP_FAILED, "the host is full")?;
-    let allocation = Allocation { context, kind, bytes, mapping: mapping.expose_provenance(), mapped };
+    let allocation = Allocation {
+        context,
+        kind,
+        bytes,
+        mapping: mapping.expose_provenance(),
+        mapped,
+        fine_grained: AtomicBool::new(false),
+    };
     // SAFETY: the range is within the new mapping.
     let opened =
         unsafe { libc::mprotect(mapping.byte_add(GUARD), usable, libc::PROT_READ | libc::PROT_WRITE) };
@@ -66,6 +75,26 @@ pub fn allocate(context: Context, kind: Kind, bytes: usize) -> Result<u64> {
     unsafe { pointer(address).write_bytes(POISON, padded) };
     live.insert(address, Arc::new(allocation));
     Ok(address)
+}
+
+/// HIP's is fine-grained until it is advised otherwise.
+pub fn allocate_managed(context: Context, bytes: usize) -> Result<u64> {
+    let address = allocate(context, Kind::Device, bytes)?;
+    LIVE.lock().unwrap()[&address].fine_grained.store(context.vendor == Vendor::Hip, Relaxed);
+    Ok(address)
+}
+
+pub fn coarsen(context: Context, address: u64, bytes: usize) -> Result {
+    let whole = holder(context, address, bytes)?.upgrade().filter(|allocation| allocation.bytes == bytes);
+    let whole =
+        whole.ok_or_else(|| Status::InvalidValue.because("the shim advises only whole allocations"))?;
+    whole.fine_grained.store(false, Relaxed);
+    Ok(())
+}
+
+pub fn is_fine_grained(context: Context, address: u64) -> bool {
+    let allocation = holder(context, address, 0).ok().and_then(|allocation| allocation.upgrade());
+    allocation.is_some_and(|allocation| allocation.fine_grained.load(Relaxed))
 }
 
 /// Frees at once. Work that is still queued on the memory fails when its turn comes.

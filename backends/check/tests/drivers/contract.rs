@@ -16,6 +16,7 @@ pub fn cases() -> Vec<Case> {
         transfers_match_a_model,
         work_runs_in_order,
         a_mailbox_is_read_after_the_work,
+        unified_memory_takes_atomics,
         every_buffer_reaches_the_kernel,
         queues_share_a_context,
         any_thread_may_call,
@@ -129,6 +130,25 @@ fn a_mailbox_is_read_after_the_work(backend: Backend) {
     rig.launch(kernel, [1, 1], [x, mailbox], 3).unwrap();
     rig.free(mailbox);
     rig.0.fence().unwrap();
+}
+
+fn unified_memory_takes_atomics(backend: Backend) {
+    let rig = Rig::new(backend);
+    if !rig.0.info().unified_memory {
+        // The shim and PoCL have it.
+        return assert!(rig.0.info().kind == DeviceKind::Gpu && rig.0.info().name != "einkorn shim");
+    }
+    let y = rig.0.allocate(4, Placement::Unified).unwrap().unwrap();
+    // SAFETY: the buffer is this driver's.
+    let host = unsafe { rig.0.concurrency().unwrap().host_address(y) }.unwrap().cast::<u32>();
+    // SAFETY: the buffer holds one word, and has no work.
+    unsafe { host.write(7) };
+    let add = if backend.name == "opencl" { "atomic_add(y, 1u);" } else { "atomicAdd(y, 1u);" };
+    rig.launch(rig.kernel("unsigned", add), [4, 64], [y, y], 0).unwrap();
+    rig.0.fence().unwrap();
+    // SAFETY: its work has ended.
+    assert_eq!(unsafe { host.read() }, 7 + 256);
+    rig.free(y);
 }
 
 fn every_buffer_reaches_the_kernel(backend: Backend) {

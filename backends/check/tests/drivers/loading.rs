@@ -192,7 +192,23 @@ fn hip() -> Vec<Case> {
             .isolated()
             .prepare(|_, folder| fs::write(folder.join("lib/libamdhip64.so.6"), "damaged").unwrap()),
     ];
-    let mut cases = unless_installed(&["libamdhip64.so.6", "libamdhip64.so.7", "/opt/rocm"], no_rocm);
+    let newer = Case::new("loading::hip::a_release_in_its_own_folder", || {
+        let rig = Rig::new(HIP);
+        assert_says(rig.0.compiler(), &["-mllvm -disable-machine-cse"]);
+        assert_eq!(rig.run([1, 1], "y[0] = 1;").unwrap(), [1]);
+    });
+    let newer = newer.on_shim().prepare(|command, folder| {
+        let release = folder.join("rocm/core-10.0/lib");
+        fs::create_dir_all(&release).unwrap();
+        for name in ["libamdhip64", "libhiprtc"] {
+            fs::rename(folder.join(format!("lib/{name}.so.7")), release.join(format!("{name}.so.8")))
+                .unwrap();
+        }
+        command.env("ROCM_PATH", folder.join("rocm"));
+    });
+    let installed = ["libamdhip64.so.6", "libamdhip64.so.7", "libamdhip64.so.8", "/opt/rocm"];
+    let mut cases = unless_installed(&installed, no_rocm);
+    cases.push(newer);
     cases.push(real.isolated().env("ROCM_PATH", toolchain("hip")).noisy());
     let unknown = unusable(HIP, "an_unknown_device", &["does not know gfx999"]);
     cases.push(unknown.env("EINKORN_SHIM_ARCHITECTURE", "gfx999"));

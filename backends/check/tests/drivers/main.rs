@@ -2,6 +2,7 @@
 //!
 //! A process loads its libraries once, so each case runs in a child with its own environment.
 
+mod binaries;
 mod compilers;
 mod contract;
 mod harness;
@@ -20,6 +21,7 @@ fn main() -> std::process::ExitCode {
         pool::cases,
         races::cases,
         compilers::cases,
+        binaries::cases,
         tool::cases,
     ];
     harness::run(groups.into_iter().flat_map(|cases| cases()).collect())

@@ -47,7 +47,7 @@ export_both! {
 
     fn cuMemAllocManaged | hipMallocManaged(context, address: &mut u64, bytes: usize, flags: c_uint) {
         Status::InvalidValue.unless(flags == ATTACH_GLOBAL, "the shim manages only memory that any stream may use")?;
-        memory::allocate(context, Kind::Device, bytes).map(|new| *address = new)
+        memory::allocate_managed(context, bytes).map(|new| *address = new)
     }
 
     fn cuMemHostGetDevicePointer_v2 | hipHostGetDevicePointer(context, device: &mut u64, host: u64, flags: c_uint) {
@@ -182,6 +182,9 @@ pub(super) unsafe fn submit(context: Context, stream: u64, launch: Launch) -> Re
     // SAFETY: the rest of a pointer's copy is zeros.
     let addresses = pointers.map(|(copy, _)| unsafe { copy[0].assume_init() } as u64);
     let addresses: Vec<u64> = addresses.filter(|&address| address != 0).collect();
+    let coarse = !addresses.iter().any(|&address| memory::is_fine_grained(context, address));
+    Status::InvalidValue
+        .unless(coarse, "float atomics fail on managed memory that is not advised to be coarse-grained")?;
     // SAFETY: the caller's promise.
     unsafe { queue(context, stream, Work::Launch(launch), &addresses, 0) }
 }

@@ -5,7 +5,10 @@ use std::ffi::{c_char, c_int, c_uint};
 use super::shared;
 use crate::context::Vendor::Hip;
 use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
-use crate::status;
+use crate::status::Status;
+use crate::{memory, status};
+
+const SET_COARSE_GRAIN: c_uint = 100;
 
 #[unsafe(no_mangle)]
 extern "C" fn hipInit(_flags: c_uint) -> u32 {
@@ -28,6 +31,12 @@ export! {
 
     fn hipSetDevice(device: c_int) {
         Hip.device(device).map(|device| Hip.select(Some(device)))
+    }
+
+    fn hipMemAdvise(address: u64, bytes: usize, advice: c_uint, device: c_int) {
+        Hip.device(device)?;
+        Status::InvalidValue.unless(advice == SET_COARSE_GRAIN, "the shim knows no such advice")?;
+        memory::coarsen(Hip.context()?, address, bytes)
     }
 
     // The offsets are those of `hipDeviceProp_t` in the headers of HIP 5.
