@@ -14,26 +14,30 @@ struct Drivers {
     open: fn(usize) -> Result<Box<dyn Driver>>,
 }
 
-/// A device backend. Its name is also that of its feature.
+/// A device backend. If it can be left out, its name is also that of its feature.
 struct Vendor {
     name: &'static str,
     drivers: Option<Drivers>,
 }
 
 macro_rules! vendors {
-    ($($name:literal $drivers:ident),*) => {
+    ($($name:literal $drivers:ident cfg $built:tt),*) => {
         [$(Vendor {
             name: $name,
-            #[cfg(feature = $name)]
+            #[cfg $built]
             drivers: Some(Drivers { count: $drivers::count, info: $drivers::info, open: $drivers::open }),
-            #[cfg(not(feature = $name))]
+            #[cfg(not $built)]
             drivers: None,
         }),*]
     };
 }
 
 /// In the order of preference.
-static VENDORS: [Vendor; 3] = vendors!("cuda" einkorn_cuda, "hip" einkorn_hip, "opencl" einkorn_opencl);
+static VENDORS: [Vendor; 3] = vendors!(
+    "cuda" einkorn_cuda cfg(feature = "cuda"),
+    "hip" einkorn_hip cfg(true),
+    "opencl" einkorn_opencl cfg(feature = "opencl")
+);
 
 impl Vendor {
     fn drivers(&self) -> Result<&Drivers> {

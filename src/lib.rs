@@ -30,7 +30,6 @@ pub use einkorn_core::{half, num_complex, observe, ops, simd, target, tuning};
 pub use einkorn_views::*;
 #[cfg(feature = "cuda")]
 pub use spaces::{Cuda, CudaMemory};
-#[cfg(feature = "hip")]
 pub use spaces::{Hip, HipMemory};
 #[cfg(feature = "opencl")]
 pub use spaces::{OpenCl, OpenClMemory};

@@ -4,7 +4,6 @@
 
 #[cfg(feature = "cuda")]
 pub use crate::Cuda;
-#[cfg(feature = "hip")]
 pub use crate::Hip;
 #[cfg(feature = "opencl")]
 pub use crate::OpenCl;

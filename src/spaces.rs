@@ -183,20 +183,20 @@ impl Default for Rayon {
 }
 
 macro_rules! device_spaces {
-    ($($feature:literal $title:literal: $name:ident, $memory:ident, $driver:ident;)*) => {$(
-        #[cfg(feature = $feature)]
+    ($($title:literal: $name:ident, $memory:ident, $driver:ident cfg $built:tt;)*) => {$(
+        #[cfg $built]
         einkorn_core::memory_space! {
             #[doc = concat!("The memory of a device under ", $title, ".")]
             $memory
         }
 
-        #[cfg(feature = $feature)]
+        #[cfg $built]
         space! {
             #[doc = concat!("One ordered queue on a device under ", $title, ". Launches are asynchronous.")]
             $name(crate::device::Device), $memory
         }
 
-        #[cfg(feature = $feature)]
+        #[cfg $built]
         impl $name {
             /// A new queue on the device with this number. A missing driver, device or compiler is an
             /// [`Error::Unavailable`](crate::Error::Unavailable).
@@ -208,7 +208,7 @@ macro_rules! device_spaces {
 }
 
 device_spaces! {
-    "cuda" "CUDA": Cuda, CudaMemory, einkorn_cuda;
-    "hip" "HIP": Hip, HipMemory, einkorn_hip;
-    "opencl" "OpenCL": OpenCl, OpenClMemory, einkorn_opencl;
+    "CUDA": Cuda, CudaMemory, einkorn_cuda cfg(feature = "cuda");
+    "HIP": Hip, HipMemory, einkorn_hip cfg(true);
+    "OpenCL": OpenCl, OpenClMemory, einkorn_opencl cfg(feature = "opencl");
 }

@@ -13,7 +13,6 @@ mod arena;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod external;
-#[cfg(feature = "hip")]
 mod hip;
 #[cfg(feature = "opencl")]
 mod opencl;

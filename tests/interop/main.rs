@@ -7,7 +7,6 @@ mod cuda;
 mod npy;
 #[cfg(feature = "opencl")]
 mod opencl;
-#[cfg(any(feature = "cuda", feature = "hip"))]
 mod pointers;
 #[cfg(feature = "tracing")]
 mod spans;

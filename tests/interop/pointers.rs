@@ -40,7 +40,6 @@ fn cuda() -> Outcome {
     share(&owner, |stream| unsafe { Cuda::from_raw(0, context.cu_ctx().cast(), stream) })
 }
 
-#[cfg(feature = "hip")]
 #[test]
 #[ignore = "needs HIP"]
 fn hip() -> Outcome {

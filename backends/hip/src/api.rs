@@ -1,13 +1,12 @@
-//! The functions of AMD's runtime. hip-sys gives the types and constants, but calling through it
-//! would link the library, and a program could not start without ROCm.
+//! The functions of AMD's runtime, which is loaded at its first use, so that a program starts without ROCm.
 
 use std::ffi::{c_char, c_int, c_uint};
 use std::path::PathBuf;
 
 use einkorn_runtime::{Api, Failure, Function, Library, Search, function};
-use hip_sys::hiprt::{self as sys, hipDeviceProp_t, hipError_t, hipFunction_attribute};
 
 use crate::compiler::{HIPRTC, INSTALL};
+use crate::sys::{self, hipDeviceProp_t};
 
 const RUNTIME: Search<'_> = Search {
     title: "libamdhip64",
@@ -23,7 +22,6 @@ pub struct Hip {
     pub shared: Api,
     pub initialize: function!(c_uint),
     pub device_count: function!(*mut c_int),
-    /// The symbol without a suffix keeps the layout of HIP 5, which hip-sys has.
     pub device_properties: function!(*mut hipDeviceProp_t, c_int),
     pub get_device: function!(*mut c_int),
     pub set_device: function!(c_int),
@@ -39,9 +37,10 @@ impl Hip {
     fn bind(library: &Library) -> Result<Self, String> {
         macro_rules! get {
             ($name:ident) => {{
+                #[cfg(feature = "hip")]
                 #[expect(unused_imports, reason = "checks the name")]
-                use sys::$name;
-                // SAFETY: each field has the parameters that hip-sys declares for its function.
+                use hip_sys::hiprt::$name;
+                // SAFETY: each field has the parameters that hip_runtime_api.h declares for its function.
                 unsafe { library.function(stringify!($name)) }?
             }};
         }
@@ -79,13 +78,13 @@ impl Hip {
                 instantiate: get!(hipGraphInstantiateWithFlags),
                 launch_instance: get!(hipGraphLaunch),
                 destroy_instance: get!(hipGraphExecDestroy),
-                thread_local: sys::hipStreamCaptureMode::hipStreamCaptureModeThreadLocal as c_uint,
+                thread_local: sys::hipStreamCaptureModeThreadLocal,
                 non_blocking: sys::hipStreamNonBlocking,
                 mapped: sys::hipHostMallocMapped | sys::hipHostMallocCoherent,
-                max_threads: hipFunction_attribute::HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as c_uint,
-                out_of_memory: hipError_t::hipErrorOutOfMemory as u32,
+                max_threads: sys::HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                out_of_memory: sys::hipErrorOutOfMemory,
                 untimed: sys::hipEventDisableTiming,
-                not_ready: hipError_t::hipErrorNotReady as u32,
+                not_ready: sys::hipErrorNotReady,
                 attach_global: sys::hipMemAttachGlobal,
             },
             initialize: get!(hipInit),

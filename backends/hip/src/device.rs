@@ -7,10 +7,10 @@ use std::ptr;
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Result};
 use einkorn_device::Dialect;
 use einkorn_runtime::{Api, Compiler, Context, Failure, Startup, call};
-use hip_sys::hiprt::{hipDeviceProp_t, hipError_t, hipMemoryAdvise};
 
 use crate::api::Hip;
 use crate::compiler::{self, Target};
+use crate::sys::{self, hipDeviceProp_t};
 
 /// The initialised runtime.
 pub struct Machine {
@@ -22,16 +22,13 @@ pub struct Machine {
 pub static MACHINE: Startup<Machine> = Startup::new(start);
 
 fn start() -> Result<Machine, String> {
-    const NO_DEVICE: u32 = hipError_t::hipErrorNoDevice as u32;
-    // What some versions say when there is none.
-    const INVALID_DEVICE: u32 = hipError_t::hipErrorInvalidDevice as u32;
-
     let hip = Hip::load()?;
     let mut count = 0;
     // SAFETY: the calls only write `count`.
     match unsafe { call!(hip.initialize, 0).and_then(|()| call!(hip.device_count, &mut count)) } {
         Ok(()) if count > 0 => Ok(Machine { hip, ordinals: (0..count).collect() }),
-        Ok(()) | Err(Failure { status: NO_DEVICE | INVALID_DEVICE, .. }) => Err(
+        // Some versions say that the device is invalid when there is none.
+        Ok(()) | Err(Failure { status: sys::hipErrorNoDevice | sys::hipErrorInvalidDevice, .. }) => Err(
             "AMD's runtime sees no device; check rocminfo, HIP_VISIBLE_DEVICES and your access to /dev/kfd"
                 .to_owned(),
         ),
@@ -65,7 +62,7 @@ impl Device {
         {
             return Err(Error::Unavailable { backend, reason: hip.describe(failure) });
         }
-        // SAFETY: the fields are numbers and raw pointers, for which any bytes are valid.
+        // SAFETY: the fields are numbers, for which any bytes are valid.
         let properties = unsafe { room[0].assume_init_ref() };
 
         // Features follow the name, as in `gfx90a:sramecc+:xnack-`. Code built without them suits any.
@@ -120,10 +117,11 @@ unsafe impl Context for Device {
     }
 
     unsafe fn prepare_managed(&self, address: u64, bytes: usize) -> Result<(), Failure> {
-        const COARSE_GRAIN: u32 = hipMemoryAdvise::hipMemAdviseSetCoarseGrain as u32;
         // The hardware's float atomics do nothing on fine-grained memory. The host uses it only after a wait.
         // SAFETY: the range is one managed allocation.
-        unsafe { call!(self.machine.hip.advise, address, bytes, COARSE_GRAIN, *self.ordinal) }
+        unsafe {
+            call!(self.machine.hip.advise, address, bytes, sys::hipMemAdviseSetCoarseGrain, *self.ordinal)
+        }
     }
 
     fn id(&self) -> usize {

@@ -1,34 +1,28 @@
 //! The HIP backend of einkorn. Programs use it through the `einkorn` crate.
-//!
-//! Devices need the `hip` feature, because hip-sys needs ROCm's headers to build.
 
-#[cfg(feature = "hip")]
 mod api;
 mod compiler;
-#[cfg(feature = "hip")]
 mod device;
+mod sys;
 
-use einkorn_core::{Error, Result};
-use einkorn_device::Source;
-use einkorn_runtime::Resources;
-#[cfg(feature = "hip")]
-use {crate::device::Device, einkorn_core::DeviceInfo, einkorn_device::Driver, einkorn_runtime::Stream};
+use einkorn_core::{DeviceInfo, Error, Result};
+use einkorn_device::{Driver, Source};
+use einkorn_runtime::{Object, Resources, Stream};
+
+use crate::device::Device;
 
 /// The number of devices, which is never 0.
-#[cfg(feature = "hip")]
 pub fn count() -> Result<usize> {
     Ok(device::MACHINE.get("hip")?.ordinals.len())
 }
 
 /// Describes a device without looking for hipRTC.
-#[cfg(feature = "hip")]
 pub fn info(index: usize) -> Result<DeviceInfo> {
     Device::new(index)?.info()
 }
 
 /// Opens a new stream on the device. Each call to the driver leaves that device current in the
 /// calling thread.
-#[cfg(feature = "hip")]
 pub fn open(index: usize) -> Result<Box<dyn Driver>> {
     let device = Device::new(index)?;
     let info = device.info()?;
@@ -41,8 +35,7 @@ pub fn open(index: usize) -> Result<Box<dyn Driver>> {
 ///
 /// # Safety
 /// The stream is on the device with this number, and outlives the driver.
-#[cfg(feature = "hip")]
-pub unsafe fn adopt(index: usize, stream: einkorn_runtime::Object) -> Result<Box<dyn Driver>> {
+pub unsafe fn adopt(index: usize, stream: Object) -> Result<Box<dyn Driver>> {
     let device = Device::new(index)?;
     let info = device.info()?;
     let compiler = device.compiler(&info)?;

@@ -8,7 +8,7 @@ use einkorn_core::{Error, Result};
 use einkorn_device::Source;
 
 use crate::harness::{Case, assert_says, is_child, toolchain};
-use crate::rig::{Backend, CUDA, IMITATED, OPENCL, Rig, kernel_text};
+use crate::rig::{Backend, CUDA, HIP, IMITATED, OPENCL, Rig, kernel_text};
 
 #[track_caller]
 fn assert_unavailable<T>(result: Result<T>, phrases: &[&str]) {
@@ -73,7 +73,6 @@ pub fn cases() -> Vec<Case> {
     ];
     cases.extend(IMITATED.iter().flat_map(|&backend| either_vendor(backend)));
     cases.extend(cuda());
-    #[cfg(feature = "hip")]
     cases.extend(hip());
     cases
 }
@@ -172,10 +171,7 @@ fn cuda() -> Vec<Case> {
     cases
 }
 
-#[cfg(feature = "hip")]
 fn hip() -> Vec<Case> {
-    use crate::rig::HIP;
-
     let real = Case::new("loading::hip::the_real_runtime_has_every_function", || {
         if let Err(error) = (HIP.count)() {
             assert_says(error, &["sees no device"]);

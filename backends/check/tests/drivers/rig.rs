@@ -25,28 +25,17 @@ macro_rules! backend {
 
 pub const OPENCL: Backend = backend!("opencl", einkorn_opencl);
 pub const CUDA: Backend = backend!("cuda", einkorn_cuda);
-#[cfg(feature = "hip")]
 pub const HIP: Backend = backend!("hip", einkorn_hip);
 
 /// The backends that the shim imitates.
-pub const IMITATED: &[Backend] = &[
-    CUDA,
-    #[cfg(feature = "hip")]
-    HIP,
-];
+pub const IMITATED: &[Backend] = &[CUDA, HIP];
 
 /// One case for each driver and wave width that the shim has.
 pub fn on_each_shim(
     group: &str,
     (name, body): (&str, impl Fn(Backend) + Copy + Send + 'static),
 ) -> Vec<Case> {
-    let machines = [
-        (CUDA, "32"),
-        #[cfg(feature = "hip")]
-        (HIP, "32"),
-        #[cfg(feature = "hip")]
-        (HIP, "64"),
-    ];
+    let machines = [(CUDA, "32"), (HIP, "32"), (HIP, "64")];
     let case = |(backend, wave): (Backend, &str)| {
         Case::new(format!("{group}::{}{wave}::{name}", backend.name), move || body(backend))
             .on_shim()
