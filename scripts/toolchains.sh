@@ -10,7 +10,7 @@ fail() {
 case "$*" in
     "") full=false ;;
     --full) full=true ;;
-    *) fail "usage: scripts/toolchains.sh [--full], where --full adds PoCL 7.1, Oclgrind, Valgrind, the applications' peers and an AArch64 emulator" ;;
+    *) fail "usage: scripts/toolchains.sh [--full], where --full adds PoCL 5.0 and 7.1, Oclgrind, Valgrind, the applications' peers and an AArch64 emulator" ;;
 esac
 
 # shellcheck source-path=SCRIPTDIR
@@ -81,6 +81,7 @@ provide oldest-rust lib/rustlib/aarch64-apple-darwin conda_install rust=1.94 \
     rust-std-{aarch64-unknown-linux-gnu,aarch64-apple-darwin,x86_64-pc-windows-msvc}=1.94
 if $full; then
     apt_install libtrilinos-kokkos-dev mmseqs2-examples oclgrind time valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    provide pocl-5 etc/OpenCL/vendors/pocl.icd conda_install pocl-cpu=5.0
     provide pocl etc/OpenCL/vendors/pocl.icd conda_install pocl-cpu=7.1
     provide lammps bin/lmp venv_install 'lammps[mpi]==2025.7.22.*' 'ase==3.30.*'
     provide aligners bin/python venv_install 'parasail==1.3.*' 'pyopal==0.7.*'

@@ -38,6 +38,8 @@ pub(crate) struct Target {
     pub(crate) team_memory: usize,
     /// Whether OpenCL runs a block's threads one after another on a host core.
     cpu: bool,
+    /// Whether PoCL 5 compiles the source.
+    pocl_5: bool,
     pub(crate) gpu: bool,
 }
 
@@ -46,11 +48,19 @@ impl Target {
         let team_memory = info.team_memory.min(TEAM_MEMORY);
         let cpu = dialect == Dialect::OpenCl && info.kind == DeviceKind::Cpu;
         let gpu = info.kind == DeviceKind::Gpu;
-        Self { team_memory, cpu, gpu, ..Self::usual(dialect).within(info.max_team_size) }
+        let pocl_5 = info.architecture.contains("PoCL 5.");
+        Self { team_memory, cpu, pocl_5, gpu, ..Self::usual(dialect).within(info.max_team_size) }
     }
 
     pub(crate) fn usual(dialect: Dialect) -> Self {
-        Self { dialect, max_block: MAX_TEAM_SIZE, team_memory: TEAM_MEMORY, cpu: false, gpu: true }
+        Self {
+            dialect,
+            max_block: MAX_TEAM_SIZE,
+            team_memory: TEAM_MEMORY,
+            cpu: false,
+            pocl_5: false,
+            gpu: true,
+        }
     }
 
     /// The same, with blocks of at most this many threads.
@@ -248,6 +258,11 @@ fn automatic_block(program: &Program, load: &Load, storage: &Storage, target: Ta
 fn largest_block(program: &Program, load: &Load, variant: Variant, target: Target) -> usize {
     if !target.cpu {
         return target.max_block;
+    }
+    // PoCL 5 crashes where nested branches meet at a barrier in a loop, and teams and scans loop around theirs.
+    // A branch of our own before each barrier avoids that, but makes it miscompile a reduction.
+    if target.pocl_5 && (program.teams || program.write.is_some()) {
+        return 1;
     }
     // PoCL copies the rest of a kernel for each branch around a barrier, and a few take it minutes to
     // compile. A team of one needs no barriers, and on a CPU is no slower.
