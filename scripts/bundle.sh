@@ -3,7 +3,7 @@
 set -euo pipefail
 
 if (($# == 0)) || [[ $1 != *.tar.gz ]]; then
-    echo "usage: scripts/bundle.sh FILE.tar.gz [CARGO_OPTION...], such as --features hip" >&2
+    echo "usage: scripts/bundle.sh FILE.tar.gz [CARGO_OPTION...], such as --locked" >&2
     exit 2
 fi
 archive=$(realpath -m "$1")
@@ -16,7 +16,7 @@ bundle=$work/einkorn-bundle
 mkdir -p "$bundle"
 
 # One build for everything, so that the libraries are compiled once.
-programs=(einkorn-{bench,conformance,snap,align,gp,tune,uno} linalg algorithms cublas cuda-kernel)
+programs=(einkorn-{bench,conformance,snap,align,gp,tune,uno} linalg algorithms ports cublas cuda-kernel)
 cargo build --release -p einkorn-bench -p einkorn-check -p einkorn-conformance -p einkorn-snap -p einkorn-align \
     -p einkorn-gp -p einkorn-tune -p einkorn-uno -p einkorn-examples -p einkorn "${programs[@]/#/--bin=}" --test drivers --test interop "$@" \
     --message-format json-render-diagnostics >"$work/build.json"
