@@ -6,7 +6,7 @@ set -euo pipefail
 if (($# < 2)) || [[ ! -d $1 || ! -f $2 ]]; then
     echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE [JOB...]
   RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
-  SUITE       the program that 'cargo test -p einkorn-conformance --test suite --features hip --no-run' names
+  SUITE       the program that 'cargo test -p einkorn-conformance --test suite --no-run' names
   JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942', 'nvrtc 13 sm_80' or 'interop', in place of the usual ones" >&2
     exit 2
 fi

@@ -72,7 +72,6 @@ impl<'a> Runner<'a> {
             .arg(&self.target);
         cargo.args(SETTINGS.iter().flat_map(|setting| ["--config", setting]));
         cargo.args(self.release.then_some("--release"));
-        cargo.args(self.backends.iter().any(|name| name.starts_with("hip")).then_some("--features=hip"));
         let seeds: Vec<_> = seeds.iter().map(u64::to_string).collect();
         let output =
             cargo.env("EINKORN_GENERATED_SEEDS", seeds.join(",")).output().context("cannot run cargo")?;
