@@ -86,6 +86,7 @@ impl<const R: usize> Referent for Team<R> {}
 /// | `shuffle(value, rank)` | the value of the thread with that rank, modulo the size |
 /// | `shuffle_up(value, d)`, `shuffle_down`, `shuffle_xor` | that of rank `- d`, `+ d` or `^ d`, or else the thread's own |
 /// | `ballot(vote)`, `any(vote)`, `all(vote)` | a `u64` with a bit for each rank, or a `bool` |
+/// | `match_any(value)` | a `u64` with a bit for each rank that has this thread's integer. It costs a ballot for each bit of the type |
 /// | `reduce(reducer, value)` | the join of all the threads' values |
 /// | `single`, `parallel_for`, `parallel_reduce` | as a [`Team`]'s |
 #[derive(Debug)]

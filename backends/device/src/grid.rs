@@ -23,15 +23,22 @@ pub(crate) const HEADER_BYTES: [usize; MAX_RANGE_RANK + 1] = {
 pub(crate) struct Divisor {
     value: u64,
     multiplier: u64,
-    shift: u64,
+    /// The same for numbers below 2^31.
+    narrow_multiplier: u32,
+    shift: u32,
 }
 
 impl Divisor {
     /// `value` is from 1 to 2^63.
     pub(crate) fn new(value: usize) -> Self {
         let shift = value.next_power_of_two().ilog2();
-        let multiplier = (1_u128 << (63 + shift)).div_ceil(value as u128);
-        Self { value: value as u64, multiplier: multiplier as u64, shift: shift.into() }
+        let multiplier = (1_u128 << (63 + shift)).div_ceil(value as u128) as u64;
+        Self {
+            value: value as u64,
+            multiplier,
+            narrow_multiplier: multiplier.div_ceil(1 << 32) as u32,
+            shift,
+        }
     }
 }
 
@@ -223,6 +230,18 @@ mod tests {
             for n in [n, multiple, multiple.saturating_sub(1), (1 << 63) - 1] {
                 let high = ((n as u128 * 2) * u128::from(divisor.multiplier)) >> 64;
                 prop_assert_eq!((high >> divisor.shift) as usize, n / value);
+            }
+        }
+
+        #[test]
+        fn a_narrow_reciprocal_divides_exactly(bits in 1..1_u32 << 31, scale in 0..32_u32, n in 0..1_u32 << 31) {
+            for value in [u32::max(bits >> scale, 1), (1 << scale.min(30)) + 1] {
+                let divisor = Divisor::new(value as usize);
+                let multiple = n - n % value;
+                for n in [n, multiple, multiple.saturating_sub(1), (1 << 31) - 1] {
+                    let high = (u64::from(n) * 2 * u64::from(divisor.narrow_multiplier)) >> 32;
+                    prop_assert_eq!(high as u32 >> divisor.shift, n / value);
+                }
             }
         }
 

@@ -48,8 +48,12 @@ impl Target {
         let team_memory = info.team_memory.min(TEAM_MEMORY);
         let cpu = dialect == Dialect::OpenCl && info.kind == DeviceKind::Cpu;
         let gpu = info.kind == DeviceKind::Gpu;
-        let pocl_5 = info.architecture.contains("PoCL 5.");
-        Self { team_memory, cpu, pocl_5, gpu, ..Self::usual(dialect).within(info.max_team_size) }
+        Self { team_memory, cpu, gpu, ..Self::usual(dialect).within(info.max_team_size) }
+    }
+
+    /// The same, for the compiler that a driver names.
+    pub(crate) fn compiled_by(self, compiler: &str) -> Self {
+        Self { pocl_5: compiler.contains("PoCL 5."), ..self }
     }
 
     pub(crate) fn usual(dialect: Dialect) -> Self {
@@ -260,8 +264,8 @@ fn largest_block(program: &Program, load: &Load, variant: Variant, target: Targe
         return target.max_block;
     }
     // PoCL 5 crashes where nested branches meet at a barrier in a loop, and teams and scans loop around theirs.
-    // A branch of our own before each barrier avoids that, but makes it miscompile a reduction.
-    if target.pocl_5 && (program.teams || program.write.is_some()) {
+    // It has also miscompiled a reduction that had a branch before its barrier.
+    if target.pocl_5 && (program.teams || program.reduction.is_some()) {
         return 1;
     }
     // PoCL copies the rest of a kernel for each branch around a barrier, and a few take it minutes to

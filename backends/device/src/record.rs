@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use einkorn_core::internal::{Launch, MAX_VIEWS};
 use einkorn_core::{DeviceInfo, Error, Layout, Result};
 
+use crate::Dialect;
 use crate::cache::{fingerprint, write_whole};
 use crate::plan::{Plan, Target, specialized_value};
 use crate::print::print;
 use crate::variant::Variant;
-use crate::Dialect;
 
 /// Each dialect's target and file extension. The device's own target stands in for the usual one.
 fn targets(own: Option<Target>) -> [(Target, &'static str); 3] {

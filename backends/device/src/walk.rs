@@ -67,7 +67,7 @@ pub(crate) fn operands(stmt: &Stmt) -> Vec<&Expr> {
         },
         StmtKind::Call { arguments, .. } | StmtKind::Atomic { arguments, .. } => arguments.iter().collect(),
         StmtKind::Check(check) => check.index.iter().chain([&check.holds]).collect(),
-        StmtKind::If(condition, ..) => vec![condition],
+        StmtKind::If(condition, ..) | StmtKind::Assume(condition) => vec![condition],
         StmtKind::For { start, end, .. } => vec![start, end],
         StmtKind::Loop { .. } | StmtKind::Block(..) | StmtKind::Break(_) | StmtKind::Continue(_) => {
             Vec::new()

@@ -126,14 +126,8 @@ impl Device {
             None
         };
 
-        // Plans go around the faults of some versions of PoCL.
-        let platform = platform.version()?;
-        if let Some(version) = pocl_version(&platform) {
-            info.architecture += &format!(", PoCL {version}");
-        }
-
         Ok(Self {
-            versions: format!("{platform}; {}; {}", id.version()?, id.driver_version()?),
+            versions: format!("{}; {}; {}", platform.version()?, id.version()?, id.driver_version()?),
             id,
             info,
             rounds_f32_division,
@@ -163,23 +157,5 @@ impl Device {
             Ok(Arc::new(unsafe { Owned::new(context, release_context) }))
         };
         self.context.get_or_try_init(create).cloned()
-    }
-}
-
-/// The release that a platform's version string names, if that is PoCL's.
-fn pocl_version(platform: &str) -> Option<&str> {
-    let (_, rest) = platform.split_once("PoCL ")?;
-    rest.split(|c: char| !c.is_ascii_digit() && c != '.').next().filter(|version| !version.is_empty())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::pocl_version;
-
-    #[test]
-    fn pocls_version_is_found_without_a_packagers_suffix() {
-        assert_eq!(pocl_version("OpenCL 3.0 PoCL 5.0+debian  Linux, None+Asserts, LLVM 16.0.6"), Some("5.0"));
-        assert_eq!(pocl_version("OpenCL 3.0 PoCL 7.1  Linux, Release"), Some("7.1"));
-        assert_eq!(pocl_version("OpenCL 3.0 CUDA 13.0.84"), None);
     }
 }

@@ -8,6 +8,9 @@ use einkorn::{FaultKind, Result};
 use super::scratch::{out_of_bounds, policies};
 use crate::support::{fault, noise, vector};
 
+/// So few bits that some of a group's values agree in all of them.
+const SPARSE_BITS: u64 = 1 << 63 | 1 << 30 | 1 << 9;
+
 /// The threads that a group has on this space.
 fn threads(space: &impl ExecutionSpace, asked: usize) -> usize {
     space.info().wave_width.map_or(1, |width| width.min(asked))
@@ -18,7 +21,7 @@ fn exchanges_stay_within_a_group<E: ExecutionSpace>(space: &E) -> Result<()> {
     let (data, by) = (noise(jobs * 64), vector(space, "by", &distances)?);
     let x = View::from_slice(space, "x", [jobs, 64], &data)?;
     for asked in [1, 2, 8, 32, 64] {
-        let mut y = View::<[u64; 8], 3, _>::zeros(space, "y", [1, jobs, 64])?;
+        let mut y = View::<[u64; 10], 3, _>::zeros(space, "y", [1, jobs, 64])?;
         let exchange = kernel!(|team: Team| {
             let own = team.league_rank();
             team.parallel_groups(0..jobs, asked, |job, group| {
@@ -37,6 +40,8 @@ fn exchanges_stay_within_a_group<E: ExecutionSpace>(space: &E) -> Result<()> {
                     votes,
                     sum,
                     group.size() as u64,
+                    group.match_any(value as u8 & 0x91),
+                    group.match_any((value & SPARSE_BITS) as i64),
                 ];
                 // The thread of each rank takes the index of that rank.
                 group.parallel_for(0..group.size(), |rank| y[[own, job, rank]] = results);
@@ -53,7 +58,24 @@ fn exchanges_stay_within_a_group<E: ExecutionSpace>(space: &E) -> Result<()> {
                 let (from, at) =
                     (values[(d + rank) % size], |other: usize| *values.get(other).unwrap_or(&own));
                 let (up, down, xor) = (at(rank.wrapping_sub(d)), at(rank + d), at(rank ^ d));
-                let expected = [from & !0xff, up, down, xor, ballot, votes, sum, size as u64];
+                let peers = |mask: u64| {
+                    values
+                        .iter()
+                        .rev()
+                        .fold(0, |bits, value| bits << 1 | u64::from((value ^ own) & mask == 0))
+                };
+                let expected = [
+                    from & !0xff,
+                    up,
+                    down,
+                    xor,
+                    ballot,
+                    votes,
+                    sum,
+                    size as u64,
+                    peers(0x91),
+                    peers(SPARSE_BITS),
+                ];
                 assert_eq!(got[64 * job + rank], expected, "for rank {rank} of {size} and the distance {d}");
             }
         }

@@ -37,6 +37,7 @@ mod ordering;
 mod partitions;
 mod parts;
 mod policies;
+mod proofs;
 mod queues;
 mod random;
 mod ranges;
@@ -54,6 +55,6 @@ mod views;
 ladder![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, found, reductions,
     scans, atomics, faults, policies, types, options, callables, halves, complex, random, arrays, scatter,
-    partitions, lanes, teams, nested, scratch, parts, groups, hints, ordering, queues, observers, linalg,
-    selection, sorting, teamwork, containers, graphs, large,
+    partitions, lanes, teams, nested, scratch, parts, groups, hints, proofs, ordering, queues, observers,
+    linalg, selection, sorting, teamwork, containers, graphs, large,
 ];

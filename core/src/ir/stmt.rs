@@ -45,6 +45,8 @@ pub enum StmtKind {
     },
     /// Faults unless a condition holds. A thread that faults runs no more of the user's code.
     Check(Check),
+    /// States a condition that always holds here, for the proof of checks. It does nothing.
+    Assume(Expr),
     /// A condition, and the blocks for true and false.
     If(Expr, Block, Block),
     /// Counts up by one. `end` does not change while it runs, and the body does not assign `index`.

@@ -120,6 +120,8 @@ pub enum Exchange {
     ShuffleXor,
     /// A `u64` with the bit of each rank whose `bool` is true.
     Ballot,
+    /// A `u64` with the bit of each rank whose `u8` is the same as this thread's.
+    Match,
     /// The join of all values, the same in every thread.
     Reduce(Reduction),
 }

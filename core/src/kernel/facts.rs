@@ -35,6 +35,8 @@ pub enum Fact {
     },
     /// It does nothing, but what follows can tell the host from a device.
     SeesTarget,
+    /// It does nothing, and its argument is always true.
+    Assume,
     /// It calls an atomic operation.
     Atomic(AtomicOp),
     /// It is a nested reduction.

@@ -123,6 +123,10 @@ impl Builder<'_> {
                 Expr { ty: Type::USIZE, kind: if size { ExprKind::GroupSize } else { ExprKind::GroupRank } }
             }
             Fact::Exchange(op) => return Ok(self.exchange(op.clone(), arguments.split_off(1))),
+            Fact::Assume => {
+                self.emit(StmtKind::Assume(arguments.remove(0)));
+                unit()
+            }
             Fact::SeesTarget => {
                 self.module.sees_target = true;
                 unit()

@@ -87,7 +87,7 @@ impl Uses {
             }
             StmtKind::For { start, end, body, .. } => self.any([start, end]) || self.block(body),
             StmtKind::Loop { body, .. } | StmtKind::Block(_, body) => self.block(body),
-            StmtKind::Break(_) | StmtKind::Continue(_) => false,
+            StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Assume(_) => false,
             // The operands of a pattern are locals, which earlier statements have set.
             StmtKind::Collective(collective) => {
                 self.block(&collective.body)

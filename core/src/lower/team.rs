@@ -107,8 +107,12 @@ impl Builder<'_> {
             // Infinity times 0 is NaN, and passes.
             let large =
                 Expr::binary(BinaryOp::Gt, points, Expr::literal(Scalar::F32, MAX_POINTS.to_bits().into()));
+            // The first test changes nothing, and lets a device's compiler prove the check.
+            let most = usize_literal(1 << (60 / axes.len()));
+            let short = axes.iter().map(|axis| fold(BinaryOp::Le, axis.end.clone(), most.clone()));
+            let short = short.fold(boolean(true), |all, short| fold(BinaryOp::And, all, short));
             self.check(
-                super::operator::not(large),
+                fold(BinaryOp::Or, short, super::operator::not(large)),
                 FaultKind::Assertion { message: TOO_MANY.to_owned() },
                 self.line,
             )?;
@@ -172,10 +176,11 @@ impl Builder<'_> {
 
     /// What a thread gets from its group.
     pub fn exchange(&mut self, op: Exchange, mut arguments: Vec<Expr>) -> Expr {
-        let ty = if matches!(op, Exchange::Ballot) { Type::USIZE } else { arguments[0].ty.clone() };
+        let votes = matches!(op, Exchange::Ballot | Exchange::Match);
+        let ty = if votes { Type::USIZE } else { arguments[0].ty.clone() };
         let place = self.local("t", ty, Storage::Temporary);
         let Some(result) = local_of(&place) else { return arguments.remove(0) };
-        self.module.sees_target |= matches!(op, Exchange::Ballot | Exchange::Reduce(_));
+        self.module.sees_target |= votes || matches!(op, Exchange::Reduce(_));
         self.emit(StmtKind::Exchange { result, op: Box::new(op), arguments });
         self.summary.collectives = true;
         self.spend(2);

@@ -136,7 +136,7 @@ impl Walk<'_, '_> {
                 };
             }
             StmtKind::Collective(collective) => self.collective(collective, line, parted)?,
-            StmtKind::Let(_, None) | StmtKind::Check(_) | StmtKind::Print { .. } => {}
+            StmtKind::Let(_, None) | StmtKind::Check(_) | StmtKind::Assume(_) | StmtKind::Print { .. } => {}
         }
         Ok(left)
     }

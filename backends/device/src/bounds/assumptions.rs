@@ -59,20 +59,35 @@ impl Input {
     }
 }
 
-/// Polynomials of a launch's inputs that must not be negative.
-#[derive(Debug, Default)]
-pub(crate) struct Assumptions {
-    pub(super) inputs: Vec<Input>,
-    pub(super) conditions: Vec<Polynomial>,
-}
+/// A coefficient, and the inputs that it multiplies.
+type Term = (i128, Vec<Input>);
+
+/// Sums of terms that must not be negative.
+#[derive(Debug)]
+pub(crate) struct Assumptions(Vec<Vec<Term>>);
 
 impl Assumptions {
-    /// Whether a launch of the same program and variant may use the kernel.
-    pub(crate) fn hold(&self, launch: &Launch<'_>) -> bool {
-        let read = |symbol| match symbol {
-            Symbol::Input(number) => self.inputs[number].read(launch),
+    /// `inputs` says what the polynomials' symbols stand for.
+    pub(super) fn new(conditions: &[Polynomial], inputs: &[Input]) -> Self {
+        let input = |symbol: &Symbol| match *symbol {
+            Symbol::Input(number) => inputs[number],
             Symbol::Derived(_) => unreachable!("an assumption is about inputs"),
         };
-        self.conditions.iter().all(|condition| condition.evaluate(read).is_some_and(|value| value >= 0))
+        let term =
+            |(product, coefficient): (&[Symbol], i128)| (coefficient, product.iter().map(input).collect());
+        Self(conditions.iter().map(|condition| condition.terms().map(term).collect()).collect())
+    }
+
+    /// Whether a launch of the same program and variant may use the kernel.
+    pub(crate) fn hold(&self, launch: &Launch<'_>) -> bool {
+        let add = |sum: i128, (coefficient, inputs): &Term| match (*coefficient, &inputs[..]) {
+            // Most terms are of these kinds, and a checked product of 128 bits is slow.
+            (1, [input]) => sum.checked_add(input.read(launch)),
+            (-1, [input]) => sum.checked_sub(input.read(launch)),
+            _ => sum.checked_add(
+                inputs.iter().try_fold(*coefficient, |term, input| term.checked_mul(input.read(launch)))?,
+            ),
+        };
+        self.0.iter().all(|terms| terms.iter().try_fold(0, add).is_some_and(|sum| sum >= 0))
     }
 }

@@ -6,6 +6,7 @@ use einkorn_core::ir::{BinaryOp, Expr, ExprKind, Intrinsic, LocalId, Place, Root
 use super::Pass;
 use super::assumptions::Input;
 use super::condition::Condition;
+use super::narrowing::narrow_operands;
 use super::polynomial::{Interval, Polynomial};
 use super::value::{Content, Field, Value, fields, is_integer};
 
@@ -33,23 +34,38 @@ impl Pass<'_> {
     }
 
     pub(super) fn evaluate(&mut self, expr: &mut Expr) -> Value {
+        let mut narrow = false;
+        let value = self.value_of(expr, &mut narrow);
+        if narrow {
+            narrow_operands(expr);
+        }
+        value
+    }
+
+    /// Sets `narrow` for an operation of 64 bits that is slower than one of 32, and has operands that fit in those.
+    fn value_of(&mut self, expr: &mut Expr, narrow: &mut bool) -> Value {
         let scalar = expr.ty.scalar();
         let integer = match &mut expr.kind {
             ExprKind::Literal(bits) => return Value::of_bytes(&bits.to_le_bytes(), &expr.ty),
             ExprKind::Read(place) | ExprKind::Borrow(place) => return self.read(place),
             ExprKind::Part { start, extents, axes, .. } => return self.part([start, axes], extents),
             ExprKind::Binary(op, left, right) if scalar == Some(Scalar::Bool) => {
-                return Value::condition(self.predicate(*op, left, right));
+                return Value::condition(self.predicate(*op, left, right, narrow));
             }
             ExprKind::Intrinsic(Intrinsic::Not, operands) if scalar == Some(Scalar::Bool) => {
                 return Value::condition(self.condition(&mut operands[0]).not());
             }
             ExprKind::Binary(op, left, right) => {
                 let operands = self.integer(left).zip(self.integer(right)).zip(scalar);
-                operands.and_then(|((a, b), scalar)| self.arithmetic.binary(*op, [&a, &b], scalar))
+                operands.and_then(|((a, b), scalar)| {
+                    // A division gains enough to be worth an assumption.
+                    *narrow = matches!(op, BinaryOp::Div | BinaryOp::Rem)
+                        && self.are_proved_narrow([&a, &b], scalar, Scalar::U32);
+                    self.arithmetic.binary(*op, [&a, &b], scalar)
+                })
             }
             ExprKind::Cast(value) => self.cast(value, scalar),
-            ExprKind::Intrinsic(op, operands) => self.intrinsic(*op, operands),
+            ExprKind::Intrinsic(op, operands) => self.intrinsic(*op, operands, narrow),
             ExprKind::Helper(_, operands) => {
                 operands.iter_mut().for_each(|operand| drop(self.evaluate(operand)));
                 None
@@ -89,12 +105,15 @@ impl Pass<'_> {
         }
     }
 
-    fn predicate(&mut self, op: BinaryOp, left: &mut Expr, right: &mut Expr) -> Condition {
+    fn predicate(&mut self, op: BinaryOp, left: &mut Expr, right: &mut Expr, narrow: &mut bool) -> Condition {
         match op {
             BinaryOp::And | BinaryOp::BitAnd => self.condition(left).and(self.condition(right)),
             BinaryOp::Or | BinaryOp::BitOr => self.condition(left).or(self.condition(right)),
             _ => match (self.integer(left), self.integer(right), left.ty.scalar()) {
-                (Some(a), Some(b), Some(scalar)) => self.arithmetic.compare(op, [&a, &b], scalar),
+                (Some(a), Some(b), Some(scalar)) => {
+                    *narrow = self.are_narrow([&a, &b], scalar);
+                    self.arithmetic.compare(op, [&a, &b], scalar)
+                }
                 _ => Condition::Unknown,
             },
         }
@@ -111,11 +130,12 @@ impl Pass<'_> {
         if widens { self.exact(value) } else { self.integer(value) }
     }
 
-    fn intrinsic(&mut self, op: Intrinsic, operands: &mut [Expr]) -> Option<Polynomial> {
+    fn intrinsic(&mut self, op: Intrinsic, operands: &mut [Expr], narrow: &mut bool) -> Option<Polynomial> {
         let values: Vec<_> = operands.iter_mut().map(|operand| self.integer(operand)).collect();
         let scalar = operands[0].ty.scalar()?;
         match (op, &values[..]) {
             (Intrinsic::Min | Intrinsic::Max, [Some(a), Some(b)]) => {
+                *narrow = self.are_narrow([a, b], scalar);
                 Some(self.arithmetic.extreme(op == Intrinsic::Min, [a, b], scalar))
             }
             (Intrinsic::Neg, [Some(value)]) => value.times(&(-1).into()),

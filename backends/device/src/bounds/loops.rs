@@ -19,6 +19,10 @@ use crate::walk;
 
 /// A compiler unrolls a loop of up to this many rounds.
 const SHORT: i128 = 16;
+/// The most rounds of a loop whose bounds are widened to constants.
+const MAX_UNROLLED: i128 = 64;
+/// A longer loop keeps its checks. Its bound may be a mistake, such as `0 - 1`, and then only a fault ends it.
+const MAX_DEFERRED: u128 = 1 << 20;
 /// The most bytes of locals that are saved for the second run.
 const MAX_SAVED_BYTES: usize = 256;
 
@@ -83,9 +87,9 @@ impl Pass<'_> {
             let value = pass.index([&first, &last], scalar);
             pass.bind(index, Value::integer(value, scalar));
         };
-        let short = self.arithmetic.interval(&last, scalar).high
-            - self.arithmetic.interval(&first, scalar).low
-            <= SHORT;
+        let [starts, ends] = [&first, &last].map(|bound| self.arithmetic.interval(bound, scalar));
+        let hull = Interval::new(starts.low, ends.high);
+        let short = hull.high - hull.low <= SHORT;
         let constant = first.constant().is_some() && last.constant().is_some();
         if !short {
             self.forbid_deferral();
@@ -96,23 +100,40 @@ impl Pass<'_> {
             self.plan.gpu && !short && unroll.is_none() && self.deferral.is_none() && self.kept > kept;
         let deferred = deferrable.then(|| self.defer(original, label, begin)).flatten();
 
-        let narrow = !constant && scalar.size() == 8 && {
-            let within = |bound| {
-                Condition::at_most(&0.into(), bound)
-                    .and(Condition::at_most(bound, &i128::from(u32::MAX).into()))
-            };
-            self.arithmetic.prover.prove(&within(&first).and(within(&last)))
-        };
+        if *unroll == Some(usize::MAX) && !constant && self.plan.gpu && hull.high - hull.low <= MAX_UNROLLED {
+            if start.bits().is_none() {
+                // Unlike the end, it may change while the loop runs.
+                let first = self.new_local("first".to_owned(), start.ty.clone());
+                let saved = Place::new(Root::Local(first), start.ty.clone()).read();
+                out.push(Stmt {
+                    line: stmt.line,
+                    kind: StmtKind::Let(first, Some(std::mem::replace(start, saved))),
+                });
+            }
+            return out.push(with_constant_bounds(stmt, hull));
+        }
+        let unrolled = constant && (short || *unroll == Some(usize::MAX));
+        // A compiler may take it that a signed counter does not wrap.
+        let narrow = [Scalar::I32, Scalar::U32]
+            .into_iter()
+            .find(|&narrow| !unrolled && self.are_proved_narrow([&first, &last], scalar, narrow));
         let Some((deferred, saved)) = deferred else {
-            return out.push(if narrow { self.narrowed(stmt) } else { stmt });
+            return out.push(self.narrowed(stmt, narrow));
         };
         let (start, end) = (start.clone(), end.clone());
         *unroll = Some(1);
         let line = stmt.line;
+        let unsigned = if narrow.is_some() || scalar.size() == 4 { Scalar::U32 } else { Scalar::U64 };
+        let rounds = Expr::binary(BinaryOp::Sub, end.clone().cast(unsigned), start.clone().cast(unsigned));
         let quick =
             Stmt { line, kind: StmtKind::For { label, index, start, end, unroll: None, body: deferred } };
-        let quick = if narrow { self.narrowed(quick) } else { quick };
-        self.with_replay(quick, stmt, &saved, out);
+        let quick = self.narrowed(quick, narrow);
+        let quick = self.with_replay(quick, stmt.clone(), &saved);
+        if hull.high - hull.low <= MAX_DEFERRED as i128 {
+            return out.extend(quick);
+        }
+        let brief = Expr::binary(BinaryOp::Le, rounds, Expr::literal(unsigned, MAX_DEFERRED));
+        out.push(Stmt { line, kind: StmtKind::If(brief, quick, vec![stmt]) });
     }
 
     /// The body with its checks deferred, and the locals from outside that it changes.
@@ -147,10 +168,10 @@ impl Pass<'_> {
         Some((body, saved))
     }
 
-    /// Appends the loop whose checks are deferred, and the checked one that runs after a failure.
-    fn with_replay(&mut self, quick: Stmt, checked: Stmt, saved: &[LocalId], out: &mut Block) {
+    /// The loop whose checks are deferred, and the checked one that runs after a failure.
+    fn with_replay(&mut self, quick: Stmt, checked: Stmt, saved: &[LocalId]) -> Block {
         let line = quick.line;
-        let mut replay = Vec::new();
+        let (mut out, mut replay) = (Vec::new(), Vec::new());
         for &local in saved {
             let (name, ty) = self.frame.locals[local].clone();
             let copy = self.new_local(format!("saved_{name}"), ty.clone());
@@ -171,27 +192,33 @@ impl Pass<'_> {
         replay.extend([checked, Stmt { line, kind: StmtKind::Check(never) }]);
         let failed = Expr { ty: Type::BOOL, kind: ExprKind::Helper("EK_DEFERRED_FAULT", Vec::new()) };
         out.extend([quick, Stmt { line, kind: StmtKind::If(failed, replay, Vec::new()) }]);
+        out
     }
 
-    /// The same loop with a counter of 32 bits.
-    fn narrowed(&mut self, mut stmt: Stmt) -> Stmt {
-        let StmtKind::For { index, start, end, body, .. } = &mut stmt.kind else {
-            unreachable!("the statement is a `For`")
-        };
-        let (name, wide) = self.frame.locals[*index].clone();
-        let ty = Type::Scalar(Scalar::U32);
-        let counter = self.new_local(format!("{name}32"), ty.clone());
-        let value =
-            Place::new(Root::Local(counter), ty).read().cast(wide.scalar().expect("a counter is an integer"));
-        body.insert(0, Stmt { line: stmt.line, kind: StmtKind::Let(*index, Some(value)) });
-        *index = counter;
-        *start = start.clone().cast(Scalar::U32);
-        *end = end.clone().cast(Scalar::U32);
-        stmt
-    }
-
-    fn new_local(&mut self, name: String, ty: Type) -> LocalId {
+    pub(super) fn new_local(&mut self, name: String, ty: Type) -> LocalId {
         self.frame.locals.push((name, ty));
         self.frame.locals.len() - 1
     }
+}
+
+/// The same loop over all the values that its counter can have. Asked to unroll a loop whose length it does not know
+/// yet, a compiler unrolls it in part, and then arrays that it subscripts stay in memory.
+fn with_constant_bounds(mut stmt: Stmt, hull: Interval) -> Stmt {
+    let line = stmt.line;
+    let StmtKind::For { label, index, start, end, body, .. } = &mut stmt.kind else {
+        unreachable!("the statement is a `For`")
+    };
+    let scalar = start.ty.scalar().expect("a counter is an integer");
+    let counter = Place::new(Root::Local(*index), start.ty.clone()).read();
+    let [first, last] = [(start, hull.low), (end, hull.high)]
+        .map(|(bound, constant)| std::mem::replace(bound, Expr::literal(scalar, constant as u128)));
+    let tests =
+        [(BinaryOp::Lt, first), (BinaryOp::Ge, last)].into_iter().filter(|(_, bound)| bound.bits().is_none());
+    let skip = |(op, bound)| {
+        let jump = if op == BinaryOp::Lt { StmtKind::Continue(*label) } else { StmtKind::Break(*label) };
+        let jump = vec![Stmt { line, kind: jump }];
+        Stmt { line, kind: StmtKind::If(Expr::binary(op, counter.clone(), bound), jump, Vec::new()) }
+    };
+    body.splice(0..0, tests.map(skip));
+    stmt
 }

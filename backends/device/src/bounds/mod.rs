@@ -10,6 +10,7 @@ mod condition;
 mod expr;
 mod loops;
 mod mutation;
+mod narrowing;
 mod polynomial;
 mod prover;
 mod stmt;
@@ -57,7 +58,7 @@ pub(crate) fn eliminate_checks(launch: &Launch<'_>, plan: &Plan, may_assume: boo
     pass.arithmetic.prover.may_assume = may_assume;
     pass.program.body = pass.entry(original.body);
     pass.program.write = original.write.map(|write| pass.entry(write));
-    (pass.program, Assumptions { inputs: pass.inputs, conditions: pass.arithmetic.prover.assumptions })
+    (pass.program, Assumptions::new(&pass.arithmetic.prover.assumptions, &pass.inputs))
 }
 
 /// The function that is being followed.

@@ -70,6 +70,10 @@ impl Polynomial {
         self.last_symbol().is_none().then(|| self.0.values().sum())
     }
 
+    pub(super) fn terms(&self) -> impl Iterator<Item = (&[Symbol], i128)> {
+        self.0.iter().map(|(product, &coefficient)| (&product[..], coefficient))
+    }
+
     pub(super) fn last_symbol(&self) -> Option<Symbol> {
         self.0.keys().filter_map(|product| product.last().copied()).max()
     }

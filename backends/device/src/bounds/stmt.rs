@@ -85,6 +85,10 @@ impl Pass<'_> {
                     self.forbid_deferral();
                 }
             }
+            StmtKind::Assume(condition) => {
+                let condition = self.condition(condition);
+                self.arithmetic.prover.learn(&condition);
+            }
             StmtKind::If(condition, then, otherwise) => {
                 let condition = self.condition(condition);
                 if let Some(taken) = self.arithmetic.prover.decide(&condition) {

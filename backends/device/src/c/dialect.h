@@ -11,7 +11,12 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef float f32;
 #define EK_FN static __device__ __forceinline__
+// Told that one block on a multiprocessor will do, NVRTC spends registers on issuing loads early.
+#if defined(EK_EARLY_LOADS) && !defined(EK_SHIM)
+#define EK_KERNEL extern "C" __global__ void __launch_bounds__(EK_BLOCK, 1)
+#else
 #define EK_KERNEL extern "C" __global__ void __launch_bounds__(EK_BLOCK)
+#endif
 #define EK_GLOBAL
 #define EK_LOCAL
 #define EK_CONSTANT
@@ -50,8 +55,8 @@ typedef double f64;
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double f64;
 
-//: bool8
-typedef u8 bool8;
+//: ek_bool
+typedef u8 ek_bool;
 
 //: EK_BY_VALUE on cuda
 // Without this, a parameter whose address is taken is copied to each thread's stack.
@@ -160,20 +165,27 @@ EK_FN void ek_pause(void) {
 //: ek_divisor
 // A number and its reciprocal, which the host works out.
 typedef struct {
-    u64 value, multiplier, shift;
+    u64 value, multiplier;
+    u32 narrow_multiplier, shift;
 } ek_divisor;
 
 //: ek_split
 // Divides a number below 2^63 in place, and returns the remainder.
 EK_FN u64 ek_split(u64* number, ek_divisor divisor) {
-    const u64 quotient = ek_mul_high(*number << 1, divisor.multiplier) >> (u32)divisor.shift;
+    const u64 quotient = ek_mul_high(*number << 1, divisor.multiplier) >> divisor.shift;
     const u64 remainder = *number - quotient * divisor.value;
     *number = quotient;
     return remainder;
 }
 
 //: ek_split_index
+// The same, where a number of 32 bits is below 2^31.
 EK_FN EK_INDEX ek_split_index(EK_INDEX* number, ek_divisor divisor) {
+    if (sizeof(EK_INDEX) == 4) {
+        const u32 whole = (u32)*number;
+        *number = (u32)((u64)(whole << 1) * divisor.narrow_multiplier >> 32) >> divisor.shift;
+        return whole - *number * (u32)divisor.value;
+    }
     u64 wide = *number;
     const EK_INDEX remainder = (EK_INDEX)ek_split(&wide, divisor);
     *number = (EK_INDEX)wide;

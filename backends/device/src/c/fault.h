@@ -23,7 +23,7 @@ typedef struct {
     EK_GLOBAL ek_mailbox* mailbox;
     u32 launch;
     u32 stopped;  // This thread runs no more of the user's code.
-    bool deferred; // A check whose report is deferred has failed.
+    u32 deferred;  // A check whose report is deferred has failed.
 } ek_fault;
 
 //: EK_DEFERRED_FAULT

@@ -26,6 +26,28 @@ EK_FN u64 ek_group_ballot(const ek_group* group, bool vote) {
     return (__ballot(vote) & group->lanes) >> group->first;
 }
 
+//: ek_group_match on cuda hip
+// The ranks that have this thread's byte. CUDA's own instruction takes a step for each distinct value.
+EK_FN u64 ek_group_match(const ek_group* group, u32 byte) {
+    u64 peers = group->lanes;
+#pragma unroll
+    for (u32 bit = 1; bit < 256; bit *= 2) {
+#if defined(__CUDA_ARCH__) && !defined(EK_SHIM)
+        // Written in C, the one predicate becomes two, and a mask. The bits come four at a time, since ptxas would load
+        // seven predicates at once, and can then fail for want of another.
+        u32 votes;
+        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                     "vote.sync.ballot.b32 %0, set, %3; @!set not.b32 %0, %0; }"
+                     : "=&r"(votes)
+                     : "r"(bit < 16 ? byte : byte >> 4), "r"(bit < 16 ? bit : bit >> 4), "r"((u32)group->lanes));
+#else
+        const u64 set = ek_group_ballot(group, byte & bit) << group->first, votes = byte & bit ? set : ~set;
+#endif
+        peers &= votes;
+    }
+    return peers >> group->first;
+}
+
 //: ek_group_meet on cuda
 // Stops all of a group if one has stopped, and comes between any fault and the next exchange. Votes with
 // one mask pair up wherever they stand, so a thread that faults leaves at once, and casts its last

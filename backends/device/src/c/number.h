@@ -21,10 +21,10 @@ EK_FN $T ek_shl_$T($T a, u32 distance) { return ($T)(($W)a << (distance % $BITS)
 //: ek_shr_$T for i8 i16 i32 i64 u8 u16 u32 u64
 EK_FN $T ek_shr_$T($T a, u32 distance) { return ($T)(a >> (distance % $BITS)); }
 
-//: ek_min_$T for bool8 i8 i16 i32 i64 u8 u16 u32 u64
+//: ek_min_$T for ek_bool i8 i16 i32 i64 u8 u16 u32 u64
 EK_FN $T ek_min_$T($T a, $T b) { return b < a ? b : a; }
 
-//: ek_max_$T for bool8 i8 i16 i32 i64 u8 u16 u32 u64
+//: ek_max_$T for ek_bool i8 i16 i32 i64 u8 u16 u32 u64
 EK_FN $T ek_max_$T($T a, $T b) { return b > a ? b : a; }
 
 //: ek_count_ones_$T for i8 i16 i32 i64 u8 u16 u32 u64 on cuda hip

@@ -14,7 +14,7 @@ impl Body<'_, '_> {
             Proof::Launch | Proof::Nested if self.proven => return,
             Proof::Deferred => {
                 let holds = self.operand(&check.holds);
-                return self.lines.push(format!("ek->fault.deferred |= !{holds};"));
+                return self.lines.push(format!("ek->fault.deferred |= (u32)!{holds};"));
             }
             Proof::Launch => "!fast && ",
             Proof::Nested | Proof::None => "",

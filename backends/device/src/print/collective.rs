@@ -9,10 +9,12 @@ use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 
 /// What a team's threads have done since they last met.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Pending {
     traffic: Traffic,
     faults: bool,
+    /// The statements that complete their asynchronous copies.
+    copies: Vec<String>,
 }
 
 impl Body<'_, '_> {
@@ -24,8 +26,13 @@ impl Body<'_, '_> {
         if effects.all.conflicts(self.printer.analysis.in_team()) {
             self.lines.push("ek_barrier();");
         }
-        self.lines.push("{");
         let scan = matches!(collective.form, Form::Scan { .. });
+        self.pending.traffic |= effects.all;
+        self.pending.faults |= effects.faults;
+        let waits = (result.is_none() || scan) && self.may_wait(sequel.rest);
+        let completion = self.begin_copy(collective, effects, waits);
+        self.pending.copies.extend(completion.filter(|completion| !self.pending.copies.contains(completion)));
+        self.lines.push("{");
         let reducer =
             self.begin_total(collective, if scan { Purpose::TeamScan } else { Purpose::TeamReduce });
         let slot = collective.value.as_ref().filter(|_| reducer.is_none() && result.is_some()).map(|value| {
@@ -54,11 +61,11 @@ impl Body<'_, '_> {
             let total = if scan { "total".to_owned() } else { reducer.call("reduce", &["total"]) };
             self.lines.push(format!("{result} = {total};"));
         }
-        self.pending.traffic |= effects.all;
-        self.pending.faults |= effects.faults;
+        self.copy = None;
         let pooled = result.is_some() && !scan;
-        if pooled || !self.may_wait(sequel.rest) {
-            let Pending { traffic, faults } = std::mem::take(&mut self.pending);
+        if !waits {
+            let Pending { traffic, faults, copies } = std::mem::take(&mut self.pending);
+            copies.into_iter().for_each(|completion| self.lines.push(completion));
             // The block may go on to another team, which has the same scratch.
             let ordered = if sequel.ends { traffic.touches_scratch() } else { !traffic.is_empty() };
             if faults || pooled || ordered {
@@ -85,7 +92,7 @@ impl Body<'_, '_> {
     /// Whether the barrier that ends the next collective will do for the pending work too, as when two tiles
     /// are loaded. After a fault, that collective must leave no trace.
     fn may_wait(&self, rest: &[Stmt]) -> bool {
-        let (analysis, pending) = (&self.printer.analysis, self.pending);
+        let (analysis, pending) = (&self.printer.analysis, &self.pending);
         for stmt in rest {
             let effects = analysis.of(self.id, std::slice::from_ref(stmt));
             if effects.all.conflicts(pending.traffic) {

@@ -50,6 +50,7 @@ impl Printer<'_> {
                 "ek.{name}.data = (EK_GLOBAL {element}*)((EK_GLOBAL u8*){name} + {})",
                 field(0)
             ));
+            lines.push(format!("ek.{name}.start = 0"));
             for axis in 0..rank {
                 let stride = if axis == usize::from(unit) { "1".to_owned() } else { field(1 + rank + axis) };
                 lines.push(format!("ek.{name}.extent[{axis}] = {}", field(1 + axis)));
@@ -94,6 +95,7 @@ impl Printer<'_> {
         };
         let (qualifier, offset) = (space.qualifier(), field(piece.offset, 0));
         lines.push(format!("ek.{name}.data = ({qualifier}{element}*)({base} + {offset})"));
+        lines.push(format!("ek.{name}.start = 0"));
         let mut stride = "1".to_owned();
         for (axis, &extent) in piece.extents.iter().enumerate().rev() {
             lines.push(format!("ek.{name}.extent[{axis}] = {}", field(extent, 1 + axis)));

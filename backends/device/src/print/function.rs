@@ -4,6 +4,7 @@ use einkorn_core::ir::{FunctionId, Label, LocalId, Root, Stmt, StmtKind, Type};
 
 use super::Printer;
 use super::collective::Pending;
+use super::copy::Transfer;
 use super::text::{Lines, Names};
 use super::types::Space;
 use crate::storage::Home;
@@ -45,6 +46,8 @@ pub(super) struct Body<'a, 'p> {
     /// Whether this is the kernel's own closure, and not something that it calls.
     pub(super) is_kernel: bool,
     pub(super) pending: Pending,
+    /// The asynchronous copy that is being printed.
+    pub(super) copy: Option<Transfer>,
     /// Whether a group runs this code, and meets in it.
     pub(super) in_group: bool,
     /// Whether one of its threads may have faulted since it last met. None has when a function begins.
@@ -114,6 +117,7 @@ impl<'a, 'p> Body<'a, 'p> {
             proven: false,
             is_kernel: id == printer.program.body,
             pending: Pending::default(),
+            copy: None,
             in_group: printer.analysis.functions[id].meets,
             unsure: false,
             printer,

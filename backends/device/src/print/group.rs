@@ -53,7 +53,7 @@ impl Body<'_, '_> {
             body.lines.push(format!("const u32 shift = {shift};"));
             body.lines.push("#pragma unroll 1");
             body.lines.push(format!(
-                "for ({} job = ek_thread_rank() >> shift; job < count0; job += EK_THREADS >> shift) {{",
+                "for ({} job = ek_thread_rank() >> shift; job < count0; job += (i32)(EK_THREADS >> shift)) {{",
                 counter(range)
             ));
             body.bind(Some(axis.index), Space::Private, "first0 + job");
@@ -156,6 +156,16 @@ impl Body<'_, '_> {
         let how = match op {
             Exchange::Ballot if self.group() == Crew::Alone => {
                 return self.bind(Some(result), Space::Private, &format!("(u64)({value})"));
+            }
+            Exchange::Match if self.group() == Crew::Alone => {
+                return self.bind(Some(result), Space::Private, "1");
+            }
+            Exchange::Match => {
+                return self.bind(
+                    Some(result),
+                    Space::Private,
+                    &format!("ek_group_match(&ek->group, {value})"),
+                );
             }
             _ if self.group() == Crew::Alone => return self.bind(Some(result), Space::Private, &value),
             Exchange::Ballot => {

@@ -11,7 +11,7 @@ pub(super) const SCALARS: [Scalar; 15] = {
 
 pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
     match scalar {
-        Scalar::Bool => "bool8",
+        Scalar::Bool => "ek_bool",
         Scalar::I8 => "i8",
         Scalar::I16 => "i16",
         Scalar::I32 => "i32",

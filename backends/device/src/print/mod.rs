@@ -2,6 +2,7 @@
 
 mod action;
 mod collective;
+mod copy;
 mod effects;
 mod entry;
 mod expr;
@@ -24,7 +25,7 @@ use std::fmt::Write;
 
 use effects::Analysis;
 use einkorn_core::internal::Launch;
-use einkorn_core::ir::{FunctionId, Program, Root, Type};
+use einkorn_core::ir::{FunctionId, Program, Proof, Root, Stmt, StmtKind, Type};
 pub(crate) use support::Support;
 use text::Names;
 use types::Space;
@@ -33,6 +34,7 @@ use crate::Dialect;
 use crate::bounds::{Assumptions, eliminate_checks};
 use crate::entries;
 use crate::plan::{PRINT_UNITS, Plan};
+use crate::walk;
 
 /// What printed code asks of a device.
 #[derive(Clone, Copy, Default)]
@@ -117,6 +119,20 @@ impl Printer<'_> {
         let _ = write!(self.functions, "#line 1 \"einkorn\"\n{code}");
     }
 
+    /// Whether registers are better spent on a loop's later loads than on more threads. A gather's addresses are not
+    /// known early, and nor can loads move across a team's barriers.
+    fn wants_early_loads(&self) -> bool {
+        let has = |test: fn(&Stmt) -> bool| {
+            self.program.functions.iter().any(|function| walk::any(&function.body, test))
+        };
+        let gathers =
+            |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Check(check) if check.proof == Proof::Deferred);
+        !self.program.teams
+            && !self.plan.unrolled
+            && has(|stmt| matches!(stmt.kind, StmtKind::For { .. }))
+            && !has(gathers)
+    }
+
     fn settings(&self) -> String {
         let (program, plan) = (self.program, self.plan);
         let mut text = String::new();
@@ -131,6 +147,9 @@ impl Printer<'_> {
         let _ = writeln!(text, "#define EK_THREADS {threads}");
         let (index, coordinate) = if plan.is_narrow() { ("u32", "i32") } else { ("u64", "u64") };
         let _ = writeln!(text, "#define EK_INDEX {index}\n#define EK_COORDINATE {coordinate}");
+        if plan.dialect == Dialect::Cuda && self.wants_early_loads() {
+            text += "#define EK_EARLY_LOADS\n";
+        }
         let numbers = [
             ("BLOCK", plan.block),
             ("ITEMS", plan.items),

@@ -26,7 +26,7 @@ impl Crew {
     }
 
     pub(super) fn size(self) -> &'static str {
-        ["EK_THREADS", "ek->group.size", "1"][self as usize]
+        ["(i32)EK_THREADS", "(i32)ek->group.size", "1"][self as usize]
     }
 }
 
@@ -63,9 +63,14 @@ impl Walk<'_> {
     }
 }
 
+/// Whether a range's body is worth printing once for each of several rounds.
+fn is_light(effects: Effects) -> bool {
+    !effects.loops && effects.calls <= 8
+}
+
 /// The type that counts a range's indices.
 pub(super) fn counter(range: &NestedRange) -> &'static str {
-    if range.narrow { "u32" } else { "u64" }
+    if range.narrow { "i32" } else { "u64" }
 }
 
 impl Body<'_, '_> {
@@ -113,8 +118,9 @@ impl Body<'_, '_> {
         if let Some(tiling) = tiling {
             return self.walk_registers(walk, &plan.storage.tilings[tiling], &fits);
         }
-        let light = !effects.loops && effects.calls <= 8;
-        if let Some((extents, mut conditions)) = self.full_box(walk).filter(|_| light) {
+        let light = is_light(effects);
+        if let Some((extents, mut conditions)) = self.full_box(range, effects).filter(|_| crew == Crew::Team)
+        {
             conditions.extend(fits.iter().cloned());
             self.open(&conditions);
             self.walk_box(walk, &extents, !fits.is_empty());
@@ -158,12 +164,12 @@ impl Body<'_, '_> {
 
     /// The largest extents that a small range can have, as a tile that an edge may cut has, and the conditions
     /// under which it has them.
-    fn full_box(&mut self, walk: Walk<'_>) -> Option<(Vec<u64>, Vec<String>)> {
+    pub(super) fn full_box(&self, range: &NestedRange, effects: Effects) -> Option<(Vec<u64>, Vec<String>)> {
         let plan = self.printer.plan;
-        if walk.crew != Crew::Team || plan.resizable || !plan.gpu {
+        if !is_light(effects) || plan.resizable || !plan.gpu {
             return None;
         }
-        let axes = &walk.range.axes;
+        let axes = &range.axes;
         let counts: Vec<_> =
             axes.iter().map(|axis| axis.ends.end().saturating_sub(*axis.starts.start())).collect();
         let points = counts.iter().try_fold(1_u64, |points, &count| points.checked_mul(count))?;
@@ -206,7 +212,9 @@ impl Body<'_, '_> {
         if points % block != 0 {
             self.lines.push(format!("if (item == {} && offset >= count) break;", points / block));
         }
+        self.unroll_copy(true);
         self.round(walk, &walk.index(), proven);
+        self.unroll_copy(false);
         self.lines.push("}");
     }
 
@@ -261,7 +269,7 @@ impl Body<'_, '_> {
             self.lines.push(format!("const {} at{a} = {index};", counter(walk.range)));
             conditions.extend(spread.padded.then(|| format!("at{a} < {}", spread.extent)));
             if *axis.starts.end() > 0 || *axis.ends.start() < spread.extent as u64 {
-                conditions.push(format!("at{a} - first{a} < count{a}"));
+                conditions.push(format!("at{a} >= first{a} && at{a} < first{a} + count{a}"));
             }
         }
         self.open(&conditions);

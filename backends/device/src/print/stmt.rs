@@ -34,6 +34,7 @@ impl Body<'_, '_> {
                 let text = self.expr(value);
                 return self.bind(Some(*local), self.space_of(value), &text);
             }
+            StmtKind::Assign(place, value) if self.copy.is_some() => return self.copy_element(place, value),
             StmtKind::Assign(place, value) => format!("{} = {};", self.place(place), self.expr(value)),
             StmtKind::Call { result, function, arguments } => {
                 let callee = self.printer.analysis.functions[*function];
@@ -55,6 +56,7 @@ impl Body<'_, '_> {
                 let call = self.atomic(*op, arguments);
                 return self.bind(*result, Space::Private, &call);
             }
+            StmtKind::Assume(_) => return,
             StmtKind::Check(check) => return self.check(check),
             StmtKind::If(condition, then, otherwise) => {
                 return self.branch(condition, [then, otherwise], sequel.ends);
@@ -64,12 +66,21 @@ impl Body<'_, '_> {
                 return self.repeat(stmt, *label, (*unroll, &head), None, body);
             }
             StmtKind::Loop { label, poll, unroll, body } => {
-                let poll = poll.map(|poll| if poll == Poll::Cached { "ek_poll_cached" } else { "ek_poll" });
-                let poll = poll.map(|poll| format!("if ({poll}(&ek->fault)) {}", self.stop));
+                let once = matches!(body[..], [Stmt { kind: StmtKind::Break(_), .. }]);
+                let (head, test) = match poll {
+                    None => ("for (;;)", None),
+                    Some(Poll::Cached) => ("for (;;)", Some("ek_poll_cached(&ek->fault)")),
+                    Some(Poll::Coherent) if once => ("for (;;)", Some("ek_poll(&ek->fault)")),
+                    // Most such loops end in a round or two, and the flag is as far away as what they wait for.
+                    Some(Poll::Coherent) => {
+                        ("for (u32 rounds = 1;; rounds++)", Some("rounds % 32 == 0 && ek_poll(&ek->fault)"))
+                    }
+                };
                 // In OpenCL C a loop with no condition may be endless, and hipRTC is given an option.
                 let endless = self.printer.plan.dialect == Dialect::Cuda;
+                let poll = test.map(|test| format!("if ({test}) {}", self.stop));
                 let first = poll.or_else(|| endless.then(|| "EK_MAY_NOT_END;".to_owned()));
-                return self.repeat(stmt, *label, (*unroll, "for (;;)"), first, body);
+                return self.repeat(stmt, *label, (*unroll, head), first, body);
             }
             StmtKind::Block(label, body) => {
                 let unsure = self.enter(stmt);

@@ -63,7 +63,10 @@ impl Printer<'_> {
                     _ => format!("    EK_INDEX extent[{rank}];\n    {stride} stride[{rank}];\n"),
                 };
                 let name = format!("ek_{kind}{rank}_{}", element.trim_start_matches("ek_"));
-                let members = format!("    {}{element}* data;\n{axes}    u32 origin;\n", space.qualifier());
+                let members = format!(
+                    "    {}{element}* data;\n    {stride} start;\n{axes}    u32 origin;\n",
+                    space.qualifier()
+                );
                 (name, "struct".to_owned(), members)
             }
             Type::Record(record) => {

@@ -41,7 +41,7 @@ impl Body<'_, '_> {
         }
     }
 
-    /// The elements from a view's first to the one at these subscripts.
+    /// The offset of the element at these subscripts.
     fn offset(&mut self, view: &str, space: Space, index: &[Expr]) -> String {
         let ty = self.printer.offset_type(space);
         let index: Vec<_> = index.iter().map(|at| self.subscript(at, ty)).collect();
@@ -123,15 +123,33 @@ impl Body<'_, '_> {
         if !(uniform && all) || space == Space::Private {
             return false;
         }
-        let (name, value) = (self.printer.scratch(number), self.expr(value));
+        let (name, size) = (self.printer.scratch(number), value.ty.size());
         let count: Vec<_> = (0..index.len()).map(|axis| format!("{name}.extent[{axis}]")).collect();
-        let word = if space == Space::Local { "u32" } else { "EK_INDEX" };
-        self.lines.push(format!("const {word} count = {};", count.join(" * ")));
+        let (word, count) = (self.printer.offset_type(space), count.join(" * "));
+        let (count, store) = match self.is_zero(value) && self.printer.plan.gpu && size <= 16 {
+            // Each piece is aligned and padded to 16 bytes.
+            true => (
+                format!("((u64){count} * {size} + 15) / 16"),
+                format!("(({}ek_block16*){name}.data)[k] = ek_zeros16()", space.qualifier()),
+            ),
+            false => (count, format!("{name}.data[k] = {}", self.expr(value))),
+        };
+        self.lines.push(format!("const {word} count = {count};"));
         self.lines.push("#pragma unroll 4");
-        self.lines.push(format!(
-            "for ({word} k = ek_thread_rank(); k < count; k += EK_THREADS) {name}.data[k] = {value};"
-        ));
+        self.lines
+            .push(format!("for ({word} k = ek_thread_rank(); k < count; k += (i32)EK_THREADS) {store};"));
         true
+    }
+
+    /// Whether a value is a constant whose bytes are all zero.
+    fn is_zero(&self, value: &Expr) -> bool {
+        match &value.kind {
+            ExprKind::Read(Place { root: Root::Constant(number), .. }) => {
+                let (_, ty, constant) = &self.printer.program.constants[*number];
+                constant.bytes(ty).iter().all(|&byte| byte == 0)
+            }
+            _ => value.bits() == Some(0),
+        }
     }
 
     /// Declares a local as a box within a view.
@@ -146,8 +164,9 @@ impl Body<'_, '_> {
         let (space, whole, origin) = (self.space_of_view(view.root), self.place(view), self.origin(view));
         let (declared, name) = (self.declare(local, space), self.names[local].clone());
         let first = self.offset(&whole, space, start);
-        self.lines
-            .push(format!("{declared}; {name}.data = {whole}.data + ({first}); {name}.origin = {origin};"));
+        self.lines.push(format!(
+            "{declared}; {name}.data = {whole}.data; {name}.start = {first}; {name}.origin = {origin};"
+        ));
         for (axis, (extent, own)) in extents.iter().zip(axes).enumerate() {
             let (extent, own) =
                 (self.expr(extent), own.bits().map_or_else(|| self.expr(own), |own| own.to_string()));
@@ -158,8 +177,9 @@ impl Body<'_, '_> {
     }
 }
 
-/// The sum of these operands times a view's strides.
+/// The offset in a view's data of the element at these operands. A part has its whole's data, and a start of its own,
+/// since an address with one offset of 32 bits takes one instruction.
 pub(super) fn offset(view: &str, index: &[impl AsRef<str>]) -> String {
     let terms = index.iter().enumerate().map(|(axis, at)| format!("{} * {view}.stride[{axis}]", at.as_ref()));
-    terms.reduce(|sum, term| format!("{sum} + {term}")).unwrap_or_else(|| "0".to_owned())
+    terms.fold(format!("{view}.start"), |sum, term| format!("{sum} + {term}"))
 }

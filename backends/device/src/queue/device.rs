@@ -60,7 +60,7 @@ impl Device {
             return Err(Error::Driver { backend: info.backend, message: message.to_owned() });
         }
         info.default_layout = tuning.layout.unwrap_or(info.default_layout);
-        let target = Target::new(driver.dialect(), &info);
+        let target = Target::new(driver.dialect(), &info).compiled_by(driver.compiler());
         info.team_memory = info.team_memory.saturating_sub(RESERVED_BYTES) / 16 * 16;
         let mailbox = allocate(&*driver, "mailbox", REPORT_BYTES + MAX_VALUE_BYTES, Placement::Mailbox)?;
         let mut device = Self {

@@ -1,6 +1,6 @@
 //! Builds each variant of a program on its first launch, and keeps it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -30,12 +30,24 @@ pub(super) struct Kernel {
     assumptions: Assumptions,
 }
 
+/// One variant's kernels, by their specialised values. Each of a list was built when those before it did not fit a launch.
+type Family = BTreeMap<Vec<u8>, Vec<Arc<Kernel>>>;
+
 #[derive(Default)]
 pub(super) struct Kernels {
-    /// By variant and specialised values. Each kernel of a list was built when those before it did not fit a launch.
-    built: HashMap<Variant, HashMap<Vec<u8>, Vec<Arc<Kernel>>>>,
+    /// By program. Each has few variants, and comparing them is quicker than hashing one.
+    built: BTreeMap<usize, Vec<(Variant, Family)>>,
     /// Room for the bytes of a launch's specialised values.
     values: Vec<u8>,
+}
+
+fn family<'a>(built: &'a mut BTreeMap<usize, Vec<(Variant, Family)>>, variant: &Variant) -> &'a mut Family {
+    let variants = built.entry(variant.program).or_default();
+    let place = variants.iter().position(|(known, _)| known == variant).unwrap_or_else(|| {
+        variants.push((*variant, Family::new()));
+        variants.len() - 1
+    });
+    &mut variants[place].1
 }
 
 fn read_values(launch: &Launch<'_>, values: &mut Vec<u8>) {
@@ -56,22 +68,21 @@ impl Device {
         let mut demoted = false;
         if variant.specialized {
             read_values(launch, values);
-            demoted = built
-                .get(&variant)
-                .is_some_and(|known| known.len() == MAX_SPECIALIZATIONS && !known.contains_key(values));
+            let known = family(built, &variant);
+            demoted = known.len() == MAX_SPECIALIZATIONS && !known.contains_key(values);
         }
         if demoted {
             variant.specialized = false;
             values.clear();
         }
-        let known = built.get(&variant).and_then(|known| known.get(values)).map_or(&[][..], Vec::as_slice);
+        let known = family(built, &variant).get(values).map_or(&[][..], Vec::as_slice);
         if let Some(kernel) = known.iter().find(|kernel| kernel.assumptions.hold(launch)) {
             return Ok(Arc::clone(kernel));
         }
         let earlier = known.len();
         let kernel = Arc::new(self.build(launch, variant, earlier < MAX_ASSUMING)?);
         let Kernels { built, values } = &mut self.kernels;
-        built.entry(variant).or_default().entry(values.clone()).or_default().push(Arc::clone(&kernel));
+        family(built, &variant).entry(values.clone()).or_default().push(Arc::clone(&kernel));
         if demoted && earlier == 0 {
             let _ = writeln!(
                 std::io::stderr(),

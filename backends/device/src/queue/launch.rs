@@ -27,14 +27,19 @@ pub(super) struct Tickets {
 
 /// The buffers of one launch, on the stack.
 struct Buffers {
-    handles: [Handle; MAX_BUFFERS],
+    handles: [MaybeUninit<Handle>; MAX_BUFFERS],
     count: usize,
 }
 
 impl Buffers {
     fn push(&mut self, handle: Handle) {
-        self.handles[self.count] = handle;
+        self.handles[self.count].write(handle);
         self.count += 1;
+    }
+
+    fn as_slice(&self) -> &[Handle] {
+        // SAFETY: this many were pushed.
+        unsafe { self.handles[..self.count].assume_init_ref() }
     }
 }
 
@@ -67,7 +72,7 @@ impl Device {
             header.grid.launch = self.log.push(launch, lasting);
         }
 
-        let mut buffers = Buffers { handles: [self.mailbox; MAX_BUFFERS], count: 0 };
+        let mut buffers = Buffers { handles: [MaybeUninit::uninit(); MAX_BUFFERS], count: 0 };
         buffers.push(self.state()?);
         buffers.push(self.mailbox);
         let value = program.reduction.as_ref().map_or(0, |reduction| reduction.ty.size());
@@ -103,7 +108,7 @@ impl Device {
         }
 
         let run = |device: &Self, entry: usize, blocks: usize| {
-            let (entry, buffers) = (kernel.entries[entry], &buffers.handles[..buffers.count]);
+            let (entry, buffers) = (kernel.entries[entry], buffers.as_slice());
             let dimensions = Dimensions {
                 shared_bytes: demand.shared as u32,
                 ..Dimensions::new(blocks as u32, threads as u32)
@@ -173,8 +178,8 @@ impl Device {
             staging.resize(start + offset, MaybeUninit::new(0));
             match launch.arguments.get(capture) {
                 Argument::View(view) => {
-                    for words in [&[view.offset], view.extents, view.strides] {
-                        staging.extend_from_slice(as_uninit(bytemuck::cast_slice(words)));
+                    for word in [view.offset].iter().chain(view.extents).chain(view.strides) {
+                        staging.extend_from_slice(as_uninit(&word.to_ne_bytes()));
                     }
                 }
                 Argument::Converted(value) => {

@@ -7,6 +7,7 @@ mod launch;
 mod memory;
 mod order;
 mod prints;
+mod resolved;
 mod scratch;
 mod strides;
 mod submit;
@@ -26,6 +27,7 @@ use einkorn_core::observe::internal::{enrol, wants_device_times};
 use einkorn_core::{DeviceInfo, Error, Result};
 pub(crate) use memory::as_uninit;
 use order::{Clock, Core};
+use resolved::Resolved;
 use submit::Ending::{Awaited, Queued};
 
 use crate::timed::Timed;
@@ -66,6 +68,33 @@ impl DeviceQueue {
             Some(buffer) if self.reaches(buffer) => Ok(buffer),
             _ => Err(view.unreachable(&self.info.backend)),
         }
+    }
+
+    /// # Safety
+    /// As for [`Queue::launch`].
+    unsafe fn launch_resolved(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
+        let mut buffers = [const { MaybeUninit::uninit() }; MAX_VIEWS + 1];
+        let mut count = 0;
+        for (capture, view) in launch.views() {
+            if count == MAX_VIEWS {
+                let reason =
+                    format!("it captures more than {MAX_VIEWS} views; split it, or merge some views");
+                return Err(Error::Launch { kernel: launch.label.to_owned(), reason });
+            }
+            buffers[count]
+                .write((self.reached(&view)?, launch.program.captures[capture].access != Access::Read));
+            count += 1;
+        }
+        if let Some(view) = &launch.destination {
+            buffers[count].write((self.reached(view)?, true));
+            count += 1;
+        }
+        // SAFETY: this many were written.
+        let uses = unsafe { buffers[..count].assume_init_ref() };
+        let ending =
+            if launch.program.reduction.is_some() && launch.destination.is_none() { Awaited } else { Queued };
+        // SAFETY: the caller's promises hold, and the views were checked above.
+        self.submit(uses, ending, |device| unsafe { device.launch(launch, result) })
     }
 }
 
@@ -180,28 +209,8 @@ unsafe impl Queue for DeviceQueue {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
-        let mut buffers = [const { MaybeUninit::uninit() }; MAX_VIEWS + 1];
-        let mut count = 0;
-        for (capture, view) in launch.views() {
-            if count == MAX_VIEWS {
-                let reason =
-                    format!("it captures more than {MAX_VIEWS} views; split it, or merge some views");
-                return Err(Error::Launch { kernel: launch.label.to_owned(), reason });
-            }
-            buffers[count]
-                .write((self.reached(&view)?, launch.program.captures[capture].access != Access::Read));
-            count += 1;
-        }
-        if let Some(view) = &launch.destination {
-            buffers[count].write((self.reached(view)?, true));
-            count += 1;
-        }
-        // SAFETY: this many were written.
-        let uses = unsafe { buffers[..count].assume_init_ref() };
-        let ending =
-            if launch.program.reduction.is_some() && launch.destination.is_none() { Awaited } else { Queued };
-        // SAFETY: the caller's promises hold, and the views were checked above.
-        self.submit(uses, ending, |device| unsafe { device.launch(launch, result) })
+        // SAFETY: the contract is the same.
+        Resolved::with(launch, |launch| unsafe { self.launch_resolved(launch, result) })
     }
 
     fn fence(&self) -> Result<()> {

@@ -278,7 +278,10 @@ impl Parser {
         adaptors: &[&syn::ExprMethodCall],
     ) -> Result<Expr> {
         let (span, mut statements) = (repeat.for_token.span, Vec::new());
-        let mut walk = self.method(span, if closed { "walk_through" } else { "walk_to" }, bounds.into());
+        let [start, end] = bounds.map(|bound| self.save(&mut statements, "bound", bound));
+        let (begin, within) =
+            if closed { ("walk_through", "walk_at_most") } else { ("walk_to", "walk_below") };
+        let mut walk = self.method(span, begin, vec![start.clone(), end.clone()]);
         let (mut step, mut backward) = (None, false);
         for call in adaptors {
             walk = if call.method == "rev" && call.args.is_empty() {
@@ -306,10 +309,11 @@ impl Parser {
         let assign = |op, place: &Expr, value| {
             Kind::Assign { op, place: Box::new(place.clone()), value: Box::new(value) }.at(span)
         };
+        let item = self.method(span, within, vec![next.clone(), start, end]);
         let (label, (pattern, body)) = self.loop_body(repeat, Role::Primitive)?;
         let round = vec![
             Expr::unless(more.clone(), Kind::Break(label, None).at(span)),
-            binding(pattern, next.clone()),
+            binding(pattern, item),
             assign(None, &more, Expr::binary(Op::Ne, span, next.clone(), last)),
             assign(Some(if backward { Op::Sub } else { Op::Add }), &next, step),
             body,

@@ -12,7 +12,7 @@ const NESTED: &str =
 /// The library's function for each method of a group, by the number of its arguments.
 const EXCHANGES: [&[&str]; 3] = [
     &["group_rank", "group_size"],
-    &["group_ballot", "group_any", "group_all"],
+    &["group_ballot", "group_any", "group_all", "group_match_any"],
     &["group_shuffle", "group_shuffle_up", "group_shuffle_down", "group_shuffle_xor", "group_reduce"],
 ];
 
