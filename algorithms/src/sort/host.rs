@@ -44,7 +44,7 @@ pub(super) fn sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: b
 
     let shift = (highest as usize + 1).saturating_sub(BITS);
     let pass = Pass::new(shift, BITS, len, len.div_ceil(4 * threads).max(FEW));
-    let offsets =
+    let (_, offsets) =
         tables.offsets(space, from.keys.label(), pass, |counts| count(space, pass, &from.keys, counts))?;
     distribute::<E, K, V, PAIRS>(space, pass, &offsets, &from, &mut to)?;
     starts

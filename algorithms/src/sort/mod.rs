@@ -1,5 +1,6 @@
 //! Stable sorts: by digits for numbers, and by merging for a comparator.
 
+mod count;
 mod device;
 mod host;
 mod key;

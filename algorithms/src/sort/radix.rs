@@ -1,7 +1,7 @@
 //! What the radix sorts of the host and of a device share.
 //!
 //! The keys are cut into chunks. A pass counts each chunk's digits, scans the counts in the order of digit and
-//! then chunk, and so knows where each chunk's first key of each digit goes. No chunk waits for another.
+//! then chunk, and so knows where each chunk's first key of each digit goes.
 
 use std::ops::Range;
 
@@ -46,6 +46,9 @@ impl Pass {
     }
 }
 
+/// Counts, and offsets.
+type Room<'a, M> = (ViewMut<'a, u32, 1, M>, ViewMut<'a, usize, 1, M>);
+
 #[derive(Debug)]
 pub(super) struct Tables<M: MemorySpace> {
     counts: Spare<u32, M>,
@@ -55,22 +58,33 @@ pub(super) struct Tables<M: MemorySpace> {
 impl<M: MemorySpace> Tables<M> {
     pub const EMPTY: Self = Self { counts: Spare(None), offsets: Spare(None) };
 
-    /// Has `count` fill a row of counts for each chunk, and gives a row of offsets for each digit.
+    /// Room for this many counts and offsets.
+    pub fn take(
+        &mut self,
+        space: &impl ExecutionSpace<Memory = M>,
+        sorted: &str,
+        counts: usize,
+        offsets: usize,
+    ) -> Result<Room<'_, M>> {
+        Ok((self.counts.take(space, sorted, counts)?, self.offsets.take(space, sorted, offsets)?))
+    }
+
+    /// Has `count` fill a row of counts for each chunk, and gives those with a row of offsets for each digit.
     pub fn offsets(
         &mut self,
         space: &impl ExecutionSpace<Memory = M>,
         sorted: &str,
         Pass { radix, chunks, .. }: Pass,
         count: impl FnOnce(ViewMut<'_, u32, 1, M>) -> Result<()>,
-    ) -> Result<ViewMut<'_, usize, 1, M>> {
+    ) -> Result<Room<'_, M>> {
         let len = chunks * radix;
-        let mut counts = self.counts.take(space, sorted, len)?;
-        let (mut offsets, mut total) = self.offsets.take(space, sorted, len + 1)?.into_split_at(0, len)?;
+        let (mut counts, offsets) = self.take(space, sorted, len, len + 1)?;
+        let (mut offsets, mut total) = offsets.into_split_at(0, len)?;
         count(counts.view_mut())?;
         let starts =
             kernel!(|i| counts[i % chunks * radix + i / chunks] as usize, |i, before| offsets[i] = before);
         space.parallel_scan_into("sort offsets", 0..len, Sum, &mut total.subview_mut(0)?, starts)?;
-        Ok(offsets)
+        Ok((counts, offsets))
     }
 }
 
