@@ -173,14 +173,12 @@ fn a_product_in_f32<E: ExecutionSpace>(space: &E) -> Result<()> {
         .try_for_each(|shape| product::<f32, E>(space, shape, [Layout::Right; 3], 3.0))
 }
 
-/// A device takes larger tiles when each of its units gets one.
+/// A device takes larger tiles when each of its units gets four, and several launches for a very wide result.
 fn a_product_that_fills_the_device<E: ExecutionSpace>(space: &E) -> Result<()> {
-    product::<f64, E>(
-        space,
-        [128 * space.info().compute_units.div_ceil(2) + 3, 133, 18],
-        [Layout::Right; 3],
-        1.0,
-    )
+    let down = (4 * space.info().compute_units).div_ceil(3);
+    [[128 * down + 3, 133, 18], [64 * down + 3, 133, 5], [3, 4200, 2]]
+        .into_iter()
+        .try_for_each(|shape| product::<f64, E>(space, shape, [Layout::Right; 3], 1.0))
 }
 
 fn a_zero_factor_is_not_read<E: ExecutionSpace>(space: &E) -> Result<()> {
@@ -266,6 +264,15 @@ fn the_first_bad_pivot_is_named<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
+/// The pivot is positive and finite, but its reciprocal is infinite.
+fn a_subnormal_pivot_is_factored<E: ExecutionSpace>(space: &E) -> Result<()> {
+    let tiny = f64::MIN_POSITIVE / 256.0;
+    let mut a = View::from_slice(space, "a", Shape::left([2, 2]), &[tiny, 0.0, 0.0, 4.0])?;
+    linalg::cholesky(space, a.view_mut())?;
+    assert_eq!(a.to_vec()?, [tiny.sqrt(), 0.0, 0.0, 2.0]);
+    Ok(())
+}
+
 fn extents_that_disagree_are_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
     let matrix = |label, extents| View::<f32, 2, _>::zeros(space, label, extents);
     let (a, square, mut c) = (matrix("a", [2, 3])?, matrix("square", [3, 3])?, matrix("c", [2, 4])?);
@@ -309,5 +316,6 @@ crate::cases![
     cholesky_and_its_inverse[F64],
     cholesky_in_f32_by_rows[ExactF32],
     the_first_bad_pivot_is_named[F64],
+    a_subnormal_pivot_is_factored[F64],
     extents_that_disagree_are_refused,
 ];

@@ -1,31 +1,38 @@
 //! The Cholesky factorisation.
 //!
 //! The columns are halved, each half with all of its rows below the diagonal. So every launch is as tall as the
-//! matrix allows, which a GPU needs, and there are three for each leaf.
+//! matrix allows, which a GPU needs.
 
-use einkorn_core::{Error, ExecutionSpace, Result, Team, Teams, kernel};
+mod leaf;
+mod panel;
+
+use einkorn_core::{Error, ExecutionSpace, Result};
 use einkorn_views::{View, ViewMut};
 
 use super::product::{Multiplier, Update};
 use super::solve::solve;
-use super::{LEAF, MatrixMut, Region, Scalar, Triangle, middle, require, team_size};
+use super::{LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, require};
 
 /// Factors a symmetric positive definite matrix as `L Lᵀ`, and leaves `L` in its lower triangle.
 ///
-/// The rest of `a` is neither read nor written.
+/// The rest of `a` has no effect, and is not written.
 ///
 /// # Errors
 /// [`Error::NotPositiveDefinite`] names the first pivot that is not positive and finite. What the triangle then
 /// holds is unspecified.
-pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, a: ViewMut<'_, T, 2, E::Memory>) -> Result<()> {
+pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, mut a: ViewMut<'_, T, 2, E::Memory>) -> Result<()> {
     require("cholesky", &a, [a.extent(0); 2])?;
     let verdict = View::zeros(space, "pivot", [1])?;
     let mut factoring = Factoring {
         multiplier: Multiplier::new(space, a.extents(), a.extent(0))?,
         label: a.label().to_owned(),
         verdict,
+        corners: panel::corners(space, a.extent(0))?,
     };
-    factoring.factor(a, 0)?;
+    factoring.factor(a.view_mut(), 0)?;
+    if let Some(corners) = &factoring.corners {
+        panel::restore(space, corners, a)?;
+    }
     factoring.check()
 }
 
@@ -47,6 +54,8 @@ struct Factoring<'a, E: ExecutionSpace, T: Scalar> {
     label: String,
     /// One more than the first bad pivot, or 0.
     verdict: View<usize, 1, E::Memory>,
+    /// On a GPU: the factors of the blocks on the diagonal, one below the other.
+    corners: Option<Matrix<T, E>>,
 }
 
 impl<E: ExecutionSpace, T: Scalar> Factoring<'_, E, T> {
@@ -57,60 +66,27 @@ impl<E: ExecutionSpace, T: Scalar> Factoring<'_, E, T> {
 
     /// `panel` is some columns from the diagonal down, the first of which is column `first` of the matrix.
     fn factor(&mut self, mut panel: MatrixMut<'_, T, E>, first: usize) -> Result<()> {
-        let columns = panel.extent(1);
-        if columns <= LEAF {
+        let (space, columns) = (self.multiplier.space, panel.extent(1));
+        let width = self.corners.as_ref().map_or(LEAF, |corners| corners.extent(1));
+        if columns <= width {
             let (mut corner, mut below) = panel.split_at_mut(0, columns)?;
-            self.factor_leaf(corner.view_mut(), first)?;
+            if let Some(corners) = &mut self.corners {
+                let factored = corners.subview_mut((first..first + columns, ..))?;
+                return panel::factor(space, &corner, below, factored, first, &mut self.verdict);
+            }
+            leaf::factor(space, corner.view_mut(), first, &mut self.verdict)?;
             // Only the host can look without a wait.
-            if self.multiplier.space.info().is_host() {
+            if space.info().is_host() {
                 self.check()?;
             }
             return solve(&mut self.multiplier, Triangle::Lower, &corner, below.transposed_mut());
         }
-        let cut = middle(columns);
+        let cut = (columns / 2).next_multiple_of(width);
         let (mut left, right) = panel.split_at_mut(1, cut)?;
         self.factor(left.view_mut(), first)?;
         let (tall, mut rest) = (left.subview((cut.., ..))?, right.into_subview((cut.., ..))?);
         let beside = left.subview((cut..columns, ..))?.transposed();
         self.multiplier.update(Update::subtract(Region::Lower), &tall, &beside, rest.view_mut())?;
         self.factor(rest, first + cut)
-    }
-
-    fn factor_leaf(&mut self, mut leaf: MatrixMut<'_, T, E>, first: usize) -> Result<()> {
-        let (side, space, verdict) = (leaf.extent(0), self.multiplier.space, &mut self.verdict);
-        let factor = kernel!(
-            #[fuse]
-            |team: Team| {
-                let mut own = leaf.tile_mut([team.league_rank(), 0], [LEAF, LEAF]);
-                let mut block = team.scratch::<T>([LEAF, LEAF + 1]);
-                let mut column = team.scratch::<T>([LEAF]);
-                team.parallel_for([0..side, 0..side], |[i, j]| {
-                    if j <= i {
-                        block[[j, i]] = own[[i, j]];
-                    }
-                });
-                let mut failed = 0;
-                for j in 0..side {
-                    let pivot = block[[j, j]];
-                    if failed == 0 && !(pivot > T::ZERO && pivot.is_finite()) {
-                        failed = first + j + 1;
-                    }
-                    let root = pivot.sqrt();
-                    team.parallel_for(j..side, |i| {
-                        column[i] = if i == j { root } else { block[[j, i]] / root };
-                        own[[i, j]] = column[i];
-                    });
-                    team.parallel_for([j + 1..side, j + 1..side], |[k, i]| {
-                        block[[k, i]] -= column[k] * column[i]
-                    });
-                }
-                team.single(|| {
-                    if verdict[team.league_rank()] == 0 {
-                        verdict[team.league_rank()] = failed;
-                    }
-                });
-            }
-        );
-        space.parallel_for("cholesky", Teams::new(1).team_size(team_size(space.info())), factor)
     }
 }
