@@ -59,7 +59,18 @@ pub fn update<T: Int, const N: usize>(
     gaps: Gaps<T>,
     floor: Floor<T>,
 ) -> (Edge<T, N>, Edge<T, N>) {
-    let mut h = plus(diagonal, score, floor).max(left.gap).max(above.gap);
+    close(plus(diagonal, score, floor), (above, left), gaps, floor)
+}
+
+/// The same from `matched`, which is the diagonal's H plus the score.
+#[device]
+pub fn close<T: Int, const N: usize>(
+    matched: Vector<T, N>,
+    (above, left): (Edge<T, N>, Edge<T, N>),
+    gaps: Gaps<T>,
+    floor: Floor<T>,
+) -> (Edge<T, N>, Edge<T, N>) {
+    let mut h = matched.max(left.gap).max(above.gap);
     if let Some(floor) = floor {
         h = h.max(Simd::splat(floor));
     }

@@ -6,7 +6,7 @@
 use einkorn::prelude::*;
 
 use super::Span;
-use super::cell::{Edge, Gaps, Vector, update};
+use super::cell::{Edge, Gaps, Vector, close};
 use crate::Array;
 use crate::matrix::{CODES, PADDING};
 
@@ -52,11 +52,11 @@ struct Column<T: Int, const N: usize> {
 }
 
 /// One thread's part in a pass over one target in each lane.
+///
+/// With `RESUMES` the strip goes on from another pass and to another, so the padding around the targets must leave it alone.
 #[derive(Clone, Copy, Element)]
-pub struct Sweep<T: Int, const N: usize, const CHUNKS: usize> {
+pub struct Sweep<T: Int, const N: usize, const CHUNKS: usize, const RESUMES: bool> {
     pub strip: Strip<T, N, CHUNKS>,
-    /// The chunks of it that are in use.
-    chunks: u32,
     /// The longest first.
     targets: [Span; N],
     gaps: Gaps<T>,
@@ -72,32 +72,26 @@ impl<T: Int, const N: usize, const CHUNKS: usize> Strip<T, N, CHUNKS> {
 }
 
 #[device]
-impl<T: Int, const N: usize, const CHUNKS: usize> Sweep<T, N, CHUNKS> {
-    pub fn new(strip: Strip<T, N, CHUNKS>, chunks: usize, targets: [Span; N], gaps: Gaps<T>) -> Self {
+impl<T: Int, const N: usize, const CHUNKS: usize, const RESUMES: bool> Sweep<T, N, CHUNKS, RESUMES> {
+    pub fn new(strip: Strip<T, N, CHUNKS>, targets: [Span; N], gaps: Gaps<T>) -> Self {
         let edge = Edge::<T, N>::splat(T::ZERO);
-        Self {
-            strip,
-            chunks: chunks as u32,
-            targets,
-            gaps,
-            column: Column { edge, letters: 0 },
-            best: edge.h,
-        }
+        Self { strip, targets, gaps, column: Column { edge, letters: 0 }, best: edge.h }
     }
 
     /// Takes its column down its rows.
-    fn descend(&mut self, profile: &Window<Scores<T>, 3>, rank: usize) {
+    fn descend(&mut self, profile: &Window<Scores<T>, 3>, rank: usize, chunks: u32) {
         let (mut above, mut diagonal) = (self.column.edge, self.strip.corner);
         self.strip.corner = above.h;
         #[unroll]
         for chunk in 0..CHUNKS {
-            if chunk as u32 >= self.chunks {
+            if chunk as u32 >= chunks {
                 break;
             }
             let mut lanes = [Scores([T::ZERO; CHUNK]); N];
             #[unroll]
             for lane in 0..N {
-                lanes[lane] = profile[[(self.column.letters >> (8 * lane)) as u8 as usize, chunk, rank]];
+                let letter = (self.column.letters >> (8 * lane)) as usize % CODES;
+                lanes[lane] = profile[[letter, chunk, rank]];
             }
             #[unroll]
             for row in 0..CHUNK {
@@ -106,20 +100,23 @@ impl<T: Int, const N: usize, const CHUNKS: usize> Sweep<T, N, CHUNKS> {
                 for lane in 0..N {
                     scores[lane] = lanes[lane].0[row];
                 }
+                // The best alignment ends in a match. With this second use the sum stays an instruction of its own,
+                // and NVIDIA's GPUs run that beside the maxima.
+                let matched = diagonal + Simd::from_array(scores);
                 (above, self.strip.edges[chunk][row]) =
-                    update(diagonal, Simd::from_array(scores), (above, left), self.gaps, Some(T::ZERO));
-                (diagonal, self.best) = (left.h, self.best.max(above.h));
+                    close(matched, (above, left), self.gaps, Some(T::ZERO));
+                (diagonal, self.best) = (left.h, self.best.max(matched));
             }
         }
         self.column.edge = above;
     }
 
-    /// Moves the wavefront on by a block of columns, one for each thread. It takes the edge above this thread's column,
+    /// Moves the wavefront on by a block of columns, one for each thread, and over so many chunks. It takes the edge above this thread's column,
     /// and gives the edge below its column of the block before. So one more block past the end finishes the pass.
     pub fn block(
         &mut self,
         group: &Group,
-        block: usize,
+        (block, chunks): (usize, usize),
         edge: Edge<T, N>,
         letters: &Array<u8, 1>,
         profile: &Window<Scores<T>, 3>,
@@ -134,15 +131,32 @@ impl<T: Int, const N: usize, const CHUNKS: usize> Sweep<T, N, CHUNKS> {
                 belt.letters |= u32::from(letters[self.targets[lane].start + place]) << (8 * lane);
             }
         }
-        #[unroll(1)]
+        // With a constant depth, a column has no branch.
+        if CHUNKS == 1 || chunks == CHUNKS {
+            self.advance(group, belt, profile, CHUNKS as u32)
+        } else {
+            self.advance(group, belt, profile, chunks as u32)
+        }
+    }
+
+    fn advance(
+        &mut self,
+        group: &Group,
+        mut belt: Column<T, N>,
+        profile: &Window<Scores<T>, 3>,
+        chunks: u32,
+    ) -> Edge<T, N> {
+        let rank = group.rank();
+        let size = group.size();
+        #[unroll(2)]
         for _ in 0..size as u32 {
             self.column = group.shuffle(self.column, rank + size - 1);
             if rank == 0 {
                 (self.column, belt) = (belt, self.column);
             }
             belt = group.shuffle(belt, rank + 1);
-            if self.column.letters != PADDING as u32 {
-                self.descend(profile, rank);
+            if !RESUMES || self.column.letters != PADDING as u32 {
+                self.descend(profile, rank, chunks);
             }
         }
         belt.edge

@@ -5,6 +5,7 @@ use einkorn::prelude::*;
 use super::cell::{Edge, Gaps};
 use super::sweep::{CHUNK, Scores, Strip, Sweep, group_size};
 use super::{Span, diagonals, upload_matrix};
+use crate::matrix::CODES;
 use crate::{Array, Result, Scoring};
 
 pub const COLUMNS: usize = 256;
@@ -22,7 +23,7 @@ pub fn score<T: Int>(space: &AnySpace, scoring: &Scoring, rows: &[u8], columns: 
     );
     let codes = matrix.len();
     // The profile of 64-bit scores is too large for a whole wave on some devices.
-    let fitting = space.info().team_memory / 2 / (codes * size_of::<Scores<T>>());
+    let fitting = space.info().team_memory / 2 / (CODES * size_of::<Scores<T>>());
     let asked = GROUP.min(1 << fitting.max(1).ilog2());
     let size = group_size(space, asked);
     let (across, bands) = (columns.len().div_ceil(COLUMNS), ROWS / (size * CHUNK));
@@ -43,7 +44,7 @@ pub fn score<T: Int>(space: &AnySpace, scoring: &Scoring, rows: &[u8], columns: 
         let align = kernel!(|team: Team| {
             let own = team.league_rank();
             let tile = start + own;
-            let mut profile = team.scratch::<Scores<T>>([codes, 1, size]);
+            let mut profile = team.scratch::<Scores<T>>([CODES, 1, size]);
             let whole = query.window(0, query.len());
             let length = COLUMNS.min(letters.len() - tile * COLUMNS) as u32;
             for band in 0..bands {
@@ -55,10 +56,11 @@ pub fn score<T: Int>(space: &AnySpace, scoring: &Scoring, rows: &[u8], columns: 
                     let rank = group.rank();
                     let target = Span { start: tile * COLUMNS, length, slot: 0 };
                     let blocks = (length as usize).div_ceil(size);
-                    let mut sweep = Sweep::new(before[[tile, member, band, rank]], 1, [target], gaps);
+                    let mut sweep =
+                        Sweep::<T, 1, 1, true>::new(before[[tile, member, band, rank]], [target], gaps);
                     for block in 0..blocks + 1 {
                         let above = tops[[own, member, block.min(blocks - 1), rank]];
-                        let below = sweep.block(&group, block, above, &letters, &profile);
+                        let below = sweep.block(&group, (block, 1), above, &letters, &profile);
                         if block > 0 {
                             tops[[own, member, block - 1, rank]] = below;
                         }

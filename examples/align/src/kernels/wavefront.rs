@@ -6,6 +6,7 @@ use einkorn::tuning::Tunables;
 use super::cell::{Edge, Gaps};
 use super::sweep::{CHUNK, Scores, Strip, Sweep, group_size};
 use super::{OVERFLOW, Span, Tier, Work, limit, upload_matrix};
+use crate::matrix::CODES;
 use crate::{Array, Result};
 
 /// A quarter of a wave reads the profile at once, and a small group wastes few steps at a target's ends.
@@ -35,7 +36,7 @@ fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Resu
     let (taken, scores) = (taken.atomic(), scores.atomic());
 
     let align = kernel!(|team: Team| {
-        let mut profile = team.scratch::<Scores<T>>([codes, CHUNKS, GROUP]);
+        let mut profile = team.scratch::<Scores<T>>([CODES, CHUNKS, GROUP]);
         let mut borders = team.large_scratch::<Edge<T, N>>([GROUPS, blocks, size]);
         while let number = team.single(|| taken.fetch_add(0, 1)) as usize
             && number < jobs.len()
@@ -56,14 +57,14 @@ fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Resu
                     }
                     let rank = group.rank();
                     let blocks = (targets[0].length as usize).div_ceil(size);
-                    let mut sweep = Sweep::<T, N, CHUNKS>::new(Strip::new(), chunks, targets, gaps);
+                    let mut sweep = Sweep::<T, N, CHUNKS, false>::new(Strip::new(), targets, gaps);
                     for block in 0..blocks + 1 {
                         let above = if done > 0 && block < blocks {
                             borders[[member, block, rank]]
                         } else {
                             Edge::splat(T::ZERO)
                         };
-                        let below = sweep.block(&group, block, above, &letters, &profile);
+                        let below = sweep.block(&group, (block, chunks), above, &letters, &profile);
                         if done + chunks < depth && block > 0 {
                             borders[[member, block - 1, rank]] = below;
                         }
