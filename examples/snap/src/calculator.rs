@@ -194,7 +194,9 @@ impl Calculator {
             for slot in 0..lists.counts[atom] as usize {
                 let back = [lists.neighbours[[atom, slot]].atom as usize, returns[[atom, slot]] as usize];
                 force = force + (gradients[[atom, slot]] - gradients[back]);
-                if !repulsions.is_empty() && atom < owned {
+            }
+            if !repulsions.is_empty() && atom < owned {
+                for slot in 0..lists.counts[atom] as usize {
                     let (d, other) = lists.reach(atom, slot);
                     force = force + repel(&repulsions, [lists.sites[atom].element as usize, other], d).1;
                 }

@@ -25,6 +25,16 @@ impl Chunk {
                 column[0] = Complexes { re: point.weight, im: Reals::ZERO };
                 #[unroll]
                 for j in 0..top + 1 {
+                    // A level's sums are all loaded before any is stored, or each load would wait for the last store.
+                    let mut sums = EMPTY;
+                    if j >= 2 * q {
+                        #[unroll]
+                        for p in 0..j + 1 {
+                            let part = 2 * (level_start(j) + p);
+                            sums[p].re = columns[[tile, channel, q, part, atom]];
+                            sums[p].im = columns[[tile, channel, q, part + 1, atom]];
+                        }
+                    }
                     if j > 0 {
                         rotation.raise(&mut column, j, q);
                     }
@@ -32,8 +42,8 @@ impl Chunk {
                         #[unroll]
                         for p in 0..j + 1 {
                             let part = 2 * (level_start(j) + p);
-                            columns[[tile, channel, q, part, atom]] += column[p].re;
-                            columns[[tile, channel, q, part + 1, atom]] += column[p].im;
+                            columns[[tile, channel, q, part, atom]] = sums[p].re + column[p].re;
+                            columns[[tile, channel, q, part + 1, atom]] = sums[p].im + column[p].im;
                         }
                     }
                 }

@@ -45,7 +45,7 @@ impl Chunk {
                 return;
             }
             let (top, point) = (specialize(twojmax), Point::load(&points, [tile, channel, slot], atom));
-            let (rotation, mut column, mut entry) = (point.rotation(), EMPTY, channel * per_channel);
+            let (rotation, mut column, mut entry) = (point.rotation(), EMPTY, (channel * per_channel) as u32);
             let mut sums = Sums { value: Reals::ZERO, spin: Reals::ZERO, tilt: Complexes::ZERO };
             for q in 0..top / 2 + 1 {
                 column[0] = Complexes { re: Reals::splat(1.0), im: Reals::ZERO };
@@ -55,10 +55,13 @@ impl Chunk {
                         rotation.raise(&mut column, j, q);
                     }
                     if j >= 2 * q {
+                        // One check serves the level, whose loads can then be in flight together.
+                        assert!(entry as usize + j < y.extent(1));
                         let (mut below, mut p, last) = (Complexes::ZERO, 0.0, j as u32 as f64);
                         #[unroll]
                         for row in 0..j + 1 {
-                            let (adjoint, own) = (Complexes::load(&y, tile, entry + row, atom), column[row]);
+                            let (adjoint, own) =
+                                (Complexes::load(&y, tile, entry as usize + row, atom), column[row]);
                             let above =
                                 if row < j { column[row + 1].scaled(p + 1.0) } else { Complexes::ZERO };
                             let (lowered, raised) = (
@@ -73,7 +76,7 @@ impl Chunk {
                             };
                             (below, p) = (own, p + 1.0);
                         }
-                        entry += j + 1;
+                        entry += j as u32 + 1;
                     }
                 }
             }

@@ -47,6 +47,9 @@ struct Chunk {
     elements: Array<u32, 2>,
     /// By channel: the neighbours within the cutoff.
     counts: Array<u32, 3>,
+    /// By slot in the lists: the neighbour's channel, and its place among that channel's.
+    channels: Array<u32, 3>,
+    places: Array<u32, 3>,
     /// By channel and neighbour: its slot in the lists, its pair of elements, its vector, its point and its gradient.
     origins: Array<u32, 4>,
     kinds: Array<u32, 4>,
@@ -76,6 +79,8 @@ impl Chunk {
             width,
             elements: array!("elements"),
             counts: array!("counts", channels),
+            channels: array!("channels", slots),
+            places: array!("places", slots),
             origins: array!("origins", channels, slots),
             kinds: array!("kinds", channels, slots),
             separations: array!("separations", channels, slots, 3),
@@ -97,7 +102,11 @@ impl Chunk {
         let wave = info.wave_width.unwrap_or(if gpu { 32 } else { 8 });
         let width = waves * wave.max(Lanes::<f64>::width_on(space));
         let one = Self::new(space, tables, [1, width], slots)?;
-        let pairs = one.origins.len() + one.separations.len() + one.points.len() + one.gradients.len();
+        let pairs = one.places.len()
+            + one.origins.len()
+            + one.separations.len()
+            + one.points.len()
+            + one.gradients.len();
         let words =
             pairs + one.columns.len() + one.u.len() + one.y.len() + 2 * one.b.len() + one.weights.len();
         let room = info.memory.filter(|_| gpu).map_or(usize::MAX, |memory| memory as usize / 8);
@@ -180,7 +189,7 @@ impl Snap {
             chunk.weigh(space, tables)?;
             chunk.adjoint(space, tables)?;
             chunk.differentiate(space, tables.parameters.twojmax)?;
-            chunk.store_gradients(space, lists, gradients)?;
+            chunk.store_gradients(space, gradients)?;
             energies.as_mut().map_or(Ok(()), |energies| chunk.store_energies(space, tables, energies))
         })
     }

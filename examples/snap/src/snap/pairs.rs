@@ -14,6 +14,8 @@ use crate::{Array, Potential, Result};
 
 /// As in LAMMPS, an atom does not see another in its own place.
 const LEAST_SQUARE: f64 = 1e-20;
+/// The channel of a slot that is empty, or whose neighbour is in the skin.
+pub const NO_CHANNEL: u32 = u32::MAX;
 
 /// What depends on a pair's two elements, by rows.
 pub struct Bonds {
@@ -88,34 +90,55 @@ fn fade(phase: Reals) -> (Reals, Reals) {
 }
 
 impl Chunk {
-    /// Packs each atom's neighbours within the cutoff, channel by channel.
+    /// Packs each atom's neighbours within the cutoff, channel by channel. Only the count runs along an atom's list,
+    /// since a few thousand atoms cannot fill a GPU.
     pub fn select(&mut self, space: &AnySpace, bonds: &Bonds, lists: &Lists) -> Result<()> {
         let (tiles, width, first, end) = (self.tiles(), self.width, self.atoms.start, self.atoms.end);
-        let Self { elements, counts, origins, kinds, separations, .. } = self;
-        let select = kernel!(|[tile, lane]| {
+        let (packed, Self { elements, counts, channels, places, origins, kinds, separations, .. }) =
+            (self.slots(), self);
+        let classify = kernel!(|[tile, slot, lane]| {
+            let (atom, mut channel) = (first + tile * width + lane, NO_CHANNEL);
+            if atom < end && slot < lists.counts[atom] as usize {
+                let (d, other) = lists.reach(atom, slot);
+                let cutoff = bonds.cutoffs[lists.sites[atom].element as usize * bonds.elements + other];
+                if d.square() > LEAST_SQUARE && d.square() < cutoff.powi(2) {
+                    channel = if counts.extent(1) == 1 { 0 } else { other as u32 };
+                }
+            }
+            channels[[tile, slot, lane]] = channel;
+        });
+        space.parallel_for("select", [0..tiles, packed[2].clone(), 0..width], classify)?;
+
+        let count = kernel!(|[tile, lane]| {
             let atom = first + tile * width + lane;
-            let (own, listed) =
-                if atom < end { (lists.sites[atom].element, lists.counts[atom]) } else { (0, 0) };
-            elements[[tile, lane]] = own;
+            elements[[tile, lane]] = if atom < end { lists.sites[atom].element } else { 0 };
             for channel in 0..counts.extent(1) {
-                let mut count = 0;
-                for slot in 0..listed {
-                    let (d, other) = lists.reach(atom, slot as usize);
-                    let kind = own as usize * bonds.elements + other;
-                    let near = d.square() > LEAST_SQUARE && d.square() < bonds.cutoffs[kind].powi(2);
-                    if near && (counts.extent(1) == 1 || other == channel) {
-                        origins[[tile, channel, count, lane]] = slot;
-                        kinds[[tile, channel, count, lane]] = kind as u32;
-                        for axis in 0..3 {
-                            separations[[tile, channel, count, axis, lane]] = d.0[axis];
-                        }
+                let mut count = 0_u32;
+                #[unroll(8)]
+                for slot in 0..channels.extent(1) {
+                    if channels[[tile, slot, lane]] as usize == channel {
+                        // The minimum changes nothing, and spares a check.
+                        origins[[tile, channel, slot.min(count as usize), lane]] = slot as u32;
+                        places[[tile, slot, lane]] = count;
                         count += 1;
                     }
                 }
-                counts[[tile, channel, lane]] = count as u32;
+                counts[[tile, channel, lane]] = count;
             }
         });
-        Ok(space.parallel_for("select", [0..tiles, 0..width], select)?)
+        space.parallel_for("select", [0..tiles, 0..width], count)?;
+
+        let pack =
+            kernel!(|[tile, channel, place, lane]| if place < counts[[tile, channel, lane]] as usize {
+                let slot = origins[[tile, channel, place, lane]] as usize;
+                let (d, other) = lists.reach(first + tile * width + lane, slot);
+                kinds[[tile, channel, place, lane]] =
+                    (elements[[tile, lane]] as usize * bonds.elements + other) as u32;
+                for axis in 0..3 {
+                    separations[[tile, channel, place, axis, lane]] = d.0[axis];
+                }
+            });
+        Ok(space.parallel_for("select", packed, pack)?)
     }
 
     /// Maps each onto the 3-sphere. A lane whose atom has fewer than others gets a point of no weight.

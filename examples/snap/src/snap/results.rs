@@ -3,30 +3,28 @@
 use einkorn::prelude::*;
 
 use super::Chunk;
+use super::pairs::NO_CHANNEL;
 use super::tables::Tables;
-use crate::neighbours::Lists;
 use crate::vector::Vector;
 use crate::{Array, Result};
 
 impl Chunk {
     /// Puts each gradient in its slot of the neighbour lists. Slots in the skin get zero.
-    pub fn store_gradients(&self, space: &AnySpace, lists: &Lists, all: &mut Array<Vector, 2>) -> Result<()> {
-        let (mut own, first) = (all.subview_mut((self.atoms.clone(), ..))?, self.atoms.start);
-        let store = kernel!(|atom| {
-            let (tile, lane) = (atom / self.width, atom % self.width);
-            for slot in 0..lists.counts[first + atom] as usize {
-                own[[atom, slot]] = Vector::ZERO;
-            }
-            for channel in 0..self.counts.extent(1) {
-                for slot in 0..self.counts[[tile, channel, lane]] as usize {
-                    let origin = self.origins[[tile, channel, slot, lane]] as usize;
-                    for axis in 0..3 {
-                        own[[atom, origin]].0[axis] = self.gradients[[tile, channel, slot, axis, lane]];
-                    }
+    pub fn store_gradients(&self, space: &AnySpace, all: &mut Array<Vector, 2>) -> Result<()> {
+        let mut own = all.subview_mut((self.atoms.clone(), ..))?;
+        let slots = [0..self.atoms.len(), 0..self.channels.extent(1)];
+        let store = kernel!(|[atom, slot]| {
+            let (tile, lane, mut gradient) = (atom / self.width, atom % self.width, Vector::ZERO);
+            let channel = self.channels[[tile, slot, lane]];
+            if channel != NO_CHANNEL {
+                let place = self.places[[tile, slot, lane]] as usize;
+                for axis in 0..3 {
+                    gradient.0[axis] = self.gradients[[tile, channel as usize, place, axis, lane]];
                 }
             }
+            own[[atom, slot]] = gradient;
         });
-        Ok(space.parallel_for("store", 0..self.atoms.len(), store)?)
+        Ok(space.parallel_for("store", slots, store)?)
     }
 
     pub fn store_energies(&self, space: &AnySpace, tables: &Tables, all: &mut Array<f64, 1>) -> Result<()> {
