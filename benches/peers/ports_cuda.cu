@@ -142,10 +142,9 @@ __global__ void fourier_sum_step(int n, int modes, const double* __restrict__ ti
   if (i >= n) return;
   double re = 0, im = 0;
   for (int k = 0; k < modes; k++) {
-    double sine, cosine;
-    sincos(frequency[k] * time[i], &sine, &cosine);
-    re += amplitude[k] * cosine;
-    im += amplitude[k] * sine;
+    double phase = frequency[k] * time[i];
+    re += amplitude[k] * cos(phase);
+    im += amplitude[k] * sin(phase);
   }
   real[i] = re, imaginary[i] = im;
 }
