@@ -115,7 +115,8 @@ fn launches(space: &AnySpace, size: f32) -> Result<Vec<Result<()>>> {
                 bins.fetch_add(i % 4, x[i] + 1e4 * size * slip(token, i, 5) as f32);
             }),
         ),
-        space.parallel_for("stray", 0..N, kernel!(|i| y[i] = x[i + N * slip(token, i, 1) as usize])),
+        // No proof follows a float, so the device checks this subscript itself, whatever the host has passed it.
+        space.parallel_for("stray", 0..N, kernel!(|i| y[i] = x[i + N * slip(token, i, 1) as f32 as usize])),
         space.parallel_for("unchecked", 0..N, kernel!(|i| y[i] = x[i] * (1 / slip(token, 0, 0)) as f32)),
     ])
 }

@@ -150,7 +150,7 @@ impl Plan {
         };
         let wanted =
             variant.team_capacity.unwrap_or_else(|| automatic_block(program, &load, &storage, target));
-        let mut block = wanted.next_multiple_of(wave).min(largest_block(program, &load, variant, target));
+        let mut block = wanted.next_multiple_of(wave).min(largest_block(program, &load, target));
 
         // The size of `ek_shared`, with room for what the vendor keeps.
         let own_bytes = |block: usize| {
@@ -259,7 +259,7 @@ fn automatic_block(program: &Program, load: &Load, storage: &Storage, target: Ta
     if uneven && !crowded { USUAL_BLOCK / 2 } else { USUAL_BLOCK }
 }
 
-fn largest_block(program: &Program, load: &Load, variant: Variant, target: Target) -> usize {
+fn largest_block(program: &Program, load: &Load, target: Target) -> usize {
     if !target.cpu {
         return target.max_block;
     }
@@ -268,9 +268,9 @@ fn largest_block(program: &Program, load: &Load, variant: Variant, target: Targe
     if target.pocl_5 && (program.teams || program.reduction.is_some()) {
         return 1;
     }
-    // PoCL copies the rest of a kernel for each branch around a barrier, and a few take it minutes to
-    // compile. A team of one needs no barriers, and on a CPU is no slower.
-    if load.collectives.branches > if variant.team_capacity.is_some() { 4 } else { 2 } {
+    // PoCL copies the rest of a kernel for each branch around a barrier. A few take it minutes to compile, and 3.1
+    // has run on past an early `return`. A team of one needs no barriers, and on a CPU is no slower.
+    if load.collectives.branches {
         return 1;
     }
     // PoCL 3.1 has run a nested loop past its end in a team that had scratch and a fixed size. And it puts

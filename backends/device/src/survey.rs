@@ -12,21 +12,24 @@ pub(crate) struct Survey {
     pub(crate) value: usize,
     /// Whether any shares its indices among groups.
     pub(crate) groups: bool,
-    /// One for each branch around a collective, and two for each loop.
-    pub(crate) branches: usize,
+    /// Whether any is in a branch or a loop, or could be jumped over.
+    pub(crate) branches: bool,
     /// Whether any has a loop of its own inside, as a group's pattern is.
     pub(crate) inner_loops: bool,
     /// Whether the code has a loop or a collective at all.
     loops: bool,
-    /// The `break`s and `continue`s, which count as branches once their loop holds a collective.
-    jumps: usize,
+    /// Whether the code has a `break`, a `continue` or a `return`, and whether one is in a branch.
+    jumps: bool,
+    may_jump: bool,
 }
 
 impl Survey {
     pub(crate) fn of(program: &Program) -> Self {
         let mut functions = Vec::with_capacity(program.functions.len());
         for function in &program.functions {
-            functions.push(Self::block(&function.body, &functions));
+            let body = Self::block(&function.body, &functions);
+            let branches = body.branches || (body.may_jump && body.count > 0);
+            functions.push(Self { branches, jumps: false, may_jump: false, ..body });
         }
         functions[program.body]
     }
@@ -37,21 +40,23 @@ impl Survey {
             StmtKind::Collective(collective) => {
                 let value = collective.value.as_ref().map_or(0, |value| value.ty.size());
                 let groups = matches!(collective.form, Form::Groups { .. });
-                let branches = if matches!(collective.form, Form::Scan { .. }) { 2 } else { 0 };
+                let branches = matches!(collective.form, Form::Scan { .. });
                 let inner_loops = walk::blocks(stmt).into_iter().flatten().any(|block| inner(block).loops);
-                Self { count: 1, value, groups, branches, inner_loops, loops: true, jumps: 0 }
+                Self { count: 1, value, groups, branches, inner_loops, loops: true, ..Self::default() }
             }
             StmtKind::Call { function, .. } => functions[*function],
-            StmtKind::If(_, then, otherwise) => inner(then).and(inner(otherwise)).around(1),
-            StmtKind::For { body, .. } => inner(body).scope(2),
+            StmtKind::If(_, then, otherwise) => inner(then).and(inner(otherwise)).conditional(),
             // A look at the fault flag is a loop that ends at once.
             StmtKind::Loop { body, .. } if matches!(body[..], [Stmt { kind: StmtKind::Break(_), .. }]) => {
                 Self::default()
             }
-            // Its first `break` is the loop's own test.
-            StmtKind::Loop { body, .. } => inner(body).scope(1),
+            StmtKind::For { body, .. } | StmtKind::Loop { body, .. } => {
+                Self { loops: true, ..inner(body).conditional() }
+            }
             StmtKind::Block(_, body) => inner(body),
-            StmtKind::Break(_) | StmtKind::Continue(_) => Self { jumps: 1, ..Self::default() },
+            StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return(_) => {
+                Self { jumps: true, ..Self::default() }
+            }
             _ => Self::default(),
         });
         statements.fold(Self::default(), Self::and)
@@ -62,18 +67,15 @@ impl Survey {
             count: self.count.saturating_add(other.count),
             value: self.value.max(other.value),
             groups: self.groups || other.groups,
-            branches: self.branches.saturating_add(other.branches),
+            branches: self.branches || other.branches,
             inner_loops: self.inner_loops || other.inner_loops,
             loops: self.loops || other.loops,
-            jumps: self.jumps.saturating_add(other.jumps),
+            jumps: self.jumps || other.jumps,
+            may_jump: self.may_jump || other.may_jump,
         }
     }
 
-    fn around(self, branches: usize) -> Self {
-        Self { branches: self.branches.saturating_add(if self.count > 0 { branches } else { 0 }), ..self }
-    }
-
-    fn scope(self, branches: usize) -> Self {
-        Self { jumps: 0, loops: true, ..self.around(self.jumps.saturating_add(branches)) }
+    fn conditional(self) -> Self {
+        Self { branches: self.count > 0, may_jump: self.jumps, ..self }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, MAX_VIEWS, SIGN, ViewArgument};
-use einkorn_core::ir::Access;
+use einkorn_core::ir::{Access, Level, Scratch};
 
 use crate::plan::USUAL_BLOCK;
 
@@ -39,13 +39,20 @@ impl IndexWidth {
     /// The width that the policy and the scratch allow.
     fn of(launch: &Launch<'_>) -> Self {
         let Launch { domain, program, .. } = launch;
-        let mut scratch = program.scratch.iter().map(|scratch| {
-            let extents =
-                scratch.extents.iter().map(|size| size.evaluate(launch.arguments).saturating_add(1));
-            extents.fold(1, usize::saturating_mul)
-        });
+        let is_small = |scratch: &Scratch| {
+            let span = |more: usize| {
+                let extents =
+                    scratch.extents.iter().map(|size| size.evaluate(launch.arguments).saturating_add(more));
+                extents.fold(1, usize::saturating_mul)
+            };
+            // A launch with so much fast scratch is refused, and needs no kernel of its own for that.
+            let refused = || {
+                scratch.level == Level::Fast && span(0).saturating_mul(scratch.element.size()) > NARROW_LIMIT
+            };
+            span(1) <= NARROW_LIMIT || refused()
+        };
         let small =
-            launch.points.max(launch.lanes.end) <= NARROW_LIMIT && scratch.all(|span| span <= NARROW_LIMIT);
+            launch.points.max(launch.lanes.end) <= NARROW_LIMIT && program.scratch.iter().all(is_small);
         let holds = |width: &Self| {
             let bounds = width.bounds();
             (0..domain.rank)

@@ -29,8 +29,8 @@ impl<'a> Resolved<'a> {
 
 impl Arguments for Resolved<'_> {
     fn get(&self, capture: usize) -> Argument<'_> {
-        // SAFETY: `with` has written the first `count`.
         if capture < self.count {
+            // SAFETY: `with` has written the first `count`.
             unsafe { self.first[capture].assume_init() }
         } else {
             self.all.get(capture)

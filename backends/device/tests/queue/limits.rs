@@ -4,7 +4,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
-use einkorn_core::ir::{Collective, Expr, Form, Program, Scalar, Scope, Stmt, StmtKind, Type};
+use einkorn_core::ir::{
+    BinaryOp, Collective, Expr, Form, Place, Program, Root, Scalar, Scope, Stmt, StmtKind, Type,
+};
 use einkorn_core::{DeviceKind, Error};
 
 use crate::Rig;
@@ -99,6 +101,12 @@ fn a_view_on_the_host_or_in_another_context_is_refused() {
     assert_eq!(rig.mock.books().launches, 0);
 }
 
+/// A condition on the index that no proof decides.
+fn unknown() -> Expr {
+    let index = Place::new(Root::Local(0), Type::USIZE).read().cast(Scalar::F32);
+    Expr::binary(BinaryOp::Lt, index, Expr::literal(Scalar::F32, 0.5_f32.to_bits().into()))
+}
+
 /// The threads in a block when the program runs on this kind of device.
 fn threads(kind: DeviceKind, program: Program) -> u32 {
     let mut mock = Mock::new();
@@ -109,8 +117,8 @@ fn threads(kind: DeviceKind, program: Program) -> u32 {
 }
 
 #[test]
-fn a_cpu_gets_teams_of_one_where_barriers_would_take_minutes_to_compile() {
-    let branching = |branches| {
+fn a_cpu_gets_teams_of_one_where_a_barrier_is_conditional() {
+    let team = |around: &dyn Fn(Stmt) -> Vec<Stmt>| {
         let mut program = owned_program(Scalar::U32, false);
         let kernel = &mut program.functions[0];
         let body = kernel.body.clone();
@@ -123,16 +131,17 @@ fn a_cpu_gets_teams_of_one_where_barriers_would_take_minutes_to_compile() {
             reduction: None,
             result: None,
         };
-        let then = vec![Stmt { line: 4, kind: StmtKind::Collective(Box::new(single)) }];
-        let branch = StmtKind::If(Expr::literal(Scalar::Bool, 1), then, Vec::new());
-        kernel.body = vec![Stmt { line: 4, kind: branch }; branches];
+        kernel.body = around(Stmt { line: 4, kind: StmtKind::Collective(Box::new(single)) });
         kernel.locals.push(("league_size".into(), Type::USIZE));
         kernel.parameters = 2;
         Program { teams: true, ..program }
     };
-    assert_eq!(threads(DeviceKind::Cpu, branching(2)), 8);
-    assert_eq!(threads(DeviceKind::Cpu, branching(3)), 1);
-    assert_eq!(threads(DeviceKind::Gpu, branching(30)), 128);
+    let branch = |then| Stmt { line: 4, kind: StmtKind::If(unknown(), then, Vec::new()) };
+    let leave = || Stmt { line: 4, kind: StmtKind::Return(None) };
+    assert_eq!(threads(DeviceKind::Cpu, team(&|single| vec![single, leave()])), 8);
+    assert_eq!(threads(DeviceKind::Cpu, team(&|single| vec![branch(vec![single])])), 1);
+    assert_eq!(threads(DeviceKind::Cpu, team(&|single| vec![branch(vec![leave()]), single])), 1);
+    assert_eq!(threads(DeviceKind::Gpu, team(&|single| vec![branch(vec![single]); 30])), 128);
 }
 
 #[test]
@@ -141,7 +150,7 @@ fn a_long_chain_of_else_if_stays_within_a_compilers_depth_of_braces() {
     let body = &mut program.functions[0].body;
     let store = body.clone();
     for _ in 0..300 {
-        let branch = StmtKind::If(Expr::literal(Scalar::Bool, 0), store.clone(), std::mem::take(body));
+        let branch = StmtKind::If(unknown(), store.clone(), std::mem::take(body));
         *body = [store.clone(), vec![Stmt { line: 4, kind: branch }]].concat();
     }
     let rig = Rig::new(Mock::new());
@@ -152,7 +161,7 @@ fn a_long_chain_of_else_if_stays_within_a_compilers_depth_of_braces() {
         Some(*depth)
     });
     assert!(depths.max() < Some(32));
-    assert_eq!(source.matches("if (0) {").count() + source.matches("if (!0) goto").count(), 300);
+    assert_eq!(source.matches(" < 0.5f").count(), 300);
 }
 
 #[test]
