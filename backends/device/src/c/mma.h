@@ -2,8 +2,7 @@
 //
 // A lane is at a place `across`, below EK_MMA_SIDE, and at one `along`, below 4. It gives the left tile's row
 // `across`, on NVIDIA also the row 8 further, and the right tile's column `across`. Of each it gives the
-// `along`-th value, on NVIDIA also the one 4 further, or the `along`-th four of 16 bits.
-// Any order of the inner index gives the same product, so this one
+// `along`-th value, or the `along`-th four of 16 bits. Any order of the inner index gives the same product, so this one
 // serves although NVIDIA numbers the values of 16 bits in another way.
 //
 //              Tile      across      along       Sum v is at
@@ -77,19 +76,17 @@ EK_FN void ek_mma_halves_on_shim_$T(f32* sums, const $T* left, u32 rows, const $
 #if EK_MMA
 EK_FN void ek_mma_f64(f64* sums, const f64* left, const f64* right) {
 #if defined(EK_SHIM)
-    ek_mma_on_shim(sums, left, right, 2);
+    ek_mma_on_shim(sums, left, right, 1);
 #elif __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
-                 "{%0, %1, %2, %3};"
+    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
                  : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
-                 : "d"(left[0]), "d"(left[2]), "d"(left[1]), "d"(left[3]), "d"(right[0]), "d"(right[1]));
+                 : "d"(left[0]), "d"(left[1]), "d"(right[0]));
 #else
 #pragma unroll
-    for (u32 part = 0; part < 4; part++) {
-        const u32 row = part % 2, k = part / 2;
+    for (u32 row = 0; row < 2; row++) {
         asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
                      : "+d"(sums[2 * row]), "+d"(sums[2 * row + 1])
-                     : "d"(left[2 * row + k]), "d"(right[k]));
+                     : "d"(left[row]), "d"(right[0]));
     }
 #endif
 }

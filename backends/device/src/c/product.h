@@ -36,7 +36,7 @@ EK_FN void ek_matrix_products_$N($S* sums, $LEFT_VIEW left, $RIGHT_VIEW right) {
         $E a[DOWN * GIVEN * $DEPTH], b[ACROSS * $DEPTH];
 #pragma unroll
         for (u32 d = 0; d < $DEPTH; d++) {
-            const EK_INDEX k = first + (sizeof($E) == 2 ? EK_MMA_ALONG * $DEPTH + d : EK_MMA_ALONG + 4 * d);
+            const EK_INDEX k = first + EK_MMA_ALONG * $DEPTH + d;
             const bool inside = left.extent[1] % (4 * $DEPTH) == 0 || k < left.extent[1];
 #pragma unroll
             for (u32 r = 0; r < DOWN * GIVEN; r++) {
@@ -56,7 +56,7 @@ EK_FN void ek_matrix_products_$N($S* sums, $LEFT_VIEW left, $RIGHT_VIEW right) {
             $S four[4];
 #pragma unroll
             for (u32 v = 0; v < 4; v++) four[v] = corner[v / EK_MMA_COLUMNS * $COLUMNS + v % EK_MMA_COLUMNS];
-                        ek_mma_$E(four, a + r * GIVEN * $DEPTH, b + c * $DEPTH);
+            ek_mma_$E(four, a + r * GIVEN * $DEPTH, b + c * $DEPTH);
 #pragma unroll
             for (u32 v = 0; v < 4; v++) corner[v / EK_MMA_COLUMNS * $COLUMNS + v % EK_MMA_COLUMNS] = four[v];
         }

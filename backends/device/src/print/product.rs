@@ -52,17 +52,12 @@ impl Body<'_, '_> {
         }
         self.printer.products += 1;
         let number = self.printer.products.to_string();
-        let depth = match plan.dialect {
-            _ if element(left).is_half() => "4",
-            Dialect::Cuda => "2",
-            _ => "1",
-        };
         let text = text
             .replace(
                 "$FMA",
                 if wide == Scalar::F32 && plan.dialect != Dialect::OpenCl { "fmaf" } else { "fma" },
             )
-            .replace("$DEPTH", depth)
+            .replace("$DEPTH", if element(left).is_half() { "4" } else { "1" })
             .replace("$E", scalar_name(element(left)))
             .replace("$S", scalar_name(wide))
             .replace("$N", &number);
