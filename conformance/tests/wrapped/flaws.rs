@@ -33,7 +33,7 @@ use Flaw::*;
 #[rustfmt::skip]
 const BREAKS: &[(&str, Flaw, &str)] = &[
     ("drops_the_last_index", Rewrites("p->axes[last].extent", "p->axes[last].extent - 1"), "ranges::each_index_of_a_range_runs_once"),
-    ("removes_a_barrier", Rewrites("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);", ""), "teams::a_nested_write_is_seen_by_the_next_pattern"),
+    ("removes_a_barrier", Rewrites("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);", ""), "teams::the_body_reads_before_a_nested_write"),
     ("fuses_a_multiply_and_an_add", Rewrites("FP_CONTRACT OFF", "FP_CONTRACT ON"), "arithmetic::fusing_is_the_users_choice"),
     ("skips_the_wait_of_a_fence", FenceDoesNotWait, "ordering::a_fence_waits_for_transfers"),
     ("skips_the_wait_before_a_read", ReadDoesNotWait, "ordering::a_mirror_waits_for_a_slow_kernel"),
