@@ -12,10 +12,12 @@ use crate::linalg::{MatrixMut, Region, Scalar, is_column_major, team_size};
 
 /// What a row of scratch has to spare, so that a matrix instruction's operands are in different banks.
 const PADDING: usize = 4;
-/// The threads of a team. The largest tile then gives each 64 sums.
+/// The sums of one thread in the larger tiles, and the least threads of a team.
+const SUMS: usize = 64;
 const THREADS: usize = 128;
-/// The most columns of a tile. Two teams then fit in a multiprocessor, and one multiplies while the other waits.
-const WIDEST: usize = 64;
+/// Up to this many steps a tile is half as wide, so that two teams fit in a multiprocessor, and one multiplies while the
+/// other waits. In a longer sum the factors outgrow the cache, and a square tile loads a third less of them.
+const SHORT_SUM: usize = 4096;
 /// The teams that each compute unit must get, so that the last round of them costs little.
 const TEAMS: usize = 4;
 /// The most columns of one launch. The teams that run together then span several rows of tiles, and so share both
@@ -35,11 +37,11 @@ impl Tiling {
     pub fn tuned<T>(space: &impl ExecutionSpace, size: usize) -> Result<Self> {
         let choices = [("side", &[32, 64, 128][..]), ("step", &[8, 16, 32])];
         let [side, depth] = Tunables::new(kernel_name::<T>(), choices).get(space, size, [128, 16])?;
-        Ok(Self { shape: [side, side.min(WIDEST)], depth })
+        Ok(Self { shape: [side; 2], depth })
     }
 
     /// For one product. A larger tile has the better ratio of work to loads, if it has the scratch and there are enough.
-    fn fitted<T>(self, info: &DeviceInfo, [rows, columns]: [usize; 2]) -> Self {
+    fn fitted<T>(self, info: &DeviceInfo, [rows, columns]: [usize; 2], steps: usize) -> Self {
         let fits = |Self { shape, depth }: &Self| {
             let words = shape.map(|side| (side * (depth + PADDING)).max(depth * (side + PADDING)));
             2 * (words[0] + words[1]) * size_of::<T>() <= info.team_memory
@@ -48,7 +50,11 @@ impl Tiling {
             let teams = rows.div_ceil(*down) * columns.div_ceil(*across);
             2 * rows > *down && 2 * columns > *across && teams >= TEAMS * info.compute_units
         };
-        let large = [128, 64].map(|side| Self { shape: self.shape.map(|most| most.min(side)), ..self });
+        let within = |[down, across]: [usize; 2]| Self {
+            shape: [self.shape[0].min(down), self.shape[1].min(across)],
+            ..self
+        };
+        let large = [[128, if steps > SHORT_SUM { 128 } else { 64 }], [128, 64], [64, 64]].map(within);
         // A small product is bound by the latency of each step, so it takes fewer.
         let small = [2 * self.depth, self.depth].map(|depth| Self { shape: [32; 2], depth });
         let mut choices = large.into_iter().filter(fills).chain(small);
@@ -105,7 +111,7 @@ pub(super) fn multiply<E: ExecutionSpace, T: Scalar>(
     factors: Factors<'_, T, E>,
     mut c: MatrixMut<'_, T, E>,
 ) -> Result<()> {
-    let tiling = tiling.fitted::<T>(space.info(), c.extents());
+    let tiling = tiling.fitted::<T>(space.info(), c.extents(), factors.left.extent(1));
     let columns = c.extent(1);
     for first in (0..columns).step_by(BAND) {
         let band = first..columns.min(first + BAND);
@@ -212,5 +218,9 @@ fn multiply_band<E: ExecutionSpace, T: Scalar>(
             }
         });
     });
-    space.parallel_for("gemm", league.team_size(team_size(space.info()).min(THREADS)), multiply)
+    space.parallel_for(
+        "gemm",
+        league.team_size(team_size(space.info()).min(THREADS.max(down * across / SUMS))),
+        multiply,
+    )
 }
