@@ -1,6 +1,7 @@
 //! U: the expansion of each atom's neighbour density.
 
 use einkorn::prelude::*;
+use einkorn::target;
 
 use super::Chunk;
 use super::lanes::{Complexes, Reals};
@@ -25,9 +26,10 @@ impl Chunk {
                 column[0] = Complexes { re: point.weight, im: Reals::ZERO };
                 #[unroll]
                 for j in 0..top + 1 {
-                    // A level's sums are all loaded before any is stored, or each load would wait for the last store.
+                    // A device loads all of a level's sums before it stores any, or each load would wait for the last
+                    // store. On the host they would not fit in registers.
                     let mut sums = EMPTY;
-                    if j >= 2 * q {
+                    if !target::IS_HOST && j >= 2 * q {
                         #[unroll]
                         for p in 0..j + 1 {
                             let part = 2 * (level_start(j) + p);
@@ -42,8 +44,13 @@ impl Chunk {
                         #[unroll]
                         for p in 0..j + 1 {
                             let part = 2 * (level_start(j) + p);
-                            columns[[tile, channel, q, part, atom]] = sums[p].re + column[p].re;
-                            columns[[tile, channel, q, part + 1, atom]] = sums[p].im + column[p].im;
+                            if target::IS_HOST {
+                                columns[[tile, channel, q, part, atom]] += column[p].re;
+                                columns[[tile, channel, q, part + 1, atom]] += column[p].im;
+                            } else {
+                                columns[[tile, channel, q, part, atom]] = sums[p].re + column[p].re;
+                                columns[[tile, channel, q, part + 1, atom]] = sums[p].im + column[p].im;
+                            }
                         }
                     }
                 }
