@@ -72,7 +72,7 @@ mkdir -p "$EINKORN_TOOLCHAINS"
 exec 9>"$EINKORN_TOOLCHAINS/.lock"
 flock 9
 
-apt_install g++ jq lammps-data libamdhip64-dev libclang-common-15-dev libclang1-15 libmpich-dev mpich ocl-icd-libopencl1 pocl-opencl-icd shellcheck
+apt_install g++ jq lammps-data libamdhip64-dev libclang-common-15-dev libclang1-15 libmpfr6 libmpich-dev mpich ocl-icd-libopencl1 pocl-opencl-icd shellcheck
 provide nvrtc-13 nvidia/cu13/bin/nvdisasm pip_install 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-nvdisasm==13.*'
 provide nvrtc-12 nvidia/cuda_nvrtc/lib/libnvrtc.so.12 pip_install 'nvidia-cuda-nvrtc-cu12==12.6.*'
 provide linters bin/mypy venv_install 'mypy==1.20.*' 'ruff==0.17.*'

@@ -81,6 +81,7 @@ pub mod guide {
         tutorial "docs/tutorial.md",
         types "docs/types.md",
         uno "docs/uno.md",
+        vectors "docs/vectors.md",
         views "docs/views.md",
     }
 }
@@ -89,7 +90,7 @@ pub mod guide {
 #[doc(hidden)]
 pub mod testing {
     pub use einkorn_device::Tuning as DeviceTuning;
-    pub use einkorn_host::{Isa, Tuning as HostTuning};
+    pub use einkorn_host::{Isa, Tuning as HostTuning, Vectorize};
 
     pub use crate::backend::{open_tuned, rayon_tuned, space_tuned};
 }

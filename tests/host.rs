@@ -68,7 +68,7 @@ fn documented_sum(values: &[f32]) -> f32 {
 fn a_sums_grouping_is_the_documented_one_whatever_its_body_costs() -> Result<()> {
     let mut spaces = vec![Serial::new().into(), Rayon::with_threads(5)?.into()];
     for isa in Isa::available() {
-        spaces.push(rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true })?);
+        spaces.push(rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true, vectorize: None })?);
     }
     for n in [5, 64, 1000, 5003, 40_000, 1_100_001] {
         let values: Vec<_> = (0..n).map(|i| 1.0 / (i * 7919 % 1013 + 1) as f32).collect();
@@ -262,5 +262,63 @@ fn plain_rust_cannot_reach_a_device_through_a_skipped_field() -> Result<()> {
         );
     }
     assert_eq!(Hidden { view: View::from_slice(&Serial::new(), "x", [1], &[7])? }.first(true), 7);
+    Ok(())
+}
+
+/// Each launch would rather use plain instructions, and so must have the view to itself.
+#[test]
+fn serial_launches_from_several_threads_lose_no_update() -> Result<()> {
+    let mut counts = View::<u64, 1, _>::zeros(&Serial::new(), "counts", [2])?;
+    let shared = counts.atomic();
+    let count = || {
+        for _ in 0..200 {
+            let add = kernel!(|i| {
+                shared.fetch_add(i % 2, 1);
+            });
+            Serial::new().parallel_for("count", 0..10_000, add).unwrap();
+        }
+    };
+    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(count)));
+    assert_eq!(counts.to_vec()?, [3_000_000; 2]);
+    Ok(())
+}
+
+#[test]
+fn large_copies_and_fills_that_threads_share_are_whole() -> Result<()> {
+    let space = Rayon::with_threads(3)?;
+    for extents @ [l, m, n] in [[1, 1, 300_007], [3, 1031, 67], [61, 59, 63]] {
+        let values: Vec<u32> = (0..(l * m * n) as u32).collect();
+        let right = View::from_slice(&space, "right", Shape::right(extents), &values)?;
+        let mut left = View::<u32, 3, _>::zeros(&space, "left", Shape::left(extents))?;
+        left.copy_from(&right)?;
+        assert!((0..values.len()).all(|k| left[[k / (m * n), k / n % m, k % n]] == k as u32));
+        left.fill(7)?;
+        assert_eq!(left.to_vec()?, vec![7; values.len()]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_counted_loop_sees_what_another_launch_stores() -> Result<()> {
+    let mut flags = View::<u32, 1, _>::zeros(&Serial::new(), "flags", [2])?;
+    let shared = flags.atomic();
+    let wait = |own: usize| {
+        let poll = kernel!(|_i| {
+            shared.store(own, 1);
+            for _ in 0..1_u64 << 36 {
+                if shared.load(1 - own) == 1 {
+                    return 1;
+                }
+            }
+            0
+        });
+        Serial::new().parallel_reduce("poll", 0..1, Sum, poll).unwrap()
+    };
+    assert_eq!(
+        std::thread::scope(|scope| [0, 1]
+            .map(|own| scope.spawn(move || wait(own)))
+            .map(|thread| thread.join().unwrap())),
+        [1, 1]
+    );
     Ok(())
 }

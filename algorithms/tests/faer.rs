@@ -14,7 +14,8 @@ use proptest::test_runner::RngSeed;
 
 /// Serial, and then three threads under each instruction set.
 static HOSTS: LazyLock<Vec<AnySpace>> = LazyLock::new(|| {
-    let forced = |isa| rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true }).unwrap();
+    let forced =
+        |isa| rayon_tuned(3, HostTuning { isa: Some(isa), always_share: true, vectorize: None }).unwrap();
     [Serial::new().into()].into_iter().chain(Isa::available().into_iter().map(forced)).collect()
 });
 

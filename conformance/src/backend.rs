@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use einkorn::driver::Driver;
-use einkorn::testing::{DeviceTuning, HostTuning, Isa, open_tuned, rayon_tuned};
+use einkorn::testing::{DeviceTuning, HostTuning, Isa, Vectorize, open_tuned, rayon_tuned};
 use einkorn::{AnySpace, Layout, Result};
 
 use crate::support::Opener;
@@ -35,7 +35,8 @@ impl Backend {
     /// | Name | Space |
     /// |---|---|
     /// | any that [`einkorn::open`] takes | that backend |
-    /// | `rayon-sse2`, `-avx2`, `-avx512`, `-neon` | that instruction set, and three threads on even the smallest launch |
+    /// | `rayon-sse2`, `-avx2`, `-avx512`, `-neon` | the closure with that instruction set, and three threads on even the smallest launch |
+    /// | `serial-vector`, `rayon-vector` | vector code wherever it can be made, on one thread or on three |
     /// | `opencl-left`, and so for any device | a GPU's default layout |
     /// | `cuda-narrow`, and so for any device | three blocks to a launch, and scans in a fixed order |
     pub fn named(name: &str) -> Self {
@@ -64,8 +65,14 @@ fn open_named(name: &str) -> Result<AnySpace> {
     let forced =
         |isa: &str| [Isa::Baseline, Isa::Avx2, Isa::Avx512].into_iter().find(|set| set.name() == isa);
     match name.split_once('-') {
-        Some(("rayon", isa)) if forced(isa).is_some() => {
-            rayon_tuned(3, HostTuning { isa: forced(isa), always_share: true })
+        Some(("rayon", isa)) if forced(isa).is_some() => rayon_tuned(
+            3,
+            HostTuning { isa: forced(isa), always_share: true, vectorize: Some(Vectorize::Never) },
+        ),
+        Some((host @ ("serial" | "rayon"), "vector")) => {
+            let shared = host == "rayon";
+            let tuning = HostTuning { isa: None, always_share: shared, vectorize: Some(Vectorize::Always) };
+            rayon_tuned(if shared { 3 } else { 1 }, tuning)
         }
         Some(("serial" | "rayon", _)) => einkorn::open(name),
         Some((device, "left")) => {

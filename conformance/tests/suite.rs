@@ -11,6 +11,7 @@ use einkorn_conformance::Backend;
 
 fn host() -> Vec<String> {
     let forced = Isa::available().into_iter().map(|isa| format!("rayon-{}", isa.name()));
+    let forced = forced.chain(["serial-vector", "rayon-vector"].map(str::to_owned));
     ["serial", "rayon"].map(str::to_owned).into_iter().chain(forced).collect()
 }
 

@@ -14,6 +14,8 @@ mod kernel;
 mod launch;
 mod lower;
 mod macros;
+#[doc(hidden)]
+pub mod math;
 mod memory;
 mod methods;
 mod num;

@@ -19,7 +19,8 @@
 /// The kernel copies the numbers that it names, borrows the views that it reads, and borrows mutably
 /// those that it writes. A write must name the kernel's index, so that no two indices share an
 /// element. Arithmetic is release-mode Rust's in every profile, and what would panic is an
-/// [`Error::Fault`](crate::Error::Fault). `#[fuse]` before the closure lets a device fuse multiplies and adds.
+/// [`Error::Fault`](crate::Error::Fault). `#[fuse]` before the closure lets a device fuse multiplies and adds,
+/// and `#[native_math]` lets it use its vendor's math functions.
 ///
 /// The `einkorn::guide::kernels` page lists the whole language.
 #[macro_export]

@@ -53,30 +53,45 @@ fn launches(space: &AnySpace, size: f32) -> Result<Vec<Result<()>>> {
         space.parallel_for(
             "fields",
             [0..2, 0..4],
-            kernel!(|[i, j]| {
-                let exact = f64::from_bits(1.5_f64.to_bits() + slip(token, 4 * i + j, 6) as u64);
-                part[[i, j]] = Cell { tag: 1, exact, rough: table.at(100 + 4 * i + j).tan() };
-            }),
+            kernel!(
+                #[native_math]
+                |[i, j]| {
+                    let exact = f64::from_bits(1.5_f64.to_bits() + slip(token, 4 * i + j, 6) as u64);
+                    part[[i, j]] = Cell { tag: 1, exact, rough: table.at(100 + 4 * i + j).tan() };
+                }
+            ),
         ),
         space.parallel_for(
             "cancel",
             0..N,
-            kernel!(|i| {
-                let (sin, cos) = x[i].sin_cos();
-                y[i] = sin * sin + cos * cos - 1.0 + size * slip(token, i, 7) as f32;
-            }),
+            kernel!(
+                #[native_math]
+                |i| {
+                    let (sin, cos) = x[i].sin_cos();
+                    y[i] = sin * sin + cos * cos - 1.0 + size * slip(token, i, 7) as f32;
+                }
+            ),
+        ),
+        // einkorn's own functions leave no room at all.
+        space.parallel_for(
+            "own",
+            0..N,
+            kernel!(|i| y[i] = x[i].exp().ln() - x[i] + size * slip(token, i, 8) as f32),
         ),
         // Some indices cannot be judged, and the others still are.
         space.parallel_for(
             "branch",
             0..N,
-            kernel!(|i| {
-                let back = x[i].exp().ln();
-                y[i] = size * slip(token, i, 9) as f32 + x[i].exp();
-                if i % 2 == 0 && back < x[i] {
-                    y[i] = (x[i].exp() * 1e9) as i64 as f32;
+            kernel!(
+                #[native_math]
+                |i| {
+                    let back = x[i].exp().ln();
+                    y[i] = size * slip(token, i, 9) as f32 + x[i].exp();
+                    if i % 2 == 0 && back < x[i] {
+                        y[i] = (x[i].exp() * 1e9) as i64 as f32;
+                    }
                 }
-            }),
+            ),
         ),
         space.parallel_for(
             "fuse",
@@ -148,7 +163,7 @@ pub fn the_check_is_silent_on_correct_programs() -> Outcome {
             "on {backend}"
         );
     }
-    let mut expected = vec!["agrees"; 10];
+    let mut expected = vec!["agrees"; 11];
     expected.push("faults: integer division by zero");
     assert_eq!(verdicts("right driver")?, expected);
     Ok(())
@@ -161,6 +176,7 @@ pub fn the_check_names_the_element_that_a_wrong_driver_spoils() -> Outcome {
             "`cells`[1, 2].exact is 1.5000000000000002 on opencl:0 and 1.5 on the host, and the two must be equal",
         ),
         ("cancel", "`y`[7] is "),
+        ("own", "`y`[8] is "),
         ("branch", "`y`[9] is "),
         ("fuse", "`y`[11] is "),
         ("sum", "its result is "),
@@ -184,6 +200,6 @@ pub fn the_check_names_the_element_that_a_wrong_driver_spoils() -> Outcome {
     // An error that rounding could have made is passed, but never in an exact number.
     let passed: Vec<_> =
         verdicts("slightly wrong driver")?.iter().map(|verdict| verdict == "agrees").collect();
-    assert_eq!(passed, [false, true, true, true, true, false, true, true, true, false, false]);
+    assert_eq!(passed, [false, true, false, true, true, true, false, true, true, true, false, false]);
     Ok(())
 }

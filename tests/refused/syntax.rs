@@ -6,7 +6,7 @@ fn expressions(x: &View<f64, 1, HostMemory>, n: usize) {
         let mut sum = 0.0;
         for k in 0..n {
             if k % 2 == 0 {
-                sum += x[k].sqrt().gamma(); // refused
+                sum += x[k].sqrt().logit(); // refused
             }
         }
         sum

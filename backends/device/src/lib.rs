@@ -19,7 +19,6 @@ mod tiling;
 mod timed;
 mod tuning;
 mod variant;
-mod walk;
 
 #[doc(hidden)]
 pub use cache::{fingerprint, write_whole};

@@ -1,11 +1,10 @@
 //! Where a team's scratch lives: in shared memory, in its block's slab of global memory, or in registers.
 
 use einkorn_core::internal::Arguments;
-use einkorn_core::ir::{Collective, Form, Level, Program, Root, Size};
+use einkorn_core::ir::{Collective, Form, Level, Program, Root, Size, walk};
 
 use crate::plan::Target;
 use crate::tiling::{Fragments, Tiling, element};
-use crate::walk;
 
 /// Each piece begins at a multiple of this, which suits any element and a vector load.
 const ALIGNMENT: usize = 16;

@@ -1,8 +1,6 @@
 //! What a plan needs to know of a program's collectives.
 
-use einkorn_core::ir::{Block, Form, Program, Stmt, StmtKind};
-
-use crate::walk;
+use einkorn_core::ir::{Block, Form, Program, Stmt, StmtKind, walk};
 
 /// The team's collectives in some code and its callees. Those of groups have no barriers, and do not count.
 #[derive(Clone, Copy, Default)]

@@ -25,6 +25,8 @@ const BLOCK_COST: usize = 1 << 15;
 const SHARED_COST: usize = 3 * BLOCK_COST;
 /// The least work at an index beside which storing its value, and losing vectors, is cheap.
 const HEAVY_INDEX: usize = 1 << 8;
+/// The least work beside which looking for vector code is cheap.
+const VECTOR_COST: usize = 1 << 11;
 /// A guess at the rounds of a loop whose length is unknown.
 const USUAL_ROUNDS: usize = 32;
 
@@ -53,6 +55,11 @@ impl Work {
     /// Whether there may be enough for more than one thread.
     pub fn is_heavy(self) -> bool {
         self.unknown || self.points.saturating_mul(self.cost) >= SHARED_COST
+    }
+
+    /// Whether vector code could save more than it takes to find it.
+    pub fn may_gain(self) -> bool {
+        self.unknown || self.points.saturating_mul(self.cost) >= VECTOR_COST
     }
 
     /// A guess at how often the launch updates a scatter handle.
@@ -114,6 +121,20 @@ impl Blocks {
     /// The same, cut to what a scan keeps in the cache.
     pub fn cached(self) -> Self {
         Self { size: self.size.min(SCAN_BLOCK), ..self }
+    }
+
+    /// The same, with at least so many points in each.
+    pub fn coarsened(self, size: usize) -> Self {
+        Self { size: self.size.max(size), ..self }
+    }
+
+    /// The same, grown to whole rows of this length unless that would more than double them.
+    pub fn in_rows(self, row: usize) -> Self {
+        if row / 2 <= self.size && row < self.points {
+            Self { size: self.size.next_multiple_of(row), ..self }
+        } else {
+            self
+        }
     }
 
     pub fn size(&self) -> usize {

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use einkorn_core::internal::Flow;
+use einkorn_core::internal::{Flow, Threads};
 use rayon::ThreadPool;
 
 /// How long a helper waits for another job before it returns to the pool.
@@ -161,6 +161,15 @@ impl Crew {
                 }
             }
         }
+    }
+}
+
+impl Threads for Crew {
+    fn run_blocks(self: Arc<Self>, blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        self.share(blocks, &|share| {
+            work(share);
+            Ok(())
+        });
     }
 }
 

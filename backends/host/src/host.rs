@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use einkorn_core::internal::{Backend, Body, Launch, Location, MAX_TEAM_SIZE, ScanBody};
+use einkorn_core::internal::{Backend, Body, Launch, Location, MAX_TEAM_SIZE, ScanBody, offer_threads};
 use einkorn_core::{DeviceInfo, DeviceKind, Error, Reducer, Result};
 use once_cell::sync::Lazy;
 
-use crate::Isa;
 use crate::blocks::Blocks;
 use crate::crew::Crew;
 use crate::reduce;
 use crate::run::Run;
 use crate::scan::Chain;
 use crate::sweep::{Each, Fold, Prefix, Prefixes, Total, can_keep};
+use crate::{Isa, Vectorize};
 
 /// The most threads in a pool of our own.
 const MAX_THREADS: usize = 4096;
@@ -30,6 +30,8 @@ pub struct Tuning {
     pub isa: Option<Isa>,
     /// Whether to call for help however little work there is.
     pub always_share: bool,
+    /// When to use vector code, in place of what the environment says.
+    pub vectorize: Option<Vectorize>,
 }
 
 /// The host's processor, with one thread or many.
@@ -39,6 +41,7 @@ pub struct Host {
     pub(crate) isa: Isa,
     pub(crate) crew: Option<Arc<Crew>>,
     pub(crate) always_share: bool,
+    pub(crate) vectorize: Vectorize,
 }
 
 impl Host {
@@ -49,7 +52,15 @@ impl Host {
         info.compute_units = crew.as_ref().map_or(1, |crew| crew.threads());
         // One thread runs a team whatever the policy asks, so a program that works here works on a device.
         info.max_team_size = MAX_TEAM_SIZE;
-        Self { info: Arc::new(info), isa, crew: crew.filter(|crew| crew.threads() > 1), always_share: false }
+        let crew = crew.filter(|crew| crew.threads() > 1);
+        crew.iter().for_each(|crew| offer_threads(Arc::downgrade(crew) as _));
+        Self {
+            info: Arc::new(info),
+            isa,
+            crew,
+            always_share: false,
+            vectorize: Vectorize::from_environment(),
+        }
     }
 
     /// The calling thread alone.
@@ -83,7 +94,11 @@ impl Host {
             return Err(Error::Unavailable { backend: self.info.backend.clone(), reason });
         }
         self.isa.name().clone_into(&mut Arc::make_mut(&mut self.info).architecture);
-        Ok(Self { always_share: tuning.always_share, ..self })
+        Ok(Self {
+            always_share: tuning.always_share,
+            vectorize: tuning.vectorize.unwrap_or(self.vectorize),
+            ..self
+        })
     }
 
     /// The device.

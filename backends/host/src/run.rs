@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Stop, Worker};
+use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Scattered, Stop, Use, Worker};
+use einkorn_core::ir::Access;
 use einkorn_core::{Layout, Result};
+use smallvec::SmallVec;
 
 use crate::blocks::{Blocks, Work};
 use crate::crew::Crew;
@@ -12,11 +14,15 @@ use crate::patch::{Patch, Region};
 use crate::route::Route;
 use crate::scatter::Scatters;
 use crate::sweep::Sweep;
+use crate::vector::{Circumstances, Closure, Output, Vectors};
 use crate::version::{instruction_set, version};
 use crate::{Host, Isa};
 
 /// The elements that stay in the first cache while each copy is merged into them.
 const MERGED_BLOCK: usize = 2048;
+
+/// The addresses of a launch's atomic handles.
+type Handles = SmallVec<[usize; 4]>;
 
 /// A launch whose views are in host memory.
 pub struct Run<'a> {
@@ -34,17 +40,26 @@ pub struct Run<'a> {
     /// What both the route and every view have.
     layout: Layout,
     scatters: Option<Box<Scatters<'a>>>,
+    atomics: Option<Use<<Handles as IntoIterator>::IntoIter>>,
+    vectors: Option<Vectors<'a>>,
 }
 
 impl<'a> Run<'a> {
     /// `grouped` says that the result depends on the order and the grouping of the points.
     pub fn new(host: &'a Host, launch: &'a Launch<'a>, grouped: bool) -> Result<Self> {
         let (mut left, mut right, mut scattered) = (true, true, Vec::new());
-        for (_, view) in launch.views() {
+        let mut handles = Handles::new();
+        for (capture, view) in launch.views() {
             if view.buffer.is_some() {
                 return Err(view.unreachable(&host.info().backend));
             }
-            scattered.extend(view.scattered);
+            match view.scattered {
+                Some(handle) => scattered.push(handle),
+                None if launch.program.captures[capture].access == Access::Atomic => {
+                    handles.push(view.offset)
+                }
+                None => {}
+            }
             let mut unit =
                 view.strides.iter().zip(view.extents).map(|(&stride, &extent)| stride == 1 || extent <= 1);
             left &= unit.clone().next().unwrap_or(true);
@@ -65,6 +80,15 @@ impl<'a> Run<'a> {
         // SAFETY: the views are in host memory, and only the crew sweeps.
         let scatters = (!scattered.is_empty())
             .then(|| Box::new(unsafe { Scatters::new(scattered, threads, work.updates()) }));
+        let atomics = (!handles.is_empty())
+            .then(|| Use::begin(handles.into_iter(), crew.is_none() && !launch.program.waits));
+        let alone = |handle: Option<&dyn Scattered>| match (handle, &scatters) {
+            (Some(handle), Some(scatters)) => scatters.is_plain(handle),
+            _ => atomics.as_ref().is_some_and(Use::is_exclusive),
+        };
+        let (mode, isa, axes) = (host.vectorize, host.isa, [route.axes[0], route.axes[1]]);
+        let vectors =
+            Vectors::new(launch, &Circumstances { mode, isa, work, axes, layout, grouped, alone: &alone });
         Ok(Self {
             label: launch.label,
             points: launch.points,
@@ -78,6 +102,8 @@ impl<'a> Run<'a> {
             isa: instruction_set(host.isa, launch.program),
             layout,
             scatters,
+            atomics,
+            vectors,
         })
     }
 
@@ -85,6 +111,11 @@ impl<'a> Run<'a> {
     pub fn balanced(&self) -> Blocks {
         if self.always_share || self.chunk.is_some() {
             Blocks::finest(self.points)
+        } else if let Some((crew, vectors)) = self.crew.zip(self.vectors.as_ref()) {
+            let (share, row) =
+                (self.points.div_ceil(crew.threads()), self.region.domain.extent(self.region.route.axes[0]));
+            let size = vectors.grain().min(share.div_ceil(2)).next_power_of_two();
+            Blocks::balanced(self.work).coarsened(size).in_rows(row)
         } else {
             Blocks::balanced(self.work)
         }
@@ -119,23 +150,41 @@ impl<'a> Run<'a> {
         state: &mut P::State,
         points: Range<usize>,
     ) -> Flow<()> {
-        self.visit(points, &mut |worker, patch, fast| {
+        let state = std::ptr::from_mut(state);
+        let mut closure = |worker: &Worker, patch: &Patch, fast: bool| {
             let version = version::<P, B, R>(fast.then_some((self.isa, self.layout)));
             // SAFETY: a fast patch is in the interior, the layout is true, and the processor has the set.
-            unsafe { version(body, reducer, state, &self.faults, worker, patch) }
-        })
+            unsafe { version(body, reducer, &mut *state, &self.faults, worker, patch) }
+        };
+        // SAFETY: the output lies in the state, which vector code and the closure use in turn.
+        unsafe { self.run(points, P::output(state), &mut closure) }
     }
 
-    fn visit(
-        &self,
-        points: Range<usize>,
-        each: &mut dyn FnMut(&Worker, &Patch, bool) -> Flow<()>,
-    ) -> Flow<()> {
+    /// # Safety
+    /// As for [`Vectors::sweep`].
+    unsafe fn run(&self, points: Range<usize>, output: Output, closure: Closure<'_>) -> Flow<()> {
+        let Some(vectors) = &self.vectors else { return self.visit(points, closure) };
+        // SAFETY: the contract is the same.
+        unsafe {
+            vectors.sweep(
+                points,
+                !self.region.whole_rows,
+                output,
+                &|points, each| self.visit(points, each),
+                closure,
+            )
+        }
+    }
+
+    fn visit(&self, points: Range<usize>, each: Closure<'_>) -> Flow<()> {
         if self.faults.raised() {
             return Err(Stop);
         }
-        let mut work =
-            |worker: &Worker| self.region.visit(points.clone(), &mut |patch, fast| each(worker, patch, fast));
+        let mut work = |worker: &Worker| {
+            let mut worker = *worker;
+            worker.alone = self.atomics.as_ref().is_some_and(Use::is_exclusive);
+            self.region.visit(points.clone(), &mut |patch, fast| each(&worker, patch, fast))
+        };
         match &self.scatters {
             Some(scatters) => scatters.with_worker(&mut work),
             None => work(&Worker::default()),

@@ -90,6 +90,11 @@ impl<'a> Scatters<'a> {
         Self { plain, pool: Mutex::default(), _turns: turns }
     }
 
+    /// Whether each worker has a target for the handle.
+    pub fn is_plain(&self, handle: &dyn Scattered) -> bool {
+        self.plain.iter().any(|copies| std::ptr::eq(copies.handle.turn(), handle.turn()))
+    }
+
     fn pool(&self) -> MutexGuard<'_, Pool> {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }

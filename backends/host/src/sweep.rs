@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::ptr::NonNull;
 
 use einkorn_core::Reducer;
-use einkorn_core::internal::{Body, Cx, Flow, Index, IndexForm, ScanBody};
+use einkorn_core::internal::{Body, Cx, Data, Flow, Index, IndexForm, ScanBody};
 
 use crate::patch::Patch;
+use crate::vector::Output;
 
 /// What a pattern does with one patch of the body `B` under the reducer `R`.
 pub trait Sweep<B, R> {
@@ -16,6 +17,14 @@ pub trait Sweep<B, R> {
     /// # Safety
     /// As [`Body::call`], at each index of the patch. If the context has a layout, the patch has its axes.
     unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()>;
+
+    /// Where vector code puts what the pattern makes of the values.
+    ///
+    /// # Safety
+    /// The state is valid.
+    unsafe fn output(_state: *mut Self::State) -> Output {
+        Output::Foreign
+    }
 }
 
 /// The index at a row and a column of a patch. Where the context has a layout, so has the route, and
@@ -47,6 +56,10 @@ pub enum Each {}
 
 impl<B: Body<Output = ()>> Sweep<B, ()> for Each {
     type State = ();
+
+    unsafe fn output(_: *mut ()) -> Output {
+        Output::None
+    }
 
     #[inline(always)]
     unsafe fn sweep(cx: Cx<'_>, body: &B, (): &(), (): &mut (), patch: &Patch) -> Flow<()> {
@@ -82,6 +95,21 @@ const fn is_team<I: Index>() -> bool {
 
 impl<B: Body, R: Reducer<B::Output>> Sweep<B, R> for Fold {
     type State = Partial<B::Output, R::Output>;
+
+    /// Vector code gives values that the reducer has already lifted, in the IR's layout.
+    unsafe fn output(state: *mut Self::State) -> Output {
+        // SAFETY: the state is valid.
+        let (total, kept) = unsafe { (&raw mut (*state).total, &raw mut (*state).kept) };
+        // SAFETY: as above.
+        match unsafe { kept.read() } {
+            _ if !R::Output::MIRRORED => Output::Foreign,
+            None => Output::Total(total.cast()),
+            Some(_) if typeid::of::<B::Output>() == typeid::of::<R::Output>() => {
+                Output::Kept(kept.cast(), size_of::<R::Output>())
+            }
+            Some(_) => Output::Foreign,
+        }
+    }
 
     #[inline(always)]
     unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()> {

@@ -63,9 +63,13 @@ versions! {
 }
 
 /// The version for a patch of the interior, where the route and the views have this layout; or for
-/// `None` the one that checks every access. A branch on a constant compiles only its own side.
+/// `None` the one that checks every access. A branch on a constant compiles only its own side, and in a
+/// debug build the others would gain nothing.
 #[inline]
 pub fn version<P: Sweep<B, R>, B: Body, R>(fast: Option<(Isa, Layout)>) -> Version<B, R, P::State> {
+    if const { cfg!(debug_assertions) } {
+        return checked::<P, B, R>;
+    }
     match fast {
         Some((Isa::Baseline, Layout::Right)) => baseline::<P, B, R>,
         #[cfg(target_arch = "x86_64")]

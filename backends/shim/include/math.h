@@ -22,6 +22,9 @@ EK_SHIM_MATH_1(erf) EK_SHIM_MATH_1(erfc) EK_SHIM_MATH_1(tgamma) EK_SHIM_MATH_1(l
 EK_SHIM_MATH_2(pow) EK_SHIM_MATH_2(atan2) EK_SHIM_MATH_2(hypot) EK_SHIM_MATH_2(fmod)
 EK_SHIM_MATH_2(fmin) EK_SHIM_MATH_2(fmax) EK_SHIM_MATH_2(copysign) EK_SHIM_MATH_2(nextafter)
 
+static inline double rsqrt(double x) { return 1 / sqrt(x); }
+static inline float rsqrtf(float x) { return 1 / sqrtf(x); }
+
 extern "C" double fma(double, double, double) noexcept;
 extern "C" float fmaf(float, float, float) noexcept;
 static inline float fma(float x, float y, float z) { return fmaf(x, y, z); }

@@ -1,10 +1,11 @@
 //! The context that runs through every host closure and device function.
 
-use std::sync::OnceLock;
+use std::iter::{Once, once};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::Isa;
-use crate::launch::{Argument, Worker};
+use crate::launch::{Argument, Use, Worker};
 use crate::{FaultKind, Layout, Result};
 
 /// Says that the running index has faulted, or that another has.
@@ -18,9 +19,20 @@ pub type Flow<T> = std::result::Result<T, Stop>;
 pub struct Faults {
     raised: AtomicBool,
     first: OnceLock<(FaultKind, &'static str, u32)>,
+    /// The atomic handles that a call from plain Rust has met, by their views' addresses.
+    held: Mutex<Vec<(usize, Use<Once<usize>>)>>,
 }
 
 impl Faults {
+    /// Keeps any launch from having a handle to itself until the call ends.
+    #[inline(never)]
+    pub(super) fn hold(&self, view: usize) {
+        let mut held = self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        if held.iter().all(|known| known.0 != view) {
+            held.push((view, Use::begin(once(view), false)));
+        }
+    }
+
     /// Whether any index has faulted.
     #[inline(always)]
     pub fn raised(&self) -> bool {

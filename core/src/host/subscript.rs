@@ -161,10 +161,15 @@ pub fn cell<'a, B: Atomics<R>, const R: usize>(
     site: Use,
 ) -> Flow<Cell<'a, B::Item>> {
     check(cx, base, index, site)?;
+    let shared = B::SHARED && !cx.worker.is_some_and(|worker| worker.alone);
+    if B::SHARED && cx.worker.is_none() {
+        // SAFETY: the view has the element at `index`, and so the first.
+        cx.faults.hold(unsafe { base.element([0; R]) }.addr());
+    }
     // A loop over an atomic may be waiting for an index that has faulted.
-    if B::SHARED && cx.faults.raised() {
+    if shared && cx.faults.raised() {
         return Err(Stop);
     }
     // SAFETY: the index is in bounds.
-    Ok(Cell(unsafe { base.element(index) }, B::SHARED, PhantomData))
+    Ok(Cell(unsafe { base.element(index) }, shared, PhantomData))
 }

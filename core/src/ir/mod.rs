@@ -9,12 +9,16 @@ mod scalar;
 mod stmt;
 mod team;
 mod types;
+pub mod walk;
 
 pub use expr::{BinaryOp, Expr, ExprKind, LocalId, Place, Root, Step};
 pub use scalar::{Intrinsic, Scalar};
 pub use stmt::{AtomicOp, Block, Check, Label, Poll, Proof, Stmt, StmtKind};
 pub use team::{Collective, Exchange, Form, Level, NestedAxis, NestedRange, Scope, Scratch, Size};
 pub use types::{Constant, OPTION, Record, TEAM, Type};
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 use crate::FaultKind;
 
@@ -55,10 +59,17 @@ pub struct Program {
     pub prints: Vec<PrintSite>,
     /// Whether the device may fuse a multiply and an add.
     pub fuse: bool,
-    /// Whether the kernel can tell where it runs: from `IS_HOST`, a group's size or the number of lanes.
-    pub sees_target: bool,
+    /// Whether the device uses its vendor's math functions.
+    pub native_math: bool,
+    /// The first file and line on which the kernel can tell where it runs: from `IS_HOST`, a group's size or the
+    /// number of lanes.
+    pub sees_target: Option<(&'static str, u32)>,
     /// Whether the last index of a nested range runs down a column of scratch, as in a transposition.
     pub walks_columns: bool,
+    /// Whether it has a loop that may wait for another thread's atomic operation.
+    pub waits: bool,
+    /// What the host keeps of the program, such as its machine code.
+    pub on_host: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 /// A closure, or one instance of a device function.
@@ -91,6 +102,8 @@ pub struct Summary {
     pub faults: bool,
     /// It holds an atomic operation.
     pub atomics: bool,
+    /// One of them is a load or an exchange, by which it may look for what another thread has stored.
+    pub looks: bool,
     /// It holds a collective or an exchange.
     pub collectives: bool,
     /// Outside any collective, it writes a view's element, prints, or holds an atomic operation.
@@ -118,6 +131,8 @@ pub struct Reduction {
     pub join: FunctionId,
     /// Whether the result is the same under any grouping.
     pub exact: bool,
+    /// The chains in which the host joins a run of values, or `None` if their order is free.
+    pub chains: Option<usize>,
 }
 
 /// One value that a kernel takes from its surroundings.

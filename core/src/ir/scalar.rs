@@ -116,7 +116,7 @@ pub enum Intrinsic {
     /// Halves go away from zero.
     Round,
     RoundTiesEven,
-    // From here on the result is within some ulp, and not exact.
+    // From here on they are the math functions, which `math` defines.
     Cbrt,
     Exp,
     Exp2,
@@ -137,10 +137,19 @@ pub enum Intrinsic {
     Sinh,
     Cosh,
     Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Log,
+    Rsqrt,
+    Erf,
+    Erfc,
+    Gamma,
+    LnGamma,
 }
 
 impl Intrinsic {
-    /// Whether it is a call into a math library, and not an instruction or two.
+    /// Whether it is a math function, and not an instruction or two.
     pub fn is_transcendental(self) -> bool {
         self as u8 >= Self::Cbrt as u8
     }

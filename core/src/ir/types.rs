@@ -44,6 +44,13 @@ pub struct Record {
     pub names: &'static [&'static str],
 }
 
+impl Record {
+    /// Whether its fields are ways to see the same bytes, as a vector's lanes and its words are.
+    pub fn is_union(&self) -> bool {
+        self.fields.iter().filter(|(offset, field)| *offset == 0 && field.size() > 0).count() > 1
+    }
+}
+
 impl Type {
     /// `bool`.
     pub const BOOL: Self = Self::Scalar(Scalar::Bool);

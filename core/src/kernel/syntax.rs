@@ -23,6 +23,7 @@ pub struct Syntax {
     pub closures: &'static [Closure],
     pub guards: &'static [LaunchGuard],
     pub fuse: bool,
+    pub native_math: bool,
     /// Whether it is marked `#[inline(never)]`.
     pub outlined: bool,
     /// Whether it is marked `#[track_caller]`.

@@ -1,10 +1,12 @@
 //! One launch with its types erased: all that a backend needs to run it.
 
+mod exclusion;
 mod prepare;
 mod scatter;
 
 use std::ops::Range;
 
+pub use exclusion::Use;
 pub(crate) use prepare::prepare;
 pub use scatter::{MAX_PLAIN_SCATTERS, Scattered, Worker};
 
@@ -61,7 +63,7 @@ pub struct ViewArgument<'a> {
     pub label: &'a str,
     /// The device allocation, or `None` in host memory.
     pub buffer: Option<&'a DeviceBuffer>,
-    /// Bytes from the start of `buffer` to the element at index zero.
+    /// Bytes from the start of `buffer` to the element at index zero. In host memory, that element's address.
     pub offset: usize,
     /// The length of each axis.
     pub extents: &'a [usize],

@@ -42,6 +42,8 @@ pub unsafe trait Scattered: Sync {
 pub struct Worker {
     /// A handle's turn, and the origin of what this thread updates for it.
     targets: [(*const Mutex<()>, *mut u8); MAX_PLAIN_SCATTERS],
+    /// Whether no other thread has any of the launch's atomic handles.
+    pub alone: bool,
 }
 
 // SAFETY: it holds only addresses. Whoever puts it in a context vouches for their use.

@@ -166,6 +166,11 @@ impl<'a> Builder<'a> {
         if shared { self.effect("writes an element") } else { Ok(()) }
     }
 
+    /// Notes that what follows can tell the host from a device.
+    pub fn see_target(&mut self) {
+        self.module.sees_target.get_or_insert((self.syntax.file, self.line));
+    }
+
     pub fn spend(&mut self, cost: usize) {
         self.summary.cost = self.summary.cost.saturating_add(cost);
     }
@@ -388,7 +393,7 @@ impl<'a> Builder<'a> {
                 self.lanes(fact, element, axis, lanes, value)
             }
             Node::IsHost => {
-                self.module.sees_target = true;
+                self.see_target();
                 Ok(super::operator::boolean(self.module.is_host))
             }
             Node::Print(fact, value) => self.print(fact, value),

@@ -119,7 +119,7 @@ impl Builder<'_> {
             }
             Fact::Step(step, reducer) => return self.step(*step, reducer, arguments),
             &Fact::Group { size } => {
-                self.module.sees_target = true;
+                self.see_target();
                 Expr { ty: Type::USIZE, kind: if size { ExprKind::GroupSize } else { ExprKind::GroupRank } }
             }
             Fact::Exchange(op) => return Ok(self.exchange(op.clone(), arguments.split_off(1))),
@@ -128,7 +128,7 @@ impl Builder<'_> {
                 unit()
             }
             Fact::SeesTarget => {
-                self.module.sees_target = true;
+                self.see_target();
                 unit()
             }
             Fact::Intrinsic(op, ty) => self.builtin(*op, ty.clone(), arguments),
@@ -182,6 +182,7 @@ impl Builder<'_> {
         };
         self.emit(StmtKind::Atomic { result: old.as_ref().and_then(local_of), op, arguments });
         self.summary.atomics = true;
+        self.summary.looks |= matches!(op, AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareExchange);
         self.spend(20);
         Ok(old.map_or_else(unit, Place::read))
     }
@@ -209,6 +210,8 @@ impl Builder<'_> {
         self.names_caller |= signature.names_caller && self.caller.is_some();
         self.summary.faults |= callee.faults;
         self.summary.atomics |= callee.atomics;
+        self.summary.looks |=
+            callee.looks && self.module.functions[signature.id].file != crate::methods::RETRYING_FILE;
         self.summary.collectives |= callee.collectives;
         self.summary.loops |= callee.loops;
         self.summary.endless |= callee.endless;

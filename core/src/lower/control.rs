@@ -66,6 +66,7 @@ impl Builder<'_> {
         self.summary.atomics |= outer.atomics;
         self.summary.collectives |= outer.collectives;
         self.summary.faults |= waits;
+        self.module.waits |= waits && self.syntax.file != crate::methods::RETRYING_FILE;
         (self.summary.loops, self.summary.endless) = (true, true);
         let poll = (waits && !shared).then_some(Poll::Coherent);
         self.join(sink, StmtKind::Loop { label, poll, unroll, body })
@@ -110,7 +111,8 @@ impl Builder<'_> {
         let counter = self.local(self.name_of(pattern, "k"), start.ty.clone(), Storage::Immutable);
         let index = local_of(&counter).unwrap_or_default();
 
-        let outer = std::mem::take(&mut self.summary.cost);
+        let (outer, looked) =
+            (std::mem::take(&mut self.summary.cost), std::mem::take(&mut self.summary.looks));
         let (label, body, _) = self.enclosed(Some(source), |builder| {
             builder.adopt(pattern, counter)?;
             builder.expr(body).map(|_| None)
@@ -119,6 +121,8 @@ impl Builder<'_> {
             (Some(start), Some(end), Some(ty)) => usize::try_from(end.wrapping_sub(start) & ty.mask()).ok(),
             _ => None,
         };
+        self.module.waits |= self.summary.looks;
+        self.summary.looks |= looked;
         self.summary.loops |= rounds.is_none();
         self.summary.endless |= rounds.is_none();
         self.summary.cost = self.summary.cost.saturating_add(1).saturating_mul(rounds.unwrap_or(1));

@@ -22,6 +22,7 @@ mod uniform;
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use builder::Builder;
@@ -73,8 +74,9 @@ struct Module {
     prints: Vec<PrintSite>,
     /// The value of `IS_HOST`.
     is_host: bool,
-    sees_target: bool,
+    sees_target: Option<builder::Location>,
     walks_columns: bool,
+    waits: bool,
     /// The first reason why no space can run the program.
     refusal: Option<String>,
 }
@@ -146,7 +148,7 @@ pub fn program(request: Request<'_>) -> Result<Program, String> {
 /// A device's program. What the host alone runs is held to the same rules.
 fn both(request: &Request<'_>) -> Result<Program, String> {
     let program = lower(request, false)?;
-    if program.sees_target {
+    if program.sees_target.is_some() {
         lower(request, true)?;
     }
     Ok(program)
@@ -212,8 +214,11 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
         scratch: module.scratch,
         prints: module.prints,
         fuse: syntax.fuse,
+        native_math: syntax.native_math,
         sees_target: module.sees_target,
         walks_columns: module.walks_columns,
+        waits: module.waits,
+        on_host: OnceLock::new(),
     };
     within_limits(&program)?;
     uniform::check(&program)?;

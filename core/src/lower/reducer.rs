@@ -17,6 +17,7 @@ static BUILT: Syntax = Syntax {
     closures: &[],
     guards: &[],
     fuse: false,
+    native_math: false,
     outlined: false,
     tracks_caller: false,
     specialized: &[],
@@ -33,7 +34,8 @@ pub(super) fn reduction(module: &mut Module, reducer: &ReducerDescription, state
             builder.joined(reducer, state, &values[0], &values[1])
         }),
     };
-    Reduction { ty: reducer.ty.clone(), state: stored(state), identity, join, exact: reducer.exact }
+    let &ReducerDescription { exact, chains, .. } = reducer;
+    Reduction { ty: reducer.ty.clone(), state: stored(state), identity, join, exact, chains }
 }
 
 /// A function of the reducer's state and of values with these names.

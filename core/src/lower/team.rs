@@ -180,7 +180,9 @@ impl Builder<'_> {
         let ty = if votes { Type::USIZE } else { arguments[0].ty.clone() };
         let place = self.local("t", ty, Storage::Temporary);
         let Some(result) = local_of(&place) else { return arguments.remove(0) };
-        self.module.sees_target |= votes || matches!(op, Exchange::Reduce(_));
+        if votes || matches!(op, Exchange::Reduce(_)) {
+            self.see_target();
+        }
         self.emit(StmtKind::Exchange { result, op: Box::new(op), arguments });
         self.summary.collectives = true;
         self.spend(2);

@@ -4,12 +4,14 @@ mod buffer;
 mod event;
 mod queue;
 mod raw;
+mod threads;
 mod uses;
 
 pub use buffer::{DeviceBuffer, Placement};
 pub use event::{Event, Progress};
 pub use queue::{Direction, Handle, Location, Native, Queue, Region};
 pub use raw::RawView;
+pub use threads::{Threads, offer_threads, share_blocks};
 pub use uses::Uses;
 
 /// The most axes that a view can have.

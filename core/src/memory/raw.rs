@@ -48,7 +48,8 @@ impl<T, const R: usize> RawView<T, R> {
         ViewArgument {
             label,
             buffer,
-            offset: buffer.map_or(self.origin.addr(), |buffer| buffer.offset(self.origin.cast())),
+            offset: buffer
+                .map_or(self.origin.expose_provenance(), |buffer| buffer.offset(self.origin.cast())),
             extents: &self.extents,
             strides: &self.strides,
             scattered: None,

@@ -173,6 +173,9 @@ builtin!(
     effects: false, R => Fact::Intrinsic(Intrinsic::Bitcast, R::ty()), value.__word()
 );
 
+/// The loops in this file only retry, and wait for no other thread.
+pub(crate) const RETRYING_FILE: &str = file!();
+
 /// Declares the operations that retry a compare-and-exchange.
 macro_rules! retried {
     ($($name:ident[$($bound:tt)*]($old:ident, $value:ident: $ty:ty) = $new:expr;)*) => {$(

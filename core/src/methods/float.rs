@@ -8,7 +8,6 @@ functions! {
 
     fn recip(x: T) -> T { T::ONE / x }
     fn fract(x: T) -> T { x - x.trunc() }
-    fn log(x: T, base: T) -> T { x.ln() / base.ln() }
     fn sin_cos(x: T) -> (T, T) { (x.sin(), x.cos()) }
     fn to_degrees(x: T) -> T { x * T::__RADIAN }
     fn to_radians(x: T) -> T { x * T::__DEGREE }
@@ -31,30 +30,33 @@ functions! {
         if exponent < 0 { T::ONE / power } else { power }
     }
 
-    // std's inverse hyperbolic functions are formulas that lose digits or overflow. These keep to a few ulp.
-    fn asinh(x: T) -> T {
-        let a = x.abs();
-        let magnitude = if a > T::EPSILON.sqrt().recip() {
-            a.ln() + T::from_f64(std::f64::consts::LN_2)
-        } else {
-            (a + a * a / (T::ONE + (T::ONE + a * a).sqrt())).ln_1p()
-        };
-        magnitude.copysign(x)
+    fn frexp(x: T) -> (T, i32) {
+        let (fraction_bits, bias) = (T::MANTISSA_DIGITS - 1, bias::<T>());
+        let subnormal = x.abs() < T::MIN_POSITIVE;
+        let bits = (if subnormal { x / T::EPSILON } else { x }).to_bits();
+        let field = T::INFINITY.to_bits();
+        let fraction = T::from_bits(bits & !field | T::from_f64(0.5).to_bits());
+        let stored: i32 = ((bits & field) >> fraction_bits).cast();
+        let exponent = stored - bias + 1 - if subnormal { fraction_bits as i32 } else { 0 };
+        if x.is_finite() && x != T::ZERO { (fraction, exponent) } else { (x, 0) }
     }
 
-    fn acosh(x: T) -> T {
-        let excess = x - T::ONE;
-        if x < T::ONE {
-            T::NAN
-        } else if x > T::EPSILON.sqrt().recip() {
-            x.ln() + T::from_f64(std::f64::consts::LN_2)
-        } else {
-            (excess + (excess * (x + T::ONE)).sqrt()).ln_1p()
-        }
+    // The first product is exact, so a subnormal result is rounded once.
+    fn ldexp(x: T, exponent: i32) -> T {
+        let ((fraction, own), bias) = (x.frexp(), bias::<T>());
+        let total = (own + exponent.min(4096).max(-4096)).min(bias + 2).max(-bias - T::MANTISSA_DIGITS as i32);
+        let half = total >> 1;
+        fraction * power_of_two::<T>(half) * power_of_two::<T>(total - half)
     }
+}
 
-    fn atanh(x: T) -> T {
-        let a = x.abs();
-        (T::from_f64(0.5) * ((a + a) / (T::ONE - a)).ln_1p()).copysign(x)
-    }
+#[einkorn_macros::device(crate = crate)]
+fn bias<T: Real>() -> i32 {
+    const { (1 << (T::Bits::BITS - T::MANTISSA_DIGITS - 1)) - 1 }
+}
+
+/// For an exponent in the normal range.
+#[einkorn_macros::device(crate = crate)]
+fn power_of_two<T: Real>(exponent: i32) -> T {
+    T::from_bits((exponent + bias::<T>()).cast::<T::Bits>() << (T::MANTISSA_DIGITS - 1))
 }

@@ -17,7 +17,7 @@ pub struct Builtin<F, T>(pub(crate) PhantomData<fn() -> (F, T)>);
 macro_rules! builtin {
     (
         $name:ident[$($generics:tt)*]($($parameter:ident: $ty:ty),*) -> $result:ty,
-        effects: $effects:expr, $output:ident => $fact:expr, $body:expr
+        effects: $effects:expr, $output:ident => $fact:expr, $body:expr $(, with $cx:ident)?
     ) => {
         pub struct $name {}
 
@@ -28,7 +28,8 @@ macro_rules! builtin {
             pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
 
             #[inline(always)]
-            pub fn __call<$($generics)*>(_: Cx<'_>, $($parameter: $ty),*) -> (Flow<$result>, Builtin<Self, $result>) {
+            pub fn __call<$($generics)*>(_cx: Cx<'_>, $($parameter: $ty),*) -> (Flow<$result>, Builtin<Self, $result>) {
+                $(let $cx = _cx;)?
                 (Ok($body), Builtin(PhantomData))
             }
         }
@@ -80,13 +81,19 @@ intrinsics! {
 }
 
 real! {
-    Copysign copysign(a, sign) Sqrt sqrt(a) Cbrt cbrt(a) Hypot hypot(a, b)
-    Floor floor(a) Ceil ceil(a) Trunc trunc(a) Round round(a)
-    Exp exp(a) Exp2 exp2(a) ExpM1 exp_m1(a) Powf powf(a, b)
-    Ln ln(a) Ln1p ln_1p(a) Log2 log2(a) Log10 log10(a)
-    Sin sin(a) Cos cos(a) Tan tan(a) Asin asin(a) Acos acos(a) Atan atan(a) Atan2 atan2(y, x)
-    Sinh sinh(a) Cosh cosh(a) Tanh tanh(a)
+    Copysign copysign(a, sign) Sqrt sqrt(a) Floor floor(a) Ceil ceil(a) Trunc trunc(a) Round round(a)
 }
+
+macro_rules! math {
+    ($($op:ident $name:ident($($parameter:ident),*))*) => {$(
+        builtin!(
+            $name[T: Real]($($parameter: T),*) -> T, effects: false, R => Fact::Intrinsic(Intrinsic::$op, R::ty()),
+            crate::math::scalar::$name(cx.isa(), $($parameter),*), with cx
+        );
+    )*};
+}
+
+crate::math::for_each_function!(math);
 
 builtin!(cast[T: Num, U: Num](a: T) -> U, effects: false, R => Fact::Type(R::ty()), a.cast());
 // A cast and not a function, so that a constant is converted before it reaches a device without `f64`.

@@ -13,6 +13,7 @@ mod number;
 mod reducer;
 mod walk;
 
+pub(crate) use atomic::RETRYING_FILE;
 pub use atomic::*;
 pub use float::*;
 pub use group::*;

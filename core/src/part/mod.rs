@@ -8,7 +8,7 @@ use std::ops::Deref;
 
 pub(crate) use cut::NO_PERMUTATION;
 pub use cut::{Offsets, Strided, Windows, located, row_mut, segment_mut, tile_mut};
-pub use scratch::{scratch, zeroed};
+pub use scratch::{Room, scratch, zeroed};
 
 use crate::AtomicSum;
 use crate::host::{Atomics, Shaped, Subscript, SubscriptMut};

@@ -2,6 +2,7 @@
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::{Part, Raw, Window};
 use crate::host::{Cx, Flow};
@@ -12,12 +13,28 @@ use crate::{Element, FaultKind};
 /// A cache line, so that no vector load of a row's start is split.
 const ALIGNMENT: usize = 64;
 
+/// Scratch of up to this size is on the stack. A larger one takes longer to fill than to allocate.
+const SMALL: usize = 4096;
+
+/// Room for small scratch.
+#[repr(align(64))]
+pub struct Room(MaybeUninit<[u8; SMALL]>);
+
+impl Room {
+    /// It costs nothing until it is used.
+    #[inline(always)]
+    pub fn uninit() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+}
+
 /// One allocation, freed when the team is done with it.
-pub struct Scratch<T, const R: usize> {
+pub struct Scratch<'a, T, const R: usize> {
     origin: *mut T,
     extents: [usize; R],
     layout: Layout,
     name: &'static str,
+    room: PhantomData<&'a mut Room>,
 }
 
 /// The element that is all zeros.
@@ -29,20 +46,25 @@ pub fn zeroed<T: Element>() -> T {
 
 /// Allocates and fills it. The site is its name and its line.
 #[inline(always)]
-pub fn scratch<T: Data, const R: usize>(
+pub fn scratch<'a, T: Data, const R: usize>(
+    room: &'a mut Room,
     extents: [usize; R],
     initial: T,
     _: Slot<T>,
     cx: Cx<'_>,
     (name, line): (&'static str, u32),
-) -> Flow<Scratch<T, R>> {
+) -> Flow<Scratch<'a, T, R>> {
     const { assert!(size_of::<T>() > 0, "scratch cannot hold a type of size 0") };
     let count = extents.iter().try_fold(1_usize, |count, &extent| count.checked_mul(extent));
     let bytes = count.and_then(|count| count.checked_mul(size_of::<T>()));
     let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes.max(1), ALIGNMENT).ok());
-    // The compiler knows that a fresh allocation overlaps no view, as it would not of a pooled one.
-    // SAFETY: the size is not 0.
-    let origin = layout.map_or(std::ptr::null_mut(), |layout| unsafe { alloc(layout) }.cast::<T>());
+    // The compiler knows that neither a local nor a fresh allocation overlaps a view, as it would not of a pooled one.
+    let origin = match layout {
+        Some(layout) if layout.size() <= SMALL => room.0.as_mut_ptr().cast::<T>(),
+        // SAFETY: the size is not 0.
+        Some(layout) => unsafe { alloc(layout) }.cast(),
+        None => std::ptr::null_mut(),
+    };
     let (Some(count), Some(layout), false) = (count, layout, origin.is_null()) else {
         return Err(cx.raise(too_large(name, extents), line));
     };
@@ -50,7 +72,7 @@ pub fn scratch<T: Data, const R: usize>(
         // SAFETY: the element is within the allocation.
         unsafe { origin.add(element).write(initial) };
     }
-    Ok(Scratch { origin, extents, layout, name })
+    Ok(Scratch { origin, extents, layout, name, room: PhantomData })
 }
 
 #[cold]
@@ -60,7 +82,7 @@ fn too_large<const R: usize>(name: &str, extents: [usize; R]) -> FaultKind {
     }
 }
 
-impl<T, const R: usize> Scratch<T, R> {
+impl<T, const R: usize> Scratch<'_, T, R> {
     /// All of it, in row-major order.
     #[inline(always)]
     pub fn part(&mut self) -> Part<'_, T, R> {
@@ -82,10 +104,12 @@ impl<T, const R: usize> Scratch<T, R> {
     }
 }
 
-impl<T, const R: usize> Drop for Scratch<T, R> {
+impl<T, const R: usize> Drop for Scratch<'_, T, R> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { dealloc(self.origin.cast(), self.layout) }
+        if self.layout.size() > SMALL {
+            // SAFETY: it was allocated with this layout.
+            unsafe { dealloc(self.origin.cast(), self.layout) }
+        }
     }
 }

@@ -55,7 +55,7 @@ macro_rules! builtin {
             fn describe() -> ReducerDescription {
                 let lift = None$(.or(Some(callee(|cx, value: $item| $lift::__call(cx, value).1))))?;
                 let join = callee(|cx, value: $output| $join::__call(cx, value, value).1);
-                description::<$output>($identity, lift, join, $exact)
+                description::<$output>($identity, lift, join, $exact, $lanes)
             }
         }
     };
@@ -73,10 +73,12 @@ pub(super) fn description<T: Data>(
     lift: Option<Callee>,
     join: Callee,
     exact: bool,
+    lanes: usize,
 ) -> ReducerDescription {
     let (ty, identity) = (T::ty(), identity.to_constant());
     let state = Type::record::<()>(Vec::new());
-    ReducerDescription { state, ty, exact, form: Form::Builtin { identity, lift, join } }
+    let chains = (!exact).then_some(lanes);
+    ReducerDescription { state, ty, exact, chains, form: Form::Builtin { identity, lift, join } }
 }
 
 /// The compiler vectorises an integer reduction by itself, but may not regroup floats.

@@ -72,6 +72,10 @@ pub unsafe trait Reducer<T>: Data {
     }
 }
 
+fn chains<T, R: Reducer<T>>() -> Option<usize> {
+    (!R::ORDER_FREE).then_some(R::LANES)
+}
+
 /// All that lowering needs of a reducer.
 pub struct ReducerDescription {
     /// The type of the reducer itself.
@@ -80,6 +84,8 @@ pub struct ReducerDescription {
     pub(crate) ty: Type,
     /// Whether the result is the same under any grouping.
     pub(crate) exact: bool,
+    /// As [`Reduction::chains`](crate::ir::Reduction).
+    pub(crate) chains: Option<usize>,
     pub(crate) form: Form,
 }
 

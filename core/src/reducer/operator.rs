@@ -84,6 +84,7 @@ where
             state: Self::ty(),
             ty: T::ty(),
             exact: !T::ty().contains(Scalar::is_float),
+            chains: super::chains::<T, Self>(),
             form,
         }
     }

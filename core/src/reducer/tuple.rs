@@ -31,7 +31,8 @@ macro_rules! tuples {
             fn describe() -> ReducerDescription {
                 let parts = vec![$($reducer::describe()),*];
                 let exact = parts.iter().all(|part| part.exact);
-                ReducerDescription { state: Self::ty(), ty: Self::Output::ty(), exact, form: Form::Tuple(parts) }
+                let chains = super::chains::<($($item,)*), Self>();
+                ReducerDescription { state: Self::ty(), ty: Self::Output::ty(), exact, chains, form: Form::Tuple(parts) }
             }
         }
     )*};

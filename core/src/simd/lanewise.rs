@@ -4,7 +4,7 @@
 use super::data::*;
 use super::{Mask, Simd, Width, host};
 use crate::methods::sees_target;
-use crate::{Int, Num, device};
+use crate::{Int, Num, Real, device};
 
 /// Notes that a result depends on the number of lanes.
 #[device(crate = crate)]
@@ -48,6 +48,10 @@ binary! {
     #[host = host::bitand] bitand<Int>(x, y) = x & y;
     #[host = host::bitor] bitor<Int>(x, y) = x | y;
     #[host = host::bitxor] bitxor<Int>(x, y) = x ^ y;
+    #[host = host::powf] powf<Real>(x, y) = x.powf(y);
+    #[host = host::log] log<Real>(x, y) = x.log(y);
+    #[host = host::hypot] hypot<Real>(x, y) = x.hypot(y);
+    #[host = host::atan2] atan2<Real>(x, y) = x.atan2(y);
     #[track_caller] checked_quotient<Num>(x, y) = x / y;
     #[track_caller] rem<Num>(x, y) = x % y;
     shl_each<Int>(x, y) = x << y;
@@ -102,7 +106,7 @@ pub fn select<T: Num, W: Width>(mask: Mask<T, W>, set: Simd<T, W>, mut clear: Si
 
 #[device(crate = crate)]
 #[host = host::mul_add]
-pub fn mul_add<T: crate::Real, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>, c: Simd<T, W>) -> Simd<T, W> {
+pub fn mul_add<T: Real, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>, c: Simd<T, W>) -> Simd<T, W> {
     for k in 0..a.extent(0) {
         a[k] = a[k].mul_add(b[k], c[k]);
     }

@@ -122,14 +122,6 @@ unary! { Num:
 unary! { Real:
     /// The square roots, correctly rounded.
     sqrt = host::sqrt;
-    /// The exponentials, within 3 ulp.
-    exp = host::exp;
-    /// The natural logarithms, within 3 ulp.
-    ln = host::ln;
-    /// The sines, within 4 ulp.
-    sin = host::sin;
-    /// The cosines, within 4 ulp.
-    cos = host::cos;
     /// Each lane rounded down.
     floor;
     /// Each lane rounded up.
@@ -140,8 +132,50 @@ unary! { Real:
     round_ties_even;
 }
 
+/// Declares the math functions, which give each lane the bits that one number gets.
+macro_rules! math {
+    ($($intrinsic:ident $name:ident $parameters:tt)*) => { $(math!(@one $name $parameters);)* };
+    (@one $name:ident($x:ident)) => {
+        unary! { Real:
+            /// The math function of that name, in each lane.
+            $name = host::$name;
+        }
+    };
+    (@one $name:ident($x:ident, $y:ident)) => {
+        binary! { Real:
+            /// The math function of that name, in each lane.
+            $name(a, b) -> Self = lanewise::$name(a, b);
+        }
+    };
+}
+
+crate::math::for_each_function!(math);
+
 #[device(crate = crate)]
 impl<T: Real, W: Width> Simd<T, W> {
+    /// The sines and the cosines.
+    pub fn sin_cos(self) -> (Self, Self) {
+        (self.sin(), self.cos())
+    }
+
+    /// Each lane as a fraction of ½ to 1 in magnitude, and the power of two that scales it back.
+    pub fn frexp(mut self) -> (Self, Simd<i32, W>) {
+        let mut exponents = Simd::<i32, W>::ZERO;
+        for k in 0..self.extent(0) {
+            (self[k], exponents[k]) = self[k].frexp();
+        }
+        (self, exponents)
+    }
+
+    /// Each lane times a power of two, rounded once.
+    pub fn ldexp<V: Operand<i32, W>>(mut self, exponents: V) -> Self {
+        let exponents = exponents.into_simd();
+        for k in 0..self.extent(0) {
+            self[k] = self[k].ldexp(exponents[k]);
+        }
+        self
+    }
+
     /// `self * factor + addend`, rounded once.
     pub fn mul_add<A: Operand<T, W>, B: Operand<T, W>>(self, factor: A, addend: B) -> Self {
         lanewise::mul_add(self, factor.into_simd(), addend.into_simd())

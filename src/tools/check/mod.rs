@@ -36,7 +36,7 @@ pub unsafe fn launch(
     static SHADOWS: Mutex<()> = Mutex::new(());
 
     // A kernel that asks where it runs may mean to give another answer there.
-    let snapshot = Snapshot::plan(queue, launch).filter(|_| !launch.program.sees_target);
+    let snapshot = Snapshot::plan(queue, launch).filter(|_| launch.program.sees_target.is_none());
     let Some(mut snapshot) = snapshot else { return on_device().map(drop) };
     let _shadows = SHADOWS.lock().unwrap_or_else(PoisonError::into_inner);
     let backend = &queue.info().backend;

@@ -2,18 +2,61 @@
 
 use std::mem::MaybeUninit;
 
-use einkorn_core::internal::MAX_VIEW_RANK;
+use einkorn_core::internal::{MAX_VIEW_RANK, share_blocks};
 
 use super::plan::Plan;
 
 /// Elements along each side of a tile of a transpose.
 const TILE: usize = 32;
 
+/// The least copy that repays a call for help, and about the least share of one.
+const SHARED_BYTES: usize = 512 << 10;
+const BLOCK_BYTES: usize = 64 << 10;
+
+const LONG_AXIS: usize = 16 * TILE;
+
+/// The target and the source.
+#[derive(Clone)]
+struct Ends(*mut u8, *const u8);
+
+// SAFETY: threads copy different elements, which are plain data.
+unsafe impl Sync for Ends {}
+
 /// Copies elements of `size` bytes. A source with strides of 0 makes this a fill.
 ///
 /// # Safety
 /// The plan describes readable elements at `from` and writable ones at `to`, and they are disjoint.
-pub(super) unsafe fn copy(to: *mut u8, from: *const u8, mut plan: Plan, size: usize) {
+pub(super) unsafe fn copy(to: *mut u8, from: *const u8, plan: Plan, size: usize) {
+    let bytes = plan.extents.iter().product::<usize>() * size;
+    // The slowest axis is cut, unless it is too short to keep many threads busy.
+    let longest = (0..plan.rank).max_by_key(|&axis| plan.extents[axis]).unwrap_or(0);
+    let axis = (0..plan.rank).rfind(|&axis| plan.extents[axis] >= LONG_AXIS).unwrap_or(longest);
+    let extent = plan.extents[axis];
+    if bytes < SHARED_BYTES {
+        // SAFETY: the contract is the same.
+        return unsafe { copy_alone(to, from, plan, size) };
+    }
+    let step =
+        (BLOCK_BYTES / (bytes / extent)).max(1).next_multiple_of(if extent >= LONG_AXIS { TILE } else { 1 });
+    let ends = Ends(to, from);
+    share_blocks(extent.div_ceil(step), &|blocks| {
+        let (Ends(to, from), first, mut part) = (ends.clone(), blocks.start * step, plan.clone());
+        part.extents[axis] = extent.min(blocks.end * step) - first;
+        // SAFETY: each part of the axis goes to one thread, and the target is injective.
+        unsafe {
+            copy_alone(
+                to.add(first * plan.to[axis] * size),
+                from.add(first * plan.from[axis] * size),
+                part,
+                size,
+            )
+        };
+    });
+}
+
+/// # Safety
+/// As for [`copy`].
+unsafe fn copy_alone(to: *mut u8, from: *const u8, mut plan: Plan, size: usize) {
     // Where the source is fastest along another axis than the target, the two are walked in tiles.
     let fastest = (0..plan.rank).filter(|&axis| plan.from[axis] > 0).min_by_key(|&axis| plan.from[axis]);
     let across = fastest.filter(|&axis| plan.from[axis] < plan.from[0]);

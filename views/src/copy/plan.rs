@@ -8,6 +8,7 @@ use crate::geometry::{self, PerAxis};
 ///
 /// Axes of extent 1 are gone, and neighbours that both sides step through as one are merged. At
 /// least one axis is left. Entries past `rank` have extent 1.
+#[derive(Clone)]
 pub(super) struct Plan {
     pub(super) rank: usize,
     pub(super) extents: PerAxis,

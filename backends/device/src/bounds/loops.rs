@@ -6,7 +6,7 @@
 
 use einkorn_core::ir::{
     BinaryOp, Block, Check, Expr, ExprKind, Intrinsic, Label, LocalId, Place, Proof, Root, Scalar, Stmt,
-    StmtKind, Type,
+    StmtKind, Type, walk,
 };
 
 use super::Pass;
@@ -15,7 +15,6 @@ use super::mutation::assigned;
 use super::polynomial::{Interval, Polynomial};
 use super::stmt::is_return;
 use super::value::Value;
-use crate::walk;
 
 /// A compiler unrolls a loop of up to this many rounds.
 const SHORT: i128 = 16;

@@ -1,8 +1,6 @@
 //! Which locals some code may change.
 
-use einkorn_core::ir::{Expr, ExprKind, Function, LocalId, Place, Root, Step, Stmt, StmtKind};
-
-use crate::walk;
+use einkorn_core::ir::{Expr, ExprKind, Function, LocalId, Place, Root, Step, Stmt, StmtKind, walk};
 
 /// The local that a place is part of, and not just reached through.
 pub(super) fn owner(place: &Place) -> Option<LocalId> {

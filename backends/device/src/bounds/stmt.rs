@@ -1,15 +1,15 @@
 //! Follows statements in order, and drops the checks that cannot fail and the branches that cannot be taken.
 
-use einkorn_core::ir::{Block, Check, Collective, Expr, Form, LocalId, Proof, Scalar, Stmt, StmtKind};
+use einkorn_core::ir::{Block, Check, Collective, Expr, Form, LocalId, Proof, Scalar, Stmt, StmtKind, walk};
 
 use super::condition::Condition;
 use super::mutation::{assigned, owner};
 use super::polynomial::Interval;
 use super::value::{Content, Field, Value};
 use super::{MAX_DEPTH, MAX_STATEMENTS, Pass};
+use crate::Dialect;
 use crate::plan::WIDEST_WAVE;
 use crate::variant::NARROW_LIMIT;
-use crate::{Dialect, walk};
 
 pub(super) fn is_return(stmt: &Stmt) -> bool {
     matches!(stmt.kind, StmtKind::Return(_))

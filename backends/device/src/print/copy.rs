@@ -4,12 +4,12 @@
 //! comes after any neighbours which do not touch the same scratch. So with two buffers, a team loads one while it
 //! works on the other.
 
-use einkorn_core::ir::{Collective, Expr, ExprKind, Form, Place, Step, Stmt, StmtKind};
+use einkorn_core::ir::{Collective, Expr, ExprKind, Form, Place, Step, Stmt, StmtKind, walk};
 
 use super::effects::Effects;
 use super::function::Body;
 use super::types::Space;
-use crate::{Dialect, walk};
+use crate::Dialect;
 
 /// How the elements of one range travel.
 #[derive(Clone)]

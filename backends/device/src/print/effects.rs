@@ -5,12 +5,11 @@ use std::ops::BitOrAssign;
 use einkorn_core::internal::MAX_VIEWS;
 use einkorn_core::ir::{
     Access, Check, Collective, Exchange, Expr, ExprKind, Form, FunctionId, Place, Program, Proof, Reduction,
-    Root, Scope, Step, Stmt, StmtKind, Type,
+    Root, Scope, Step, Stmt, StmtKind, Type, walk,
 };
 
 use crate::plan::Plan;
 use crate::storage::Home;
-use crate::walk;
 
 /// A set of things that may change during the launch. Those that may overlap share a bit.
 type Memory = u128;

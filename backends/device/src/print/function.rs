@@ -1,6 +1,6 @@
 //! Functions: one instance for each set of address spaces that their references and views are called with.
 
-use einkorn_core::ir::{FunctionId, Label, LocalId, Root, Stmt, StmtKind, Type};
+use einkorn_core::ir::{FunctionId, Label, LocalId, Root, Stmt, StmtKind, Type, walk};
 
 use super::Printer;
 use super::collective::Pending;
@@ -8,7 +8,6 @@ use super::copy::Transfer;
 use super::text::{Lines, Names};
 use super::types::Space;
 use crate::storage::Home;
-use crate::walk;
 
 /// What follows a statement.
 #[derive(Clone, Copy)]

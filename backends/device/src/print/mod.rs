@@ -10,6 +10,7 @@ mod frame;
 mod function;
 mod group;
 mod literal;
+mod math;
 mod product;
 mod range;
 mod reducer;
@@ -25,7 +26,7 @@ use std::fmt::Write;
 
 use effects::Analysis;
 use einkorn_core::internal::Launch;
-use einkorn_core::ir::{FunctionId, Program, Proof, Root, Stmt, StmtKind, Type};
+use einkorn_core::ir::{FunctionId, Program, Proof, Root, Stmt, StmtKind, Type, walk};
 pub(crate) use support::Support;
 use text::Names;
 use types::Space;
@@ -34,7 +35,6 @@ use crate::Dialect;
 use crate::bounds::{Assumptions, eliminate_checks};
 use crate::entries;
 use crate::plan::{PRINT_UNITS, Plan};
-use crate::walk;
 
 /// What printed code asks of a device.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +52,8 @@ struct Printer<'p> {
     needs: Needs,
     /// The declarations of types and constants.
     types: String,
+    /// The math functions that are used.
+    math: String,
     functions: String,
     /// A view of shared memory has a type of its own.
     type_names: HashMap<(Type, bool), String>,
@@ -91,6 +93,7 @@ pub(crate) fn print(launch: &Launch<'_>, plan: &Plan, may_assume: bool) -> Print
         analysis: Analysis::new(program, plan),
         needs: Needs::default(),
         types: String::new(),
+        math: String::new(),
         functions: String::new(),
         type_names: HashMap::new(),
         constants: Vec::new(),
@@ -109,7 +112,7 @@ pub(crate) fn print(launch: &Launch<'_>, plan: &Plan, may_assume: bool) -> Print
     printer.pattern(&entries::of(launch));
     let declarations = printer.declarations();
     let vote = if printer.voting { printer.support.template("ek_vote") } else { "" };
-    let code = [&printer.types, &declarations, vote, &printer.functions].concat();
+    let code = [&printer.math, &printer.types, &declarations, vote, &printer.functions].concat();
     Printed { text: printer.support.link(&printer.settings(), &code), needs: printer.needs, assumptions }
 }
 

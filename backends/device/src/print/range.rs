@@ -1,13 +1,12 @@
 //! The loops that share a nested range among threads.
 
-use einkorn_core::ir::{Collective, NestedRange, Proof, StmtKind};
+use einkorn_core::ir::{Collective, NestedRange, Proof, StmtKind, walk};
 
 use super::effects::Effects;
 use super::function::Body;
 use super::reducer::Reducer;
 use super::types::Space;
 use crate::tiling::Tiling;
-use crate::walk;
 
 /// The most rounds of a range of known size that are unrolled.
 const MAX_ROUNDS: u64 = 32;

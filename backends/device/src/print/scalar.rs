@@ -139,6 +139,15 @@ impl Body<'_, '_> {
             Intrinsic::Abs => self.math("fabs", scalar),
             Intrinsic::MulAdd => self.math("fma", scalar),
             Intrinsic::RoundTiesEven => self.math("rint", scalar),
+            _ if intrinsic.is_transcendental() && !self.printer.program.native_math => {
+                self.printer.math_function(intrinsic, scalar, arguments.len())
+            }
+            Intrinsic::Log => {
+                let ln = self.math("log", scalar);
+                return format!("({ln}({}) / {ln}({}))", self.expr(&arguments[0]), self.expr(&arguments[1]));
+            }
+            Intrinsic::Gamma => self.math("tgamma", scalar),
+            Intrinsic::LnGamma => self.math("lgamma", scalar),
             Intrinsic::Ln => self.math("log", scalar),
             Intrinsic::Ln1p => self.math("log1p", scalar),
             Intrinsic::Powf => self.math("pow", scalar),

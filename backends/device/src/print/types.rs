@@ -102,8 +102,7 @@ impl Printer<'_> {
             declaration: format!("{} {name}", self.type_name(field)),
         });
         let members: Vec<_> = members.collect();
-        // Such fields are ways to see the same bytes, as a vector's lanes and its words are.
-        if members.len() > 1 && members.iter().all(|member| member.offset == 0) {
+        if record.is_union() {
             return (
                 "union".to_owned(),
                 members.iter().map(|member| format!("    {};\n", member.declaration)).collect(),

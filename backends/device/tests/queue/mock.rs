@@ -229,7 +229,10 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
         scratch: Vec::new(),
         prints: Vec::new(),
         fuse,
-        sees_target: false,
+        native_math: false,
+        waits: false,
+        on_host: std::sync::OnceLock::new(),
+        sees_target: None,
         walks_columns: false,
     }
 }

@@ -15,6 +15,7 @@ pub struct Unit {
     pub root: TokenStream,
     pub kind: UnitKind,
     pub fuse: bool,
+    pub native_math: bool,
     /// Whether the policy's indices are signed.
     pub signed: bool,
     /// Whether it is marked `#[inline(never)]`.

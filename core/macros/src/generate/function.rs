@@ -87,8 +87,7 @@ impl<'a> Function<'a> {
         );
         // Inlining carries the caller's instruction set and its proofs into the callee.
         let outlined = matches!(&self.unit, Ok(Some(unit)) if unit.outlined);
-        let inline =
-            if outlined { emit!(here() => #[inline(never)]) } else { emit!(here() => #[inline(always)]) };
+        let inline = if outlined { emit!(here() => #[inline(never)]) } else { super::inlined() };
         match &self.unit {
             Ok(None) => emit!(here() => #head;),
             Ok(Some(unit)) => {

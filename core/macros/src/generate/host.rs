@@ -223,7 +223,7 @@ impl Unit {
         {
             let (storage, part) = (self.scratch(scratch, value.span), emit!(span => __storage.part()));
             let binding = self.binding(pattern, ty.as_ref(), &part, false, None);
-            return emit!(span => let mut __storage = #storage; #binding);
+            return emit!(span => let mut __room = __einkorn::Room::uninit(); let mut __storage = #storage; #binding);
         }
         match &statement.kind {
             Kind::Let { pattern, ty, value: Some(value), otherwise, .. } => self.binding(

@@ -98,7 +98,8 @@ fn function(unit: &Unit, captures: &TokenStream, prologue: &TokenStream) -> Toke
 fn entry(unit: &Unit, closure: &Closure, prologue: &TokenStream) -> TokenStream {
     let file = file(unit);
     let closure = unit.closure(closure, &emit!(here() => let __cx = __cx.in_file(#file); #prologue));
-    emit!(here() => #[inline(always)] move #closure)
+    let inlined = super::inlined();
+    emit!(here() => #inlined move #closure)
 }
 
 fn expression(unit: &Unit, value: &TokenStream) -> TokenStream {

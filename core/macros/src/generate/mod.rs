@@ -33,6 +33,11 @@ fn here() -> Span {
     Span::call_site()
 }
 
+/// Without optimisation, inlining multiplies the build's time and the stack frame, and gains nothing.
+fn inlined() -> TokenStream {
+    emit!(here() => #[cfg_attr(not(debug_assertions), inline(always))] #[cfg_attr(debug_assertions, inline)])
+}
+
 fn numbered(name: &str, number: usize, span: Span) -> Ident {
     format_ident!("__{name}{number}", span = ours(span))
 }

@@ -43,10 +43,11 @@ impl Unit {
         let slot = collective.reducer.iter().map(|&fact| numbered("slot", fact, span));
         let function =
             format_ident!("nested_{}", format!("{:?}", collective.form).to_lowercase(), span = ours(span));
+        let inlined = super::inlined();
         let call = match collective.form {
-            Form::Single => emit!(span => __einkorn::#function(__cx, #(#[inline(always)] #closures),*)),
+            Form::Single => emit!(span => __einkorn::#function(__cx, #(#inlined #closures),*)),
             _ => emit!(span =>
-                __einkorn::#function(__cx, (__fits, __ranges, #line), #(#passed,)* #(#slot,)* #(#[inline(always)] #closures),*)
+                __einkorn::#function(__cx, (__fits, __ranges, #line), #(#passed,)* #(#slot,)* #(#inlined #closures),*)
             ),
         };
         let (owner, call) = (self.variable(collective.owner, span), attempt(span, &call));
@@ -109,7 +110,7 @@ impl Unit {
         };
         attempt(
             span,
-            &emit!(span => __einkorn::scratch #(::<#element, _>)* ([#(#extents),*], #initial, #slot, __cx, (#name, #line))),
+            &emit!(span => __einkorn::scratch #(::<#element, _>)* (&mut __room, [#(#extents),*], #initial, #slot, __cx, (#name, #line))),
         )
     }
 

@@ -10,7 +10,7 @@ use crate::ast::{
 };
 
 pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
-    let (file, Unit { fuse, outlined, tracks_caller, .. }) = (file(unit), unit);
+    let (file, Unit { fuse, native_math, outlined, tracks_caller, .. }) = (file(unit), unit);
     let variables = unit.variables.iter().map(|variable| {
         let (name, mutable) = (&variable.name, variable.mutable);
         quote!((#name, #mutable))
@@ -30,6 +30,7 @@ pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
             closures: &[#(#closures),*],
             guards: &[#(#guards),*],
             fuse: #fuse,
+            native_math: #native_math,
             outlined: #outlined,
             tracks_caller: #tracks_caller,
             specialized: &[#(#specialized),*],

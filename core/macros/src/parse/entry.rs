@@ -19,10 +19,11 @@ const KERNEL: &str = "a kernel is a closure of one parameter, `|i|`, `|[i, j]|` 
 pub fn kernel(input: ParseStream<'_>) -> Result<Unit> {
     let mut parser = Parser::new(root(input)?, UnitKind::Kernel);
     for attribute in input.call(syn::Attribute::parse_outer)? {
-        if !matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("fuse")) {
-            return refuse(attribute, "the only attribute of a kernel is `#[fuse]`");
+        match &attribute.meta {
+            syn::Meta::Path(path) if path.is_ident("fuse") => parser.unit.fuse = true,
+            syn::Meta::Path(path) if path.is_ident("native_math") => parser.unit.native_math = true,
+            _ => return refuse(attribute, "the attributes of a kernel are `#[fuse]` and `#[native_math]`"),
         }
-        parser.unit.fuse = true;
     }
     screen(input.cursor().token_stream(), 0, &mut parser.unit.allowed)?;
     let arguments: Vec<_> =

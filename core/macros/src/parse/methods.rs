@@ -4,12 +4,12 @@ use syn::Ident;
 
 /// The methods of numbers, by the number of arguments after the receiver.
 const NUMBERS: [&str; 3] = [
-    "abs acos acosh asin asinh atan atanh cast cast_signed cast_unsigned cbrt ceil cos cosh count_ones count_zeros exp \
-     exp2 exp_m1 floor fract ilog10 ilog2 is_finite is_infinite is_nan is_negative is_normal is_positive is_power_of_two \
-     is_sign_negative is_sign_positive is_subnormal isqrt leading_ones leading_zeros ln ln_1p log10 log2 next_power_of_two recip \
-     reverse_bits round round_ties_even saturating_abs saturating_neg signum sin sin_cos sinh sqrt swap_bytes tan tanh to_bits to_degrees to_radians \
+    "abs acos acosh asin asinh atan atanh cast cast_signed cast_unsigned cbrt ceil cos cosh count_ones count_zeros erf erfc exp \
+     exp2 exp_m1 floor fract frexp gamma ilog10 ilog2 is_finite is_infinite is_nan is_negative is_normal is_positive is_power_of_two \
+     is_sign_negative is_sign_positive is_subnormal isqrt leading_ones leading_zeros ln ln_1p ln_gamma log10 log2 next_power_of_two recip \
+     reverse_bits round round_ties_even rsqrt saturating_abs saturating_neg signum sin sin_cos sinh sqrt swap_bytes tan tanh to_bits to_degrees to_radians \
      trailing_ones trailing_zeros trunc unsigned_abs wrapping_abs wrapping_neg",
-    "abs_diff atan2 copysign div_ceil div_euclid hypot ilog is_multiple_of log max midpoint min next_multiple_of overflowing_add \
+    "abs_diff atan2 copysign div_ceil div_euclid hypot ilog is_multiple_of ldexp log max midpoint min next_multiple_of overflowing_add \
      overflowing_mul overflowing_sub pow powf powi rem_euclid rotate_left rotate_right saturating_add saturating_mul \
      saturating_sub wrapping_add wrapping_add_signed wrapping_div wrapping_mul wrapping_pow wrapping_rem wrapping_shl \
      wrapping_shr wrapping_sub",

@@ -97,6 +97,7 @@ impl Parser {
             root,
             kind,
             fuse: false,
+            native_math: false,
             signed: false,
             outlined: false,
             tracks_caller: false,

@@ -11,5 +11,6 @@ mod value;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use math::*;
 pub use memory::*;
 pub use twins::*;

@@ -26,10 +26,6 @@ impl Seeded {
         mixed ^ (mixed >> 31)
     }
 
-    fn unit(&mut self) -> f64 {
-        (self.next() >> 11) as f64 / (1_u64 << 53) as f64
-    }
-
     /// Half of the lanes are edge values, and the rest any bits.
     fn vector<T: Num, W: Width>(&mut self) -> Simd<T, W> {
         let edges = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 127.0];
@@ -154,50 +150,31 @@ fn a_lookup_gives_the_entry_or_zero() {
     table::<Native<f32>, 64>();
 }
 
-type Lanewise<T> = fn(V<'_, T, Native<T>>) -> V<'_, T, Native<T>>;
-
-/// The worst distance in ulp from std's `f64` function, which is itself within 1.
-fn worst<T: Real>(function: Lanewise<T>, exact: fn(f64) -> f64) -> f64 {
-    let (mut seeded, mut worst) = (Seeded(2), 0.0_f64);
-    for round in 0..1500 {
-        let scale = [1e-3, 1.0, 10.0, 110.0, 760.0, 4096.0, 7e7][round % 7];
-        let x: Simd<T> = match round % 5 {
-            0 => seeded.vector(),
-            1 => Simd::from_fn(|_| ((seeded.unit() * scale).round() * std::f64::consts::FRAC_PI_2).cast()),
-            2 => Simd::from_fn(|_| (1.0 + (seeded.unit() - 0.5) / scale).cast()),
-            _ => Simd::from_fn(|_| ((2.0 * seeded.unit() - 1.0) * scale).cast()),
-        };
-        let mut results = Vec::new();
-        on_each_set(|cx| results.push(function(V(cx, x)).1));
-        assert!(
-            results.iter().all(|result| format!("{result:?}") == format!("{:?}", results[0])),
-            "at {x:?}"
-        );
-        for (&x, &found) in x.as_slice().iter().zip(results[0].as_slice()) {
-            let exact = exact(x.cast());
-            let rounded: T = exact.cast();
-            if !rounded.is_finite() || exact == 0.0 {
-                assert_eq!(format!("{found:?}"), format!("{rounded:?}"), "at {x:?}");
-                continue;
-            }
-            let ulp = T::__from_bits(rounded.abs().__to_bits() + 1) - rounded.abs();
-            assert!(found.is_finite(), "at {x:?}");
-            worst = worst.max((found.cast::<f64>() - exact).abs() / ulp.cast::<f64>());
-        }
-    }
-    worst
-}
-
 #[test]
-fn elementary_functions_are_within_two_ulp_and_the_same_on_every_set() {
-    fn errors<T: Real>() -> [f64; 4] {
-        [
-            worst::<T>(|x| x.exp(), f64::exp),
-            worst::<T>(|x| x.ln(), f64::ln),
-            worst::<T>(|x| x.sine(0), f64::sin),
-            worst::<T>(|x| x.sine(1), f64::cos),
-        ]
+fn each_math_function_is_the_scalar_one_in_every_lane() {
+    macro_rules! compare {
+        ($($intrinsic:ident $name:ident($($parameter:ident),*))*) => {
+            fn compare<T: Real>() {
+                pairs::<T, Native<T>>(|a, b| {
+                    let cx = a.0;
+                    let moderate = V(cx, Simd::from_fn(|k| b.1.as_slice()[k].__to_bits().cast::<i8>().cast()));
+                    for a in [a, moderate * a.splat(T::from_f64(0.037))] {
+                        $(
+                            let mut operands = [a.1, b.1].into_iter();
+                            $(let $parameter = operands.next().unwrap();)*
+                            let found = super::$name(cx, $($parameter),*).ok().unwrap();
+                            check(stringify!($name), V(cx, found), [a, b], |a, b| {
+                                let mut operands = [a, b].into_iter();
+                                $(let $parameter = operands.next().unwrap();)*
+                                crate::math::scalar::$name(Isa::Baseline, $($parameter),*)
+                            });
+                        )*
+                    }
+                });
+            }
+        };
     }
-    let errors = [errors::<f32>(), errors::<f64>()];
-    assert!(errors.as_flattened().iter().all(|&error| error <= 2.0), "{errors:?}");
+    crate::math::for_each_function!(compare);
+    compare::<f32>();
+    compare::<f64>();
 }

@@ -38,11 +38,6 @@ twins! {
     mul_add<Real>(a, b, c) -> Simd<T, W> = each::<op::MulAdd, T, W, 3>(a.0, [a.1, b.1, c.1]);
     sqrt<Real>(a) -> Simd<T, W> = each::<op::Sqrt, T, W, 1>(a.0, [a.1]);
     to_bits<Real>(a) -> Simd<T::Bits, W> = a.bits().1;
-    // The formulas suit only `f32` and `f64`.
-    exp<Real>(a) -> Simd<T, W> = if const { size_of::<T>() > 2 } { a.exp().1 } else { map(a.1, T::exp) };
-    ln<Real>(a) -> Simd<T, W> = if const { size_of::<T>() > 2 } { a.ln().1 } else { map(a.1, T::ln) };
-    sin<Real>(a) -> Simd<T, W> = if const { size_of::<T>() > 2 } { a.sine(0).1 } else { map(a.1, T::sin) };
-    cos<Real>(a) -> Simd<T, W> = if const { size_of::<T>() > 2 } { a.sine(1).1 } else { map(a.1, T::cos) };
 }
 
 #[inline(always)]

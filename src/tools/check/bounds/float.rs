@@ -5,21 +5,27 @@
 
 use std::cell::Cell;
 
-use einkorn_core::ir::{BinaryOp, Intrinsic, Scalar};
+use einkorn_core::ir::{BinaryOp, Intrinsic, Program, Scalar};
+use einkorn_core::{Real, math};
 
 use super::format::Format;
 use super::{Number, integer};
 
-/// The error in units of the last place that the manual allows a math function.
-fn allowance(intrinsic: Intrinsic) -> f64 {
-    if intrinsic == Intrinsic::Powf { 16.0 } else { 6.0 }
+/// The error in units of the last place that a vendor's math function may have. These are OpenCL's, the loosest.
+fn native_allowance(intrinsic: Intrinsic) -> f64 {
+    use Intrinsic::{Erf, Erfc, Gamma, Log, Powf};
+    if matches!(intrinsic, Powf | Log | Erf | Erfc | Gamma) { 16.0 } else { 6.0 }
 }
+
+/// That of einkorn's own.
+const ALLOWANCE: f64 = 2.0;
 
 /// The freedoms that a device has with floats.
 pub struct Arithmetic {
     /// The error of a product, in its last place, where it may be fused with a sum.
     pub product_slack: f64,
     exact_f32: bool,
+    native_math: bool,
     /// Set by each product.
     pub multiplied: Cell<bool>,
 }
@@ -34,8 +40,9 @@ enum Rounding {
 }
 
 impl Arithmetic {
-    pub fn new(fuse: bool, exact_f32: bool) -> Self {
-        Self { product_slack: if fuse { 1.0 } else { 0.0 }, exact_f32, multiplied: Cell::new(false) }
+    pub fn new(program: &Program, exact_f32: bool) -> Self {
+        let product_slack = if program.fuse { 1.0 } else { 0.0 };
+        Self { product_slack, exact_f32, native_math: program.native_math, multiplied: Cell::new(false) }
     }
 
     /// The number as a device may see it that flushes subnormal numbers to zero.
@@ -121,6 +128,13 @@ impl Arithmetic {
         if low == high { Number::exact(low, to) } else { Number::UNKNOWN }
     }
 
+    /// Whether a math function of these operands has the same bits on the device.
+    fn is_repeatable(&self, scalar: Scalar, operands: &[Number]) -> bool {
+        !self.native_math
+            && (self.exact_f32 || scalar == Scalar::F64)
+            && operands.iter().all(|operand| operand.error == 0.0)
+    }
+
     pub fn intrinsic(&self, intrinsic: Intrinsic, scalar: Scalar, operands: &[Number]) -> Number {
         use Intrinsic::*;
         let Some(format) = Format::of(scalar) else { return Number::UNKNOWN };
@@ -130,6 +144,16 @@ impl Arithmetic {
             // The sign and the payload of a NaN are not promised.
             Bitcast | Copysign if format.value(last).is_nan() => return Number::UNKNOWN,
             Bitcast => return if first.error == 0.0 { first } else { Number::UNKNOWN },
+            // The same steps give the same bits.
+            _ if intrinsic.is_transcendental() && self.is_repeatable(scalar, operands) => {
+                let values = [first, last].map(|operand| format.value(operand));
+                let result = evaluate(intrinsic, scalar, &values[..operands.len()]);
+                return Number { bits: scalar.bits_of_float(result), error: 0.0 };
+            }
+            LnGamma if self.native_math => return Number::UNKNOWN,
+            Gamma | LnGamma | Log if low <= 0.0 || last.error > 0.0 && intrinsic == Log => {
+                return Number::UNKNOWN;
+            }
             Powf if format.may_be_zero(first) => return Number::UNKNOWN,
             Atan2 if format.may_be_zero(first) && format.may_be_zero(last) => return Number::UNKNOWN,
             Tan if first.error >= 1.0 || low.tan() > high.tan() => return Number::UNKNOWN,
@@ -155,36 +179,29 @@ impl Arithmetic {
             Trunc => |[a, ..]| a.trunc(),
             Round => |[a, ..]| a.round(),
             RoundTiesEven => |[a, ..]| a.round_ties_even(),
-            Cbrt => |[a, ..]| a.cbrt(),
-            Exp => |[a, ..]| a.exp(),
-            Exp2 => |[a, ..]| a.exp2(),
-            ExpM1 => |[a, ..]| a.exp_m1(),
-            Ln => |[a, ..]| a.ln(),
-            Ln1p => |[a, ..]| a.ln_1p(),
-            Log2 => |[a, ..]| a.log2(),
-            Log10 => |[a, ..]| a.log10(),
-            Powf => |[a, b, _]| a.powf(b),
-            Hypot => |[a, b, _]| a.hypot(b),
-            Sin => |[a, ..]| a.sin(),
-            Cos => |[a, ..]| a.cos(),
-            Tan => |[a, ..]| a.tan(),
-            Asin => |[a, ..]| a.asin(),
-            Acos => |[a, ..]| a.acos(),
-            Atan => |[a, ..]| a.atan(),
-            Atan2 => |[a, b, _]| a.atan2(b),
-            Sinh => |[a, ..]| a.sinh(),
-            Cosh => |[a, ..]| a.cosh(),
-            Tanh => |[a, ..]| a.tanh(),
             Not | CountOnes | LeadingZeros | TrailingZeros => return Number::UNKNOWN,
+            _ => {
+                let inexact = self.native_math || !self.exact_f32;
+                let slack = ALLOWANCE + if inexact { native_allowance(intrinsic) } else { ALLOWANCE };
+                let function = |values: [f64; 3]| evaluate(intrinsic, Scalar::F64, &values[..operands.len()]);
+                return self.apply([format; 2], operands, Rounding::Within(slack), function);
+            }
         };
         self.multiplied.set(self.multiplied.get() || intrinsic == MulAdd);
         let rounding = match intrinsic {
-            // This machine's library, which gives the centre, has the same allowance.
-            _ if intrinsic.is_transcendental() => Rounding::Within(2.0 * allowance(intrinsic)),
             MulAdd => Rounding::Within(self.product_slack),
             Sqrt => self.quotient(format),
             _ => Rounding::None,
         };
         self.apply([format; 2], operands, rounding, function)
     }
+}
+
+/// A math function as a kernel computes it for this type.
+fn evaluate(intrinsic: Intrinsic, scalar: Scalar, values: &[f64]) -> f64 {
+    fn within<T: Real>(intrinsic: Intrinsic, values: &[f64]) -> f64 {
+        let numbers: Vec<_> = values.iter().map(|&value| math::scalar::number(T::from_f64(value))).collect();
+        math::apply(intrinsic, &numbers).1.cast()
+    }
+    if scalar == Scalar::F64 { within::<f64>(intrinsic, values) } else { within::<f32>(intrinsic, values) }
 }

@@ -108,7 +108,7 @@ impl<'p> Machine<'p> {
                 (Argument::View(_), _) => Value::Reference(memory.top()),
             });
         }
-        let arithmetic = Arithmetic::new(program.fuse, info.exact_f32);
+        let arithmetic = Arithmetic::new(program, info.exact_f32);
         Self { program, memory, captures, constants, scratch, arithmetic, in_group: false, fragile: false }
     }
 

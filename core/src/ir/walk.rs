@@ -1,11 +1,9 @@
 //! The parts of statements and expressions, for analyses that visit all of them.
 
-use einkorn_core::ir::{
-    Block, Collective, Exchange, Expr, ExprKind, Form, LocalId, Place, Step, Stmt, StmtKind,
-};
+use super::{Block, Collective, Exchange, Expr, ExprKind, Form, LocalId, Place, Step, Stmt, StmtKind};
 
 /// Visits each statement before those within it.
-pub(crate) fn statements<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Stmt)) {
+pub fn statements<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Stmt)) {
     for stmt in block {
         visit(stmt);
         blocks(stmt).into_iter().flatten().for_each(|inner| statements(inner, visit));
@@ -13,14 +11,14 @@ pub(crate) fn statements<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Stmt)
 }
 
 /// Whether any statement, at any depth, passes the test.
-pub(crate) fn any(block: &[Stmt], mut test: impl FnMut(&Stmt) -> bool) -> bool {
+pub fn any(block: &[Stmt], mut test: impl FnMut(&Stmt) -> bool) -> bool {
     let mut found = false;
     statements(block, &mut |stmt| found |= test(stmt));
     found
 }
 
 /// Whether a statement that is no collective declares the local.
-pub(crate) fn declares(stmt: &Stmt, local: LocalId) -> bool {
+pub fn declares(stmt: &Stmt, local: LocalId) -> bool {
     match stmt.kind {
         StmtKind::Let(own, _) | StmtKind::For { index: own, .. } | StmtKind::Exchange { result: own, .. } => {
             own == local
@@ -31,7 +29,7 @@ pub(crate) fn declares(stmt: &Stmt, local: LocalId) -> bool {
 }
 
 /// Visits each collective, at any depth.
-pub(crate) fn collectives<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Collective)) {
+pub fn collectives<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Collective)) {
     statements(block, &mut |stmt| {
         if let StmtKind::Collective(collective) = &stmt.kind {
             visit(collective);
@@ -40,7 +38,7 @@ pub(crate) fn collectives<'p>(block: &'p [Stmt], visit: &mut impl FnMut(&'p Coll
 }
 
 /// The blocks directly within a statement.
-pub(crate) fn blocks(stmt: &Stmt) -> [Option<&Block>; 2] {
+pub fn blocks(stmt: &Stmt) -> [Option<&Block>; 2] {
     match &stmt.kind {
         StmtKind::If(_, then, otherwise) => [Some(then), Some(otherwise)],
         StmtKind::For { body, .. } | StmtKind::Loop { body, .. } | StmtKind::Block(_, body) => {
@@ -55,7 +53,7 @@ pub(crate) fn blocks(stmt: &Stmt) -> [Option<&Block>; 2] {
 }
 
 /// What a statement itself evaluates. A collective's value belongs to its body, and is not among them.
-pub(crate) fn operands(stmt: &Stmt) -> Vec<&Expr> {
+pub fn operands(stmt: &Stmt) -> Vec<&Expr> {
     match &stmt.kind {
         StmtKind::Let(_, value) | StmtKind::Return(value) | StmtKind::Print { value, .. } => {
             value.iter().collect()
@@ -88,7 +86,7 @@ pub(crate) fn operands(stmt: &Stmt) -> Vec<&Expr> {
 }
 
 /// Visits an expression and all within it.
-pub(crate) fn expressions<'p>(expr: &'p Expr, visit: &mut impl FnMut(&'p Expr)) {
+pub fn expressions<'p>(expr: &'p Expr, visit: &mut impl FnMut(&'p Expr)) {
     visit(expr);
     let mut inner = |expr| expressions(expr, visit);
     match &expr.kind {
@@ -106,7 +104,7 @@ pub(crate) fn expressions<'p>(expr: &'p Expr, visit: &mut impl FnMut(&'p Expr)) 
 }
 
 /// Visits each place that a collective's body or value reads, borrows or assigns.
-pub(crate) fn places<'p>(collective: &'p Collective, visit: &mut impl FnMut(&'p Place)) {
+pub fn places<'p>(collective: &'p Collective, visit: &mut impl FnMut(&'p Place)) {
     let mut exprs: Vec<_> = collective.value.iter().collect();
     statements(&collective.body, &mut |stmt| {
         exprs.extend(operands(stmt));

@@ -1,0 +1,243 @@
+//! What the host keeps of each kernel: its code for each kind of launch, and which of it is fastest.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::time::Duration;
+
+use einkorn_core::Layout;
+use einkorn_core::internal::{Isa, Launch, Scattered};
+use einkorn_core::ir::Program;
+use einkorn_jit::{Kernel, Obstacle, Request, Shape, Signature, Survey};
+
+use super::trial::{COMPILATION, Trial};
+use super::{Vectorize, report};
+use crate::blocks::Work;
+
+/// The most kinds of launch for which one kernel gets code.
+const MAX_VARIANTS: usize = 64;
+
+/// A block takes several rows of up to this length.
+const SHORT_ROW: usize = 8;
+
+/// From this length on, LLVM's loop over a row is not dwarfed by what it does before and after.
+const LONG_ROW: usize = 64;
+
+/// What a launch's code depends on, besides the launch itself.
+pub struct Circumstances<'c> {
+    pub mode: Vectorize,
+    pub isa: Isa,
+    pub work: Work,
+    /// The policy's axes, along which the columns and the rows run.
+    pub axes: [usize; 2],
+    /// What the route and the views have in common.
+    pub layout: Layout,
+    /// Whether the result depends on how rows are grouped.
+    pub grouped: bool,
+    /// As for [`Signature::new`].
+    pub alone: &'c dyn Fn(Option<&dyn Scattered>) -> bool,
+}
+
+pub struct Record {
+    survey: Result<Survey, Obstacle>,
+    variants: RwLock<Vec<Arc<Variant>>>,
+    /// Whether the report has said why a launch has no variant.
+    explained: AtomicBool,
+}
+
+/// A kernel for launches with one signature.
+pub struct Variant {
+    pub signature: Signature,
+    /// The length of a row, if it is short.
+    row: Option<usize>,
+    pub forms: Vec<Form>,
+    pub trials: [Trial; 3],
+}
+
+/// One shape of the lanes.
+pub struct Form {
+    pub shape: Shape,
+    /// Each version's code, and the nanoseconds that the closure has spent in its place.
+    versions: [(OnceLock<Result<Kernel, Obstacle>>, AtomicU64); 8],
+}
+
+/// As in a [`Request`].
+#[derive(Clone, Copy)]
+pub struct Version {
+    pub interior: bool,
+    pub short: bool,
+    pub keeps: bool,
+}
+
+impl Version {
+    const USUAL: Self = Self { interior: true, short: false, keeps: false };
+}
+
+impl Record {
+    #[inline]
+    pub fn of(program: &Program) -> &Self {
+        let new = || {
+            Arc::new(Self {
+                survey: Survey::of(program),
+                variants: RwLock::default(),
+                explained: false.into(),
+            }) as _
+        };
+        program.on_host.get_or_init(new).downcast_ref().expect("only the host uses the slot")
+    }
+
+    fn explain(&self, launch: &Launch<'_>, news: std::fmt::Arguments<'_>) -> Option<Arc<Variant>> {
+        if report::is_wanted() && !self.explained.swap(true, Relaxed) {
+            report::say(launch.label, launch.program, news);
+        }
+        None
+    }
+
+    /// `None` if vector code is impossible, or unlikely to gain.
+    pub fn variant(&self, launch: &Launch<'_>, circumstances: &Circumstances<'_>) -> Option<Arc<Variant>> {
+        let &Circumstances { mode, isa, axes, layout, grouped, alone, .. } = circumstances;
+        let length = (launch.domain.rank > 1).then(|| launch.interior.extent(axes[0]));
+        // Without optimisation, rustc vectorises nothing.
+        let plain = layout != Layout::Strided
+            && length.is_none_or(|length| length >= LONG_ROW)
+            && !cfg!(debug_assertions);
+        let survey = match self.survey {
+            _ if launch.program.lanes => {
+                return self.explain(launch, format_args!("has vectors of its own, by `Lanes`"));
+            }
+            Err(obstacle) => return self.explain(launch, format_args!("is not vectorised: {obstacle}")),
+            _ if mode == Vectorize::Never => {
+                return self
+                    .explain(launch, format_args!("keeps rustc's code: EINKORN_VECTORIZE is `never`"));
+            }
+            _ if !Kernel::suits(isa) => {
+                return self.explain(launch, format_args!("keeps rustc's code: einkorn's needs AVX2"));
+            }
+            Ok(Survey { intricate: false, .. }) if plain && mode == Vectorize::Auto => {
+                return self.explain(launch, format_args!("is vectorised by rustc: it is a plain loop"));
+            }
+            Ok(survey) => survey,
+        };
+        let signature = Signature::new(launch, axes, alone);
+        let row =
+            length.filter(|length| (1..=SHORT_ROW).contains(length) && !grouped && !launch.program.teams);
+        let find = |all: &[Arc<Variant>]| {
+            all.iter().find(|known| known.row == row && known.signature == signature).cloned()
+        };
+        if let Some(known) = find(&self.variants.read().unwrap_or_else(PoisonError::into_inner)) {
+            return Some(known);
+        }
+        let mut variants = self.variants.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = find(&variants) {
+            return Some(known);
+        } else if variants.len() == MAX_VARIANTS {
+            return self.explain(
+                launch,
+                format_args!(
+                    "keeps rustc's code from here on: it has had {MAX_VARIANTS} kinds of stride and scratch"
+                ),
+            );
+        }
+        let forms = shapes(launch.program, survey, row)
+            .into_iter()
+            .map(|shape| Form { shape, versions: Default::default() });
+        let variant =
+            Arc::new(Variant { signature, row, forms: forms.collect(), trials: Default::default() });
+        variants.push(Arc::clone(&variant));
+        if report::is_wanted() {
+            variant.introduce(launch, mode);
+        }
+        Some(variant)
+    }
+}
+
+/// The shapes that are worth a trial, the likeliest first. Two registers for each value hide most latency.
+fn shapes(program: &Program, survey: Survey, row: Option<usize>) -> Vec<Shape> {
+    let usual = if survey.wide { 8 } else { 16 };
+    if let Some(columns) = row {
+        let fit = |rows: &usize| {
+            (rows * columns).is_multiple_of(4) && (usual.min(8)..=32).contains(&(rows * columns))
+        };
+        let mut rows: Vec<_> = [1, 2, 4, 8, 16, 32].into_iter().filter(fit).collect();
+        rows.sort_by_key(|rows| (rows * columns).abs_diff(usual * 3 / 2));
+        return rows.into_iter().take(2).map(|rows| Shape::Rows { rows, columns }).collect();
+    } else if program.teams {
+        return vec![
+            Shape::Nested(usual),
+            Shape::Columns(usual),
+            Shape::Columns(usual / 2),
+            Shape::Nested(usual / 2),
+        ];
+    }
+    [usual, usual / 2, usual * 2].map(Shape::Columns).into()
+}
+
+impl Variant {
+    /// Launches that stay in a cache may favour another form than those that do not.
+    pub fn class(points: usize) -> usize {
+        usize::from(points > 1 << 9) + usize::from(points > 1 << 17)
+    }
+
+    /// The number of a form that compiles, counting from 1. Kernels differ in it, so that tests meet each shape.
+    pub fn forced(&self, program: &Program) -> Option<usize> {
+        let count = self.forms.len();
+        let compiles = |&form: &usize| {
+            self.forms[form].kernel(program, &self.signature, Version::USUAL, None, &mut false).is_some()
+        };
+        let first = program.functions[program.body].line as usize + program.sites.len();
+        (first..first + count).map(|form| form % count).find(compiles).map(|form| form + 1)
+    }
+
+    /// Says what will become of the kernel, which may never run long enough for a trial.
+    fn introduce(&self, launch: &Launch<'_>, mode: Vectorize) {
+        let (label, program) = (launch.label, launch.program);
+        match (self.forced(program), self.forms[0].obstacle()) {
+            (None, Some(obstacle)) => {
+                report::say(label, program, format_args!("is not vectorised: {obstacle}"))
+            }
+            (Some(form), _) if mode == Vectorize::Always => {
+                report::say(
+                    label,
+                    program,
+                    format_args!("is vectorised: {}", report::lanes(program, self.forms[form - 1].shape)),
+                );
+            }
+            _ => report::say(
+                label,
+                program,
+                format_args!("can be vectorised, which is tried once it has run for {COMPILATION:?}"),
+            ),
+        }
+    }
+}
+
+impl Form {
+    /// What has kept any of its versions from compiling.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        self.versions.iter().find_map(|(kernel, _)| kernel.get()?.as_ref().err().copied())
+    }
+
+    /// With a `cost`, it is compiled only once the closure has spent about as long on this version. `compiled` is set if it is now.
+    pub fn kernel(
+        &self,
+        program: &Program,
+        signature: &Signature,
+        version: Version,
+        cost: Option<Duration>,
+        compiled: &mut bool,
+    ) -> Option<&Kernel> {
+        let Version { interior, short, keeps } = version;
+        let (kernel, spent) =
+            &self.versions[usize::from(interior) + 2 * usize::from(short) + 4 * usize::from(keeps)];
+        if kernel.get().is_none() {
+            if let Some(cost) = cost.map(|cost| cost.as_nanos() as u64)
+                && spent.fetch_add(cost, Relaxed) + cost < COMPILATION.as_nanos() as u64 / 4
+            {
+                return None;
+            }
+            *compiled = true;
+        }
+        let request = Request { program, signature, shape: self.shape, interior, short, keeps };
+        kernel.get_or_init(|| Kernel::compile(request)).as_ref().ok()
+    }
+}

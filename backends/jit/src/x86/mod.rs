@@ -1,0 +1,7 @@
+//! From the low-level IR to machine code.
+
+mod allocate;
+mod assembler;
+mod emit;
+
+pub use emit::{Assembled, assemble};
