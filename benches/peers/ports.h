@@ -1,4 +1,4 @@
-// What the two peers of the ports share: the inputs, checksum and timing of src/bin/ports, and the command line.
+// What the peers of the ports share: the inputs, checksum and timing of src/bin/ports, and the command line.
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -82,9 +82,11 @@ static double wall_seconds(void) {
   } \
   best; })
 
+#ifndef PORTS
 #define PORTS(X) \
   X(black_scholes) X(reaction_rate) X(fourier_sum) X(nbody) X(lennard_jones) X(mandelbrot) X(condensation) \
   X(deposit_atomic) X(nodal_force_scatter) X(mass_team) X(advection) X(wave_signed) X(matrix_product) X(csr_and_move)
+#endif
 #define DECLARE(port) static Outcome port(long size);
 PORTS(DECLARE)
 

@@ -3,6 +3,7 @@
 use einkorn::prelude::*;
 use einkorn::{DeviceKind, Result};
 
+use crate::further::{images, learning, physics};
 use crate::measure::Run;
 use crate::{formulas, grids, matrices, meshes, particles};
 
@@ -47,4 +48,20 @@ pub static PORTS: [Port; 14] = [
     port!(grids::wave_signed, F32, [21, 101, 171]),
     port!(matrices::matrix_product, F64, [100, 250, 800]),
     port!(matrices::csr_and_move, F64, [2_001, 150_001, 1_200_001]),
+];
+
+/// They show whether a gain holds for kernels that the library was not tuned to.
+pub static FURTHER: [Port; 12] = [
+    port!(physics::lattice_boltzmann, F32, [75, 600, 2_000]),
+    port!(physics::hodgkin_huxley, F64, [6_001, 150_001, 4_000_001]),
+    port!(physics::kepler, F64, [10_001, 100_001, 4_000_001]),
+    port!(physics::ising_energy, F64, [300, 1_500, 6_000]),
+    port!(physics::cross_sections, F64, [10_001, 200_001, 4_000_001]),
+    port!(images::ray_spheres, CHAOTIC, [120, 500, 2_500]),
+    port!(images::sobel, F32, [400, 2_000, 6_000]),
+    port!(images::backprojection, F32, [90, 400, 1_500]),
+    port!(images::fir_filter, F32, [30_001, 500_001, 8_000_001]),
+    port!(learning::nearest_centre, F32, [9_001, 150_001, 2_000_001]),
+    port!(learning::softmax, F32, [150, 4_000, 50_000]),
+    port!(learning::great_circle, F64, [12_001, 200_001, 4_000_001]),
 ];

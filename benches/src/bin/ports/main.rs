@@ -1,10 +1,11 @@
-//! Times fourteen kernels in turn with their twins in OpenMP C or CUDA.
+//! Times plain kernels in turn with their twins in OpenMP C or CUDA.
 //!
 //! The kernels are as a port would first write them, with no lanes, `unsafe` or tuning. They measure what the
 //! library makes of plain code, so they must stay that way.
 
 mod data;
 mod formulas;
+mod further;
 mod grids;
 mod list;
 mod matrices;
@@ -16,12 +17,12 @@ mod report;
 
 use std::hint::black_box;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use einkorn::prelude::*;
 
-use crate::list::PORTS;
+use crate::list::{FURTHER, PORTS};
 use crate::peer::Peer;
 use crate::report::Row;
 
@@ -31,6 +32,9 @@ struct Options {
     /// serial, rayon, cuda[:N], hip[:N] or opencl[:N] [default: einkorn's own choice]
     #[arg(long, value_name = "NAME")]
     backend: Option<String>,
+    /// Measure twelve kernels from other fields, whose twins are in OpenMP only
+    #[arg(long)]
+    further: bool,
     /// Measure only these
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = names())]
     only: Vec<String>,
@@ -43,15 +47,19 @@ struct Options {
 }
 
 fn names() -> PossibleValuesParser {
-    PossibleValuesParser::new(PORTS.iter().map(|port| port.name))
+    PossibleValuesParser::new(PORTS.iter().chain(&FURTHER).map(|port| port.name))
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
     let space = options.backend.as_deref().map_or_else(einkorn::auto, einkorn::open)?;
     let info = space.info();
-    let peer = (!options.alone).then(|| Peer::build(info)).transpose()?;
-    let mut rows: Vec<_> = PORTS
+    let peer = (!options.alone).then(|| Peer::build(info, options.further)).transpose()?;
+    let ports: &[_] = if options.further { &FURTHER } else { &PORTS };
+    if let Some(name) = options.only.iter().find(|name| ports.iter().all(|port| port.name != *name)) {
+        bail!("`{name}` runs {} --further", if options.further { "without" } else { "with" });
+    }
+    let mut rows: Vec<_> = ports
         .iter()
         .filter(|port| options.only.is_empty() || options.only.iter().any(|name| name == port.name))
         .flat_map(|port| port.sizes(info.kind).iter().map(move |&size| Row::new(port, size)))

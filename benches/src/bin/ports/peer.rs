@@ -21,16 +21,20 @@ enum Kind {
 }
 
 impl Peer {
-    pub fn build(info: &DeviceInfo) -> Result<Self> {
-        if let Some(device) = cuda_device(info) {
+    pub fn build(info: &DeviceInfo, further: bool) -> Result<Self> {
+        if let Some(device) = cuda_device(info).filter(|_| !further) {
             // einkorn fuses nothing unless a kernel asks.
             let folder = nvcc(&with_header(include_str!("../../../peers/ports_cuda.cu")), &["-fmad=false"])?;
             return Ok(Self { kind: Kind::Cuda { device }, folder });
         }
         if info.kind != DeviceKind::Cpu {
-            bail!("there are peers for CPUs and CUDA, but none for {}: give --alone", info.backend);
+            bail!("these kernels have no peer for {}: give --alone", info.backend);
         }
-        let folder = gcc(&with_header(include_str!("../../../peers/ports_openmp.c")))?;
+        let source = match further {
+            true => include_str!("../../../peers/further_openmp.c"),
+            false => include_str!("../../../peers/ports_openmp.c"),
+        };
+        let folder = gcc(&with_header(source))?;
         Ok(Self { kind: Kind::OpenMp { threads: info.compute_units }, folder })
     }
 
@@ -66,8 +70,9 @@ impl Peer {
     }
 }
 
-/// A peer is built from one file, so the header goes in its place.
+/// A peer is built from one file, so each header goes in its place.
 fn with_header(source: &str) -> String {
+    let source = source.replace("#include \"ports_openmp.h\"", include_str!("../../../peers/ports_openmp.h"));
     source.replace("#include \"ports.h\"", include_str!("../../../peers/ports.h"))
 }
 
