@@ -4,17 +4,15 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 
 use einkorn::{AnySpace, ExecutionSpace};
+pub(crate) use einkorn_workloads::Entry;
+use einkorn_workloads::{Inputs, Workload, align, gp, snap};
 
 use crate::sources::{self, Source};
 use crate::support::OPENER;
-use crate::workloads::{self, Inputs};
-use crate::{Backend, Failure, Need, Outcome, Speed, Verdict, panics};
+use crate::{Backend, Failure, Need, Outcome, Verdict, panics};
 
-/// A line of a topic's list.
-pub(crate) type Entry<F> = (&'static str, &'static [Need], F);
 pub(crate) type Assertions = fn(&AnySpace) -> einkorn::Result<()>;
 pub(crate) type Topic = (&'static str, &'static [Entry<Assertions>]);
-pub(crate) type Workload = fn(&AnySpace, &Inputs) -> anyhow::Result<Option<Speed>>;
 
 #[derive(Debug)]
 enum Check {
@@ -48,17 +46,14 @@ pub fn cases() -> &'static [Case] {
             let needs = &[Need::F64, Need::ExactF32];
             cases.push(case("generated", &format!("batch_{batch:02}"), needs, Check::Generated(batch)));
         }
-        for (topic, references) in
-            [("snap", crate::snap::CASES), ("align", crate::align::CASES), ("gp", crate::gp::CASES)]
-        {
+        for (topic, references) in [("snap", snap::CASES), ("align", align::CASES), ("gp", gp::CASES)] {
             cases.extend(
                 references.iter().map(|&(name, needs, run)| case(topic, name, needs, Check::Reference(run))),
             );
         }
-        let workloads = workloads::ALL.iter();
-        cases.extend(
-            workloads.map(|&(name, needs, run)| case("workloads", name, needs, Check::Workload(run))),
-        );
+        let workloads = einkorn_workloads::suite().into_iter();
+        cases
+            .extend(workloads.map(|(name, needs, run)| case("workloads", name, needs, Check::Workload(run))));
         cases
     });
     &CASES

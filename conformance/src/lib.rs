@@ -27,7 +27,6 @@
 
 #![deny(unsafe_code)]
 
-mod align;
 mod backend;
 mod case;
 // The unit tests are of the runner, and need not compile the kernels a second time.
@@ -39,24 +38,20 @@ mod cases {
 }
 mod command;
 mod difference;
-mod gp;
 mod harness;
-mod need;
 mod outcome;
 mod panics;
 mod report;
-mod snap;
 mod sources;
 #[cfg_attr(test, allow(unused))]
 mod support;
-mod workloads;
 
 pub use backend::Backend;
 pub use case::{Case, cases};
 pub use command::command;
+pub use einkorn_workloads::{Need, Speed};
 pub use harness::test;
-pub use need::Need;
-pub use outcome::{Failure, Outcome, Speed, Verdict};
+pub use outcome::{Failure, Outcome, Verdict};
 pub use report::Report;
 pub use sources::Source;
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Backend, Case, Source, difference};
+use crate::{Backend, Case, Source, Speed, difference};
 
 /// The kernels whose source a failure prints. A case stops at its first wrong value, so the last
 /// ones matter, and among them may be the copy that fetched the result.
@@ -84,21 +84,5 @@ impl fmt::Display for Failure {
             write!(f, "\n\n---- EINKORN_DUMP=DIR writes the earlier kernels too")?;
         }
         Ok(())
-    }
-}
-
-/// A rate of work, compilation excluded.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Speed {
-    /// Thousands of millions a second.
-    pub value: f64,
-    /// Such as `GB/s` or `GCUPS`.
-    pub unit: String,
-}
-
-impl fmt::Display for Speed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:8.2} {}", self.value, self.unit)
     }
 }

@@ -14,13 +14,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use einkorn::{Error, ExecutionSpace};
+use einkorn_workloads::{Inputs, Pairs};
 use tempfile::NamedTempFile;
 
 use self::options::Options;
 use self::table::Table;
 use self::worker::Setting;
-use crate::align::Pairs;
-use crate::workloads::Inputs;
 use crate::{Backend, Report, Verdict};
 
 /// What a shell reports for a program that a closed pipe has stopped. The run is not whole, so not 0.

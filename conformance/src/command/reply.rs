@@ -50,9 +50,7 @@ impl Reply {
                 return Some(Self::Built(Source { label: label.clone(), text: text.clone() }));
             }
             ("passed", []) => Verdict::Passed(None),
-            ("passed", [value, unit]) => {
-                Verdict::Passed(Some(Speed { value: value.parse().ok()?, unit: unit.clone() }))
-            }
+            ("passed", [value, unit]) => Verdict::Passed(Some(Speed::new(value.parse().ok()?, unit))),
             ("failed", [message]) => {
                 Verdict::Failed(Failure { message: message.clone(), sources: Vec::new() })
             }
@@ -72,7 +70,7 @@ mod tests {
         let replies = [
             Reply::Built(Source { label: text.clone(), text: text.clone() }),
             Reply::Ended(Verdict::Passed(None)),
-            Reply::Ended(Verdict::Passed(Some(Speed { value: 0.1, unit: text.clone() }))),
+            Reply::Ended(Verdict::Passed(Some(Speed::new(0.1, &text)))),
             Reply::Ended(Verdict::Failed(Failure::new(&text))),
             Reply::Ended(Verdict::Skipped(text)),
         ];

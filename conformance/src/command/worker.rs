@@ -15,10 +15,10 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use einkorn::{DeviceInfo, Error, ExecutionSpace};
+use einkorn_workloads::Inputs;
 use miniserde::json;
 
 use super::reply::Reply;
-use crate::workloads::Inputs;
 use crate::{Backend, Case, Failure, Outcome, Verdict, cases};
 
 /// The bytes of a case's prints that are kept.

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use einkorn::prelude::*;
 use einkorn::{Error, FaultKind};
 
-use super::Inputs;
-use super::check::{noise, require, require_each, timed};
+use crate::Inputs;
 use crate::Speed;
+use crate::check::{noise, require, require_each, timed};
 
 pub(super) fn fault<E: ExecutionSpace>(space: &E, inputs: &Inputs) -> Result<Option<Speed>> {
     let n = inputs.len;

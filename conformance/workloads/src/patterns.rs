@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use einkorn::prelude::*;
 
-use super::Inputs;
-use super::check::{noise, require, require_each, timed};
+use crate::Inputs;
 use crate::Speed;
+use crate::check::{noise, require, require_each, timed};
 
 /// Whole numbers below 16, whose sums and products in `f32` do not round.
 fn small_floats(len: usize, seed: usize) -> Vec<f32> {

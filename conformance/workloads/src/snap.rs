@@ -5,9 +5,9 @@ use einkorn::AnySpace;
 use einkorn_snap::{Calculator, Dynamics, Model, Potential, Reader, Structure, Text};
 use miniserde::Deserialize;
 
-use crate::case::{Entry, Workload};
-use crate::workloads::{require_near, timed};
+use crate::{Entry, Workload};
 use crate::{Need, Speed};
+use crate::{noise, require_near, timed};
 
 const TOLERANCE: f64 = 1e-10;
 
@@ -27,7 +27,8 @@ macro_rules! installed {
     };
 }
 
-pub(crate) static CASES: &[Entry<Workload>] = installed! {
+/// Those that are not timed.
+pub static CASES: &[Entry<Workload>] = installed! {
     "ta_bcc_54": "Ta06A",
     "ta_cluster_17": "Ta06A",
     "ta_zbl_16": "Ta06A",
@@ -58,6 +59,63 @@ macro_rules! built_in {
 built_in! {
     inner_switch: "switchinner_36", "switchinner";
     twojmax_14: "twojmax14_16", "twojmax14";
+}
+
+const TUNGSTEN: &str = "W_2940_2017_2";
+
+/// Which potential the command's SNAP has on this machine.
+pub fn tungsten_source() -> &'static str {
+    match Potential::locate(TUNGSTEN) {
+        Ok(_) => "LAMMPS' W_2940_2017_2, on 1,024 atoms of tungsten",
+        Err(_) => "made up, with the size of LAMMPS' for tungsten, which is not installed",
+    }
+}
+
+/// With `twojmax` 8, and so 55 components.
+fn made_up_tungsten() -> Result<Model> {
+    let numbers: String = (0..56).map(|k| format!("{}e-6\n", (noise(k) % 8000) as i64 - 4000)).collect();
+    let coefficients = Text::new("coefficients", format!("1 56\nW 0.5 1\n{numbers}"));
+    Ok(Model::new(Potential::parse(&coefficients, &Text::new("parameters", "rcutfac 4.73442\ntwojmax 8\n"))?))
+}
+
+/// Times a crystal whose atoms are moved a little.
+pub(crate) fn tungsten(space: &AnySpace) -> Result<Option<Speed>> {
+    let model = match Potential::locate(TUNGSTEN) {
+        Ok(path) => {
+            check(
+                space,
+                Potential::find(path)?,
+                data!("w_bcc_128", "atoms.xyz"),
+                data!("w_bcc_128", "expected.json"),
+            )?
+            .0
+        }
+        Err(_) => made_up_tungsten()?,
+    };
+    time_crystal(space, &model, 8)
+}
+
+/// The forces must be the slopes of the energy.
+fn time_crystal(space: &AnySpace, model: &Model, cells: usize) -> Result<Option<Speed>> {
+    let direction = |seed: usize, k: usize| (noise(seed + k) % 201) as f64 / 100.0 - 1.0;
+    let moved = |distance: f64| -> Result<Structure> {
+        let mut crystal = Structure::bcc("W", 3.1803, cells)?;
+        for (k, place) in crystal.atoms.iter_mut().flat_map(|atom| &mut atom.position).enumerate() {
+            *place += 0.1 * direction(1 << 20, k) + distance * direction(0, k);
+        }
+        Ok(crystal)
+    };
+    let evaluate =
+        |distance| -> Result<_> { Ok(Calculator::new(space, model, &moved(distance)?)?.evaluate()?) };
+    let found = evaluate(0.0)?;
+    let mut dynamics = Dynamics::new(space, model, &moved(0.0)?, 1e-4)?;
+    let ((), speed) =
+        timed(space, found.forces.len() * 1_000_000, "k atom-steps/s", || Ok(dynamics.run(1)?))?;
+    let work: f64 =
+        found.forces.as_flattened().iter().enumerate().map(|(k, force)| force * direction(0, k)).sum();
+    let step = 1e-5;
+    let slope = (evaluate(-step)?.energy - evaluate(step)?.energy) / (2.0 * step);
+    require_near("work of the forces", &[work], &[slope], 1e-5).map(|()| speed)
 }
 
 #[derive(Deserialize)]
@@ -128,4 +186,15 @@ fn follow(mut dynamics: Dynamics, run: &Run) -> Result<()> {
         dynamics.structure()?.atoms.iter().map(|atom| (atom.position, atom.velocity)).unzip();
     require_near("final_positions", positions.as_flattened(), &run.final_positions.concat(), TOLERANCE)?;
     require_near("final_velocities", velocities.as_flattened(), &run.final_velocities.concat(), TOLERANCE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_made_up_potential_has_the_real_size_and_passes() {
+        assert_eq!(made_up_tungsten().unwrap().potential().components(), 55);
+        time_crystal(&einkorn::open("serial").unwrap(), &made_up_tungsten().unwrap(), 3).unwrap().unwrap();
+    }
 }

@@ -7,9 +7,9 @@ use einkorn::AnySpace;
 use einkorn_gp::{Covariance, Kernel, Lcm, Observations, Posterior, Stationary, Table};
 use miniserde::{Deserialize, json};
 
-use crate::case::{Entry, Workload};
-use crate::workloads::{require_near, timed};
+use crate::{Entry, Workload};
 use crate::{Need, Speed};
+use crate::{require_near, timed};
 
 const TOLERANCE: f64 = 1e-8;
 
@@ -36,7 +36,8 @@ macro_rules! cases {
     ($($case:literal),*) => { &[$(($case, &[Need::F64], |space, _| check(space, &files!($case)).map(|_| None))),*] };
 }
 
-pub(crate) static CASES: &[Entry<Workload>] = cases![
+/// Those that are not timed.
+pub static CASES: &[Entry<Workload>] = cases![
     "rbf_n1",
     "matern12_duplicates_n33",
     "matern32_offset_n65",
@@ -45,9 +46,17 @@ pub(crate) static CASES: &[Entry<Workload>] = cases![
     "matern52_diabetes"
 ];
 
-/// The case that is timed, by the operations of a factorisation and an inverse.
 pub(crate) fn rbf_257(space: &AnySpace) -> Result<Option<Speed>> {
-    let (covariance, observations) = check(space, &files!("rbf_n257"))?;
+    time(space, &files!("rbf_n257"))
+}
+
+pub(crate) fn diabetes(space: &AnySpace) -> Result<Option<Speed>> {
+    time(space, &files!("matern52_diabetes"))
+}
+
+/// The work is that of a factorisation and an inverse.
+fn time(space: &AnySpace, files: &Files) -> Result<Option<Speed>> {
+    let (covariance, observations) = check(space, files)?;
     let gradient = || Ok(Posterior::new(space, &*covariance, &observations)?.into_gradient()?);
     Ok(timed(space, observations.points().len().pow(3), "GFLOP/s", gradient)?.1)
 }

@@ -1,12 +1,33 @@
 //! What the workloads share: data, timing and comparison.
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use einkorn::ExecutionSpace;
 
-use crate::Speed;
+/// A rate of work, compilation excluded.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Speed {
+    /// Thousands of millions a second.
+    pub value: f64,
+    /// Such as `GB/s` or `GCUPS`.
+    pub unit: String,
+}
+
+impl Speed {
+    /// So many of a unit.
+    pub fn new(value: f64, unit: &str) -> Self {
+        Self { value, unit: unit.to_owned() }
+    }
+}
+
+impl fmt::Display for Speed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:8.2} {}", self.value, self.unit)
+    }
+}
 
 /// Well-mixed bits, the same on every run.
 pub(crate) fn noise(index: usize) -> u64 {
@@ -37,10 +58,7 @@ pub(crate) fn timed<T: PartialEq>(
             break;
         }
     }
-    Ok((
-        first,
-        Some(Speed { value: amount as f64 / best.as_secs_f64().max(1e-9) / 1e9, unit: unit.to_owned() }),
-    ))
+    Ok((first, Some(Speed::new(amount as f64 / best.as_secs_f64().max(1e-9) / 1e9, unit))))
 }
 
 pub(crate) fn require<T: PartialEq + Debug>(what: &str, actual: T, expected: T) -> Result<()> {

@@ -7,8 +7,8 @@ use einkorn::AnySpace;
 use einkorn_align::{Database, Fasta, Matrix, Scoring, Sequence};
 
 use crate::Speed;
-use crate::case::{Entry, Workload};
-use crate::workloads::{Inputs, noise, require, timed};
+use crate::{Entry, Workload};
+use crate::{Inputs, noise, require, timed};
 
 /// The pairs of a folder that is part of the program.
 macro_rules! built_in {
@@ -30,7 +30,8 @@ macro_rules! references {
     };
 }
 
-pub(crate) static CASES: &[Entry<Workload>] = references! {
+/// Those that are not timed.
+pub static CASES: &[Entry<Workload>] = references! {
     "all_zero": Matrix::named("BLOSUM62"), 11, 1;
     "ambiguous_letters": Matrix::named("BLOSUM62"), 11, 1;
     "blosum45": Matrix::named("BLOSUM45"), 14, 2;
@@ -52,7 +53,7 @@ fn one_long_pair(space: &AnySpace, _: &Inputs) -> Result<Option<Speed>> {
 }
 
 /// Queries, targets, and the score of every pair.
-pub(crate) struct Pairs {
+pub struct Pairs {
     queries: Vec<Sequence>,
     targets: Vec<Sequence>,
     expected: Vec<i64>,
@@ -60,13 +61,13 @@ pub(crate) struct Pairs {
 
 impl Pairs {
     /// UniProt's proteins, for the workload.
-    pub(crate) fn proteins() -> Result<Self> {
+    pub fn proteins() -> Result<Self> {
         built_in!("proteins_blosum62")
     }
 
     /// Reads `queries.fasta`, `db.fasta` and `expected.tsv` from a folder. The last has a line of
     /// query id, target id and score for every pair, query by query, in file order.
-    pub(crate) fn read(folder: &Path) -> Result<Self> {
+    pub fn read(folder: &Path) -> Result<Self> {
         let read = |name| {
             let path = folder.join(name);
             std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
