@@ -12,7 +12,11 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # Only a kernel that is compiled proves anything of the compiler, so each run has its own cache.
 export EINKORN_CACHE_DIR=$work/cache EINKORN_TUNED=off
-unset EINKORN_BACKEND EINKORN_TEST_SPACES EINKORN_CHECK EINKORN_DUMP EINKORN_PROFILE
+unset EINKORN_BACKEND EINKORN_TEST_SPACES EINKORN_CHECK EINKORN_DUMP EINKORN_PROFILE EINKORN_VECTORIZE EINKORN_VECTOR_REPORT
+# Otherwise PoCL compiles a kernel again for each size of team.
+export POCL_WORK_GROUP_SPECIALIZATION=0
+# Optimising across code units takes a third of the build, and no test judges a speed.
+export CARGO_PROFILE_RELEASE_LTO=off
 
 suite=$(scripts/suite-path.sh)
 conformance=$(scripts/suite-path.sh einkorn-conformance)

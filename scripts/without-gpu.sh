@@ -7,14 +7,15 @@ if (($# < 2)) || [[ ! -d $1 || ! -f $2 ]]; then
     echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE [JOB...]
   RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
   SUITE       the program that 'cargo test -p einkorn-conformance --test suite --no-run' names
-  JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942', 'nvrtc 13 sm_80' or 'interop', in place of the usual ones" >&2
+  JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942', 'nvrtc 13 sm_80' or 'interop', in place of the usual ones.
+              After a compiler's target, 'new' passes over the kernels that backends/check/compiled lists" >&2
     exit 2
 fi
 record=$(realpath "$1")
 suite=$(realpath "$2")
 shift 2
 # The longest come first. .ci/full adds the other pairings of compiler, target and wave width.
-(($#)) || set -- 'hiprtc gfx90a' 'nvrtc 13 sm_90' 'shim cuda 32' interop
+(($#)) || set -- 'shim cuda 32' 'hiprtc gfx90a new' 'nvrtc 13 sm_90 new' interop
 cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
@@ -36,14 +37,21 @@ if [[ $* == *'nvrtc 12'* ]]; then
         jq -r '.executable // empty' | xargs -I {} cp {} "$work/check-12"
 fi
 
+# compile TOOL TARGET [new]
+compile() {
+    local list=backends/check/compiled/$2.txt options=()
+    [[ ${3:-} == new ]] && options=(--known "$list" ${EINKORN_SAVE_COMPILED:+--save "$list"})
+    "$work/check-$1" compile "$record" "$2" "${options[@]}"
+}
+
 nvrtc() {
     local library=nvrtc-13/nvidia/cu13/lib
     [[ $1 == 12 ]] && library=nvrtc-12/nvidia/cuda_nvrtc/lib
-    EINKORN_NVRTC=$EINKORN_TOOLCHAINS/$library "$work/check-$1" compile "$record" "$2"
+    EINKORN_NVRTC=$EINKORN_TOOLCHAINS/$library compile "$@"
 }
 
 hiprtc() {
-    "$work/check-13" compile "$record" "$1"
+    compile 13 "$@"
 }
 
 on_shim() {
@@ -90,5 +98,5 @@ job() {
 }
 
 # Processes rather than threads, because hipRTC compiles one program at a time.
-export -f nvrtc hiprtc on_shim passed shim interop tsan job
+export -f compile nvrtc hiprtc on_shim passed shim interop tsan job
 printf '%s\n' "$@" | xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' -

@@ -1,5 +1,6 @@
 //! Checks einkorn's CUDA and HIP on a machine with no GPU.
 
+mod known;
 mod record;
 mod target;
 
@@ -23,6 +24,12 @@ enum Command {
         /// folder that EINKORN_SHIM_CACHE names.
         #[arg(required = true)]
         targets: Vec<Target>,
+        /// Pass over the kernels that this file lists.
+        #[arg(long, value_name = "FILE")]
+        known: Option<PathBuf>,
+        /// If all kernels compile, list them in this file.
+        #[arg(long, value_name = "FILE")]
+        save: Option<PathBuf>,
     },
     /// Put the stand-ins for the vendors' libraries in a folder, for LD_LIBRARY_PATH.
     InstallShim { folder: PathBuf },
@@ -36,12 +43,21 @@ enum Command {
 
 fn run(command: Command) -> Result<(), String> {
     match command {
-        Command::Compile { folder, targets } => targets.iter().try_for_each(|target| {
+        Command::Compile { folder, targets, known, save } => targets.iter().try_for_each(|target| {
             let start = Instant::now();
             let units = record::read(&folder, target.extension())?;
+            let list = known::list(&units);
+            let units = match &known {
+                Some(path) => known::others(units, path)?,
+                None => units,
+            };
             record::compile(&units, target).map_err(|reason| format!("{target}: {reason}"))?;
             println!("{target}: compiled {} units in {:.0?}", units.len(), start.elapsed());
-            Ok(())
+            let write = |path: &PathBuf| {
+                std::fs::write(path, list)
+                    .map_err(|error| format!("cannot write {}: {error}", path.display()))
+            };
+            save.as_ref().map_or(Ok(()), write)
         }),
         Command::InstallShim { folder } => einkorn_shim::install(&folder)
             .map_err(|error| format!("cannot install the shim in {}: {error}", folder.display())),

@@ -21,9 +21,9 @@ pub fn cases() -> Vec<Case> {
 }
 
 /// What the tool prints, as an error if it fails.
-fn compile(target: &str) -> Result<String, String> {
+fn compile(arguments: &str) -> Result<String, String> {
     let mut tool = Command::new(env!("CARGO_BIN_EXE_einkorn-check"));
-    let output = tool.args(["compile", ".", target]).output().unwrap();
+    let output = tool.args(["compile", "."]).args(arguments.split(' ')).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
 }
@@ -41,9 +41,13 @@ fn names_the_failing_file(target: &str) {
     assert_says(compile(target).unwrap_err(), &["holds no", "EINKORN_RECORD"]);
     record("a", UNITS[0]);
     record("c", UNITS[1]);
-    assert_says(compile(target).unwrap(), &["compiled 2 units"]);
+    assert_says(compile(&format!("{target} --save list")).unwrap(), &["compiled 2 units"]);
+    let only_new = format!("{target} --known list");
+    assert_says(compile(&only_new).unwrap(), &["compiled 0 units"]);
     record("b", "y[0] = no_such_name;");
-    assert_says(compile(target).unwrap_err(), &[target, "./b.", "no_such_name"]);
+    for arguments in [target, &only_new] {
+        assert_says(compile(arguments).unwrap_err(), &[target, "./b.", "no_such_name"]);
+    }
 }
 
 fn fills_the_shims_cache() {
