@@ -38,9 +38,9 @@ macro_rules! functions {
 
 functions! {
     1.0: cbrt cbrt, log(y) log_base, powf(y) pow, asin asin, acos acos, atan atan, atan2(y) atan2;
-    1.5: exp exp, exp2 exp2, exp_m1 expm1, ln log, ln_1p log1p, log2 log2, log10 log10, sin sin, cos cos, tan tan, sinh sinh, cosh cosh, tanh tanh,
-        asinh asinh, acosh acosh, atanh atanh, hypot(y) hypot, rsqrt rec_sqrt, erf erf, gamma gamma;
-    2.0: erfc erfc;
+    1.5: exp exp, exp2 exp2, exp_m1 expm1, log2 log2, log10 log10, sin sin, cos cos, tan tan, sinh sinh, cosh cosh, tanh tanh,
+        hypot(y) hypot, rsqrt rec_sqrt, erf erf, gamma gamma;
+    2.0: ln log, ln_1p log1p, asinh asinh, acosh acosh, atanh atanh, erfc erfc;
     4.0: ln_gamma lgamma;
 }
 
