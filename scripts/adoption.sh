@@ -50,9 +50,9 @@ run cloned
 echo "== the manual's backend"
 printf '%s = { git = "%s" }\n' einkorn "$url" einkorn-conformance "$url" | crate backend
 {
-    block docs/drivers.md rust | sed '1d; /^let space/,$d'
+    block docs/contributing/drivers.md rust | sed '1d; /^let space/,$d'
     echo 'use einkorn_conformance::{Backend, command};'
-    grep -o 'fn main() -> ExitCode { command[^`]*' docs/drivers.md | sed 's/ExitCode/std::process::&/'
+    grep -o 'fn main() -> ExitCode { command[^`]*' docs/contributing/drivers.md | sed 's/ExitCode/std::process::&/'
 } >"$work/backend/src/main.rs"
 run backend --log2n 14 --skip large:: | grep -v '  pass  '
 
@@ -63,6 +63,6 @@ for command in einkorn-{snap,align,gp,tune,uno,conformance,generator}; do
 done
 
 echo "== the manual's Kokkos"
-block docs/from-kokkos.md cpp >"$work/form.cpp"
+block docs/guide/from-kokkos.md cpp >"$work/form.cpp"
 g++ -std=c++17 -I/usr/include/trilinos "$work/form.cpp" -ltrilinos_kokkoscore -o "$work/form"
 "$work/form"

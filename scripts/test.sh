@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the tests need, and runs them all: on the host, on PoCL, and for CUDA and
-# HIP through the vendors' compilers and on the shim. A GPU that is present is tested too.
+# HIP through the vendors' compilers and on the emulator. A GPU that is present is tested too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -23,18 +23,18 @@ echo "== built (at $SECONDS s)"
 
 # PoCL compiles one kernel at a time in a process, so its spaces go to the command, which starts several.
 "$conformance" --backend opencl --backend opencl-narrow --log2n 16 | grep -v '  pass  '
-# The shim and the vendors' compilers get the kernels of a GPU's layout here, and those of the other spaces in .ci/full.
+# The emulator and the vendors' compilers get the kernels of a GPU's layout here, and those of the other spaces in .ci/full.
 EINKORN_RECORD=$work/suite "$conformance" --backend opencl-left --log2n 16 | grep -v '  pass  '
 echo "== conformed (at $SECONDS s)"
 
-# Many tests wait for one compiler, and the shim takes the core that they leave.
-nice scripts/without-gpu.sh "$work/suite" "$suite" 'shim cuda 32' &
-shim=$!
+# Many tests wait for one compiler, and the emulator takes the core that they leave.
+nice scripts/without-gpu.sh "$work/suite" "$suite" 'emulator cuda 32' &
+emulator=$!
 cp -r "$work/suite" "$work/kernels"
 status=0
 EINKORN_RECORD=$work/kernels EINKORN_TEST_SPACES=host,gpus \
     cargo test --profile ci --locked --workspace --features hip,mpi,ndarray,tracing --no-fail-fast -- --quiet || status=$?
 echo "== tested (at $SECONDS s)"
 scripts/without-gpu.sh "$work/kernels" "$suite" 'hiprtc gfx90a new' 'nvrtc 13 sm_90 new' interop || status=$?
-wait $shim || status=$?
+wait $emulator || status=$?
 exit $status

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Checks CUDA and HIP with no GPU: compiles recorded kernels with the vendors' compilers, and runs the
-# suite through the real drivers on the shim.
+# suite through the real drivers on the emulator.
 set -euo pipefail
 
 if (($# < 2)) || [[ ! -d $1 || ! -f $2 ]]; then
     echo "usage: scripts/without-gpu.sh RECORD_DIR SUITE [JOB...]
   RECORD_DIR  what a run of the suite on opencl-left and opencl-narrow wrote to EINKORN_RECORD
   SUITE       the program that 'cargo test -p einkorn-conformance --test suite --no-run' names
-  JOB         such as 'shim hip 32', 'tsan cuda 32', 'hiprtc gfx942', 'nvrtc 13 sm_80' or 'interop', in place of the usual ones.
+  JOB         such as 'emulator hip 32', 'tsan cuda 32', 'hiprtc gfx942', 'nvrtc 13 sm_80' or 'interop', in place of the usual ones.
               After a compiler's target, 'new' passes over the kernels that backends/check/compiled lists" >&2
     exit 2
 fi
@@ -15,24 +15,24 @@ record=$(realpath "$1")
 suite=$(realpath "$2")
 shift 2
 # The longest come first. .ci/full adds the other pairings of compiler, target and wave width.
-(($#)) || set -- 'shim cuda 32' 'hiprtc gfx90a new' 'nvrtc 13 sm_90 new' interop
+(($#)) || set -- 'emulator cuda 32' 'hiprtc gfx90a new' 'nvrtc 13 sm_90 new' interop
 cd "$(dirname "$0")/.."
 # shellcheck source-path=SCRIPTDIR source=env.sh
 . scripts/env.sh
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export record suite work EINKORN_SHIM_CACHE=$work/shim-cache
+export record suite work EINKORN_SHIM_CACHE=$work/emulator-cache
 unset EINKORN_RECORD
 
 tool=$(scripts/suite-path.sh einkorn-check)
 ln -s "$tool" "$work/check-13"
-"$tool" install-shim "$work/shim"
+"$tool" install-shim "$work/emulator"
 
 # NVRTC 12 is reached through another pin of cudarc, under which the driver's own tests run too.
 if [[ $* == *'nvrtc 12'* ]]; then
     older=(--quiet -p einkorn-check --no-default-features --features cudarc/cuda-12060)
-    cargo test "${older[@]}" --test drivers -- --quiet contract::shim::cuda
+    cargo test "${older[@]}" --test drivers -- --quiet contract::emulator::cuda
     cargo build "${older[@]}" --message-format json-render-diagnostics |
         jq -r '.executable // empty' | xargs -I {} cp {} "$work/check-12"
 fi
@@ -54,23 +54,23 @@ hiprtc() {
     compile 13 "$@"
 }
 
-on_shim() {
-    LD_LIBRARY_PATH=$work/shim ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/shim EINKORN_HIPRTC=$work/shim "$@"
+on_emulator() {
+    LD_LIBRARY_PATH=$work/emulator ROCM_PATH='' HIP_PATH='' EINKORN_NVRTC=$work/emulator EINKORN_HIPRTC=$work/emulator "$@"
 }
 
-# A driver cannot return the refusal of a free, so the shim prints each one as well.
+# A driver cannot return the refusal of a free, so the emulator prints each one as well.
 passed() {
-    ! grep '^einkorn-shim: ' "$1" && grep '^test result: ok\. [1-9]' "$1"
+    ! grep '^einkorn-emulator: ' "$1" && grep '^test result: ok\. [1-9]' "$1"
 }
 
-shim() {
+emulator() {
     local space=$1 wave=$2 lanes=${EINKORN_SHIM_LANES:-fibers}
     local log=$work/suite-$space-$wave-$lanes.log run=("$suite")
     [[ $lanes == sanitized ]] && run=("$work/check-13" sanitize "$suite")
-    "$work/check-13" compile "$record" "shim-${space/hip/hip$wave}" || return
-    # Billions of indices, or of cells, are too slow on the shim.
+    "$work/check-13" compile "$record" "emulator-${space/hip/hip$wave}" || return
+    # Billions of indices, or of cells, are too slow on the emulator.
     EINKORN_SHIM_WAVE=$wave EINKORN_CACHE_DIR=$work/cache-$space-$wave-$lanes EINKORN_TEST_SPACES=$space,$space-narrow \
-        on_shim "${run[@]}" --skip large:: --skip align::high_scores >"$log" 2>&1 || { grep -v '\.\.\. ok$' "$log"; return 1; }
+        on_emulator "${run[@]}" --skip large:: --skip align::high_scores >"$log" 2>&1 || { grep -v '\.\.\. ok$' "$log"; return 1; }
     passed "$log"
 }
 
@@ -79,14 +79,14 @@ interop() {
     local name program log=$work/interop.log
     for name in interop programs ranks; do
         program=$(scripts/suite-path.sh $name) || return
-        EINKORN_SHIM_EVENTS=reusable EINKORN_CACHE_DIR=off on_shim "$program" --ignored --skip past_two_gigabytes >"$log" 2>&1 || { cat "$log"; return 1; }
+        EINKORN_SHIM_EVENTS=reusable EINKORN_CACHE_DIR=off on_emulator "$program" --ignored --skip past_two_gigabytes >"$log" 2>&1 || { cat "$log"; return 1; }
         passed "$log" || return
     done
 }
 
 # The same under ThreadSanitizer. A race makes the exit status 66.
 tsan() {
-    EINKORN_SHIM_LANES=sanitized shim "$@"
+    EINKORN_SHIM_LANES=sanitized emulator "$@"
 }
 
 # Prints a job's output in one piece.
@@ -98,5 +98,5 @@ job() {
 }
 
 # Processes rather than threads, because hipRTC compiles one program at a time.
-export -f compile nvrtc hiprtc on_shim passed shim interop tsan job
+export -f compile nvrtc hiprtc on_emulator passed emulator interop tsan job
 printf '%s\n' "$@" | xargs -P "$(nproc)" -L 1 bash -c 'job "$@"' -

@@ -55,8 +55,11 @@ fn each_file_of_cases_is_on_the_ladder_and_in_the_manual() {
         let topic = path.file_stem().unwrap().to_str().unwrap();
         assert!(topic == "mod" || topics.contains(topic), "add `{topic}` to src/cases/mod.rs");
     }
-    let manual = fs::read_to_string("../docs/conformance.md").unwrap();
+    let manual = fs::read_to_string("../docs/contributing/conformance.md").unwrap();
     for topic in topics {
-        assert!(manual.contains(&format!("`{topic}`")), "add `{topic}` to the ladder in docs/conformance.md");
+        assert!(
+            manual.contains(&format!("`{topic}`")),
+            "add `{topic}` to the ladder in docs/contributing/conformance.md"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! cudarc. The shim does a stream's work only when something waits for it, so a missing wait shows there.
+//! cudarc. The emulator does a stream's work only when something waits for it, so a missing wait shows there.
 
 use einkorn::Error;
 use einkorn::interop::cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
@@ -56,7 +56,7 @@ fn slices_are_views_and_views_are_slices() -> Outcome {
 #[test]
 #[ignore = "needs CUDA"]
 fn the_manuals_cuda_kernel_gives_what_its_port_does() -> Outcome {
-    let page = include_str!("../../docs/from-cuda.md");
+    let page = include_str!("../../docs/guide/from-cuda.md");
     let source =
         page.split("```").find_map(|block| block.strip_prefix("cuda\n")).ok_or("no CUDA in the page")?;
     let context = CudaContext::new(0)?;

@@ -1,4 +1,4 @@
-//! Views and other libraries. The tests of CUDA and HIP are ignored, since they need a GPU or the shim.
+//! Views and other libraries. The tests of CUDA and HIP are ignored, since they need a GPU or the emulator.
 
 #[cfg(feature = "ndarray")]
 mod arrays;

@@ -20,7 +20,7 @@ enum Command {
     /// Compile every kernel that a run with EINKORN_RECORD=FOLDER wrote.
     Compile {
         folder: PathBuf,
-        /// sm_NN for NVRTC, or gfxNNN for hipRTC. shim-cuda, shim-hip32 and shim-hip64 fill the
+        /// sm_NN for NVRTC, or gfxNNN for hipRTC. emulator-cuda, emulator-hip32 and emulator-hip64 fill the
         /// folder that EINKORN_SHIM_CACHE names.
         #[arg(required = true)]
         targets: Vec<Target>,
@@ -33,7 +33,7 @@ enum Command {
     },
     /// Put the stand-ins for the vendors' libraries in a folder, for LD_LIBRARY_PATH.
     InstallShim { folder: PathBuf },
-    /// Run a program whose kernels are on the shim under ThreadSanitizer. A race ends it with status 66.
+    /// Run a program whose kernels are on the emulator under ThreadSanitizer. A race ends it with status 66.
     Sanitize {
         program: OsString,
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -59,11 +59,11 @@ fn run(command: Command) -> Result<(), String> {
             };
             save.as_ref().map_or(Ok(()), write)
         }),
-        Command::InstallShim { folder } => einkorn_shim::install(&folder)
-            .map_err(|error| format!("cannot install the shim in {}: {error}", folder.display())),
+        Command::InstallShim { folder } => einkorn_emulator::install(&folder)
+            .map_err(|error| format!("cannot install the emulator in {}: {error}", folder.display())),
         Command::Sanitize { program, arguments } => {
             let mut command = process::Command::new(&program);
-            let error = einkorn_shim::sanitize(&mut command)
+            let error = einkorn_emulator::sanitize(&mut command)
                 .map_or_else(|error| error, |()| command.args(arguments).exec());
             Err(format!("cannot run {}: {error}", program.display()))
         }

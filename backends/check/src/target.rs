@@ -6,7 +6,7 @@ use std::{env, fmt};
 
 use einkorn_core::Error;
 use einkorn_device::Source;
-use einkorn_shim::{Options, Vendor};
+use einkorn_emulator::{Options, Vendor};
 
 use crate::record::Unit;
 
@@ -14,8 +14,8 @@ use crate::record::Unit;
 pub struct Target {
     name: String,
     vendor: Vendor,
-    /// The shim's wave width, or `None` for the vendor's own compiler.
-    shim_wave: Option<u32>,
+    /// The emulator's wave width, or `None` for the vendor's own compiler.
+    emulator_wave: Option<u32>,
 }
 
 pub enum Failure {
@@ -27,15 +27,15 @@ impl FromStr for Target {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let (vendor, shim_wave) = match name {
-            "shim-cuda" => (Vendor::Cuda, Some(32)),
-            "shim-hip32" => (Vendor::Hip, Some(32)),
-            "shim-hip64" => (Vendor::Hip, Some(64)),
+        let (vendor, emulator_wave) = match name {
+            "emulator-cuda" => (Vendor::Cuda, Some(32)),
+            "emulator-hip32" => (Vendor::Hip, Some(32)),
+            "emulator-hip64" => (Vendor::Hip, Some(64)),
             _ if name.starts_with("sm_") => (Vendor::Cuda, None),
             _ if name.starts_with("gfx") => (Vendor::Hip, None),
-            _ => return Err("use sm_NN, gfxNNN, shim-cuda, shim-hip32 or shim-hip64"),
+            _ => return Err("use sm_NN, gfxNNN, emulator-cuda, emulator-hip32 or emulator-hip64"),
         };
-        Ok(Self { name: name.to_owned(), vendor, shim_wave })
+        Ok(Self { name: name.to_owned(), vendor, emulator_wave })
     }
 }
 
@@ -56,18 +56,19 @@ impl Target {
     /// Compiles the units as one.
     pub fn compile(&self, units: &[Unit]) -> Result<(), Failure> {
         let texts: Vec<&str> = units.iter().map(|unit| unit.text.as_str()).collect();
-        if let Some(wave) = self.shim_wave {
+        if let Some(wave) = self.emulator_wave {
             let cache = env::var_os("EINKORN_SHIM_CACHE").ok_or_else(|| {
                 Failure::NoCompiler("set EINKORN_SHIM_CACHE to the folder to fill".to_owned())
             })?;
             let options = Options { vendor: self.vendor, wave, fuse: false };
-            return einkorn_shim::precompile(Path::new(&cache), options, &texts).map_err(Failure::Refused);
+            return einkorn_emulator::precompile(Path::new(&cache), options, &texts)
+                .map_err(Failure::Refused);
         }
 
         let tags: Vec<String> = (0..texts.len()).map(|index| index.to_string()).collect();
         let text = match texts[..] {
             [alone] => alone.to_owned(),
-            _ => einkorn_shim::batch(tags.iter().map(String::as_str).zip(texts)),
+            _ => einkorn_emulator::batch(tags.iter().map(String::as_str).zip(texts)),
         };
         let compile = match self.vendor {
             Vendor::Cuda => einkorn_cuda::compile,

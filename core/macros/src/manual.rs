@@ -12,11 +12,15 @@ pub fn page(file: &LitStr) -> syn::Result<LitStr> {
     Ok(LitStr::new(&pieces.fold(linked, |linked, piece| linked + "](" + &redirect(piece)), file.span()))
 }
 
-/// Where the text begins with a page's file, its module takes the file's place.
+/// Where the text begins with the path of a page, its module takes the path's place.
 fn redirect(text: &str) -> String {
-    let is_name = |name: &str| name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-');
-    match text.strip_prefix("docs/").unwrap_or(text).split_once(".md") {
-        Some((name, rest)) if is_name(name) => format!("crate::guide::{}{rest}", name.replace('-', "_")),
+    let is_local =
+        |path: &str| path.chars().all(|letter| letter.is_ascii_lowercase() || "-./".contains(letter));
+    match text.split_once(".md") {
+        Some((path, rest)) if is_local(path) => {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            format!("crate::guide::{}{rest}", name.replace('-', "_"))
+        }
         _ => text.to_owned(),
     }
 }

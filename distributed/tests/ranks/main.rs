@@ -96,9 +96,9 @@ fn main() -> ExitCode {
     }
     let mut trials: Vec<_> = (1..=4).map(|ranks| all_cases(ranks, "serial+rayon", "")).collect();
     trials.extend([all_cases(2, "opencl-left+serial", ""), all_cases(3, "serial+opencl", "")]);
-    // These need a GPU or the shim. Its device memory is the host's, so any MPI can be given it.
+    // These need a GPU or the emulator. Its device memory is the host's, so any MPI can be given it.
     trials.extend(
-        ["0", "1"].map(|direct| all_cases(2, "cuda", direct).with_ignored_flag(true).with_kind("shim")),
+        ["0", "1"].map(|direct| all_cases(2, "cuda", direct).with_ignored_flag(true).with_kind("emulator")),
     );
     trials
         .push(trial("a_damaged_message_is_an_error_on_all".into(), || _ = quiet(launch(3, "damaged ", &[]))));

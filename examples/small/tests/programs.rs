@@ -1,4 +1,4 @@
-//! Each program, on the host and on OpenCL. Those of CUDA are ignored, since they need a GPU or the shim.
+//! Each program, on the host and on OpenCL. Those of CUDA are ignored, since they need a GPU or the emulator.
 
 use std::fs;
 use std::path::Path;

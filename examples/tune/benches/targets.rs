@@ -1,4 +1,4 @@
-//! The figures of `docs/tune.md`, and random search beside the tuner. Arguments pick them by name, and a number is the count of seeds.
+//! The figures of `docs/applications/tune.md`, and random search beside the tuner. Arguments pick them by name, and a number is the count of seeds.
 
 #[path = "../tests/tune/functions.rs"]
 mod functions;

@@ -8,7 +8,7 @@ use einkorn_core::{DeviceKind, Error};
 use einkorn_device::{Dialect, MAX_BUFFERS, Placement, Source};
 
 use crate::harness::{Case, assert_says, is_child, named};
-use crate::rig::{Backend, IMITATED, OPENCL, Rig, bytes_of, kernel_text, on_each_shim};
+use crate::rig::{Backend, IMITATED, OPENCL, Rig, bytes_of, kernel_text, on_each_emulator};
 
 pub fn cases() -> Vec<Case> {
     let bodies = named![
@@ -32,7 +32,7 @@ pub fn cases() -> Vec<Case> {
 
     let mut cases = Vec::new();
     for (name, body) in bodies {
-        cases.extend(on_each_shim("contract::shim", (name, body)));
+        cases.extend(on_each_emulator("contract::emulator", (name, body)));
         cases.extend(real.iter().map(|&backend| {
             let case = Case::new(format!("contract::real::{}::{name}", backend.name), move || body(backend));
             // PoCL's compiler counts errors aloud, and has no option against it.
@@ -135,8 +135,8 @@ fn a_mailbox_is_read_after_the_work(backend: Backend) {
 fn unified_memory_takes_atomics(backend: Backend) {
     let rig = Rig::new(backend);
     if !rig.0.info().unified_memory {
-        // The shim and PoCL have it.
-        return assert!(rig.0.info().kind == DeviceKind::Gpu && rig.0.info().name != "einkorn shim");
+        // The emulator and PoCL have it.
+        return assert!(rig.0.info().kind == DeviceKind::Gpu && rig.0.info().name != "einkorn emulator");
     }
     let y = rig.0.allocate(4, Placement::Unified).unwrap().unwrap();
     // SAFETY: the buffer is this driver's.
@@ -239,7 +239,7 @@ fn too_much_memory_is_none(backend: Backend) {
     }
     assert_eq!(rig.read::<u8>(rig.upload(&[3_u8]), 0, 1).unwrap(), [3]);
     // Other tests are using a real GPU. Elsewhere, memory that is full can be freed and filled again.
-    if rig.0.info().kind == DeviceKind::Gpu && rig.0.info().name != "einkorn shim" {
+    if rig.0.info().kind == DeviceKind::Gpu && rig.0.info().name != "einkorn emulator" {
         return;
     }
     let (memory, most) = (rig.0.info().memory.unwrap(), rig.0.info().max_allocation.unwrap());

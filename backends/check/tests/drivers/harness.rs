@@ -80,11 +80,11 @@ impl Case {
         })
     }
 
-    /// Gives the child the shim, with two devices of 64 MiB.
-    pub fn on_shim(self) -> Self {
+    /// Gives the child the emulator, with two devices of 64 MiB.
+    pub fn on_emulator(self) -> Self {
         self.isolated().env("EINKORN_SHIM_DEVICES", "2").env("EINKORN_SHIM_MEMORY", "67108864").prepare(
             |command, folder| {
-                einkorn_shim::install(&folder.join("lib")).unwrap();
+                einkorn_emulator::install(&folder.join("lib")).unwrap();
                 command.env("EINKORN_SHIM_CACHE", folder.with_file_name("cache"));
             },
         )

@@ -26,13 +26,13 @@ fn absent(backend: Backend, name: &str, phrases: &'static [&str]) -> Case {
     })
 }
 
-/// The shim's device is listed, but cannot be opened.
+/// The emulator's device is listed, but cannot be opened.
 fn unusable(backend: Backend, name: &str, phrases: &'static [&str]) -> Case {
     let body = move || {
-        assert_eq!((backend.info)(0).unwrap().name, "einkorn shim");
+        assert_eq!((backend.info)(0).unwrap().name, "einkorn emulator");
         assert_unavailable((backend.open)(0), phrases);
     };
-    Case::new(format!("loading::{}::{name}", backend.name), body).on_shim()
+    Case::new(format!("loading::{}::{name}", backend.name), body).on_emulator()
 }
 
 /// Builds a library of one function that returns 0.
@@ -43,7 +43,7 @@ fn stub(path: &Path, function: &str) {
     assert!(gcc.args(["-shared", "-nostdlib", "-o"]).args([path, &source]).status().unwrap().success());
 }
 
-/// The shim lacks all that the drivers do not call, so every other case shows that this is no obstacle.
+/// The emulator lacks all that the drivers do not call, so every other case shows that this is no obstacle.
 fn with_stub(case: Case, file: &'static str, function: &'static str) -> Case {
     case.prepare(move |_, folder| stub(&folder.join(file), function))
 }
@@ -84,17 +84,17 @@ fn either_vendor(backend: Backend) -> Vec<Case> {
     };
     let chosen = |name: &str, path: &'static str| {
         let body = move || assert_eq!(Rig::new(backend).run([1, 1], "y[0] = 1;").unwrap(), [1]);
-        Case::new(format!("loading::{}::{name}", backend.name), body).on_shim().env(variable, path)
+        Case::new(format!("loading::{}::{name}", backend.name), body).on_emulator().env(variable, path)
     };
-    // In each of these the shim's compiler is there to be found, and must not be.
+    // In each of these the emulator's compiler is there to be found, and must not be.
     let wrong = |name, phrases, path| unusable(backend, name, phrases).env(variable, path);
 
     vec![
         absent(backend, "no_device", &["sees no device", "VISIBLE_DEVICES"])
-            .on_shim()
+            .on_emulator()
             .env("EINKORN_SHIM_DEVICES", "0"),
         absent(backend, "a_status_from_the_future", &["Init failed", "(123456)"])
-            .on_shim()
+            .on_emulator()
             .env("EINKORN_SHIM_START_STATUS", "123456"),
         chosen("the_variable_names_a_file", compiler),
         chosen("the_variable_names_a_folder", "lib"),
@@ -115,7 +115,7 @@ fn either_vendor(backend: Backend) -> Vec<Case> {
 }
 
 fn cuda() -> Vec<Case> {
-    // With the shim's own NVRTC out of the way, the real ones are found.
+    // With the emulator's own NVRTC out of the way, the real ones are found.
     let picks = |name: &str, expected: &'static [&str]| {
         let body = move || {
             let driver = (CUDA.open)(0).unwrap();
@@ -125,7 +125,7 @@ fn cuda() -> Vec<Case> {
                 .unwrap();
             assert_eq!(image.starts_with(b"\x7fELF"), driver.compiler().contains("=sm_"));
         };
-        without_nvrtc(Case::new(format!("loading::cuda::{name}"), body).on_shim())
+        without_nvrtc(Case::new(format!("loading::cuda::{name}"), body).on_emulator())
     };
     let of_both = |name, expected| {
         picks(name, expected)
@@ -138,7 +138,7 @@ fn cuda() -> Vec<Case> {
         assert_eq!(rig.run([1, 1], "y[0] = 1;").unwrap(), [1]);
     });
     let architecture = "EINKORN_SHIM_ARCHITECTURE";
-    let only_shim = |case: Case| case.env("EINKORN_NVRTC", "lib");
+    let only_emulator = |case: Case| case.env("EINKORN_NVRTC", "lib");
 
     let mut cases = vec![
         with_stub(
@@ -147,14 +147,14 @@ fn cuda() -> Vec<Case> {
             "cuInit",
         ),
         absent(CUDA, "the_toolkits_stub", &["toolkit's stub"])
-            .on_shim()
+            .on_emulator()
             .env("EINKORN_SHIM_START_STATUS", "34"),
         unusable(CUDA, "an_old_driver", &["CUDA 11", "update"]).env("EINKORN_SHIM_VERSION", "11"),
-        only_shim(unusable(CUDA, "nvrtc_is_too_new", &["too new", "pip install nvidia-cuda-nvrtc-cu12"]))
+        only_emulator(unusable(CUDA, "nvrtc_is_too_new", &["too new", "pip install nvidia-cuda-nvrtc-cu12"]))
             .env("EINKORN_SHIM_VERSION", "12"),
-        only_shim(unusable(CUDA, "an_old_device", &["no longer compiles for sm_70", "nvrtc-cu12"]))
+        only_emulator(unusable(CUDA, "an_old_device", &["no longer compiles for sm_70", "nvrtc-cu12"]))
             .env(architecture, "sm_70"),
-        newer.on_shim().env(architecture, "sm_130"),
+        newer.on_emulator().env(architecture, "sm_130"),
         of_both("the_first_that_suits", &["NVRTC 13.", "sm_90"]),
         of_both("a_driver_for_12_gets_nvrtc_12", &["NVRTC 12.", "sm_90"]).env("EINKORN_SHIM_VERSION", "12"),
         of_both("volta_gets_nvrtc_12", &["NVRTC 12.", "sm_70"]).env(architecture, "sm_70"),
@@ -193,7 +193,7 @@ fn hip() -> Vec<Case> {
         assert_says(rig.0.compiler(), &["-mllvm -disable-machine-cse"]);
         assert_eq!(rig.run([1, 1], "y[0] = 1;").unwrap(), [1]);
     });
-    let newer = newer.on_shim().prepare(|command, folder| {
+    let newer = newer.on_emulator().prepare(|command, folder| {
         let release = folder.join("rocm/core-10.0/lib");
         fs::create_dir_all(&release).unwrap();
         for name in ["libamdhip64", "libhiprtc"] {

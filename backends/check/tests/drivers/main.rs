@@ -1,23 +1,23 @@
-//! The three drivers, below the printer: on PoCL, on the shim, and on any GPU that is present.
+//! The three drivers, below the printer: on PoCL, on the emulator, and on any GPU that is present.
 //!
 //! A process loads its libraries once, so each case runs in a child with its own environment.
 
 mod binaries;
 mod compilers;
 mod contract;
+mod emulator;
 mod harness;
 mod loading;
 mod pool;
 mod races;
 mod rig;
-mod shim;
 mod tool;
 
 fn main() -> std::process::ExitCode {
     let groups = [
         contract::cases,
         loading::cases,
-        shim::cases,
+        emulator::cases,
         pool::cases,
         races::cases,
         compilers::cases,

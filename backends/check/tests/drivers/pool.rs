@@ -1,6 +1,6 @@
-//! The memory pool and the staged uploads of CUDA and HIP, on the shim's devices of 64 MiB.
+//! The memory pool and the staged uploads of CUDA and HIP, on the emulator's devices of 64 MiB.
 //!
-//! The shim's streams work only when something waits, so a wait shows as work that has been done.
+//! The emulator's streams work only when something waits, so a wait shows as work that has been done.
 
 use std::thread;
 
@@ -25,7 +25,7 @@ pub fn cases() -> Vec<Case> {
         writes_outlast_the_staging_ring,
     ];
     let case = |(name, body): (&str, fn(Backend)), backend: Backend| {
-        Case::new(format!("pool::{}::{name}", backend.name), move || body(backend)).on_shim()
+        Case::new(format!("pool::{}::{name}", backend.name), move || body(backend)).on_emulator()
     };
     let mut cases = Vec::new();
     for &backend in IMITATED {
@@ -46,7 +46,7 @@ fn watch(backend: Backend, rig: &Rig) -> impl Fn() -> bool + use<> {
     move || onlooker.read::<u8>(flag, 0, 1).unwrap() == [0]
 }
 
-/// Whether the vendor has an allocation with this byte, which the shim checks for each copy.
+/// Whether the vendor has an allocation with this byte, which the emulator checks for each copy.
 fn exists(backend: Backend, buffer: Handle, offset: usize) -> bool {
     Rig::new(backend).read::<u8>(buffer, offset, 1).is_ok()
 }
@@ -138,7 +138,7 @@ fn a_full_device_takes_back_the_blocks_of_every_stream(backend: Backend) {
         }
         let all = second.0.allocate(64 * MIB, placement).unwrap().unwrap();
         assert_eq!(first.0.allocate(1, placement).unwrap(), None);
-        // The shim would report work whose memory was freed under it.
+        // The emulator would report work whose memory was freed under it.
         first.0.fence().unwrap();
         second.free(all);
     }

@@ -1,7 +1,7 @@
-//! ThreadSanitizer is silent on the shim's correct kernels, and reports each once a needed call is removed.
+//! ThreadSanitizer is silent on the emulator's correct kernels, and reports each once a needed call is removed.
 
 use crate::harness::Case;
-use crate::rig::{Backend, Rig, on_each_shim};
+use crate::rig::{Backend, Rig, on_each_emulator};
 
 const RACE: &[&str] = &["ThreadSanitizer: data race", "ek_main"];
 
@@ -55,20 +55,24 @@ pub fn cases() -> Vec<Case> {
                     &format!("{SYNC}#define FIRST(it) {first}\n#define SECOND(it) {second}\n{body}"),
                 );
             };
-            cases.extend(on_each_shim("races", (&format!("{name}::{variant}"), run)).into_iter().map(adapt));
+            cases.extend(
+                on_each_emulator("races", (&format!("{name}::{variant}"), run)).into_iter().map(adapt),
+            );
         };
         add("whole", ["it", "it"], |case| case);
         add("without_the_first", ["", "it"], |case| case.ends_with(66, RACE));
         add("without_the_second", ["it", ""], |case| case.ends_with(66, RACE));
     }
-    cases.extend(on_each_shim("races", ("launches_are_ordered", launches_are_ordered)));
-    let between_blocks =
-        on_each_shim("races", ("blocks_race", |backend| drop(Rig::new(backend).run([2, 1], "y[0] = 1;"))));
+    cases.extend(on_each_emulator("races", ("launches_are_ordered", launches_are_ordered)));
+    let between_blocks = on_each_emulator(
+        "races",
+        ("blocks_race", |backend| drop(Rig::new(backend).run([2, 1], "y[0] = 1;"))),
+    );
     cases.extend(between_blocks.into_iter().map(|case| case.ends_with(66, RACE)));
 
-    let sanitized = |case: Case| case.prepare(|command, _| einkorn_shim::sanitize(command).unwrap());
+    let sanitized = |case: Case| case.prepare(|command, _| einkorn_emulator::sanitize(command).unwrap());
     let unloaded =
-        on_each_shim("races", ("the_sanitizer_must_be_loaded", launches_are_ordered)).into_iter().take(1);
+        on_each_emulator("races", ("the_sanitizer_must_be_loaded", launches_are_ordered)).into_iter().take(1);
     let unloaded = unloaded
         .map(|case| case.env("EINKORN_SHIM_LANES", "sanitized").ends_with(2, &["einkorn-check sanitize"]));
     cases.into_iter().map(sanitized).chain(unloaded).collect()

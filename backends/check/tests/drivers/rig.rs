@@ -27,18 +27,18 @@ pub const OPENCL: Backend = backend!("opencl", einkorn_opencl);
 pub const CUDA: Backend = backend!("cuda", einkorn_cuda);
 pub const HIP: Backend = backend!("hip", einkorn_hip);
 
-/// The backends that the shim imitates.
+/// The backends that the emulator imitates.
 pub const IMITATED: &[Backend] = &[CUDA, HIP];
 
-/// One case for each driver and wave width that the shim has.
-pub fn on_each_shim(
+/// One case for each driver and wave width that the emulator has.
+pub fn on_each_emulator(
     group: &str,
     (name, body): (&str, impl Fn(Backend) + Copy + Send + 'static),
 ) -> Vec<Case> {
     let machines = [(CUDA, "32"), (HIP, "32"), (HIP, "64")];
     let case = |(backend, wave): (Backend, &str)| {
         Case::new(format!("{group}::{}{wave}::{name}", backend.name), move || body(backend))
-            .on_shim()
+            .on_emulator()
             .env("EINKORN_SHIM_WAVE", wave)
     };
     machines.map(case).into()
@@ -77,7 +77,7 @@ pub fn bytes_of<T: Pod>(values: &[T]) -> &[MaybeUninit<u8>] {
 }
 
 /// Each test keeps its ranges in bounds and matches its arguments to its kernels, except where it
-/// means to show that the shim catches a fault.
+/// means to show that the emulator catches a fault.
 pub struct Rig(pub Box<dyn Driver>);
 
 impl Rig {

@@ -10,13 +10,13 @@ use crate::harness::{Case, assert_says, toolchain};
 use crate::rig::{CUDA, Rig, kernel_text};
 
 pub fn cases() -> Vec<Case> {
-    let each = ["sm_90", "gfx942", "shim-hip64"].map(|target| {
+    let each = ["sm_90", "gfx942", "emulator-hip64"].map(|target| {
         Case::new(format!("tool::{target}::names_the_failing_file"), move || names_the_failing_file(target))
             .env("EINKORN_NVRTC", toolchain(NVRTC_13))
             .env("EINKORN_HIPRTC", toolchain(HIPRTC))
             .env("EINKORN_SHIM_CACHE", "cache")
     });
-    let filled = Case::new("tool::fills_the_shims_cache", fills_the_shims_cache).on_shim();
+    let filled = Case::new("tool::fills_the_emulators_cache", fills_the_emulators_cache).on_emulator();
     each.into_iter().chain([filled]).collect()
 }
 
@@ -50,10 +50,10 @@ fn names_the_failing_file(target: &str) {
     }
 }
 
-fn fills_the_shims_cache() {
+fn fills_the_emulators_cache() {
     record("a", UNITS[0]);
     record("b", UNITS[1]);
-    compile("shim-cuda").unwrap();
+    compile("emulator-cuda").unwrap();
     // SAFETY: this process has one thread. Without g++, only the cache can answer.
     unsafe { std::env::set_var("PATH", "/nonexistent") };
     let rig = Rig::new(CUDA);
