@@ -54,9 +54,5 @@ pub fn install(folder: &Path) -> io::Result<()> {
         )
     })?;
     fs::create_dir_all(folder)?;
-    let staging = tempfile::tempdir_in(folder)?;
-    FILES.into_iter().try_for_each(|name| {
-        std::os::unix::fs::symlink(&library, staging.path().join(name))?;
-        fs::rename(staging.path().join(name), folder.join(name))
-    })
+    FILES.into_iter().try_for_each(|name| einkorn_files::symlink(&library, &folder.join(name)))
 }

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use einkorn::ExecutionSpace;
+use einkorn_files::AtomicFile;
 use einkorn_workloads::{Inputs, Pairs};
-use tempfile::NamedTempFile;
 
 use self::options::Options;
 use self::table::Table;
@@ -125,18 +125,16 @@ fn survey(notes: &mut dyn Write, sound: &mut bool) -> io::Result<Vec<Backend>> {
     Ok(backends)
 }
 
-/// A file that can be renamed to the path, and is removed unless it is.
-fn file_beside(path: &Path) -> Result<NamedTempFile> {
+fn file_beside(path: &Path) -> Result<AtomicFile> {
     let name = path.display();
     // A rename would replace a device or a pipe.
     ensure!(path.is_file() || !path.exists(), "cannot write {name}: it is not a regular file");
-    let folder = path.parent().with_context(|| format!("cannot write `{name}`: it names no file"))?;
-    let file = tempfile::Builder::new().make_in(folder, |partial| std::fs::File::create_new(partial));
-    file.with_context(|| format!("cannot write {name}"))
+    ensure!(path.parent().is_some(), "cannot write `{name}`: it names no file");
+    AtomicFile::new(path).with_context(|| format!("cannot write {name}"))
 }
 
 fn save(path: &Path, text: &str) -> Result<()> {
     let mut file = file_beside(path)?;
-    let saved = file.write_all(text.as_bytes()).and_then(|()| Ok(file.persist(path)?));
+    let saved = file.write_all(text.as_bytes()).and_then(|()| file.commit());
     saved.map(drop).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write as _};
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write as _};
 use std::path::{self, Path, PathBuf};
 use std::time::{Duration, Instant};
+
+use einkorn_files::AtomicFile;
 
 use super::profile::{Report, Thread};
 use super::{Activity, DeviceTime, Kind};
@@ -17,9 +19,8 @@ const FIRST_QUEUE: u64 = 1 << 20;
 /// Events go to the disk as they end, so a long run needs no more memory than a short one.
 pub(super) struct Trace {
     path: PathBuf,
-    partial: PathBuf,
     /// The file, or the first failure.
-    file: io::Result<BufWriter<File>>,
+    file: io::Result<BufWriter<AtomicFile>>,
     origin: Instant,
     named: HashSet<u64>,
     /// The bytes held in each memory.
@@ -56,12 +57,11 @@ impl Trace {
             let path = path::absolute(given)?;
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             let (process, origin) = (std::process::id(), Instant::now());
-            let partial = path.with_extension(format!("{process}.partial"));
-            let mut file = BufWriter::new(File::create(&partial)?);
+            let mut file = BufWriter::new(AtomicFile::partial(&path)?);
             let first =
                 format!(r#"{{"ph":"M","pid":{process},"name":"process_name","args":{{"name":"einkorn"}}}}"#);
             write!(file, "{{\"traceEvents\":[\n{first}")?;
-            Ok(Self { path, partial, file: Ok(file), origin, named: HashSet::new(), held: HashMap::new() })
+            Ok(Self { path, file: Ok(file), origin, named: HashSet::new(), held: HashMap::new() })
         };
         create().map_err(|error| unwritable(given, &error))
     }
@@ -135,11 +135,10 @@ impl Report for Trace {
     }
 
     fn finish(self: Box<Self>) -> Result<(), String> {
-        let Self { path, partial, file, .. } = *self;
-        let closed = file.and_then(|mut file| file.write_all(b"\n]}\n").and_then(|()| file.flush()));
-        closed.and_then(|()| fs::rename(&partial, &path)).map_err(|error| {
-            let _ = fs::remove_file(&partial);
-            unwritable(&path, &error)
-        })
+        let committed = self.file.and_then(|mut file| {
+            file.write_all(b"\n]}\n")?;
+            file.into_inner()?.commit()
+        });
+        committed.map(drop).map_err(|error| unwritable(&self.path, &error))
     }
 }

@@ -6,6 +6,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
+use einkorn_files::AtomicFile;
+
 use crate::{DeviceInfo, Error, Result};
 
 const HEADING: &str = "einkorn tuned values 1";
@@ -128,11 +130,10 @@ fn write(path: &Path, entry: &Entry) -> io::Result<()> {
     lock.lock()?;
     let others = read(&path)?.into_iter().filter(|own| own.key != entry.key);
     let lines: String = others.map(|own| own.line()).chain([entry.line()]).collect();
-    let draft = path.with_added_extension("draft");
-    let mut file = File::create(&draft)?;
+    let mut file = AtomicFile::under_lock(&path)?;
     file.write_all(format!("{HEADING}\n{lines}").as_bytes())?;
-    file.sync_all()?;
-    fs::rename(draft, path)
+    file.as_file().sync_all()?;
+    file.commit().map(drop)
 }
 
 fn failure(path: &Path, error: &io::Error) -> Error {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use einkorn::distributed::Communicator;
+use einkorn_files::AtomicFile;
 
 /// The file that a path means, whether or not it exists yet.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
@@ -38,7 +39,7 @@ impl Overwrite {
     /// Claims a file for work that is costly to repeat, such as a model, a checkpoint or a trajectory. `advice` is
     /// empty, or begins a list of choices, as in `give --resume to go on with it, `.
     pub fn keeping(self, path: &Path, inputs: &[impl AsRef<Path>], advice: &str) -> Result<Output> {
-        let resolved = apart_from(path, inputs)?;
+        let resolved = output(path, inputs)?;
         ensure!(
             self.overwrite || !has_content(&resolved),
             "{} exists already: {advice}name another file, or give --overwrite to replace it",
@@ -49,12 +50,13 @@ impl Overwrite {
 
     /// Claims a file for a plot, a report or the like, which replaces any file but a stored model or checkpoint.
     pub fn derived(self, path: &Path, inputs: &[impl AsRef<Path>]) -> Result<Output> {
-        let resolved = apart_from(path, inputs)?;
+        let resolved = output(path, inputs)?;
         if is_stored(&resolved) { self.keeping(path, inputs, "") } else { Ok(Output::own(resolved)) }
     }
 }
 
-fn apart_from(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
+/// [`resolve`] for a command's output, which must not take the place of one of its inputs.
+pub fn output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
     let resolved = resolve(path)?;
     let is_input =
         inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == resolved));
@@ -95,39 +97,27 @@ impl Output {
 
     /// Writes the whole file, and returns it open at its end. If another run has made one since the claim, both are kept.
     pub fn write(&mut self, bytes: &[u8]) -> Result<File> {
-        let (path, failed) = (&self.path, || format!("cannot write {}", self.path.display()));
-        let file = temporary(path, bytes).with_context(failed)?;
-        let file = match if self.is_own { file.persist(path) } else { file.persist_noclobber(path) } {
-            Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists && has_content(path) => {
-                let (_, kept) = taken.file.keep().with_context(failed)?;
-                bail!(
+        let path = &self.path;
+        let failed = || format!("cannot write {}", path.display());
+        let mut file = AtomicFile::new(path).with_context(failed)?;
+        file.write_all(bytes).and_then(|()| file.as_file().sync_all()).with_context(failed)?;
+        let committed = match self.is_own {
+            true => file.commit(),
+            false => match file.commit_new() {
+                Ok(file) => Ok(file),
+                Err((error, _)) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+                Err((_, file)) if !has_content(path) => file.commit(),
+                Err((_, file)) => bail!(
                     "another run has written {} meanwhile, so this one's is {}",
                     path.display(),
-                    kept.display()
-                )
-            }
-            Err(empty) if empty.error.kind() == ErrorKind::AlreadyExists => empty.file.persist(path),
-            placed => placed,
+                    file.keep().with_context(failed)?.display()
+                ),
+            },
         };
-        let file = file.with_context(failed)?;
+        let file = committed.with_context(failed)?;
         self.is_own = true;
         Ok(file)
     }
-}
-
-fn temporary(path: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".einkorn").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    Ok(file)
-}
-
-/// [`resolve`] for a command's output, which must not take the place of one of its inputs.
-pub fn output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
-    apart_from(path, inputs)
 }
 
 /// Puts a whole new file in the place of any old one, and returns it open at its end.

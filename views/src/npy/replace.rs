@@ -1,12 +1,12 @@
-//! Writing a file by renaming another.
+//! Replaces a file atomically, and keeps its permissions and the links to it.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use einkorn_files::AtomicFile;
 
 pub(super) fn replace(path: &Path, parts: [&[u8]; 2]) -> io::Result<()> {
-    static FILES: AtomicU64 = AtomicU64::new(0);
     let write = |mut file: &File| parts.iter().try_for_each(|part| file.write_all(part));
     let old = fs::metadata(path).ok();
     // A pipe or a device must stay what it is.
@@ -15,20 +15,9 @@ pub(super) fn replace(path: &Path, parts: [&[u8]; 2]) -> io::Result<()> {
     }
     // A link goes on pointing to the file.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let (draft, file) = loop {
-        let draft = path.with_file_name(format!(
-            ".einkorn-{}-{}.tmp",
-            std::process::id(),
-            FILES.fetch_add(1, Relaxed)
-        ));
-        match File::create_new(&draft) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => break (draft, file?),
-        }
-    };
-    let written =
-        old.map_or(Ok(()), |old| file.set_permissions(old.permissions())).and_then(|()| write(&file));
-    let written = written.and_then(|()| file.sync_all());
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    let file = AtomicFile::new(&path)?;
+    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+    write(file.as_file())?;
+    file.as_file().sync_all()?;
+    file.commit().map(drop)
 }

@@ -8,11 +8,11 @@ mod limit;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use einkorn_core::Result;
 use einkorn_core::observe::internal::watch;
 use einkorn_core::observe::{Activity, Kind};
+pub use einkorn_files::write_whole;
 
 use crate::{Driver, Handle, Source};
 
@@ -113,19 +113,6 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
     bytes
         .iter()
         .fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
-}
-
-/// Writes a file by renaming, so that no reader sees a part of it.
-pub fn write_whole(path: &Path, contents: &[u8]) -> std::io::Result<()> {
-    static WRITTEN: AtomicU64 = AtomicU64::new(0);
-    if let Some(directory) = path.parent() {
-        fs::create_dir_all(directory)?;
-    }
-    let serial = WRITTEN.fetch_add(1, Ordering::Relaxed);
-    let partial = path.with_extension(format!("{}-{serial}.partial", std::process::id()));
-    fs::write(&partial, contents).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&partial);
-    })
 }
 
 #[cfg(test)]

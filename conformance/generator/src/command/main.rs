@@ -5,11 +5,11 @@ mod runner;
 use std::io::Write;
 use std::ops::Range;
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{fs, thread};
+use std::thread;
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -46,14 +46,6 @@ struct Options {
     show: bool,
 }
 
-fn save(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().context("no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    Ok(file.persist(path).map(drop)?)
-}
-
 /// What the batches have come to.
 #[derive(Default)]
 struct Tally {
@@ -76,7 +68,8 @@ fn run_batch(options: &Options, runner: &Runner<'_>, seeds: Range<u64>, tally: &
     tally.failed_batches.fetch_add(u64::from(!passed), Relaxed);
     writeln!(std::io::stdout(), "{text}{name}: {verdict}")?;
     if let Some(path) = record(verdict) {
-        save(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+        einkorn_files::write_whole(&path, text.as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }

@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use einkorn_files::AtomicFile;
+
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -104,43 +106,34 @@ impl SharedFile {
         self.beside(".lock").is_file().then(|| self.lock().ok())?
     }
 
-    /// Writes beside the file and renames.
+    /// Replaces the file atomically and durably.
     pub fn replace(&self, lock: &Lock, bytes: &[u8]) -> Result<()> {
-        self.draft(lock, bytes, |file, draft| {
-            file.sync_all()?;
-            fs::rename(draft, &self.target)?;
-            // Not every system can open a folder, and the file is whole either way.
-            _ = self.target.parent().map(|folder| File::open(folder)?.sync_all());
-            Ok(())
-        })
-    }
-
-    /// Does all of that but the renaming.
-    pub fn rehearse(&self, lock: &Lock) -> Result<()> {
-        self.draft(lock, b"{}", |_, draft| fs::remove_file(draft))
-    }
-
-    /// The draft's name is fixed, so kills do not litter.
-    fn draft(
-        &self,
-        _: &Lock,
-        bytes: &[u8],
-        finish: impl FnOnce(File, &Path) -> io::Result<()>,
-    ) -> Result<()> {
-        let draft = self.beside(".draft");
-        let write = || {
-            check_size(bytes.len() as u64)?;
-            let permissions = self.permissions();
-            if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-                return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
-            }
-            _ = fs::remove_file(&draft);
-            let mut file = File::create_new(&draft)?;
-            permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-            file.write_all(bytes)?;
-            finish(file, &draft)
+        let replace = || {
+            let file = self.draft(lock, bytes)?;
+            file.as_file().sync_all()?;
+            file.commit()
         };
-        write().inspect_err(|_| _ = fs::remove_file(&draft)).map_err(self.failed("write"))
+        replace().map_err(self.failed("write"))?;
+        // Not every system can open a folder, and the file is whole either way.
+        _ = self.target.parent().map(|folder| File::open(folder)?.sync_all());
+        Ok(())
+    }
+
+    /// Fails if the file could not be replaced.
+    pub fn check_writable(&self, lock: &Lock) -> Result<()> {
+        self.draft(lock, b"{}").map(drop).map_err(self.failed("write"))
+    }
+
+    fn draft(&self, _: &Lock, bytes: &[u8]) -> io::Result<AtomicFile> {
+        check_size(bytes.len() as u64)?;
+        let permissions = self.permissions();
+        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        let mut file = AtomicFile::under_lock(&self.target)?;
+        permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
+        file.write_all(bytes)?;
+        Ok(file)
     }
 }
 

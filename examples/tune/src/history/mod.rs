@@ -86,7 +86,7 @@ impl History {
         }
         let Some(storage) = &self.storage else { return Ok(()) };
         let lock = storage.file.lock()?;
-        storage.file.rehearse(&lock)?;
+        storage.file.check_writable(&lock)?;
         // A record may still fit without it.
         _ = storage.journal.reserve(&lock, &storage.file, evaluations);
         Ok(())

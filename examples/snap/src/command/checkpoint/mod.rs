@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use einkorn::distributed::Communicator;
 use einkorn_cli::files::lock;
+use einkorn_files::AtomicFile;
 use einkorn_snap::{Cell, Dynamics, Share};
 use serde::{Deserialize, Serialize};
 
@@ -125,16 +126,14 @@ impl CheckpointFile {
     }
 
     fn replace(&mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let folder = self.path.parent().unwrap_or(Path::new("."));
-        let file =
-            tempfile::Builder::new().prefix(".einkorn").make_in(folder, |path| File::create_new(path))?;
+        let file = AtomicFile::new(&self.path)?;
         let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
         write(&mut out)?;
         out.into_inner().map_err(|error| error.into_error())?.sync_all()?;
         lock(file.as_file())?;
-        let placed =
-            if self.held.is_some() { file.persist(&self.path) } else { file.persist_noclobber(&self.path) };
-        self.held = Some(placed.map_err(|error| error.error)?);
+        let committed =
+            if self.held.is_some() { file.commit() } else { file.commit_new().map_err(|(error, _)| error) };
+        self.held = Some(committed?);
         Ok(())
     }
 }
