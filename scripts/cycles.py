@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 Names = tuple[str, ...]
@@ -115,7 +116,7 @@ def cycles(root: Path) -> Iterator[str]:
             return
         except CycleError as error:
             ring = error.args[1][::-1]
-            edges = list(zip(ring, ring[1:], strict=False))
+            edges = list(pairwise(ring))
             user, used = min(edges, key=lambda edge: len(reasons[edge[0]][edge[1]]))
             imports = "".join(f"\n    {reason}" for reason in reasons[user].pop(used))
             yield f"{' -> '.join('::'.join(name) for name in ring)}, through {used[-1]} in{imports}"

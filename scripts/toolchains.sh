@@ -76,6 +76,8 @@ apt_install g++ jq lammps-data libamdhip64-dev libclang-common-15-dev libclang1-
 provide nvrtc-13 nvidia/cu13/bin/nvdisasm pip_install 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-nvdisasm==13.*'
 provide nvrtc-12 nvidia/cuda_nvrtc/lib/libnvrtc.so.12 pip_install 'nvidia-cuda-nvrtc-cu12==12.6.*'
 provide linters bin/mypy venv_install 'mypy==1.20.*' 'ruff==0.17.*'
+provide mdbook bin/mdbook conda_install mdbook=0.5
+provide lychee bin/lychee conda_install lychee=0.23
 provide hip lib/libhiprtc.so.6 conda_install hip-runtime-amd=6.3.3
 provide oldest-rust lib/rustlib/aarch64-apple-darwin conda_install rust=1.94 \
     rust-std-{aarch64-unknown-linux-gnu,aarch64-apple-darwin,x86_64-pc-windows-msvc}=1.94
