@@ -98,4 +98,29 @@ fn uses(length: Meters, mut y: View<f64, 1, HostMemory>, n: usize) {
     let _ = device_fn!(|i: usize| y[i] = 0.0); // refused
 }
 
+fn other_body(_: einkorn::__private::Cx<'_>) -> einkorn::__private::Flow<usize> {
+    Ok(1)
+}
+
+#[device]
+#[host = other_body] // refused
+fn two_bodies() -> usize {
+    0
+}
+
+#[device]
+#[host(other_body)] // refused
+fn two_bodies_by_list() -> usize {
+    0
+}
+
+#[forbid(unsafe_code)]
+mod safe {
+    #[einkorn::device]
+    #[host(unsafe { super::other_body })] // refused
+    fn two_bodies() -> usize {
+        0
+    }
+}
+
 fn main() {}

@@ -11,7 +11,8 @@ pub(super) fn add_product<T: Real>(vector: Simd<T>, factor: T, sum: Simd<T>) -> 
 }
 
 #[device(crate = einkorn_core)]
-#[host = host_fuses]
+// SAFETY: it has no effects, and either answer is sound.
+#[host(unsafe { host_fuses })]
 fn fuses() -> bool {
     true
 }
@@ -23,7 +24,8 @@ fn host_fuses(cx: Cx<'_>) -> Flow<bool> {
 
 /// Whether there are registers for up to four times as many vectors of sums.
 #[device(crate = einkorn_core)]
-#[host = host_has_many_registers]
+// SAFETY: it has no effects, and either answer is sound.
+#[host(unsafe { host_has_many_registers })]
 pub(super) fn has_many_registers() -> bool {
     false
 }

@@ -55,21 +55,23 @@ macro_rules! binary {
 }
 
 binary! {
-    #[host = host::add] add<Num>(x, y) = x + y, packed_add;
-    #[host = host::sub] sub<Num>(x, y) = x - y, packed_sub;
-    #[host = host::min] min<Num>(x, y) = x.min(y), packed_min;
-    #[host = host::max] max<Num>(x, y) = x.max(y), packed_max;
-    #[host = host::saturating_add] saturating_add<Int>(x, y) = x.saturating_add(y), packed_saturating_add;
-    #[host = host::saturating_sub] saturating_sub<Int>(x, y) = x.saturating_sub(y), packed_saturating_sub;
-    #[host = host::mul] mul<Num>(x, y) = x * y;
-    #[host = host::quotient] float_quotient<Num>(x, y) = x / y;
-    #[host = host::bitand] bitand<Int>(x, y) = x & y;
-    #[host = host::bitor] bitor<Int>(x, y) = x | y;
-    #[host = host::bitxor] bitxor<Int>(x, y) = x ^ y;
-    #[host = host::powf] powf<Real>(x, y) = x.powf(y);
-    #[host = host::log] log<Real>(x, y) = x.log(y);
-    #[host = host::hypot] hypot<Real>(x, y) = x.hypot(y);
-    #[host = host::atan2] atan2<Real>(x, y) = x.atan2(y);
+    #[host(unsafe { host::add })] add<Num>(x, y) = x + y, packed_add;
+    #[host(unsafe { host::sub })] sub<Num>(x, y) = x - y, packed_sub;
+    #[host(unsafe { host::min })] min<Num>(x, y) = x.min(y), packed_min;
+    #[host(unsafe { host::max })] max<Num>(x, y) = x.max(y), packed_max;
+    #[host(unsafe { host::saturating_add })]
+    saturating_add<Int>(x, y) = x.saturating_add(y), packed_saturating_add;
+    #[host(unsafe { host::saturating_sub })]
+    saturating_sub<Int>(x, y) = x.saturating_sub(y), packed_saturating_sub;
+    #[host(unsafe { host::mul })] mul<Num>(x, y) = x * y;
+    #[host(unsafe { host::quotient })] float_quotient<Num>(x, y) = x / y;
+    #[host(unsafe { host::bitand })] bitand<Int>(x, y) = x & y;
+    #[host(unsafe { host::bitor })] bitor<Int>(x, y) = x | y;
+    #[host(unsafe { host::bitxor })] bitxor<Int>(x, y) = x ^ y;
+    #[host(unsafe { host::powf })] powf<Real>(x, y) = x.powf(y);
+    #[host(unsafe { host::log })] log<Real>(x, y) = x.log(y);
+    #[host(unsafe { host::hypot })] hypot<Real>(x, y) = x.hypot(y);
+    #[host(unsafe { host::atan2 })] atan2<Real>(x, y) = x.atan2(y);
     shl_each<Int>(x, y) = x << y;
     shr_each<Int>(x, y) = x >> y;
 }
@@ -106,7 +108,7 @@ pub fn first_lanes<T: Num, W: Width>(count: usize) -> Mask<T, W> {
 }
 
 #[device(crate = crate)]
-#[host = host::any]
+#[host(unsafe { host::any })]
 pub fn any<T: Num, W: Width>(mask: Mask<T, W>) -> bool {
     let mut any = false;
     for k in 0..width::<T, W>() {
@@ -124,7 +126,7 @@ pub fn div<T: Num, W: Width>(a: Simd<T, W>, b: Simd<T, W>) -> Simd<T, W> {
 macro_rules! shifts {
     ($($name:ident $operator:tt)*) => {$(
         #[device(crate = crate)]
-        #[host = host::$name]
+        #[host(unsafe { host::$name })]
         pub fn $name<T: Int, W: Width>(mut a: Simd<T, W>, distance: u32) -> Simd<T, W> {
             for k in 0..a.extent(0) {
                 a[k] = a[k] $operator distance;
@@ -139,7 +141,7 @@ shifts!(shl << shr >>);
 macro_rules! comparisons {
     ($($name:ident $operator:tt)*) => {$(
         #[device(crate = crate)]
-        #[host = host::$name]
+        #[host(unsafe { host::$name })]
         pub fn $name<T: Num, W: Width>(a: Simd<T, W>, b: Simd<T, W>) -> Mask<T, W> {
             let mut bits = Simd::<T::__Word, W>::ZERO;
             for k in 0..a.extent(0) {
@@ -153,7 +155,7 @@ macro_rules! comparisons {
 comparisons!(equal == greater > greater_or_equal >=);
 
 #[device(crate = crate)]
-#[host = host::select]
+#[host(unsafe { host::select })]
 pub fn select<T: Num, W: Width>(mask: Mask<T, W>, set: Simd<T, W>, mut clear: Simd<T, W>) -> Simd<T, W> {
     for k in 0..set.extent(0) {
         clear[k] = if mask.bits[k] != T::__Word::ZERO { set[k] } else { clear[k] };
@@ -162,7 +164,7 @@ pub fn select<T: Num, W: Width>(mask: Mask<T, W>, set: Simd<T, W>, mut clear: Si
 }
 
 #[device(crate = crate)]
-#[host = host::mul_add]
+#[host(unsafe { host::mul_add })]
 pub fn mul_add<T: Real, W: Width>(mut a: Simd<T, W>, b: Simd<T, W>, c: Simd<T, W>) -> Simd<T, W> {
     for k in 0..a.extent(0) {
         a[k] = a[k].mul_add(b[k], c[k]);

@@ -10,7 +10,7 @@ use crate::{Int, Num, device};
 impl<T: Num, W: Width> Simd<T, W> {
     /// The elements from `start` on, of an array or of a view, window or part of rank 1. It is a fault
     /// unless every lane is in bounds.
-    #[host = host::load_from]
+    #[host(unsafe { host::load_from })]
     #[track_caller]
     pub fn load_from<B: Subscript<1, Item = T> + Referent>(source: &B, start: usize) -> Self {
         let (mut vector, last) = (Self::ZERO, Self::width() - 1);
@@ -24,7 +24,7 @@ impl<T: Num, W: Width> Simd<T, W> {
 
     /// Writes the lanes from `start` on, in an array or a part of rank 1. It is a fault unless every lane
     /// is in bounds.
-    #[host = host::store_to]
+    #[host(unsafe { host::store_to })]
     #[track_caller]
     pub fn store_to<B: SubscriptMut<1, Item = T>>(self, destination: &mut B, start: usize)
     where
@@ -56,7 +56,7 @@ impl<W: Width> Simd<u8, W> {
     /// `table[index]` in each lane, or zero for an index past its end.
     ///
     /// With AVX2 or AVX-512, a table of bytes takes one shuffle for each 16 entries.
-    #[host = host::lookup]
+    #[host(unsafe { host::lookup })]
     pub fn lookup<T: Num, const N: usize>(self, table: &[T; N]) -> Simd<T, W> {
         let mut vector = Simd::<T, W>::ZERO;
         for k in 0..self.extent(0) {

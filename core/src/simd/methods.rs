@@ -7,7 +7,7 @@ use crate::{Int, Num, Real, device};
 #[device(crate = crate)]
 impl<T: Num, W: Width> Simd<T, W> {
     /// The value in every lane.
-    #[host = host::splat]
+    #[host(unsafe { host::splat })]
     pub fn splat(value: T) -> Self {
         let mut vector = Self::ZERO;
         for k in 0..vector.extent(0) {
@@ -35,7 +35,7 @@ impl<T: Num, W: Width> Simd<T, W> {
     }
 
     /// Each lane `as U`. The width stays, so the vector may take more or fewer registers.
-    #[host = host::cast]
+    #[host(unsafe { host::cast })]
     pub fn cast<U: Num>(self) -> Simd<U, W> {
         let mut vector = Simd::<U, W>::ZERO;
         for k in 0..self.extent(0) {
@@ -100,7 +100,7 @@ macro_rules! unary {
         #[device(crate = crate)]
         impl<T: $bound, W: Width> Simd<T, W> {$(
             $(#[doc = $doc])*
-            $(#[host = $host])?
+            $(#[host(unsafe { $host })])?
             pub fn $name(mut self) -> Self {
                 for k in 0..self.extent(0) {
                     self[k] = self[k].$name();
@@ -179,7 +179,7 @@ impl<T: Real, W: Width> Simd<T, W> {
     }
 
     /// The bits of each lane.
-    #[host = host::to_bits]
+    #[host(unsafe { host::to_bits })]
     pub fn to_bits(self) -> Simd<T::Bits, W> {
         let mut bits = Simd::<T::Bits, W>::ZERO;
         for k in 0..self.extent(0) {
@@ -189,7 +189,7 @@ impl<T: Real, W: Width> Simd<T, W> {
     }
 
     /// The floats that have these bits.
-    #[host = host::from_bits]
+    #[host(unsafe { host::from_bits })]
     pub fn from_bits(bits: Simd<T::Bits, W>) -> Self {
         let mut vector = Self::ZERO;
         for k in 0..bits.extent(0) {

@@ -124,7 +124,7 @@ shifts! {
 impl<T: Num + Neg<Output = T>, W: Width> Neg for Simd<T, W> {
     type Output = Self;
 
-    #[host = host::neg]
+    #[host(unsafe { host::neg })]
     fn neg(mut self) -> Self {
         for k in 0..self.extent(0) {
             self[k] = negate(self[k]);

@@ -68,7 +68,8 @@ impl<'a, T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Scatter<
         self.join_at(index.__axes(), value);
     }
 
-    #[host = join_on_host]
+    // SAFETY: it checks the index, and joins atomically or to memory that only this thread uses.
+    #[host(unsafe { join_on_host })]
     #[track_caller]
     fn join_at(&self, index: [usize; R], value: T) {
         O::__atomically(self.cells, index, value);

@@ -22,6 +22,8 @@ pub struct Unit {
     pub outlined: bool,
     /// Whether it is marked `#[track_caller]`.
     pub tracks_caller: bool,
+    /// The `unsafe` block that names the function which the host calls in place of the body.
+    pub host_version: Option<TokenStream>,
     /// The lints that attributes within it allow. They apply to the whole.
     pub allowed: Vec<TokenStream>,
     pub closures: Vec<Closure>,

@@ -111,11 +111,12 @@ impl<'a> Function<'a> {
         });
         let body = unit.host(&closure.body, true);
         let body = emit!(result.span() => __einkorn::ops::data::<#result>(#body));
-        // The library's own functions may have a version for the host, in plain Rust.
-        let native = self.attributes.iter().filter(|attribute| attribute.path().is_ident("host"));
-        let native = native.filter_map(|attribute| attribute.meta.require_name_value().ok()).map(|native| {
-            let path = &native.value;
-            emit!(here() => if true { return #path(__cx, #(#arguments),*); })
+        // The `unsafe` block keeps its author's span, so `forbid(unsafe_code)` refuses it.
+        let native = unit.host_version.as_ref().map(|function| {
+            emit!(here() =>
+                #[allow(unused_unsafe, clippy::undocumented_unsafe_blocks)]
+                if true { return (#function)(__cx, #(#arguments),*); }
+            )
         });
         let described = types.iter().map(|ty| emit!(ty.span() => <#ty as __einkorn::Value>::ty()));
         let ([outer, inner], slots, facts, file) = (imports(unit), slots(unit), facts(unit), file(unit));
@@ -129,7 +130,7 @@ impl<'a> Function<'a> {
             match __mode {
                 __einkorn::Mode::Run(__cx, (#(#arguments,)*)) => {
                     let __cx = __cx.#place;
-                    #(#native)*
+                    #native
                     #(#bindings)*
                     __einkorn::Ok(#body)
                 }

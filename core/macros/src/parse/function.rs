@@ -66,6 +66,21 @@ fn check(signature: &syn::Signature) -> Result<()> {
     Ok(())
 }
 
+/// The block in `#[host(unsafe { f })]`, which makes the host call `f` in place of the body.
+///
+/// The library's own crates use it. It is `unsafe` because the checks for races and bounds see only the
+/// body: its author vouches that `f` has the body's effects, and a result that callers may rely on alike.
+fn host_version(attributes: &[syn::Attribute]) -> Result<Option<TokenStream>> {
+    let mut version = None;
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("host")) {
+        let Ok(block) = attribute.parse_args::<syn::ExprUnsafe>() else {
+            return refuse(attribute, "the host and the devices run the same body: remove this attribute");
+        };
+        version = Some(block.into_token_stream());
+    }
+    Ok(version)
+}
+
 /// A function with this body. Without one, only its signature is checked.
 pub fn function(
     root: &TokenStream,
@@ -74,8 +89,10 @@ pub fn function(
     block: Option<&syn::Block>,
 ) -> Result<Option<Unit>> {
     check(signature)?;
+    let host_version = host_version(attributes)?;
     let Some(block) = block else { return Ok(None) };
     let mut parser = Parser::new(root.clone(), UnitKind::Function);
+    parser.unit.host_version = host_version;
     screen(block.to_token_stream(), 0, &mut parser.unit.allowed)?;
     let allowed = attributes.iter().filter_map(|attribute| allowance(attribute.meta.to_token_stream()));
     parser.unit.allowed.extend(allowed);

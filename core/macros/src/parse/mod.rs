@@ -101,6 +101,7 @@ impl Parser {
             signed: false,
             outlined: false,
             tracks_caller: false,
+            host_version: None,
             allowed: Vec::new(),
             closures: Vec::new(),
             variables: Vec::new(),

@@ -1,4 +1,6 @@
 //! What the host runs in place of each body that is marked `#[host]`.
+//!
+//! SAFETY: each function computes the same lanes as the body that it replaces, and has no other effect.
 
 use super::dispatch::{self, each};
 use super::operation as op;
