@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use einkorn_ir::FaultKind;
+
 /// The result of every einkorn call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -182,43 +184,13 @@ pub struct Fault {
     pub line: u32,
 }
 
-/// The kinds of [`Fault`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum FaultKind {
-    /// A subscript was past an extent.
-    #[error("index {index:?} is out of bounds for `{view}` with extents {extents:?}")]
-    OutOfBounds {
-        /// The view's label, or a fixed array's name.
-        view: String,
-        /// One subscript for each axis.
-        index: Vec<usize>,
-        /// The extents of the view or array.
-        extents: Vec<usize>,
-    },
-    /// An integer `/` or `%` had a divisor of zero.
-    #[error("integer division by zero")]
-    DivisionByZero,
-    /// An integer `/` or `%` took the lowest value and -1.
-    #[error("integer division overflows")]
-    DivisionOverflow,
-    /// An `assert!` failed, or a `panic!` or `unreachable!` was reached.
-    #[error("{message}")]
-    Assertion {
-        /// The message, or else the condition as it was written.
-        message: String,
-    },
-}
-
 /// [`Error::Shape`] for the view of this label.
 #[cold]
 pub fn mismatch(label: &str, reason: String) -> Error {
     Error::Shape { label: label.to_owned(), reason }
 }
 
-impl FaultKind {
-    #[doc(hidden)]
-    pub fn into_error(self, kernel: &str, file: &'static str, line: u32) -> Error {
-        Error::Fault(Box::new(Fault { kernel: kernel.to_owned(), kind: self, file, line }))
-    }
+/// [`Error::Fault`] in the launch of this label.
+pub fn fault(kernel: &str, kind: FaultKind, file: &'static str, line: u32) -> Error {
+    Error::Fault(Box::new(Fault { kernel: kernel.to_owned(), kind, file, line }))
 }

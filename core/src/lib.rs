@@ -1,4 +1,4 @@
-//! Traits, policies, reducers and the kernel IR of einkorn. Programs use them through the `einkorn` crate.
+//! The execution spaces, policies, reducers and errors of einkorn. Programs use them through the `einkorn` crate.
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("einkorn needs a 64-bit little-endian host, whose data has the same layout as a device's");
@@ -8,8 +8,6 @@ mod graph;
 mod host;
 mod index;
 mod info;
-#[doc(hidden)]
-pub mod ir;
 mod kernel;
 mod launch;
 mod lower;
@@ -31,8 +29,11 @@ mod team;
 pub mod tuning;
 mod value;
 
+#[doc(hidden)]
+pub use einkorn_ir as ir;
+pub use einkorn_ir::FaultKind;
 pub use einkorn_macros::{Capture, Data, Element, device};
-pub use error::{Error, Fault, FaultKind, Result};
+pub use error::{Error, Fault, Result};
 pub use graph::Graph;
 pub use host::operators as ops;
 pub use info::{DeviceInfo, DeviceKind};
@@ -58,19 +59,19 @@ pub use {
 pub mod internal {
     pub use einkorn_macros::manual_page;
 
-    pub use crate::error::mismatch;
+    pub use crate::error::{fault, mismatch};
     pub use crate::graph::{Recording, Tally};
     pub use crate::host::nested::{JOINED_RUNS, LONG_RANGE, RUN_LENGTH};
     pub use crate::host::*;
     pub use crate::index::{Bounds, Index, IndexForm, SIGN};
     pub use crate::kernel::{Body, Claim, Lend, Owned, Readable, ScanBody, Writable};
     pub use crate::launch::*;
-    pub use crate::lower::MAX_VIEWS;
     pub use crate::memory::*;
     pub use crate::part::{Offsets, Strided};
     pub use crate::reducer::fold;
     pub use crate::space::*;
     pub use crate::value::{Data, Referent, Value};
+    pub use einkorn_ir::MAX_VIEWS;
 
     /// Tells the files of built-in device functions from a user's.
     pub const CORE_SOURCE: &str = file!();
@@ -87,7 +88,6 @@ pub mod __private {
 
     pub use crate::host::*;
     pub use crate::index::{LanesIndex, RangeIndex, SignedIndex, SignedScalar, TeamIndex};
-    pub use crate::ir::{Access, BinaryOp, Constant, Origin, ROUNDS_BETWEEN_POLLS, Type, Visibility};
     pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;
     pub use crate::launch::Argument;
@@ -101,6 +101,7 @@ pub mod __private {
         Anywhere, Contents, Data, DerefProbe, Element, NoDeref, Referent, Value, ValueWithin, Within,
         check_tags, structure, tag,
     };
+    pub use einkorn_ir::{Access, BinaryOp, Constant, Origin, ROUNDS_BETWEEN_POLLS, Type, Visibility};
     pub use std::marker::PhantomData;
     pub use std::option::Option::{None, Some};
     pub use std::result::Result::{Err, Ok};

@@ -1,6 +1,7 @@
 //! Execution spaces, and the front door of each pattern.
 
-use crate::ir::Program;
+use einkorn_ir::Program;
+
 use crate::kernel::{Body, Kernel, ScanBody, ScanKernel, WithReducer};
 use crate::launch::{Launch, prepare};
 use crate::memory::{Event, Location, RawView};

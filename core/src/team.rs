@@ -2,7 +2,8 @@
 
 use std::mem::offset_of;
 
-use crate::ir::Type;
+use einkorn_ir::Type;
+
 use crate::value::{Anywhere, Referent, Value};
 
 /// One team of a [`Teams`](crate::Teams) launch.
@@ -69,7 +70,7 @@ unsafe impl<const R: usize> Value for Team<R> {
     fn ty() -> Type {
         let fields = [offset_of!(Self, index), offset_of!(Self, extents)];
         Type::record::<Self>(fields.map(|offset| (offset, <[usize; R]>::ty())).into())
-            .named(crate::ir::TEAM, &["index", "extents"])
+            .named(einkorn_ir::TEAM, &["index", "extents"])
     }
 }
 

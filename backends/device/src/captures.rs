@@ -1,7 +1,7 @@
 //! The layout of the struct that carries a kernel's captures.
 
 use einkorn_core::internal::MAX_VIEWS;
-use einkorn_core::ir::{Access, Constant, Program, Type};
+use einkorn_ir::{Access, Constant, Program, Type};
 
 use crate::grid::HEADER_BYTES;
 use crate::storage::Storage;

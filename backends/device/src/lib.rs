@@ -1,7 +1,6 @@
 //! What the device backends of einkorn share: the C printer, the patterns and the kernel cache.
 
 mod batch;
-mod bounds;
 mod cache;
 mod captures;
 mod concurrency;
@@ -15,7 +14,6 @@ mod print;
 mod queue;
 mod record;
 mod storage;
-mod survey;
 mod tiling;
 mod timed;
 mod tuning;

@@ -1,14 +1,15 @@
 //! The choices that shape a kernel's source: pattern, block size, items for each thread, and
 //! where its data lives.
 
-use einkorn_core::internal::{Argument, Arguments, MAX_TEAM_SIZE};
-use einkorn_core::ir::{Constant, Program, Type};
+use einkorn_core::internal::{Argument, Arguments, Launch, MAX_TEAM_SIZE};
 use einkorn_core::{DeviceInfo, DeviceKind};
+use einkorn_ir::analysis::Collectives;
+use einkorn_ir::passes::{self, Optimised};
+use einkorn_ir::{Constant, Program, Type};
 
 use crate::Dialect;
 use crate::captures::Captures;
-use crate::storage::Storage;
-use crate::survey::Survey;
+use crate::storage::{Home, Storage};
 use crate::variant::{IndexWidth, Variant};
 
 /// The largest value that threads can reduce, scan or broadcast.
@@ -195,6 +196,27 @@ impl Plan {
         })
     }
 
+    /// The launch's program after the passes for a device. Without `may_assume`, it serves every launch of the variant.
+    pub(crate) fn optimise(&self, launch: &Launch<'_>, may_assume: bool) -> Optimised {
+        let pieces = &self.storage.pieces;
+        let target = passes::Target {
+            gpu: self.gpu,
+            unchecked: self.variant.unchecked,
+            may_assume,
+            narrow: self.is_narrow(),
+            indices: self.variant.width.bounds(),
+            wave: match self.dialect {
+                _ if !self.groups => 1..=1,
+                Dialect::Cuda => 32..=32,
+                _ => 32..=WIDEST_WAVE,
+            },
+            values: &self.values,
+            scratch_extents: pieces.iter().map(|piece| &piece.extents[..]).collect(),
+            in_registers: pieces.iter().map(|piece| matches!(piece.home, Home::Registers { .. })).collect(),
+        };
+        passes::for_device(launch.program, &target, launch)
+    }
+
     /// Whether extents and offsets have 32 bits.
     pub(crate) fn is_narrow(&self) -> bool {
         self.variant.width != IndexWidth::Wide
@@ -213,12 +235,12 @@ struct Load {
     loops: bool,
     /// The most bytes in a value that passes between threads.
     value: usize,
-    collectives: Survey,
+    collectives: Collectives,
 }
 
 impl Load {
     fn of(program: &Program) -> Self {
-        let (reduction, collectives) = (program.reduction.as_ref(), Survey::of(program));
+        let (reduction, collectives) = (program.reduction.as_ref(), Collectives::of(program));
         let value = collectives.value.max(reduction.map_or(0, |reduction| reduction.ty.size()));
         let mut load = Self { cost: 0, frame: 0, loops: false, value, collectives };
         let entries = [Some(program.body), program.write, reduction.map(|reduction| reduction.join)];

@@ -1,7 +1,7 @@
 //! Where a team's scratch lives: in shared memory, in its block's slab of global memory, or in registers.
 
 use einkorn_core::internal::Arguments;
-use einkorn_core::ir::{Collective, Form, Level, Program, Root, Size, walk};
+use einkorn_ir::{Collective, Form, Level, Program, Root, Size, visit};
 
 use crate::plan::Target;
 use crate::tiling::{Fragments, Tiling, element};
@@ -116,9 +116,9 @@ impl Storage {
     fn families<'p>(&self, program: &'p Program) -> Vec<Family<'p>> {
         let mut families: Vec<Family<'p>> = Vec::new();
         for code in program.functions.iter().filter(|_| !self.pieces.is_empty()) {
-            walk::collectives(&code.body, &mut |collective| {
+            visit::collectives(&code.body, &mut |collective| {
                 let mut family = Family { members: Vec::new(), product: None };
-                walk::places(collective, &mut |place| {
+                visit::places_within(collective, &mut |place| {
                     if let Root::Scratch(number) = place.root
                         && self.candidate(program, number).is_some()
                     {

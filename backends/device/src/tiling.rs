@@ -1,6 +1,6 @@
 //! Which thread of a team holds each element of private state, and in which of its registers.
 
-use einkorn_core::ir::{Place, Scalar, Type};
+use einkorn_ir::{Place, Scalar, Type};
 
 use crate::Dialect;
 

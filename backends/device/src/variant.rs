@@ -5,16 +5,13 @@ use std::ops::RangeInclusive;
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, MAX_VIEWS, SIGN, ViewArgument};
-use einkorn_core::ir::{Access, Level, Scratch};
+use einkorn_ir::passes::NARROW_LIMIT;
+use einkorn_ir::{Access, Level, Scratch};
 
 use crate::plan::USUAL_BLOCK;
 
 /// A single-pass scan keeps a state for each tile, which a range without data could make enormous.
 const MAX_SINGLE_PASS_POINTS: usize = 1 << 34;
-
-/// The most that a count or an offset may be in 32-bit arithmetic. An `i32` then has room for [`NARROW_SLACK`] more.
-pub(crate) const NARROW_LIMIT: usize = (1 << 31) - 2 * NARROW_SLACK;
-pub(crate) const NARROW_SLACK: usize = 1 << 16;
 
 /// The arithmetic that a launch's indices need. Unless it is wide, its views' extents and offsets are within
 /// [`NARROW_LIMIT`] too.

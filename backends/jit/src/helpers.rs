@@ -1,7 +1,7 @@
 //! What compiled code calls for the operations that AVX2 lacks. A masked lane may hold anything.
 
-use einkorn_core::ir::{Intrinsic, Scalar};
 use einkorn_core::{Int, Num, Real, math};
+use einkorn_ir::{Intrinsic, Scalar};
 
 use crate::frame::{MAX_LANES, OPERAND_BYTES};
 

@@ -9,15 +9,17 @@
 mod frame;
 mod helpers;
 mod kernel;
+mod legality;
 mod lir;
+mod obstacle;
 mod request;
 mod signature;
-mod survey;
 mod vectorize;
 mod x86;
 
 pub use frame::MAX_LANES;
 pub use kernel::{Kernel, Rectangle, Stopped, Totals};
-pub use request::{Obstacle, Request, Shape};
+pub use legality::Survey;
+pub use obstacle::Obstacle;
+pub use request::{Request, Shape};
 pub use signature::{Arguments, Signature};
-pub use survey::Survey;

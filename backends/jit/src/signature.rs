@@ -1,7 +1,7 @@
 //! A launch's captures: the part that is compiled in, and the part that the code reads when it runs.
 
 use einkorn_core::internal::{Argument, Launch, Scattered, Worker};
-use einkorn_core::ir::{Access, Program, Type};
+use einkorn_ir::{Access, Program, Type};
 use smallvec::SmallVec;
 
 /// Strides up to this are compiled in. They are those of a vector's or a tensor's components, and rarely change.

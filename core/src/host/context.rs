@@ -54,7 +54,7 @@ impl Faults {
             return Ok(value);
         }
         let (kind, file, line) = self.first();
-        Err(kind.into_error(label, file, line))
+        Err(crate::error::fault(label, kind, file, line))
     }
 
     /// Of a flag that is raised.

@@ -3,8 +3,9 @@
 
 use std::ops::Neg;
 
+use einkorn_ir::BinaryOp;
+
 use super::{Cx, Flow};
-use crate::ir::BinaryOp;
 use crate::num::Bits;
 use crate::value::Data;
 use crate::{FaultKind, Int, Num};

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::Type;
+
 use super::{Atomics, Cx, Faults, Flow, Shaped, Stop, Subscript, SubscriptMut};
 use crate::FaultKind;
-use crate::ir::Type;
 use crate::memory::MAX_VIEW_RANK;
 use crate::value::{Anywhere, Data, Value};
 

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::{Access, Type};
+
 use super::syntax::Syntax;
 use super::{Copied, Description, Fact, Mode, Vouched};
 use crate::host::{Cx, Flow, Stop};
-use crate::ir::{Access, Type};
 use crate::launch::Argument;
 use crate::value::{Both, Data, Referent, Value};
 

@@ -2,11 +2,12 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::Program;
+
 use super::list::{Captures, CapturesWithin};
 use super::{Body, Fact, Kernel, ScanBody, ScanKernel, Sealed, Vouched};
 use crate::host::{Cx, Flow};
 use crate::index::Index;
-use crate::ir::Program;
 use crate::launch::{Argument, Arguments};
 use crate::lower;
 use crate::reducer::ReducerDescription;

@@ -7,10 +7,11 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
+use einkorn_ir::{AtomicOp, Constant, Exchange, Intrinsic, Type};
+
 use super::syntax::{Cut, Syntax};
 use crate::Reducer;
 use crate::host::{Cx, Flow, Stop};
-use crate::ir::{AtomicOp, Constant, Exchange, Intrinsic, Type};
 use crate::reducer::ReducerDescription;
 use crate::value::{Data, Value};
 

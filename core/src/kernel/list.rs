@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::{Access, Type};
+
 use super::{Body, Copied};
-use crate::ir::{Access, Type};
 use crate::launch::{Argument, Arguments};
 use crate::value::{Data, Value, ValueWithin};
 

@@ -12,6 +12,7 @@ pub mod syntax;
 pub use callable::{DeviceFn, callable, pair};
 pub use capture::{Claim, Copied, Lend, Readable, Reborrow, Writable, copy, is_constant, read, write};
 pub use closure::{closure, scan};
+use einkorn_ir::Program;
 pub(crate) use facts::conjure;
 pub use facts::{
     Callee, Description, Fact, Mode, NotDevice, ReducerStep, Slot, Token, VectorWidth, describe,
@@ -22,7 +23,6 @@ pub use site::{Site, Vouched};
 
 use crate::host::{Cx, Flow};
 use crate::index::Index;
-use crate::ir::Program;
 use crate::launch::Arguments;
 use crate::reducer::ReducerDescription;
 use crate::value::Data;

@@ -6,9 +6,10 @@
 
 use std::ops::Deref;
 
+use einkorn_ir::{Access, Type};
+
 use super::{Copied, Lend, Readable};
 use crate::host::Cx;
-use crate::ir::{Access, Type};
 use crate::launch::Argument;
 use crate::value::{Referent, Value};
 

@@ -3,8 +3,9 @@
 use std::any::TypeId;
 use std::sync::OnceLock;
 
+use einkorn_ir::Program;
+
 use super::syntax::Syntax;
-use crate::ir::Program;
 
 /// The `static` behind one `kernel!`. Every instance of a generic function shares it, so it lists
 /// its programs by type. The list is short, and reading it takes no lock.

@@ -6,7 +6,7 @@
 
 pub use std::option::Option::{None, Some};
 
-pub use crate::ir::{BinaryOp, Level, Offset, Proof};
+pub use einkorn_ir::{BinaryOp, Level, Offset, Proof};
 
 pub type Tree = &'static Node;
 pub type Trees = &'static [Node];
@@ -15,7 +15,7 @@ pub type Trees = &'static [Node];
 pub struct Syntax {
     pub name: &'static str,
     pub file: &'static str,
-    /// As in an [`Origin`](crate::ir::Origin).
+    /// As in an [`Origin`](einkorn_ir::Origin).
     pub module: &'static str,
     /// The name of each variable, and whether it can be assigned.
     pub variables: &'static [(&'static str, bool)],
@@ -44,7 +44,7 @@ pub struct Closure {
 
 /// A subscript that is checked once for each launch.
 pub enum LaunchGuard {
-    /// As [`Guard`](crate::ir::Guard).
+    /// As [`Guard`](einkorn_ir::Guard).
     Axis { capture: usize, axis: usize, index: usize, offset: Offset, subtracted: bool },
     /// The policy's whole index is the subscript of this capture.
     Whole { capture: usize },

@@ -1,16 +1,17 @@
 //! One launch with its types erased: all that a backend needs to run it.
 
 mod exclusion;
+mod inputs;
 mod prepare;
 mod scatter;
 
 use std::ops::Range;
 
+use einkorn_ir::{Constant, Program, Type};
 pub use exclusion::Use;
 pub(crate) use prepare::prepare;
 pub use scatter::{MAX_PLAIN_SCATTERS, Scattered, Worker};
 
-use crate::ir::{Constant, Program, Type};
 use crate::memory::DeviceBuffer;
 pub use crate::policy::LaneIndex;
 use crate::{Error, Layout};
@@ -123,7 +124,7 @@ pub struct Launch<'a> {
     pub domain: Domain,
     /// The number of indices, which may be 0.
     pub points: usize,
-    /// The part of `domain`, perhaps empty, where checks with [`Proof::Launch`](crate::ir::Proof) cannot fail.
+    /// The part of `domain`, perhaps empty, where checks with [`Proof::Launch`](einkorn_ir::Proof) cannot fail.
     pub interior: Domain,
     /// For a kernel that takes lanes, the policy's own range on the last axis.
     pub lanes: Range<usize>,

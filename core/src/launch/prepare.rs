@@ -1,8 +1,9 @@
 //! From a policy to a launch: its checks, its vectors and its interior.
 
+use einkorn_ir::{Guard, Offset, Program, Scalar, Type};
+
 use super::{Argument, Arguments, Domain, Launch, Schedule, UNEVEN_VECTOR, valid_indices};
 use crate::index::{Index, IndexForm, SIGN};
-use crate::ir::{Guard, Offset, Program, Scalar, Type};
 use crate::kernel::Body;
 use crate::memory::Location;
 use crate::{Error, ExecutionSpace, Layout, Policy, Result};

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::Module;
-use crate::FaultKind;
-use crate::ir::{
+use einkorn_ir::{
     Block, Check, Expr, ExprKind, FaultSite, Function, FunctionId, Label, LocalId, Place, Proof,
 };
-use crate::ir::{Root, Scope, Size, Step, Stmt, StmtKind, Summary, Type};
+use einkorn_ir::{Root, Scope, Size, Step, Stmt, StmtKind, Summary, Type};
+
+use super::Module;
+use crate::FaultKind;
 use crate::kernel::Fact;
 use crate::kernel::syntax::{Node, Syntax};
 use crate::launch::UNEVEN_VECTOR;
@@ -59,8 +60,6 @@ pub(super) struct Builder<'a> {
     pub storage: Vec<Storage>,
     /// The locals whose first value is known before the launch.
     pub sizes: HashMap<LocalId, Size>,
-    /// The first counter of each fill, and its scratch.
-    pub fills: Vec<(LocalId, usize)>,
     pub targets: Vec<Target>,
     pub summary: Summary,
     pub line: u32,
@@ -115,7 +114,6 @@ impl<'a> Builder<'a> {
             locals: Vec::new(),
             storage: Vec::new(),
             sizes: HashMap::new(),
-            fills: Vec::new(),
             targets: Vec::new(),
             summary: Summary::default(),
             line,
@@ -131,8 +129,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds the function to the module. Its first `parameters` locals are its parameters.
-    pub fn finish(mut self, name: &str, parameters: usize) -> FunctionId {
-        self.drop_idle_fills();
+    pub fn finish(self, name: &str, parameters: usize) -> FunctionId {
         let own = self.locals.iter().fold(0, |bytes, (_, ty)| ty.size().saturating_add(bytes));
         self.module.functions.push(Function {
             name: name.to_owned(),
@@ -188,7 +185,6 @@ impl<'a> Builder<'a> {
     pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (Block, T) {
         let (outer, line) = (std::mem::take(&mut self.block), self.line);
         let value = lower(self);
-        self.drop_idle_fills();
         self.line = line;
         (std::mem::replace(&mut self.block, outer), value)
     }

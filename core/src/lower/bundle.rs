@@ -1,9 +1,10 @@
 //! Structs that hold views. A device never sees one: each field is a value or a parameter of its own.
 
+use einkorn_ir::{Expr, ExprKind, Place, Root, Type};
+
 use super::Module;
 use super::builder::{Builder, Storage};
 use super::place::{borrow, target};
-use crate::ir::{Expr, ExprKind, Place, Root, Type};
 
 impl Module {
     /// A bundle of these fields. Its place has size 0, so nothing is ever emitted for it.

@@ -1,11 +1,12 @@
 //! Functions and calls.
 
+use einkorn_ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, PrintSite, StmtKind, TEAM, Type};
+
 use super::Module;
 use super::builder::{Builder, Diverged, Live, Location, Storage, local_of, stored, unit};
 use super::method::{COERCED, is_same};
 use super::operator::{cast, intrinsic, neg};
 use super::place::{borrow, part, target};
-use crate::ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, PrintSite, StmtKind, TEAM, Type};
 use crate::kernel::syntax::{Closure, Node, Pattern};
 use crate::kernel::{Callee, Description, Fact};
 

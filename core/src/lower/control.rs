@@ -1,7 +1,8 @@
 //! Blocks, branches, loops and the ways out of them.
 
+use einkorn_ir::{Block, Collective, Expr, Label, Poll, Scope, StmtKind};
+
 use super::builder::{Builder, Diverged, Live, Sink, Storage, Target, local_of, stored, unit};
-use crate::ir::{Block, Collective, Expr, Form, Label, Poll, Scope, StmtKind};
 use crate::kernel::syntax::{Node, Pattern};
 
 impl Builder<'_> {
@@ -90,15 +91,7 @@ impl Builder<'_> {
             .0;
         let Some(scope) = scope else { return body };
         self.summary.collectives = true;
-        let single = Collective {
-            scope,
-            range: None,
-            body,
-            value: None,
-            reduction: None,
-            result: None,
-            form: Form::Plain,
-        };
+        let single = Collective::plain(scope, None, body);
         self.scoped(|builder| builder.emit(StmtKind::Collective(Box::new(single)))).0
     }
 

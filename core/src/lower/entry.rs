@@ -1,14 +1,15 @@
 //! A kernel's own closures, and how their parameter follows from a launch's indices.
 
+use einkorn_ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Poll, Scalar, Scope, Type};
+
 use super::builder::{Builder, Storage};
 use super::operator::{cast, fold, intrinsic, usize_literal};
 use super::place::part;
 use crate::index::{IndexForm, SIGN};
-use crate::ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Poll, Scalar, Scope, Type};
 use crate::kernel::syntax::{Closure, Pattern};
 
 impl Builder<'_> {
-    /// A closure with the parameters that [`Program::body`](crate::ir::Program) describes. A scan's second
+    /// A closure with the parameters that [`Program::body`](einkorn_ir::Program) describes. A scan's second
     /// has two more, of the type `prefix`.
     pub fn entry(
         mut self,

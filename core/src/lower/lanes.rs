@@ -1,9 +1,10 @@
 //! Loads and stores at lanes, and which of them are live.
 
+use einkorn_ir::{BinaryOp, Constant, Expr, Place, Step, StmtKind, Type};
+
 use super::builder::{Builder, Diverged, Live, Storage, local_of, unit};
 use super::operator::{fold, usize_literal};
 use super::place::{element, part, shape, target};
-use crate::ir::{BinaryOp, Constant, Expr, Place, Step, StmtKind, Type};
 use crate::kernel::VectorWidth;
 use crate::kernel::syntax::Node;
 

@@ -1,9 +1,10 @@
 //! Methods and operators, whose callee only rustc knows.
 
+use einkorn_ir::{BinaryOp, Expr, Root, Type};
+
 use super::builder::{Builder, Live};
 use super::operator::{fold, usize_literal};
 use super::place::{borrow, target};
-use crate::ir::{BinaryOp, Expr, Root, Type};
 use crate::kernel::Fact;
 use crate::kernel::syntax::Node;
 

@@ -7,7 +7,6 @@ mod bundle;
 mod call;
 mod control;
 mod entry;
-mod fill;
 mod lanes;
 mod method;
 mod operator;
@@ -18,7 +17,6 @@ mod record;
 mod reducer;
 mod scratch;
 mod team;
-mod uniform;
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -26,21 +24,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use builder::Builder;
+use einkorn_ir::{Access, Capture, Constant, Expr, FaultSite, Function, FunctionId, Guard, Offset};
+use einkorn_ir::{Place, PrintSite, Program, Root, Scratch, Type};
 
 use crate::index::IndexForm;
-use crate::ir::{Access, Capture, Constant, Expr, FaultSite, Function, FunctionId, Guard, Offset};
-use crate::ir::{Place, PrintSite, Program, Root, Scratch, Type};
 use crate::kernel::syntax::{LaunchGuard, Syntax};
 use crate::kernel::{CaptureType, Fact, VectorWidth};
 use crate::launch::{Argument, Arguments};
 use crate::reducer::ReducerDescription;
-
-/// The most views that one kernel can capture.
-pub const MAX_VIEWS: usize = 64;
-
-/// The most bytes of locals on one chain of calls. Every thread of a device has its own copy, and a
-/// host thread must hold several times this on its stack in a debug build.
-const MAX_FRAME: usize = 32 << 10;
 
 /// Room for a chain of calls that each nest as deep as the macro allows. Only what is used is ever mapped.
 const STACK: usize = 64 << 20;
@@ -218,7 +209,7 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
         .filter(|&capture| matches!(arguments.get(capture), Argument::Converted(_)))
         .chain(reducer.is_some().then(|| module.captures.len() - 1))
         .collect();
-    let program = Program {
+    let mut program = Program {
         id: PROGRAMS.fetch_add(1, Relaxed),
         teams: form == IndexForm::Team,
         rank,
@@ -244,9 +235,9 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
             .filter(|_| module.counts_lanes && module.joins_lanes)
             .map(|width| width.host),
         on_host: OnceLock::new(),
+        listing: std::env::var_os("EINKORN_DUMP").map(|_| Vec::new()),
     };
-    within_limits(&program)?;
-    uniform::check(&program)?;
+    einkorn_ir::passes::for_every_space(&mut program)?;
     Ok(program)
 }
 
@@ -273,20 +264,4 @@ fn guards(syntax: &[LaunchGuard], numbers: &[usize], rank: usize) -> Vec<Guard> 
         }
     }
     guards
-}
-
-fn within_limits(program: &Program) -> Result<(), String> {
-    let views = program.captures.iter().filter(|capture| matches!(capture.ty, Type::View { .. })).count();
-    if views > MAX_VIEWS {
-        return Err(format!("it captures {views} views, and the limit is {MAX_VIEWS}: split the kernel"));
-    }
-    let frame = program.functions.iter().map(|function| function.summary.frame).max().unwrap_or(0);
-    if frame > MAX_FRAME {
-        let Function { file, line, .. } = &program.functions[program.body];
-        return Err(format!(
-            "the locals of the closure at {file}:{line}, or of its reducer, take {frame} bytes with those of \
-             their callees, and the limit is {MAX_FRAME}: keep large arrays in a view"
-        ));
-    }
-    Ok(())
 }

@@ -1,9 +1,10 @@
 //! Operators, their checks, and the little folding that prunes dead branches.
 
+use einkorn_ir::{BinaryOp, Expr, ExprKind, Intrinsic, Label, Place, Scalar, StmtKind, Type};
+
 use super::builder::{Builder, Live, Sink};
 use super::place::{element, part};
 use crate::FaultKind;
-use crate::ir::{BinaryOp, Expr, ExprKind, Intrinsic, Label, Place, Scalar, StmtKind, Type};
 use crate::kernel::syntax::Node;
 
 /// Expressions nest no deeper than this, since C compilers limit the depth of brackets.

@@ -1,11 +1,12 @@
 //! Windows, rows, tiles and segments. `part/cut.rs` does the same on the host.
 
+use einkorn_ir::BinaryOp::{Add, And, Div, Eq, Le, Lt, Mul, Or, Sub};
+use einkorn_ir::{Check, Expr, ExprKind, Intrinsic, Place, Proof, Type};
+
 use super::builder::{Builder, Live};
 use super::operator::{fold, intrinsic, usize_literal};
 use super::place::{part, shape};
 use crate::FaultKind;
-use crate::ir::BinaryOp::{Add, And, Div, Eq, Le, Lt, Mul, Or, Sub};
-use crate::ir::{Check, Expr, ExprKind, Intrinsic, Place, Proof, Type};
 use crate::kernel::syntax::{Cut, Node};
 use crate::part::NO_PERMUTATION;
 

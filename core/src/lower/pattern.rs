@@ -1,10 +1,11 @@
 //! Patterns: `let`, parameters and `match`.
 
+use einkorn_ir::{BinaryOp, Expr, ExprKind, Label, OPTION, Place, Root, StmtKind, Type};
+
 use super::builder::{Builder, Diverged, Live, Sink, Storage, unit};
 use super::method::{COERCED, is_same};
 use super::operator::{boolean, fold, not};
 use super::place::part;
-use crate::ir::{BinaryOp, Expr, ExprKind, Label, OPTION, Place, Root, StmtKind, Type};
 use crate::kernel::syntax::{Arm, Bound, Node, Pattern};
 
 impl Builder<'_> {

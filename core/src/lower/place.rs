@@ -1,9 +1,10 @@
 //! Places, subscripts and their checks, and the building of arrays and tuples.
 
+use einkorn_ir::{BinaryOp, Check, Expr, ExprKind, Place, Proof, Record, Scalar, Step, StmtKind, Type};
+
 use super::builder::{Builder, Live, Storage, local_of, unit};
 use super::operator::{fold, usize_literal};
 use crate::FaultKind;
-use crate::ir::{BinaryOp, Check, Expr, ExprKind, Place, Proof, Record, Scalar, Step, StmtKind, Type};
 use crate::kernel::syntax::Node;
 
 /// The target of a reference, as Rust's automatic dereference finds it. Any other place is itself.

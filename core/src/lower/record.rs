@@ -1,9 +1,10 @@
 //! Structs and `Option`.
 
+use einkorn_ir::{Expr, OPTION, Place, Type};
+
 use super::builder::{Builder, Live};
 use super::operator::boolean;
 use super::place::part;
-use crate::ir::{Expr, OPTION, Place, Type};
 use crate::kernel::syntax::Node;
 
 impl Builder<'_> {

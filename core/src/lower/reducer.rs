@@ -1,9 +1,10 @@
 //! Reducers, as an identity and a join.
 
+use einkorn_ir::{Exchange, Expr, FunctionId, Place, Reduction};
+
 use super::Module;
 use super::builder::{Builder, Live, Storage, stored};
 use super::place::part;
-use crate::ir::{Exchange, Expr, FunctionId, Place, Reduction};
 use crate::kernel::ReducerStep;
 use crate::kernel::syntax::Syntax;
 use crate::reducer::{Form, ReducerDescription};

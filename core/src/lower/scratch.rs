@@ -1,14 +1,15 @@
 //! A team's memory, and its multiply-add of matrices.
 
+use einkorn_ir::{
+    BinaryOp, Collective, Constant, Expr, Form, Intrinsic, Level, NestedAxis, NestedRange, Place,
+};
+use einkorn_ir::{Root, Scalar, Scope, Scratch, Size, Step, StmtKind, Type};
+
 use super::builder::{Builder, Live, Storage, local_of, unit};
 use super::operator::{cast, fold, intrinsic, usize_literal};
 use super::place::shape;
 use crate::FaultKind;
 use crate::host::matrix::SHAPES;
-use crate::ir::{
-    BinaryOp, Collective, Constant, Expr, ExprKind, Form, Intrinsic, Level, NestedAxis, NestedRange, Place,
-};
-use crate::ir::{Root, Scalar, Scope, Scratch, Size, Step, StmtKind, Type};
 use crate::kernel::syntax::Node;
 
 fn element(view: &Place, index: &[&Place]) -> Place {
@@ -20,42 +21,9 @@ fn element(view: &Place, index: &[&Place]) -> Place {
 impl Builder<'_> {
     /// The value as one that is known before the launch, if it is.
     pub fn size(&self, value: &Expr) -> Option<Size> {
-        let bytes = value
-            .ty
-            .scalar()
-            .filter(|scalar| matches!(scalar, Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64))?
-            .size();
-        match &value.kind {
-            ExprKind::Literal(bits) => Some(Size::Literal(*bits as usize)),
-            ExprKind::Read(Place { root, path, .. }) if path.is_empty() => match *root {
-                Root::Capture(capture) => Some(Size::Capture(capture, bytes)),
-                Root::Local(id) if self.storage[id] != Storage::Mutable => self.sizes.get(&id).cloned(),
-                _ => None,
-            },
-            ExprKind::Extent(Place { root: Root::Capture(capture), .. }, axis) => {
-                Some(Size::Extent(*capture, *axis))
-            }
-            ExprKind::Extent(Place { root: Root::Scratch(scratch), .. }, axis) => {
-                Some(self.module.scratch[*scratch].extents[*axis].clone())
-            }
-            ExprKind::Cast(narrow) if bytes == 8 => self.size(narrow),
-            ExprKind::Binary(
-                op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem),
-                left,
-                right,
-            ) if bytes == 8 => {
-                // A chain of `let`s that each use the last twice would double at every step.
-                Some(Size::Binary(*op, Box::new([self.size(left)?, self.size(right)?])))
-                    .filter(|size| terms(size) <= 64)
-            }
-            ExprKind::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), left, right) if bytes == 8 => {
-                let ExprKind::Literal(places @ 0..64) = right.kind else { return None };
-                let op = if *op == BinaryOp::Shl { BinaryOp::Mul } else { BinaryOp::Div };
-                Some(Size::Binary(op, Box::new([self.size(left)?, Size::Literal(1 << places)])))
-                    .filter(|size| terms(size) <= 64)
-            }
-            _ => None,
-        }
+        let known =
+            |local| self.sizes.get(&local).filter(|_| self.storage[local] != Storage::Mutable).cloned();
+        Size::of(value, &self.module.scratch, &known)
     }
 
     pub fn scratch(
@@ -83,7 +51,6 @@ impl Builder<'_> {
             Root::Scratch(self.module.scratch.len() - 1),
             Type::View { element: Box::new(ty), rank },
         );
-        self.fills.push((self.locals.len(), self.module.scratch.len() - 1));
         self.each_of(&view, Form::Plain, |builder, index| builder.assign(element(&view, index), initial));
         Ok(view.read())
     }
@@ -101,15 +68,7 @@ impl Builder<'_> {
         let axes = indices.iter().zip(extents).map(axis).collect();
         let range = Some(NestedRange { axes, fits: None, narrow: false });
         let (body, ()) = self.scoped(|builder| body(builder, &indices.iter().collect::<Vec<_>>()));
-        self.together(Collective {
-            scope: Scope::Team,
-            range,
-            body,
-            value: None,
-            reduction: None,
-            result: None,
-            form,
-        });
+        self.together(Collective { form, ..Collective::plain(Scope::Team, range, body) });
     }
 
     pub fn multiply_add(&mut self, operands: &[Node; 3], line: u32) -> Live<Expr> {
@@ -138,8 +97,4 @@ impl Builder<'_> {
         });
         Ok(unit())
     }
-}
-
-fn terms(size: &Size) -> usize {
-    if let Size::Binary(_, operands) = size { operands.iter().map(terms).sum() } else { 1 }
 }

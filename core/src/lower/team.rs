@@ -1,14 +1,15 @@
 //! The nested patterns of a team and of a group.
 
+use einkorn_ir::{
+    self as ir, BinaryOp, Exchange, Expr, Intrinsic, NestedAxis, NestedRange, Place, Root, Scalar, Scope,
+    StmtKind, Type,
+};
+
 use super::builder::{Builder, Diverged, Live, Storage, local_of, nothing, stored, unit};
 use super::operator::{boolean, fold, intrinsic, usize_literal};
 use super::place::{shape, target};
 use crate::FaultKind;
 use crate::host::nested::{GROUP_SIZES, MAX_POINTS, TOO_MANY};
-use crate::ir::{
-    self, BinaryOp, Exchange, Expr, Intrinsic, NestedAxis, NestedRange, Place, Root, Scalar, Scope, StmtKind,
-    Type,
-};
 use crate::kernel::Fact;
 use crate::kernel::syntax::{Closure, Collective, Form, NestedGuard, Pattern};
 
@@ -72,7 +73,13 @@ impl Builder<'_> {
             if collective.of_group { Scope::Group } else { Scope::Team },
             result.as_ref().ok().and_then(local_of),
         );
-        self.together(ir::Collective { scope, range, body, value, reduction, result: declared, form });
+        self.together(ir::Collective {
+            value,
+            reduction,
+            result: declared,
+            form,
+            ..ir::Collective::plain(scope, range, body)
+        });
         result.map(Place::read)
     }
 

@@ -24,6 +24,7 @@ mod power;
 pub mod scalar;
 mod trigonometric;
 
+use einkorn_ir::Intrinsic;
 pub use error_function::{erf, erfc};
 pub use exponential::{cosh, exp, exp_m1, exp2, sinh, tanh};
 pub use gamma::{gamma, ln_gamma};
@@ -34,8 +35,6 @@ pub use machine::{Machine, Tables};
 pub use number::Number;
 pub use power::{cbrt, hypot, powf, rsqrt};
 pub use trigonometric::{cos, sin, sin_cos, tan};
-
-use crate::ir::Intrinsic;
 
 /// Passes a macro each function's name in the IR, its name here, and its parameters.
 macro_rules! for_each_function {

@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 
+use einkorn_ir::{AtomicOp, Intrinsic};
+
 use super::intrinsic::{Builtin, builtin};
 use super::{functions, negate};
 use crate::host::{Cell, Cx, Flow};
-use crate::ir::{AtomicOp, Intrinsic};
 use crate::kernel::{Fact, Token};
 use crate::value::Data;
 use crate::{AtomicSum, Int, Num};

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::Exchange;
+
 use super::intrinsic::{Builtin, builtin};
 use crate::host::{Cx, Flow};
-use crate::ir::Exchange;
 use crate::kernel::{Fact, Token};
 use crate::value::Data;
 use crate::{Group, Int};

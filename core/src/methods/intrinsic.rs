@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::Intrinsic;
 use num_traits::Float;
 
 use crate::host::{Cx, Flow};
-use crate::ir::Intrinsic;
 use crate::kernel::{Fact, Token};
 use crate::value::Data;
 use crate::{Int, Num, Real};

@@ -3,11 +3,11 @@
 //! They compute in `f32`, which has more than twice their digits. So rounding the result of `+ - * /` or a
 //! root again gives what one rounding would.
 
+use einkorn_ir::rounding::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16};
+use einkorn_ir::rounding::{float_to_odd, mul_add_to_odd, signed_to_odd, unsigned_to_odd};
 use half::{bf16, f16};
 
 use super::extension;
-use super::rounding::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16};
-use super::rounding::{float_to_odd, mul_add_to_odd, signed_to_odd, unsigned_to_odd};
 use crate::num::{Arithmetic, Encoding, inlined, real};
 use crate::value::unsafe_scalar;
 use crate::{Num, Real};

@@ -3,7 +3,6 @@
 mod complex;
 mod halves;
 mod option;
-mod rounding;
 
 pub use complex::AtomicSum;
 

@@ -8,11 +8,11 @@ use std::ops::Deref;
 
 pub(crate) use cut::NO_PERMUTATION;
 pub use cut::{Offsets, Strided, Windows, located, row_mut, segment_mut, tile_mut};
+use einkorn_ir::Type;
 pub use scratch::{Room, scratch, zeroed};
 
 use crate::AtomicSum;
 use crate::host::{Atomics, Shaped, Subscript, SubscriptMut};
-use crate::ir::Type;
 use crate::value::{Anywhere, Data, Referent, Value};
 
 /// A box of elements that a kernel reads: `x.window(start, extents)`, `x.row(i)`, `x.tile(place, shape)` or

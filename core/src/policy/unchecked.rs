@@ -1,8 +1,9 @@
 //! The policy that turns bounds checks off.
 
+use einkorn_ir::Program;
+
 use super::{Indices, Serves};
 use crate::host::{Cx, Flow};
-use crate::ir::Program;
 use crate::kernel::{Body, ScanBody};
 use crate::launch::{Argument, Arguments, Domain, Schedule};
 use crate::reducer::ReducerDescription;

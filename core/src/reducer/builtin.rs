@@ -1,11 +1,11 @@
 //! The reducers of plain numbers. Their operators are device functions, so host and device share them.
 
+use einkorn_ir::Type;
 use einkorn_macros::device;
 use num_complex::Complex;
 
 use super::{Form, Reducer, ReducerDescription};
 use crate::host::{Cx, Flow};
-use crate::ir::Type;
 use crate::kernel::{Callee, Fact, Token};
 use crate::value::{Data, unsafe_data};
 use crate::{Int, Num};

@@ -1,11 +1,11 @@
 //! The reducers that also say where the extreme is.
 
+use einkorn_ir::Type;
 use einkorn_macros::device;
 
 use super::builtin::{builtin, callee, description, reducer_type};
 use super::{Reducer, ReducerDescription};
 use crate::host::{Cx, Flow};
-use crate::ir::Type;
 use crate::value::unsafe_data;
 use crate::{Element, Int, Num};
 

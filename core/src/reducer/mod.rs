@@ -9,12 +9,12 @@ mod tuple;
 use std::ops::Range;
 
 pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Sum};
+use einkorn_ir::{Constant, Type};
 pub use fold::fold;
 pub use located::{Loc, MaxLoc, MinLoc, MinMaxLoc};
 pub use operator::operator;
 
 use crate::host::{Cx, Flow};
-use crate::ir::{Constant, Type};
 use crate::kernel::{Callee, Description};
 use crate::value::Data;
 
@@ -84,7 +84,7 @@ pub struct ReducerDescription {
     pub(crate) ty: Type,
     /// Whether the result is the same under any grouping.
     pub(crate) exact: bool,
-    /// As [`Reduction::chains`](crate::ir::Reduction).
+    /// As [`Reduction::chains`](einkorn_ir::Reduction).
     pub(crate) chains: Option<usize>,
     /// Whether the result holds a native vector.
     pub(crate) native: bool,

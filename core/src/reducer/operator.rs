@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 use std::mem::offset_of;
 
+use einkorn_ir::{Constant, Scalar, Type};
+
 use super::{Form, Reducer, ReducerDescription};
 use crate::host::{Cx, Flow};
-use crate::ir::{Constant, Scalar, Type};
 use crate::kernel::syntax::Syntax;
 use crate::kernel::{Description, Fact, Vouched};
 use crate::value::{Contents, Data, Value, unsafe_data};

@@ -6,9 +6,10 @@
 
 use std::marker::PhantomData;
 
+use einkorn_ir::{BinaryOp, Constant, Record, Type};
+
 use super::{Fixed, Mask, Simd, Width, kind};
 use crate::host::{Cx, Flow};
-use crate::ir::{BinaryOp, Constant, Record, Type};
 use crate::kernel::{Fact, Token};
 use crate::methods::{Builtin, builtin};
 use crate::value::{Contents, Data, Value, unsafe_data};

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::mem::offset_of;
 
+use einkorn_ir::Type;
+
 use super::{Mask, Native, Simd, Width, lanewise};
 use crate::host::Cx;
 use crate::index::{Bounds, Index, IndexForm, RangeIndex, Sealed};
-use crate::ir::Type;
 use crate::launch::MAX_RANGE_RANK;
 use crate::memory::Location;
 use crate::policy::LaneIndex;

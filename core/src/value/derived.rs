@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use einkorn_ir::{Scalar, Type};
+
 use super::Data;
-use crate::ir::{Scalar, Type};
 
 /// The layout of the struct `T`.
 pub fn structure<T>(name: &'static str, names: &'static [&'static str], fields: Vec<(usize, Type)>) -> Type {

@@ -8,9 +8,9 @@ mod standard;
 pub use columns::Columns;
 pub use contents::Contents;
 pub use derived::{DerefProbe, NoDeref, check_tags, structure, tag};
+use einkorn_ir::{Access, BinaryOp, Constant, Type};
 
 use crate::MemorySpace;
-use crate::ir::{Access, BinaryOp, Constant, Type};
 use crate::launch::{Argument, Convert};
 
 /// Plain data that a view can hold and a kernel can compute with: the numbers, `bool`, arrays and
@@ -242,7 +242,7 @@ macro_rules! unsafe_data {
         unsafe impl<$($generics)*> $crate::value::Value for $name {
             type Memory = $crate::value::Anywhere;
 
-            fn ty() -> $crate::ir::Type {
+            fn ty() -> einkorn_ir::Type {
                 $ty
             }
 
@@ -281,20 +281,20 @@ pub(crate) use unsafe_data;
 /// Makes a primitive an element. Its own comparisons are those of a device.
 macro_rules! unsafe_scalar {
     ($($name:ty => $scalar:ident),*) => {$(
-        $crate::value::unsafe_data!([] $name => $crate::ir::Type::Scalar($crate::ir::Scalar::$scalar), {
+        $crate::value::unsafe_data!([] $name => einkorn_ir::Type::Scalar(einkorn_ir::Scalar::$scalar), {
             #[inline(always)]
-            fn first_difference(self, other: Self, op: $crate::ir::BinaryOp) -> Option<bool> {
+            fn first_difference(self, other: Self, op: einkorn_ir::BinaryOp) -> Option<bool> {
                 if self == other { None } else { Some($crate::value::Data::compare(self, other, op)) }
             }
 
             #[inline(always)]
-            fn compare(self, other: Self, op: $crate::ir::BinaryOp) -> bool {
+            fn compare(self, other: Self, op: einkorn_ir::BinaryOp) -> bool {
                 match op {
-                    $crate::ir::BinaryOp::Eq => self.eq(&other),
-                    $crate::ir::BinaryOp::Ne => self.ne(&other),
-                    $crate::ir::BinaryOp::Lt => self.lt(&other),
-                    $crate::ir::BinaryOp::Le => self.le(&other),
-                    $crate::ir::BinaryOp::Gt => self.gt(&other),
+                    einkorn_ir::BinaryOp::Eq => self.eq(&other),
+                    einkorn_ir::BinaryOp::Ne => self.ne(&other),
+                    einkorn_ir::BinaryOp::Lt => self.lt(&other),
+                    einkorn_ir::BinaryOp::Le => self.le(&other),
+                    einkorn_ir::BinaryOp::Gt => self.gt(&other),
                     _ => self.ge(&other),
                 }
             }

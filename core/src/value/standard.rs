@@ -2,9 +2,10 @@
 
 use std::mem::offset_of;
 
+use einkorn_ir::{BinaryOp, Constant, Type};
+
 use super::columns::{Column, Columns, Fields};
 use super::{Contents, Data, Element, unsafe_data, unsafe_scalar};
-use crate::ir::{BinaryOp, Constant, Type};
 
 unsafe_scalar!(bool => Bool, f32 => F32, f64 => F64);
 unsafe_scalar!(i8 => I8, i16 => I16, i32 => I32, i64 => I64, i128 => I128, isize => I64);

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use einkorn_core::DeviceInfo;
 use einkorn_core::internal::Launch;
-use einkorn_core::ir::{Access, Constant, Scalar, Type};
 use einkorn_core::observe::Mismatch;
+use einkorn_ir::{Access, Constant, Scalar, Type};
 
 use super::bounds::{Bounds, Number, advance, signed};
 use super::snapshot::{Captured, Snapshot};

@@ -13,14 +13,13 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bounds::Bounds;
+use compare::Comparison;
 use einkorn_core::internal::{Arguments, Launch, Queue};
-use einkorn_core::ir::Constant;
 use einkorn_core::observe::internal::{repeating, watch};
 use einkorn_core::observe::{Activity, Kind, Mismatch};
 use einkorn_core::{Error, Result};
-
-use bounds::Bounds;
-use compare::Comparison;
+use einkorn_ir::Constant;
 use snapshot::Snapshot;
 
 /// Runs a launch on the device, and then on the host with the arguments that it is given. Each gives the total.

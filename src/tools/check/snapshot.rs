@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use einkorn_core::internal::{Argument, Arguments, DeviceBuffer, Launch, Placement, Queue, ViewArgument};
-use einkorn_core::ir::{Access, Constant, Type};
 use einkorn_core::{Error, Result};
+use einkorn_ir::{Access, Constant, Type};
 
 /// The part of one buffer that a launch's views span.
 pub struct Span<'a> {

@@ -1,6 +1,6 @@
 //! Statements that reach beyond the thread: checks, atomics and prints.
 
-use einkorn_core::ir::{AtomicOp, Check, Expr, Proof, Root, Scalar, Type};
+use einkorn_ir::{AtomicOp, Check, Expr, Proof, Root, Scalar, Type};
 
 use super::function::Body;
 use super::literal::scalar_name;

@@ -1,37 +1,25 @@
-//! The work that a team's threads share, and the barriers around it.
+//! The work that a team's threads share, and the barriers that the IR has placed around it.
 
-use einkorn_core::ir::{Block, Collective, Form, LocalId, Stmt, StmtKind};
+use einkorn_ir::analysis::Effects;
+use einkorn_ir::{Barrier, Block, Collective, Form, LocalId};
 
-use super::effects::{Effects, Traffic};
-use super::function::{Body, Sequel};
+use super::function::Body;
 use super::range::{Crew, counter};
 use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 
-/// What a team's threads have done since they last met.
-#[derive(Default)]
-pub(super) struct Pending {
-    traffic: Traffic,
-    faults: bool,
-    /// The statements that complete their asynchronous copies.
-    copies: Vec<String>,
-}
-
 impl Body<'_, '_> {
-    pub(super) fn team_collective(&mut self, collective: &Collective, sequel: Sequel<'_>) {
+    pub(super) fn team_collective(&mut self, collective: &Collective) {
         let line = self.lines.line;
         let effects = self.printer.analysis.within(self.id, collective);
         let result = self.declare_result(collective);
-        // A collective is followed by a barrier wherever one is needed, so only the code between them counts.
-        if effects.all.conflicts(self.printer.analysis.in_team()) {
+        if collective.barriers.before {
             self.lines.push("ek_barrier();");
         }
         let scan = matches!(collective.form, Form::Scan { .. });
-        self.pending.traffic |= effects.all;
-        self.pending.faults |= effects.faults;
-        let waits = (result.is_none() || scan) && self.may_wait(sequel.rest);
-        let completion = self.begin_copy(collective, effects, waits);
-        self.pending.copies.extend(completion.filter(|completion| !self.pending.copies.contains(completion)));
+        let after = collective.barriers.after;
+        let completion = self.begin_copy(collective, effects, after == Barrier::Deferred);
+        self.copies.extend(completion.filter(|completion| !self.copies.contains(completion)));
         self.lines.push("{");
         let reducer =
             self.begin_total(collective, if scan { Purpose::TeamScan } else { Purpose::TeamReduce });
@@ -62,15 +50,11 @@ impl Body<'_, '_> {
             self.lines.push(format!("{result} = {total};"));
         }
         self.copy = None;
-        let pooled = result.is_some() && !scan;
-        if !waits {
-            let Pending { traffic, faults, copies } = std::mem::take(&mut self.pending);
-            copies.into_iter().for_each(|completion| self.lines.push(completion));
-            // The block may go on to another team, which has the same scratch.
-            let ordered = if sequel.ends { traffic.touches_scratch() } else { !traffic.is_empty() };
-            if faults || pooled || ordered {
-                self.barrier(faults);
-            }
+        if after != Barrier::Deferred {
+            self.copies.drain(..).for_each(|completion| self.lines.push(completion));
+        }
+        if let Barrier::Plain | Barrier::Vote = after {
+            self.barrier(after == Barrier::Vote);
         }
         if let (Some(result), Some(slot)) = (result, slot) {
             self.lines.push(format!("{result} = {slot};"));
@@ -87,30 +71,6 @@ impl Body<'_, '_> {
         } else {
             "ek_barrier();".to_owned()
         });
-    }
-
-    /// Whether the barrier that ends the next collective will do for the pending work too, as when two tiles
-    /// are loaded. After a fault, that collective must leave no trace.
-    fn may_wait(&self, rest: &[Stmt]) -> bool {
-        let (analysis, pending) = (&self.printer.analysis, &self.pending);
-        for stmt in rest {
-            let effects = analysis.of(self.id, std::slice::from_ref(stmt));
-            if effects.all.conflicts(pending.traffic) {
-                return false;
-            }
-            match &stmt.kind {
-                StmtKind::Collective(next) => {
-                    let plain = matches!(next.form, Form::Plain) && next.value.is_none();
-                    let harmless = effects.all.writes_only_scratch() && !analysis.within(self.id, next).loops;
-                    return !pending.faults || (plain && harmless);
-                }
-                StmtKind::Let(..) | StmtKind::Assign(..) | StmtKind::Check(_) => {}
-                StmtKind::Call { function, .. }
-                    if !effects.faults && !self.printer.program.functions[*function].summary.collectives => {}
-                _ => return false,
-            }
-        }
-        false
     }
 
     /// Declares the local that a collective gives its value to, and returns its name.

@@ -4,26 +4,17 @@
 //! comes after any neighbours which do not touch the same scratch. So with two buffers, a team loads one while it
 //! works on the other.
 
-use einkorn_core::ir::{Collective, Expr, ExprKind, Form, Place, Step, Stmt, StmtKind, walk};
+use einkorn_ir::analysis::Effects;
+use einkorn_ir::{Collective, Expr, ExprKind, Form, Place, Step, Stmt, StmtKind, visit};
 
-use super::effects::Effects;
-use super::function::Body;
+use super::function::{Body, Transfer};
 use super::types::Space;
 use crate::Dialect;
-
-/// How the elements of one range travel.
-#[derive(Clone)]
-pub(super) enum Transfer {
-    /// Straight to shared memory.
-    Direct,
-    /// By way of the registers with this name, where the range is unrolled. Elsewhere they are stored at once.
-    Staged { name: String, unrolled: bool },
-}
 
 /// The only assignment of a body that has nothing else but declarations.
 fn sole_assignment(collective: &Collective) -> Option<(&Place, &Expr)> {
     let mut others = Vec::new();
-    walk::statements(&collective.body, &mut |stmt| {
+    visit::statements(&collective.body, &mut |stmt| {
         others
             .extend(Some(stmt).filter(|stmt| !matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Block(..))));
     });

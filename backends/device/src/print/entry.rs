@@ -1,6 +1,6 @@
 //! The kernel's entry, which turns its parameters into the thread's state.
 
-use einkorn_core::ir::Access;
+use einkorn_ir::Access;
 
 use super::Printer;
 use super::types::Space;

@@ -1,6 +1,6 @@
 //! Expressions and places.
 
-use einkorn_core::ir::{Constant, Expr, ExprKind, Place, Root, Scalar, Step, Type};
+use einkorn_ir::{Constant, Expr, ExprKind, Place, Root, Scalar, Step, Type};
 
 use super::function::Body;
 use super::literal::literal;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use einkorn_core::internal::SIGN;
-use einkorn_core::ir::{Root, Type};
+use einkorn_ir::{Root, Type};
 
 use super::Printer;
 use super::function::Body;
@@ -160,8 +160,7 @@ impl<'p> Printer<'p> {
             let _ = writeln!(thread, "    {ty} {};", self.capture_names[number]);
         }
         for (number, space) in self.scratch_views() {
-            let scratch = &program.scratch[number];
-            let view = Type::View { element: Box::new(scratch.element.clone()), rank: scratch.extents.len() };
+            let view = program.scratch[number].ty();
             let _ = writeln!(thread, "    {} {};", self.type_in(&view, space), self.scratch_names[number]);
         }
         let shared = self.shared_members();

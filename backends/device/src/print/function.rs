@@ -1,21 +1,19 @@
 //! Functions: one instance for each set of address spaces that their references and views are called with.
 
-use einkorn_core::ir::{FunctionId, Label, LocalId, Root, Stmt, StmtKind, Type, walk};
+use einkorn_ir::{FunctionId, Label, LocalId, Root, StmtKind, Type, visit};
 
 use super::Printer;
-use super::collective::Pending;
-use super::copy::Transfer;
 use super::text::{Lines, Names};
 use super::types::Space;
 use crate::storage::Home;
 
-/// What follows a statement.
-#[derive(Clone, Copy)]
-pub(super) struct Sequel<'s> {
-    /// The others in its block.
-    pub(super) rest: &'s [Stmt],
-    /// Whether it is the last of a team's work, or of a group's at one index.
-    pub(super) ends: bool,
+/// How the elements of an asynchronous copy travel.
+#[derive(Clone)]
+pub(super) enum Transfer {
+    /// Straight to shared memory.
+    Direct,
+    /// By way of the registers with this name, where the range is unrolled. Elsewhere they are stored at once.
+    Staged { name: String, unrolled: bool },
 }
 
 /// A loop or a block that a jump can name.
@@ -42,9 +40,8 @@ pub(super) struct Body<'a, 'p> {
     pub(super) stop: String,
     /// Whether this code runs only where every check with a proof is known to pass.
     pub(super) proven: bool,
-    /// Whether this is the kernel's own closure, and not something that it calls.
-    pub(super) is_kernel: bool,
-    pub(super) pending: Pending,
+    /// The statements that complete the asynchronous copies since the last barrier.
+    pub(super) copies: Vec<String>,
     /// The asynchronous copy that is being printed.
     pub(super) copy: Option<Transfer>,
     /// Whether a group runs this code, and meets in it.
@@ -81,7 +78,7 @@ impl<'p> Printer<'p> {
             if function.outlined && !function.summary.collectives { "EK_OUTLINED" } else { "EK_FN" };
         body.lines.push(format!("{qualifiers} {result} {name}({}) {{", parameters.join(", ")));
         body.declare_registers();
-        body.statements(&function.body, body.is_kernel);
+        body.block(&function.body);
         // C cannot tell that the end is never reached.
         let returns = matches!(function.body.last().map(|last| &last.kind), Some(StmtKind::Return(_)));
         if function.result.is_some() && !returns {
@@ -114,10 +111,9 @@ impl<'a, 'p> Body<'a, 'p> {
             labels: 0,
             stop: String::new(),
             proven: false,
-            is_kernel: id == printer.program.body,
-            pending: Pending::default(),
+            copies: Vec::new(),
             copy: None,
-            in_group: printer.analysis.functions[id].meets,
+            in_group: printer.analysis.functions[id].synchronises,
             unsure: false,
             printer,
         }
@@ -127,8 +123,8 @@ impl<'a, 'p> Body<'a, 'p> {
     fn declare_registers(&mut self) {
         let (program, storage) = (self.printer.program, &self.printer.plan.storage);
         let mut used = Vec::new();
-        walk::collectives(&program.functions[self.id].body, &mut |collective| {
-            walk::places(collective, &mut |place| used.push(place.root));
+        visit::collectives(&program.functions[self.id].body, &mut |collective| {
+            visit::places_within(collective, &mut |place| used.push(place.root));
         });
         for (number, piece) in storage.pieces.iter().enumerate() {
             if let Home::Registers { tiling } = piece.home

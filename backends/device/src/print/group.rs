@@ -3,11 +3,11 @@
 //! A thread that faults leaves for the end of `parallel_groups`. The others must learn of that before they
 //! next depend on it, so the printer tracks whether a fault may have happened since the group last met.
 
-use einkorn_core::ir::{Collective, Exchange, Expr, LocalId, NestedRange, Stmt, Type};
+use einkorn_ir::analysis::Effects;
+use einkorn_ir::{Barrier, Collective, Exchange, Expr, LocalId, NestedRange, Stmt, Type};
 
 use super::Printer;
-use super::effects::Effects;
-use super::function::{Body, Sequel};
+use super::function::Body;
 use super::range::{Crew, counter};
 use super::reducer::{Purpose, Reducer};
 use super::types::Space;
@@ -63,7 +63,7 @@ impl Body<'_, '_> {
                 .push(format!("for ({} job = {first}; job < count0; job += {step}) {{", counter(range)));
             body.bind(Some(axis.index), Space::Private, "first0 + job");
             (body.in_group, body.unsure) = (true, effects.faults);
-            body.statements(&collective.body, collective.value.is_none());
+            body.block(&collective.body);
             if let (Some(reducer), Some(value)) = (reducer, &collective.value) {
                 body.lines.push(format!("if ({} == 0) {{", group.rank()));
                 body.accumulate(reducer, value);
@@ -76,7 +76,7 @@ impl Body<'_, '_> {
         self.in_group = false;
         if group == Crew::Group
             && effects.faults
-            && effects.meets
+            && effects.synchronises
             && self.printer.plan.dialect == Dialect::Cuda
         {
             self.lines.push("ek_group_leave(&ek->group, &ek->fault);");
@@ -97,7 +97,7 @@ impl Body<'_, '_> {
         }
         let effects = self.printer.analysis.of(self.id, std::slice::from_ref(stmt));
         // Once before the loop is cheaper than once in each round.
-        if effects.meets && !effects.faults {
+        if effects.synchronises && !effects.faults {
             self.meet();
         }
         self.unsure || effects.faults
@@ -110,11 +110,11 @@ impl Body<'_, '_> {
         }
     }
 
-    pub(super) fn group_collective(&mut self, collective: &Collective, sequel: Sequel<'_>) {
+    pub(super) fn group_collective(&mut self, collective: &Collective) {
         let (line, group) = (self.lines.line, self.group());
         let effects = self.printer.analysis.within(self.id, collective);
         let result = self.declare_result(collective);
-        if effects.all.conflicts(self.printer.analysis.in_groups) {
+        if collective.barriers.before {
             self.group_barrier();
         }
         self.lines.push("{");
@@ -140,7 +140,7 @@ impl Body<'_, '_> {
             let shuffle = self.printer.shuffle(&value.ty, "from");
             self.lines.push(format!("{result} = {shuffle}(ek, {result}, 0);"));
         }
-        if !effects.all.is_empty() && !sequel.ends {
+        if collective.barriers.after != Barrier::None {
             self.group_barrier();
         }
         self.lines.push("}");

@@ -1,6 +1,6 @@
 //! C's names for the primitive types, and their literals.
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 
 use crate::Dialect;
 

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::fmt::Write;
 
-use einkorn_core::ir::{Intrinsic, Scalar};
 use einkorn_core::math::{self, Machine, Number, Tables};
+use einkorn_ir::{Intrinsic, Scalar};
 
 use super::Printer;
 use super::literal::{literal, scalar_name};

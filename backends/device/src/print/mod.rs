@@ -3,7 +3,6 @@
 mod action;
 mod collective;
 mod copy;
-mod effects;
 mod entry;
 mod expr;
 mod frame;
@@ -25,15 +24,15 @@ mod view;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
-use effects::Analysis;
 use einkorn_core::internal::Launch;
-use einkorn_core::ir::{FunctionId, Program, Proof, Root, Stmt, StmtKind, Type, walk};
+use einkorn_ir::analysis::EffectAnalysis;
+use einkorn_ir::passes::{Assumptions, Optimised};
+use einkorn_ir::{FunctionId, Program, Proof, Root, Stmt, StmtKind, Type, visit};
 pub(crate) use support::Support;
 use text::Names;
 use types::Space;
 
 use crate::Dialect;
-use crate::bounds::{Assumptions, eliminate_checks};
 use crate::entries;
 use crate::plan::{PRINT_UNITS, Plan};
 
@@ -49,7 +48,7 @@ struct Printer<'p> {
     program: &'p Program,
     plan: &'p Plan,
     support: &'static Support,
-    analysis: Analysis<'p>,
+    analysis: EffectAnalysis,
     needs: Needs,
     /// The declarations of types and constants.
     types: String,
@@ -85,14 +84,14 @@ pub(crate) struct Printed {
 
 /// The kernel for a launch. Without `may_assume`, it serves every launch of the plan's variant.
 pub(crate) fn print(launch: &Launch<'_>, plan: &Plan, may_assume: bool) -> Printed {
-    let (program, assumptions) = eliminate_checks(launch, plan, may_assume);
+    let Optimised { program, effects, assumptions } = plan.optimise(launch, may_assume);
     let program = &program;
     let (mut names, mut scratch_names) = (Names::new("_"), Names::new("_scratch"));
     let mut printer = Printer {
         program,
         plan,
         support: Support::of(plan.dialect),
-        analysis: Analysis::new(program, plan),
+        analysis: effects,
         needs: Needs::default(),
         types: String::new(),
         math: String::new(),
@@ -129,7 +128,7 @@ impl Printer<'_> {
     /// known early, and nor can loads move across a team's barriers.
     fn wants_early_loads(&self) -> bool {
         let has = |test: fn(&Stmt) -> bool| {
-            self.program.functions.iter().any(|function| walk::any(&function.body, test))
+            self.program.functions.iter().any(|function| visit::any(&function.body, test))
         };
         let gathers =
             |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Check(check) if check.proof == Proof::Deferred);

@@ -1,6 +1,6 @@
 //! A team's multiply-add into registers.
 
-use einkorn_core::ir::{Place, Root, Scalar};
+use einkorn_ir::{Place, Root, Scalar};
 
 use super::function::Body;
 use super::literal::scalar_name;

@@ -1,7 +1,7 @@
 //! What a thread does now and then in a long nested range: it sets its total aside, since one chain of millions of
 //! floats drifts, and it looks whether another thread has faulted.
 
-use einkorn_core::ir::{Collective, NestedRange};
+use einkorn_ir::{Collective, NestedRange};
 
 use super::function::Body;
 use super::reducer::Reducer;
@@ -10,21 +10,9 @@ use super::reducer::Reducer;
 const CHAIN: u64 = 1 << 8;
 /// The indices up to which a range needs no more than one chain for each thread, and then no more than one chain of those.
 const SHORT: [u64; 2] = [1 << 13, 1 << 20];
-/// Those after which it looks for a fault.
-const WATCHED: u64 = 1 << 20;
+const POLL_PERIOD: u64 = NestedRange::INDICES_BETWEEN_POLLS;
 /// The indices beyond which threads that run one after another leave a range to the first of them.
 const SHARED: u64 = 1 << 26;
-
-/// Whether a range may have more indices than this.
-fn may_exceed(range: &NestedRange, points: u64) -> bool {
-    let counts = range.axes.iter().map(|axis| axis.ends.end().saturating_sub(*axis.starts.start()));
-    counts.fold(1, u64::saturating_mul) > points
-}
-
-/// Whether a range may be too long to wait for after a fault.
-pub(super) fn polls(range: &NestedRange) -> bool {
-    !range.narrow && may_exceed(range, WATCHED)
-}
 
 /// What the loops over one range keep track of.
 #[derive(Clone, Copy, Default)]
@@ -55,9 +43,9 @@ impl Body<'_, '_> {
         let Some(range) = &collective.range else { return Progress::default() };
         let drifts = collective.reduction.as_ref().is_some_and(|reduction| !reduction.exact);
         let progress = Progress {
-            reducer: reducer.filter(|_| drifts && may_exceed(range, SHORT[0])),
-            is_long: may_exceed(range, SHORT[1]),
-            polls: polls(range),
+            reducer: reducer.filter(|_| drifts && range.may_exceed(SHORT[0])),
+            is_long: range.may_exceed(SHORT[1]),
+            polls: range.polls(),
         };
         if let Some(reducer) = progress.reducer {
             let more = if progress.is_long { ", earliest = earlier" } else { "" };
@@ -72,7 +60,7 @@ impl Body<'_, '_> {
     /// A condition under which a team's first thread takes all of a range of `count` indices. Threads that run one
     /// after another lose nothing by that, and otherwise the first would finish its share before the second faulted.
     pub(super) fn is_unshared(&self, range: &NestedRange, count: &str) -> Option<String> {
-        (self.printer.plan.cpu && polls(range) && may_exceed(range, SHARED))
+        (self.printer.plan.cpu && range.polls() && range.may_exceed(SHARED))
             .then(|| format!("{count} > {SHARED}"))
     }
 
@@ -86,7 +74,7 @@ impl Body<'_, '_> {
         if !polls && reducer.is_none() {
             return;
         }
-        let period = if reducer.is_some() { CHAIN } else { WATCHED };
+        let period = if reducer.is_some() { CHAIN } else { POLL_PERIOD };
         self.lines.push(format!("if (EK_UNLIKELY((done += {indices}) % {period} == 0)) {{"));
         if let Some(reducer) = reducer {
             self.lines.push(format!("earlier = {};", reducer.call("join", &["earlier", "total"])));
@@ -99,7 +87,7 @@ impl Body<'_, '_> {
             self.lines.push("}");
         }
         if polls {
-            self.lines.push(format!("if (done % {WATCHED} == 0) ek_poll(&ek->fault);"));
+            self.lines.push(format!("if (done % {POLL_PERIOD} == 0) ek_poll(&ek->fault);"));
         }
         if !on_fault.is_empty() && (polls || reducer.is_some_and(|reducer| reducer.faults)) {
             self.lines.push(format!("if (ek->fault.stopped) {on_fault}"));

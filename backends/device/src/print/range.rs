@@ -1,8 +1,8 @@
 //! The loops that share a nested range among threads.
 
-use einkorn_core::ir::{Collective, NestedRange, Proof, StmtKind, walk};
+use einkorn_ir::analysis::Effects;
+use einkorn_ir::{Collective, NestedRange, Proof, StmtKind, visit};
 
-use super::effects::Effects;
 use super::function::Body;
 use super::progress::Progress;
 use super::reducer::Reducer;
@@ -91,7 +91,7 @@ impl Body<'_, '_> {
     /// The conditions under which the body's checks that have a proof cannot fail.
     fn proofs(&mut self, Walk { collective, range, .. }: Walk<'_>) -> Vec<String> {
         let has = |proof| {
-            walk::any(
+            visit::any(
                 &collective.body,
                 |stmt| matches!(&stmt.kind, StmtKind::Check(check) if check.proof == proof),
             )
@@ -124,7 +124,7 @@ impl Body<'_, '_> {
         let fits = self.proofs(walk);
 
         let mut tiling = None;
-        walk::places(collective, &mut |place| tiling = tiling.or(self.tiling_of(place)));
+        visit::places_within(collective, &mut |place| tiling = tiling.or(self.tiling_of(place)));
         if let Some(tiling) = tiling {
             return self.walk_registers(walk, &plan.storage.tilings[tiling], &fits);
         }

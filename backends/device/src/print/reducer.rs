@@ -1,6 +1,6 @@
 //! Reducers: the functions that join values, and those that take them across a block or a group.
 
-use einkorn_core::ir::{Expr, Reduction};
+use einkorn_ir::{Expr, Reduction};
 
 use super::function::Body;
 use super::types::Space;

@@ -1,6 +1,6 @@
 //! Operators, casts and functions of primitives. Where C's is not Rust's, a helper of the same name stands in.
 
-use einkorn_core::ir::{BinaryOp, Expr, ExprKind, Intrinsic, Scalar};
+use einkorn_ir::{BinaryOp, Expr, ExprKind, Intrinsic, Scalar};
 
 use super::function::Body;
 use super::literal::scalar_name;
@@ -14,26 +14,13 @@ pub(super) fn scalar_of(expr: &Expr) -> Scalar {
 /// C's operator, if it has Rust's meaning for this type.
 fn infix(op: BinaryOp, scalar: Scalar) -> Option<&'static str> {
     let wraps = scalar.is_float() || matches!(scalar, Scalar::U32 | Scalar::U64);
-    Some(match op {
-        _ if scalar.size() == 16 || scalar.is_half() => return None,
-        BinaryOp::Add if wraps => "+",
-        BinaryOp::Sub if wraps => "-",
-        BinaryOp::Mul if wraps => "*",
-        BinaryOp::Div => "/",
-        BinaryOp::Rem if !scalar.is_float() => "%",
-        BinaryOp::BitAnd => "&",
-        BinaryOp::BitOr => "|",
-        BinaryOp::BitXor => "^",
-        BinaryOp::Eq => "==",
-        BinaryOp::Ne => "!=",
-        BinaryOp::Lt => "<",
-        BinaryOp::Le => "<=",
-        BinaryOp::Gt => ">",
-        BinaryOp::Ge => ">=",
-        BinaryOp::And => "&&",
-        BinaryOp::Or => "||",
-        _ => return None,
-    })
+    let is_plain = match op {
+        BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => wraps,
+        BinaryOp::Rem => !scalar.is_float(),
+        BinaryOp::Shl | BinaryOp::Shr => false,
+        _ => true,
+    };
+    (is_plain && scalar.size() < 16 && !scalar.is_half()).then(|| op.symbol())
 }
 
 /// The operator that an expression is printed with, if any.

@@ -1,10 +1,10 @@
 //! Statements: declarations, calls and control flow.
 
-use einkorn_core::ir::{
-    self, Block, Expr, ExprKind, Label, LocalId, Poll, ROUNDS_BETWEEN_POLLS, Stmt, StmtKind,
+use einkorn_ir::{
+    self as ir, Block, Expr, ExprKind, Label, LocalId, Poll, ROUNDS_BETWEEN_POLLS, Stmt, StmtKind,
 };
 
-use super::function::{Body, Scope, Sequel};
+use super::function::{Body, Scope};
 use super::types::Space;
 use crate::Dialect;
 
@@ -12,20 +12,11 @@ use crate::Dialect;
 const MAX_UNROLL: usize = 1024;
 
 impl Body<'_, '_> {
-    /// With `ends`, nothing follows the block in a team's work, or in a group's at one index.
-    pub(super) fn statements(&mut self, block: &[Stmt], ends: bool) {
-        for (k, stmt) in block.iter().enumerate() {
-            let rest = &block[k + 1..];
-            let ends = ends && rest.iter().all(|rest| matches!(rest.kind, StmtKind::Return(None)));
-            self.stmt(stmt, Sequel { rest, ends });
-        }
-    }
-
     pub(super) fn block(&mut self, block: &[Stmt]) {
-        self.statements(block, false);
+        block.iter().for_each(|stmt| self.stmt(stmt));
     }
 
-    fn stmt(&mut self, stmt: &Stmt, sequel: Sequel<'_>) {
+    fn stmt(&mut self, stmt: &Stmt) {
         self.lines.line = stmt.line;
         let line = match &stmt.kind {
             StmtKind::Let(local, None) => format!("{};", self.declare(*local, Space::Private)),
@@ -40,7 +31,7 @@ impl Body<'_, '_> {
             StmtKind::Assign(place, value) => format!("{} = {};", self.place(place), self.expr(value)),
             StmtKind::Call { result, function, arguments } => {
                 let callee = self.printer.analysis.functions[*function];
-                if callee.meets {
+                if callee.synchronises {
                     self.meet();
                 }
                 let spaces = arguments.iter().map(|argument| self.space_of(argument)).collect();
@@ -61,21 +52,20 @@ impl Body<'_, '_> {
             StmtKind::Assume(_) => return,
             StmtKind::Check(check) => return self.check(check),
             StmtKind::If(condition, then, otherwise) => {
-                return self.branch(condition, [then, otherwise], sequel.ends);
+                return self.branch(condition, [then, otherwise]);
             }
             StmtKind::For { label, index, start, end, unroll, body } => {
                 let head = self.counted(*index, start, end);
                 return self.repeat(stmt, *label, (*unroll, &head), None, body);
             }
             StmtKind::Loop { label, poll, unroll, body } => {
-                let once = matches!(body[..], [Stmt { kind: StmtKind::Break(_), .. }]);
                 let rare =
                     format!("EK_UNLIKELY(rounds % {ROUNDS_BETWEEN_POLLS} == 0) && ek_poll(&ek->fault)");
                 let (head, test) = match self.printer.analysis.poll(*poll) {
                     None => ("for (;;)", None),
                     Some(Poll::Rare) => ("for (u32 rounds = 1;; rounds++)", Some(rare.as_str())),
                     Some(Poll::Cached) => ("for (;;)", Some("ek_poll_cached(&ek->fault)")),
-                    Some(Poll::Coherent) if once => ("for (;;)", Some("ek_poll(&ek->fault)")),
+                    Some(Poll::Coherent) if stmt.is_poll() => ("for (;;)", Some("ek_poll(&ek->fault)")),
                     // Most such loops end in a round or two, and the flag is as far away as what they wait for.
                     Some(Poll::Coherent) => {
                         ("for (u32 rounds = 1;; rounds++)", Some("rounds % 32 == 0 && ek_poll(&ek->fault)"))
@@ -91,7 +81,7 @@ impl Body<'_, '_> {
                 let unsure = self.enter(stmt);
                 self.scopes.push(Scope { label: *label, is_loop: false, exit: None, next: None });
                 self.lines.push("{");
-                self.statements(body, sequel.ends);
+                self.block(body);
                 let exit = self.scopes.pop().and_then(|scope| scope.exit);
                 self.unsure |= unsure && exit.is_some();
                 close(exit)
@@ -104,15 +94,15 @@ impl Body<'_, '_> {
             StmtKind::Return(Some(value)) => format!("return {};", self.expr(value)),
             StmtKind::Collective(collective) => {
                 return match collective.scope {
-                    ir::Scope::Team => self.team_collective(collective, sequel),
-                    ir::Scope::Group => self.group_collective(collective, sequel),
+                    ir::Scope::Team => self.team_collective(collective),
+                    ir::Scope::Group => self.group_collective(collective),
                 };
             }
         };
         self.lines.push(line);
     }
 
-    fn branch(&mut self, condition: &Expr, [then, otherwise]: [&Block; 2], ends: bool) {
+    fn branch(&mut self, condition: &Expr, [then, otherwise]: [&Block; 2]) {
         let (head, middle, tail) = if self.lines.is_deep() {
             let (condition, skip, done) =
                 (self.operand(condition), self.fresh_label("else"), self.fresh_label("done"));
@@ -127,10 +117,10 @@ impl Body<'_, '_> {
         };
         let before = self.unsure;
         self.lines.push(head);
-        self.statements(then, ends);
+        self.block(then);
         let after = std::mem::replace(&mut self.unsure, before);
         middle.into_iter().for_each(|middle| self.lines.push(middle));
-        self.statements(otherwise, ends);
+        self.block(otherwise);
         self.lines.push(tail);
         self.unsure |= after;
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use einkorn_core::ir::{Constant, Record, Root, Scalar, Type};
+use einkorn_ir::{Constant, Record, Root, Scalar, Type};
 
 use super::Printer;
 use super::literal::{literal, scalar_name};

@@ -1,6 +1,7 @@
 //! Views: captured ones, scratch, and parts of either.
 
-use einkorn_core::ir::{
+use einkorn_ir::passes::NARROW_SLACK;
+use einkorn_ir::{
     BinaryOp, Collective, Expr, ExprKind, LocalId, NestedAxis, Place, Root, Scalar, Step, Stmt, StmtKind,
     Type,
 };
@@ -8,7 +9,6 @@ use einkorn_core::ir::{
 use super::function::Body;
 use super::types::Space;
 use crate::storage::Home;
-use crate::variant::NARROW_SLACK;
 
 impl Body<'_, '_> {
     /// The tiling of a view, if it is private state in registers.

@@ -217,6 +217,6 @@ impl Entries {
             }
             report.index.get(..extents.len())?.clone_into(index);
         }
-        Some(kind.into_error(&self.labels[launch.label.clone()], site.file, site.line))
+        Some(einkorn_core::internal::fault(&self.labels[launch.label.clone()], kind, site.file, site.line))
     }
 }

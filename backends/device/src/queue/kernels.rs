@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use einkorn_core::internal::Launch;
 use einkorn_core::{DeviceInfo, Result};
+use einkorn_ir::passes::Assumptions;
 
 use super::device::Device;
 use super::launch::refuse;
-use crate::bounds::Assumptions;
 use crate::plan::{Plan, WIDEST_WAVE, specialized_value};
 use crate::print::{Needs, Printed, print};
 use crate::variant::Variant;

@@ -122,15 +122,7 @@ fn a_cpu_gets_teams_of_one_where_a_barrier_is_conditional() {
         let mut program = owned_program(Scalar::U32, false);
         let kernel = &mut program.functions[0];
         let body = kernel.body.clone();
-        let single = Collective {
-            scope: Scope::Team,
-            form: Form::Plain,
-            range: None,
-            body,
-            value: None,
-            reduction: None,
-            result: None,
-        };
+        let single = Collective::plain(Scope::Team, None, body);
         kernel.body = around(Stmt { line: 4, kind: StmtKind::Collective(Box::new(single)) });
         kernel.locals.push(("league_size".into(), Type::USIZE));
         kernel.parameters = 2;

@@ -215,27 +215,12 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
     let kind = FaultKind::OutOfBounds { view: String::new(), index: Vec::new(), extents: Vec::new() };
     Program {
         id: 2 * scalar as usize + usize::from(fuse),
-        teams: false,
         rank: 1,
-        body: 0,
-        reduction: None,
-        write: None,
         functions: vec![body],
         captures: vec![Capture { name: "x".into(), ty: view, access: Access::Atomic, specialized: false }],
-        constants: Vec::new(),
-        guards: Vec::new(),
         sites: vec![FaultSite { kind, file: "user.rs", line: 4 }],
-        lanes: false,
-        scratch: Vec::new(),
-        prints: Vec::new(),
         fuse,
-        native_math: false,
-        waits: false,
-        converted: Vec::new(),
-        whole_vectors: None,
-        on_host: std::sync::OnceLock::new(),
-        sees_target: None,
-        walks_columns: false,
+        ..Program::default()
     }
 }
 

@@ -5,7 +5,7 @@ mod coalesce;
 mod fold;
 pub mod opcode;
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 pub use opcode::{Encoding, Opcode};
 
 /// A virtual register, or a constant.

@@ -2,7 +2,7 @@
 //!
 //! AVX2's gathers are not used. They are no faster on AMD's processors, and far slower on many of Intel's.
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 
 use super::Builder;
 use super::code::{Fact, Known};

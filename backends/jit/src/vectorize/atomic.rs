@@ -1,6 +1,6 @@
 //! Atomic additions, which go one lane at a time.
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 
 use super::Builder;
 use super::code::Enclosure;

@@ -1,6 +1,6 @@
 //! The loop that takes a range in blocks of neighbouring indices.
 
-use einkorn_core::ir::{BinaryOp, Scalar};
+use einkorn_ir::{BinaryOp, Scalar};
 
 use super::Builder;
 use super::code::Depth;

@@ -1,6 +1,6 @@
 //! `if`.
 
-use einkorn_core::ir::{BinaryOp, ExprKind, Intrinsic, Stmt, StmtKind, walk};
+use einkorn_ir::{BinaryOp, ExprKind, Intrinsic, Stmt, StmtKind, visit};
 
 use super::Builder;
 use super::state::State;
@@ -147,8 +147,8 @@ impl<'a> Builder<'a> {
                 StmtKind::Block(_, body) => self.cost(body, rest)?,
                 _ => 0,
             };
-            for operand in walk::operands(stmt) {
-                walk::expressions(operand, &mut |expr| {
+            for operand in visit::operands(stmt) {
+                visit::expressions(operand, &mut |expr| {
                     cost += match expr.kind {
                         ExprKind::Intrinsic(intrinsic, _) if intrinsic.is_transcendental() => 40,
                         ExprKind::Intrinsic(Intrinsic::Sqrt, _)

@@ -1,6 +1,6 @@
 //! Rust's `as`.
 
-use einkorn_core::ir::{BinaryOp, Scalar};
+use einkorn_ir::{BinaryOp, Scalar};
 
 use super::Builder;
 use super::integer::TWO_TO_52;

@@ -1,6 +1,6 @@
 //! Checks, as guards. That of an affine subscript is made once for each loop around it that runs to its end.
 
-use einkorn_core::ir::{BinaryOp, Check, ExprKind, Proof, Scalar};
+use einkorn_ir::{BinaryOp, Check, ExprKind, Proof, Scalar};
 
 use super::Builder;
 use super::code::{Depth, Enclosure, Fact, Known};

@@ -1,6 +1,6 @@
 //! The code so far. A pure instruction is made once, and outside each loop that it does not depend on.
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 use rustc_hash::FxHashMap;
 
 use super::value::{Linear, Value};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use einkorn_core::ir::{Reduction, Scalar};
+use einkorn_ir::{Reduction, Scalar};
 
 use super::Builder;
 use super::blocks::Span;

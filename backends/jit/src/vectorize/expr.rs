@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use einkorn_core::ir::{Expr, ExprKind, Intrinsic, Place, Root, Scalar, Step, Type};
+use einkorn_ir::{Expr, ExprKind, Intrinsic, Place, Root, Scalar, Step, Type};
 
 use super::Builder;
-use super::memory::{Binding, Memory, Pointer, View, cells, primitives};
+use super::memory::{Binding, Memory, Pointer, View, cells, undefined};
 use super::stmt::Argument;
 use super::value::Value;
 
@@ -161,8 +161,4 @@ impl<'a> Builder<'a> {
             _ => unreachable!("the survey lets no group's or device's own operation pass"),
         }
     }
-}
-
-pub fn undefined(ty: &Type) -> Vec<Value> {
-    primitives(ty).into_iter().map(|(_, scalar)| Value::undefined(scalar)).collect()
 }

@@ -1,6 +1,6 @@
 //! The operators and the exact functions of floats.
 
-use einkorn_core::ir::{BinaryOp, Intrinsic, Scalar};
+use einkorn_ir::{BinaryOp, Intrinsic, Scalar};
 
 use super::Builder;
 use super::value::{Value, Vector};

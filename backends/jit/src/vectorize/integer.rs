@@ -1,7 +1,7 @@
 //! The operators of integers. Sums and multiples stay affine, so that neighbouring subscripts are known to be so.
 
 use einkorn_core::internal::SIGN;
-use einkorn_core::ir::{BinaryOp, Intrinsic, Scalar};
+use einkorn_ir::{BinaryOp, Intrinsic, Scalar};
 
 use super::Builder;
 use super::value::{Form, Value, Vector};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use einkorn_core::ir::{self, BinaryOp, ExprKind, Place, Scalar, Step, Stmt, StmtKind, Type, walk};
+use einkorn_ir::{self as ir, BinaryOp, ExprKind, Place, Scalar, Step, Stmt, StmtKind, Type, visit};
 
 use super::Builder;
 use super::branch::Arm;
@@ -349,11 +349,11 @@ impl<'a> Builder<'a> {
 fn may_use_array(body: &[Stmt]) -> bool {
     let subscripts = |place: &Place| place.path.iter().any(|step| matches!(step, Step::Index(_)));
     let mut found = false;
-    walk::statements(body, &mut |stmt| {
+    visit::statements(body, &mut |stmt| {
         found |= matches!(&stmt.kind, StmtKind::Assign(place, _) if subscripts(place));
-        for operand in walk::operands(stmt) {
+        for operand in visit::operands(stmt) {
             found |= !matches!(operand.ty, Type::Scalar(_) | Type::View { .. });
-            walk::expressions(operand, &mut |expr| {
+            visit::expressions(operand, &mut |expr| {
                 found |= matches!(&expr.kind, ExprKind::Read(place) if subscripts(place))
             });
         }

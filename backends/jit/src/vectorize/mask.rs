@@ -1,6 +1,6 @@
 //! Masks: their logic, their tests, and the choices that they make.
 
-use einkorn_core::ir::{BinaryOp, Scalar};
+use einkorn_ir::{BinaryOp, Scalar};
 
 use super::Builder;
 use super::code::Enclosure;

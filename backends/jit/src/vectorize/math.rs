@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use einkorn_core::ir::Intrinsic;
 use einkorn_core::math::{self, Machine, Number};
+use einkorn_ir::Intrinsic;
 
 use super::Builder;
 use super::code::{Enclosure, Fact, Known};

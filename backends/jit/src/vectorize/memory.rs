@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use einkorn_core::ir::{Access, FunctionId, LocalId, Record, Scalar, Type};
+use einkorn_ir::{Access, FunctionId, LocalId, Record, Scalar, Type};
 
 use super::Builder;
 use super::code::Depth;
@@ -312,4 +312,8 @@ impl Builder<'_> {
             }
         }
     }
+}
+
+pub fn undefined(ty: &Type) -> Vec<Value> {
+    primitives(ty).into_iter().map(|(_, scalar)| Value::undefined(scalar)).collect()
 }

@@ -31,7 +31,7 @@ mod zmm;
 
 use std::ops::Range;
 
-use einkorn_core::ir::{FunctionId, LocalId, Program, Scalar};
+use einkorn_ir::{FunctionId, LocalId, Program, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::atomic::Update;

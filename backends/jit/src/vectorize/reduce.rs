@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use einkorn_core::ir::{BinaryOp, Reduction, Scalar};
+use einkorn_ir::{BinaryOp, Reduction, Scalar};
 
 use super::Builder;
 use super::blocks::{Block, Span};

@@ -1,6 +1,6 @@
 //! Integers that are the same in all lanes, in general registers.
 
-use einkorn_core::ir::{BinaryOp, Scalar};
+use einkorn_ir::{BinaryOp, Scalar};
 
 use super::Builder;
 use super::value::{Linear, Value, normalized};

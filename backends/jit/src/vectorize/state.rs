@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 
 use super::Builder;
 use super::value::{Form, Linear, Value};

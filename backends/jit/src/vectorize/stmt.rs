@@ -1,12 +1,10 @@
 //! Statements and calls.
 
-use einkorn_core::ir::{self, ExprKind, FunctionId, LocalId, Root, Stmt, StmtKind, Type, walk};
+use einkorn_ir::{self as ir, ExprKind, FunctionId, LocalId, Root, Stmt, StmtKind, Type, visit};
 
 use super::Builder;
-use super::expr::undefined;
-use super::memory::{Binding, Pointer};
+use super::memory::{Binding, Pointer, undefined};
 use super::value::Value;
-use crate::survey::is_poll;
 
 /// What a local begins with.
 pub enum Argument {
@@ -161,7 +159,7 @@ impl<'a> Builder<'a> {
                     });
                 });
             }
-            StmtKind::Loop { .. } if is_poll(stmt) => {}
+            StmtKind::Loop { .. } if stmt.is_poll() => {}
             StmtKind::Loop { label, poll, body, .. } => self.forever(name, *label, poll.is_some(), body),
             StmtKind::Block(label, body) => {
                 self.enclose(false, |builder, end| {
@@ -197,11 +195,11 @@ impl<'a> Builder<'a> {
 
 fn is_read(block: &[Stmt], local: LocalId) -> bool {
     let mut exprs = Vec::new();
-    walk::statements(block, &mut |stmt| exprs.extend(walk::operands(stmt)));
-    walk::collectives(block, &mut |collective| exprs.extend(&collective.value));
+    visit::statements(block, &mut |stmt| exprs.extend(visit::operands(stmt)));
+    visit::collectives(block, &mut |collective| exprs.extend(&collective.value));
     let mut found = false;
     for expr in exprs {
-        walk::expressions(expr, &mut |expr| {
+        visit::expressions(expr, &mut |expr| {
             found |= matches!(&expr.kind, ExprKind::Read(place) | ExprKind::Borrow(place) if place.root == Root::Local(local));
         });
     }

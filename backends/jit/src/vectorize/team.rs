@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use einkorn_core::internal::{JOINED_RUNS, LONG_RANGE, RUN_LENGTH};
-use einkorn_core::ir::{BinaryOp, Collective, Form, NestedAxis, Reduction};
+use einkorn_ir::{BinaryOp, Collective, Form, NestedAxis, Reduction};
 
 use super::Builder;
 use super::blocks::Span;

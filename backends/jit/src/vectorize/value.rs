@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 use smallvec::{SmallVec, smallvec};
 
 use crate::lir::Reg;

@@ -1,6 +1,6 @@
 //! Vectors: how values become them, and instructions on all of their parts.
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 
 use super::Builder;
 use super::value::{Form, Value, Vector};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use einkorn_core::ir::Scalar;
+use einkorn_ir::Scalar;
 
 use super::allocate::{VECTORS, ZMM, allocate};
 use super::assembler::{Assembler, Place, RAX, RBP, RCX, RDI, RDX, RSI};

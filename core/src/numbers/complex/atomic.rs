@@ -1,9 +1,9 @@
 //! Atomic addition of complex numbers.
 
+use einkorn_ir::AtomicOp;
 use num_complex::Complex;
 
 use crate::host::Cell;
-use crate::ir::AtomicOp;
 use crate::{AtomicNum, Element};
 
 /// What an atomic handle can add to: an [`AtomicNum`], or a [`Complex`] of one.

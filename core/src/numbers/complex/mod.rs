@@ -12,10 +12,10 @@ use std::mem::offset_of;
 
 pub use algebra::Algebra;
 pub use atomic::AtomicSum;
+use einkorn_ir::{BinaryOp, Type};
 pub use elementary::Elementary;
 use num_complex::Complex;
 
-use crate::ir::{BinaryOp, Type};
 use crate::value::{Columns, unsafe_data};
 use crate::{Element, Num};
 

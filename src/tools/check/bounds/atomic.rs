@@ -1,6 +1,6 @@
 //! Atomic updates, in any order.
 
-use einkorn_core::ir::{AtomicOp, BinaryOp, Expr, Intrinsic, Type};
+use einkorn_ir::{AtomicOp, BinaryOp, Expr, Intrinsic, Type};
 
 use super::format::Format;
 use super::machine::{Exit, Flow, Frame, Machine};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use einkorn_core::ir::{BinaryOp, Expr, ExprKind, Place, Root, Scalar, Step, Type};
+use einkorn_ir::{BinaryOp, Expr, ExprKind, Place, Root, Scalar, Step, Type};
 
 use super::machine::{Exit, Flow, Frame, Machine};
 use super::memory::{Pointer, Value, Window};

@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use einkorn_core::ir::{BinaryOp, Intrinsic, Program, Scalar};
 use einkorn_core::{Real, math};
+use einkorn_ir::{BinaryOp, Intrinsic, Program, Scalar};
 
 use super::format::Format;
 use super::{Number, integer};

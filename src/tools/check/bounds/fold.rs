@@ -3,7 +3,7 @@
 //! A float sum of `n` values in any order is the exact sum of values that are each off by at most `n`
 //! roundings. So each value is given that error, and then the reducer's own operator joins them.
 
-use einkorn_core::ir::Reduction;
+use einkorn_ir::Reduction;
 
 use super::format::Format;
 use super::machine::{Frame, Machine};

@@ -1,7 +1,7 @@
 //! The types of float, and the intervals of their numbers.
 
-use einkorn_core::ir::Scalar;
 use einkorn_core::{bf16, f16};
+use einkorn_ir::Scalar;
 
 use super::Number;
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use einkorn_core::ir::{BinaryOp, Intrinsic, Scalar};
+use einkorn_ir::{BinaryOp, Intrinsic, Scalar};
 
 use super::Number;
 use super::format::Format;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use einkorn_core::DeviceInfo;
 use einkorn_core::internal::{Argument, Launch};
-use einkorn_core::ir::{Constant, FunctionId, Label, LocalId, Program, Type};
+use einkorn_ir::{Constant, FunctionId, Label, LocalId, Program, Type};
 
 use super::float::Arithmetic;
 use super::memory::{Memory, Pointer, Segment, Value, Window};

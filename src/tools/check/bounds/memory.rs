@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use einkorn_core::ir::{Scalar, Type};
+use einkorn_ir::{Scalar, Type};
 
 use super::Number;
 use super::atomic::Tally;

@@ -22,13 +22,13 @@ use std::ops::Range;
 
 use einkorn_core::DeviceInfo;
 use einkorn_core::internal::Launch;
-use einkorn_core::ir::{Access, Scalar};
-
-use super::snapshot::{Captured, Snapshot};
+use einkorn_ir::{Access, Scalar};
 use fold::Fold;
 pub use integer::signed;
 use machine::{Exit, Flow, Frame, Machine};
 use memory::{Memory, Pointer, Value};
+
+use super::snapshot::{Captured, Snapshot};
 
 /// A primitive, and how far a correct run can be from it.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! Statements. One thread runs a whole team, as on the host.
 
-use einkorn_core::ir::{Block, Collective, Form, Label, LocalId, StmtKind};
+use einkorn_ir::{Block, Collective, Form, Label, LocalId, StmtKind};
 
 use super::fold::Fold;
 use super::machine::{Exit, Flow, Frame, Machine};
