@@ -44,6 +44,26 @@ pub struct ViewMut<'a, T: Element, const R: usize, M: MemorySpace> {
     borrow: PhantomData<(&'a mut T, M)>,
 }
 
+impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
+    /// Borrows the whole view for reading.
+    #[inline]
+    pub fn view(&self) -> ViewRef<'_, T, R, M> {
+        // SAFETY: the result holds the shared borrow of `self`.
+        unsafe { ViewRef::from_raw(self.raw) }
+    }
+}
+
+writing_methods! {
+    impl<M> {
+        /// Borrows the whole view for writing.
+        #[inline]
+        pub fn view_mut(&mut self) -> ViewMut<'_, T, R, M> {
+            // SAFETY: the result holds the exclusive borrow of `self`, which is injective.
+            unsafe { ViewMut::from_raw(self.raw) }
+        }
+    }
+}
+
 impl<T: Element, const R: usize, M: MemorySpace> ViewRef<'_, T, R, M> {
     /// # Safety
     /// `raw` has a view's invariants and is in `M`. For the lifetime of the result, all that it

@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 use einkorn_core::internal::{Location, RawView};
 use einkorn_core::{Element, ExecutionSpace, HostMemory, Layout, MemorySpace, Result};
 
+use crate::owner::{Owner, Pointers, Request};
 use crate::shape::{self, Arrangement};
-use crate::storage::{Contents, Owner, Pointers, Request};
+use crate::storage::Contents;
 use crate::{Shape, View, ViewRef, geometry};
 
 /// Each of these returns [`Error::Allocation`](einkorn_core::Error::Allocation) if the view does not

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use einkorn_core::internal::{DeviceBuffer, Handle, RawView, mismatch};
 use einkorn_core::{Element, Error, ExecutionSpace, Layout, MemorySpace, Result};
 
-use crate::storage::{Contents, Owner, Pointers, Request};
+use crate::owner::{Owner, Pointers, Request};
+use crate::storage::Contents;
 use crate::{Shape, View, ViewMut, shape};
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {

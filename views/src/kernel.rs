@@ -72,7 +72,7 @@ pub(crate) unsafe fn address<T, const R: usize>(raw: &RawView<T, R>, index: [usi
 
 /// Makes a unit stride a constant where the context proves it, so that the loop is vectorised.
 #[inline(always)]
-fn specialised<T, const R: usize>(mut raw: RawView<T, R>, cx: Cx<'_>) -> RawView<T, R> {
+pub(crate) fn specialised<T, const R: usize>(mut raw: RawView<T, R>, cx: Cx<'_>) -> RawView<T, R> {
     if let Some(axis) = cx.unit_axis(R) {
         raw.strides[axis] = 1;
     }

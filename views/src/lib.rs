@@ -24,13 +24,14 @@ mod create;
 mod foreign;
 mod geometry;
 mod host;
-mod hosted;
 mod kernel;
 mod mirror;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 pub mod npy;
+mod owner;
 mod partition;
+mod pinned;
 mod scatter;
 mod shape;
 mod storage;

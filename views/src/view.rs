@@ -7,8 +7,8 @@ use std::sync::Arc;
 use einkorn_core::internal::{DeviceBuffer, Location, RawView};
 use einkorn_core::{Element, Layout, MemorySpace};
 
-use crate::storage::Owner;
-use crate::{ViewMut, ViewRef, geometry};
+use crate::geometry;
+use crate::owner::Owner;
 
 /// An array of rank `R` that owns its elements in the memory space `M`.
 ///
@@ -124,13 +124,6 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
             )
     }
 
-    /// Borrows the whole view for reading.
-    #[inline]
-    pub fn view(&self) -> ViewRef<'_, T, R, M> {
-        // SAFETY: the result holds the shared borrow of `self`.
-        unsafe { ViewRef::from_raw(self.raw) }
-    }
-
     pub(crate) fn buffer(&self) -> Option<&DeviceBuffer> {
         // SAFETY: the buffer lives as long as the view.
         self.raw.buffer.map(|buffer| unsafe { buffer.as_ref() })
@@ -150,17 +143,6 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
             .field("strides", &self.raw.strides)
             .field("memory", &format_args!("{}", self.location().name()))
             .finish()
-    }
-}
-
-writing_methods! {
-    impl<M> {
-        /// Borrows the whole view for writing.
-        #[inline]
-        pub fn view_mut(&mut self) -> ViewMut<'_, T, R, M> {
-            // SAFETY: the result holds the exclusive borrow of `self`, which is injective.
-            unsafe { ViewMut::from_raw(self.raw) }
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::plan::Plan;
 /// Elements along each side of a tile of a transpose.
 const TILE: usize = 32;
 
-/// The least copy that repays a call for help, and about the least share of one.
+/// The smallest copy that is worth sharing with the workers, and about the smallest share of one.
 const SHARED_BYTES: usize = 512 << 10;
 const BLOCK_BYTES: usize = 64 << 10;
 
@@ -34,7 +34,7 @@ pub(super) unsafe fn copy(to: *mut u8, from: *const u8, plan: Plan, size: usize)
     let extent = plan.extents[axis];
     if bytes < SHARED_BYTES {
         // SAFETY: the contract is the same.
-        return unsafe { copy_alone(to, from, plan, size) };
+        return unsafe { copy_serially(to, from, plan, size) };
     }
     let step =
         (BLOCK_BYTES / (bytes / extent)).max(1).next_multiple_of(if extent >= LONG_AXIS { TILE } else { 1 });
@@ -44,7 +44,7 @@ pub(super) unsafe fn copy(to: *mut u8, from: *const u8, plan: Plan, size: usize)
         part.extents[axis] = extent.min(blocks.end * step) - first;
         // SAFETY: each part of the axis goes to one thread, and the target is injective.
         unsafe {
-            copy_alone(
+            copy_serially(
                 to.add(first * plan.to[axis] * size),
                 from.add(first * plan.from[axis] * size),
                 part,
@@ -56,8 +56,8 @@ pub(super) unsafe fn copy(to: *mut u8, from: *const u8, plan: Plan, size: usize)
 
 /// # Safety
 /// As for [`copy`].
-unsafe fn copy_alone(to: *mut u8, from: *const u8, mut plan: Plan, size: usize) {
-    // Where the source is fastest along another axis than the target, the two are walked in tiles.
+unsafe fn copy_serially(to: *mut u8, from: *const u8, mut plan: Plan, size: usize) {
+    // Where the source is fastest along another axis than the target, the two are traversed in tiles.
     let fastest = (0..plan.rank).filter(|&axis| plan.from[axis] > 0).min_by_key(|&axis| plan.from[axis]);
     let across = fastest.filter(|&axis| plan.from[axis] < plan.from[0]);
     if let Some(axis) = across {
@@ -160,7 +160,7 @@ unsafe fn copy_run(
             (1, 1) => to.copy_from_nonoverlapping(from, count * size),
             (1, 0) => {
                 // Doubling what is already written fills at the speed of `memcpy` for any size of
-                // element. The cap keeps the source of each copy in the first cache.
+                // element. The cap keeps the source of each copy in the L1 cache.
                 to.copy_from_nonoverlapping(from, size);
                 let (mut done, most) = (1, 4096_usize.div_ceil(size));
                 while done < count {

@@ -1,4 +1,4 @@
-//! The even and the odd elements along an axis, for red-black sweeps.
+//! The even and the odd elements along an axis, for red-black ordering.
 
 use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, MemorySpace, Result};

@@ -12,7 +12,7 @@ use einkorn_core::ir::{Access, Type};
 use einkorn_core::{AtomicNum, Element, MemorySpace, device};
 pub use operator::{ScatterIndex, ScatterOp};
 
-use crate::kernel::address;
+use crate::kernel::{address, specialised};
 use crate::{Atomic, ViewRef};
 
 /// A view to whose elements any index of a kernel may join values, from [`View::scatter`](crate::View::scatter).
@@ -102,13 +102,11 @@ fn join_on_host<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>>(
 #[inline(always)]
 unsafe fn join_plainly<T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>>(
     cx: Cx<'_>,
-    mut target: RawView<T, R>,
+    target: RawView<T, R>,
     index: [usize; R],
     value: T,
 ) -> Flow<()> {
-    if let Some(axis) = cx.unit_axis(R) {
-        target.strides[axis] = 1;
-    }
+    let target = specialised(target, cx);
     // SAFETY: nothing else writes it.
     let view = unsafe { ViewRef::<T, R, M>::from_raw(target) };
     let old = *at(cx, index, &view, (Proofs::NONE, "", line!()))?;

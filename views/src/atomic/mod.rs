@@ -1,5 +1,7 @@
 //! Atomic handles.
 
+mod methods;
+
 use std::fmt;
 use std::marker::PhantomData;
 
