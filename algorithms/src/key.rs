@@ -73,7 +73,7 @@ pub fn precedes<K: SortKey>(a: K, b: K) -> bool {
 
 /// The digit in the base `radix`, a power of two, that begins at this bit.
 #[device(crate = einkorn_core)]
-pub(super) fn digit<K: SortKey>(key: K, shift: usize, radix: u32) -> u32 {
+pub(crate) fn digit<K: SortKey>(key: K, shift: usize, radix: u32) -> u32 {
     (key.__ordered() >> shift).cast::<u32>() & (radix - 1)
 }
 

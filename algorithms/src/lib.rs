@@ -3,7 +3,9 @@
 mod array;
 pub mod containers;
 mod histogram;
+mod key;
 pub mod linalg;
+mod merge;
 pub mod random;
 mod search;
 mod segments;
@@ -35,11 +37,12 @@ pub use array::reduce_array;
 /// ```
 pub mod algorithms {
     pub use crate::histogram::histogram;
+    pub use crate::key::{SortKey, precedes};
     pub use crate::search::{find, max_element, min_element, min_max_element, search};
     pub use crate::search::{lower_bound, partition_point, upper_bound};
     pub use crate::segments::reduce_segments;
     pub use crate::select::{partition, retain, select, unique, unique_by};
-    pub use crate::sort::{PairSorter, SortKey, Sorter, precedes, sort, sort_by, sort_by_key};
+    pub use crate::sort::{PairSorter, Sorter, sort, sort_by, sort_by_key};
 
     /// The same algorithms for one team, on windows and parts. Call them from the team's body.
     ///

@@ -4,10 +4,8 @@ use einkorn_core::{Capture, DeviceFn, Element, ExecutionSpace, MaxLoc, Min, MinL
 use einkorn_core::{device, device_fn, kernel};
 use einkorn_views::View;
 
-use crate::sort::{SortKey, precedes};
-
-/// The identity of a least index.
-pub(crate) const NOWHERE: usize = usize::MAX;
+use crate::key::{SortKey, precedes};
+use crate::support::NOWHERE;
 
 /// The least and the greatest element, each with its index.
 pub(crate) type Extremes<T> = ((T, usize), (T, usize));

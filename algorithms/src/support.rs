@@ -4,6 +4,9 @@ use einkorn_core::internal::mismatch;
 use einkorn_core::{DeviceInfo, Element, MemorySpace, Result};
 use einkorn_views::View;
 
+/// No index. It is also the identity of a minimum over indices.
+pub(crate) const NOWHERE: usize = usize::MAX;
+
 /// Refuses a view that does not have the extents which the call's other views give it.
 pub(crate) fn require<T: Element, const R: usize, M: MemorySpace>(
     call: &str,

@@ -9,7 +9,7 @@ use einkorn_views::ViewMut;
 
 /// The rows of one column that are joined at a time.
 const BLOCK: usize = 8;
-/// The columns that a host thread sweeps together. Their totals stay in its first cache.
+/// The columns that a host thread reduces together. Their totals stay in its L1 cache.
 const BAND: usize = 1024;
 /// The host's tasks, at most. It does not follow the number of threads, since it decides the grouping.
 const HOST_TASKS: usize = 256;

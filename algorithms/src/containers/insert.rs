@@ -3,13 +3,14 @@
 //! A slot has a cell for each word of a key, and a cell is written once, by an exchange. A key claims the cells
 //! in order, and moves on to the next slot at the first that holds another word. Keys that begin alike may share
 //! the first cells' work, but the last cell goes to exactly one thread, and all before it then hold that thread's
-//! words. No thread waits for another, so it is safe in a wave.
+//! words. No thread waits for another, so it is safe within a warp.
 
 use einkorn_core::{AtomicNum, Capture, Element, MemorySpace, device};
 use einkorn_views::{Atomic, Disjoint};
 
 use super::HashKey;
 use super::key::{PROBES, cell, hash};
+use crate::support::NOWHERE;
 
 /// What became of a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
@@ -18,8 +19,6 @@ pub struct Insertion {
     at: usize,
     new: bool,
 }
-
-const NOWHERE: usize = usize::MAX;
 
 #[device(crate = einkorn_core)]
 impl Insertion {

@@ -98,11 +98,6 @@ impl<T: Element, M: MemorySpace, I: Int> Csr<T, M, I> {
     pub fn parts_mut(&mut self) -> (&Segments<I, M>, &View<I, 1, M>, ViewMut<'_, T, 1, M>) {
         (&self.rows, &self.columns, self.values.view_mut())
     }
-
-    /// What [`new`](Self::new) took.
-    pub fn into_parts(self) -> (Segments<I, M>, View<I, 1, M>, View<T, 1, M>) {
-        (self.rows, self.columns, self.values)
-    }
 }
 
 impl<T: Num, M: MemorySpace, I: Int> Csr<T, M, I> {

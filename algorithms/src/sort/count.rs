@@ -3,9 +3,8 @@
 use einkorn_core::{ExecutionSpace, Result, Sum, Team, Teams, kernel};
 use einkorn_views::{View, ViewMut};
 
-use super::SortKey;
-use super::key::digit;
 use super::radix::Pass;
+use crate::key::{SortKey, digit};
 use crate::support::team_size;
 
 /// The loads that a counting thread has in flight.

@@ -8,10 +8,9 @@
 use einkorn_core::{DeviceInfo, DeviceKind, Element, ExecutionSpace, Result, Sum, Team, Teams, kernel};
 use einkorn_views::{View, ViewMut};
 
-use super::SortKey;
 use super::count::{count_chunks, count_digits};
-use super::key::digit;
-use super::radix::{Columns, Pass, Tables};
+use super::radix::{Pairs, Pass, Tables};
+use crate::key::{SortKey, digit};
 use crate::support::team_size;
 
 /// The threads that rank keys together. A `u32` has a bit for each.
@@ -36,7 +35,7 @@ impl Tiling {
     pub fn new(info: &DeviceInfo, key_bytes: usize) -> Self {
         let key_bytes = key_bytes.max(4);
         let waves = info.wave_width.is_some();
-        // Without waves a group is one thread, so a GPU needs many, and has room for few counters in each.
+        // Without warps a group is one thread, so a GPU needs many, and has room for few counters in each.
         if info.team_memory >= 45 << 10 && (waves || info.kind == DeviceKind::Cpu) {
             Self { bits: 8, tile: (16 << 10) / key_bytes, groups: 8 }
         } else {
@@ -47,8 +46,8 @@ impl Tiling {
     pub fn sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
         self,
         space: &E,
-        mut from: Columns<'a, K, V, E::Memory>,
-        mut to: Columns<'a, K, V, E::Memory>,
+        mut from: Pairs<'a, K, V, E::Memory>,
+        mut to: Pairs<'a, K, V, E::Memory>,
         tables: &mut Tables<E::Memory>,
     ) -> Result<()> {
         let (info, len) = (space.info(), from.keys.len());
@@ -99,8 +98,8 @@ impl Tiling {
         Pass { shift, radix, chunks, span }: Pass,
         offsets: &View<usize, 1, E::Memory>,
         mut states: ViewMut<'_, u32, 1, E::Memory>,
-        from: &Columns<'_, K, V, E::Memory>,
-        to: &mut Columns<'_, K, V, E::Memory>,
+        from: &Pairs<'_, K, V, E::Memory>,
+        to: &mut Pairs<'_, K, V, E::Memory>,
     ) -> Result<()> {
         let Self { tile, groups, .. } = self;
         let (share, looks_back) = (tile / groups, !states.is_empty());

@@ -7,9 +7,8 @@ use einkorn_core::{BitOr, Capture, Element, ExecutionSpace, MemorySpace, Num, Ra
 use einkorn_core::{Team, Teams, device, kernel};
 use einkorn_views::{Disjoint, View, ViewMut};
 
-use super::SortKey;
-use super::key::digit;
-use super::radix::{Columns, Pass, Tables};
+use super::radix::{Pairs, Pass, Tables};
+use crate::key::{SortKey, digit};
 
 const BITS: usize = 8;
 const RADIX: usize = 1 << BITS;
@@ -23,8 +22,8 @@ const BURST: usize = 64;
 /// Sorts what is in `from`, and leaves it there if `in_place`, or else in `to`.
 pub(super) fn sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
     space: &E,
-    mut from: Columns<'a, K, V, E::Memory>,
-    mut to: Columns<'a, K, V, E::Memory>,
+    mut from: Pairs<'a, K, V, E::Memory>,
+    mut to: Pairs<'a, K, V, E::Memory>,
     in_place: bool,
     tables: &mut Tables<E::Memory>,
 ) -> Result<()> {
@@ -86,8 +85,8 @@ fn distribute<E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
     space: &E,
     Pass { shift, chunks, span, .. }: Pass,
     offsets: &View<usize, 1, E::Memory>,
-    from: &Columns<'_, K, V, E::Memory>,
-    to: &mut Columns<'_, K, V, E::Memory>,
+    from: &Pairs<'_, K, V, E::Memory>,
+    to: &mut Pairs<'_, K, V, E::Memory>,
 ) -> Result<()> {
     // SAFETY: the offsets come from the counts of these keys, so each key has a place of its own.
     let to = unsafe { Places::new(to) };
@@ -151,8 +150,8 @@ impl Buckets {
     fn sort<E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
         self,
         space: &E,
-        from: &mut Columns<'_, K, V, E::Memory>,
-        to: &mut Columns<'_, K, V, E::Memory>,
+        from: &mut Pairs<'_, K, V, E::Memory>,
+        to: &mut Pairs<'_, K, V, E::Memory>,
         in_place: bool,
     ) -> Result<()> {
         let Self { starts, count, most, bits } = self;
@@ -180,7 +179,7 @@ impl Buckets {
     }
 }
 
-/// Columns in which an index may use any row.
+/// Keys and values of which an index may use any row.
 #[derive(Capture)]
 #[einkorn(crate = einkorn_core)]
 struct Places<'a, K: SortKey, V: Element, M: MemorySpace> {
@@ -191,7 +190,7 @@ struct Places<'a, K: SortKey, V: Element, M: MemorySpace> {
 impl<'a, K: SortKey, V: Element, M: MemorySpace> Places<'a, K, V, M> {
     /// # Safety
     /// No index uses a row that another writes.
-    unsafe fn new(columns: &'a mut Columns<'_, K, V, M>) -> Self {
+    unsafe fn new(columns: &'a mut Pairs<'_, K, V, M>) -> Self {
         // SAFETY: the caller's.
         unsafe { Self { keys: columns.keys.disjoint(), values: columns.values.disjoint() } }
     }

@@ -3,16 +3,16 @@
 mod count;
 mod device;
 mod host;
-mod key;
-pub(crate) mod merge;
+mod merge;
 mod radix;
 
 use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
-use einkorn_views::{View, ViewMut};
+use einkorn_views::ViewMut;
 
-pub use self::key::{SortKey, precedes};
+use self::device::Tiling;
 pub use self::merge::sort_by;
-use self::radix::{Columns, Tables};
+use self::radix::{Pairs, Tables, Workspace};
+use crate::key::SortKey;
 use crate::support::require;
 
 /// Sorts numbers into ascending order, with a radix sort. It allocates a second vector: see [`Sorter`].
@@ -56,18 +56,18 @@ impl<K: SortKey, M: MemorySpace> Sorter<K, M> {
         space: &impl ExecutionSpace<Memory = M>,
         keys: ViewMut<'_, K, 1, M>,
     ) -> Result<()> {
-        let Self(room) = self;
-        let (values, other) = room.values.take(space, keys.label(), 0)?.into_split_at(0, 0)?;
-        let spare = Columns { keys: room.keys.take(space, keys.label(), keys.len())?, values: other };
-        radix::sort::<_, K, u8, false>(space, Columns { keys, values }, spare, &mut room.tables)
+        let Self(sorter) = self;
+        let (values, other) = sorter.values.take(space, keys.label(), 0)?.into_split_at(0, 0)?;
+        let spare = Pairs { keys: sorter.keys.take(space, keys.label(), keys.len())?, values: other };
+        radix_sort::<_, K, u8, false>(space, Pairs { keys, values }, spare, &mut sorter.tables)
     }
 }
 
 /// A [`Sorter`] for keys with values.
 #[derive(Debug)]
 pub struct PairSorter<K: SortKey, V: Element, M: MemorySpace> {
-    keys: Spare<K, M>,
-    values: Spare<V, M>,
+    keys: Workspace<K, M>,
+    values: Workspace<V, M>,
     tables: Tables<M>,
 }
 
@@ -80,7 +80,7 @@ impl<K: SortKey, V: Element, M: MemorySpace> Default for PairSorter<K, V, M> {
 impl<K: SortKey, V: Element, M: MemorySpace> PairSorter<K, V, M> {
     /// A sorter that has no memory yet.
     pub fn new() -> Self {
-        Self { keys: Spare(None), values: Spare(None), tables: Tables::EMPTY }
+        Self { keys: Workspace::EMPTY, values: Workspace::EMPTY, tables: Tables::EMPTY }
     }
 
     /// As [`sort_by_key`].
@@ -91,27 +91,23 @@ impl<K: SortKey, V: Element, M: MemorySpace> PairSorter<K, V, M> {
         values: ViewMut<'_, V, 1, M>,
     ) -> Result<()> {
         require("sort_by_key", &values, keys.extents())?;
-        let spare = Columns {
+        let spare = Pairs {
             keys: self.keys.take(space, keys.label(), keys.len())?,
             values: self.values.take(space, values.label(), keys.len())?,
         };
-        radix::sort::<_, K, V, true>(space, Columns { keys, values }, spare, &mut self.tables)
+        radix_sort::<_, K, V, true>(space, Pairs { keys, values }, spare, &mut self.tables)
     }
 }
 
-/// A vector that only grows.
-#[derive(Debug)]
-struct Spare<T: Element, M: MemorySpace>(Option<View<T, 1, M>>);
-
-impl<T: Element, M: MemorySpace> Spare<T, M> {
-    fn take(
-        &mut self,
-        space: &impl ExecutionSpace<Memory = M>,
-        sorted: &str,
-        len: usize,
-    ) -> Result<ViewMut<'_, T, 1, M>> {
-        let kept = self.0.take().filter(|view| view.len() >= len);
-        let view = kept.map_or_else(|| View::zeros(space, &format!("room to sort {sorted}"), [len]), Ok)?;
-        self.0.insert(view).subview_mut(..len)
+fn radix_sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
+    space: &E,
+    columns: Pairs<'a, K, V, E::Memory>,
+    spare: Pairs<'a, K, V, E::Memory>,
+    tables: &mut Tables<E::Memory>,
+) -> Result<()> {
+    if space.info().is_host() {
+        host::sort::<E, K, V, PAIRS>(space, columns, spare, true, tables)
+    } else {
+        Tiling::new(space.info(), size_of::<K>()).sort::<E, K, V, PAIRS>(space, columns, spare, tables)
     }
 }

@@ -6,21 +6,18 @@
 use std::ops::Range;
 
 use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result, Sum, kernel};
-use einkorn_views::ViewMut;
-
-use super::device::Tiling;
-use super::{SortKey, Spare, host};
+use einkorn_views::{View, ViewMut};
 
 /// Keys and their values. A sort of keys alone has no values.
-pub(super) struct Columns<'a, K: Element, V: Element, M: MemorySpace> {
+pub(super) struct Pairs<'a, K: Element, V: Element, M: MemorySpace> {
     pub keys: ViewMut<'a, K, 1, M>,
     pub values: ViewMut<'a, V, 1, M>,
 }
 
-impl<K: Element, V: Element, M: MemorySpace> Columns<'_, K, V, M> {
-    pub fn rows(&mut self, rows: Range<usize>) -> Result<Columns<'_, K, V, M>> {
+impl<K: Element, V: Element, M: MemorySpace> Pairs<'_, K, V, M> {
+    pub fn rows(&mut self, rows: Range<usize>) -> Result<Pairs<'_, K, V, M>> {
         let of_values = if self.values.is_empty() { 0..0 } else { rows.clone() };
-        Ok(Columns { keys: self.keys.subview_mut(rows)?, values: self.values.subview_mut(of_values)? })
+        Ok(Pairs { keys: self.keys.subview_mut(rows)?, values: self.values.subview_mut(of_values)? })
     }
 
     pub fn copy_on(&mut self, space: &impl ExecutionSpace<Memory = M>, from: &Self) -> Result<()> {
@@ -46,17 +43,35 @@ impl Pass {
     }
 }
 
-/// Counts, and offsets.
-type Room<'a, M> = (ViewMut<'a, u32, 1, M>, ViewMut<'a, usize, 1, M>);
+/// A vector that only grows.
+#[derive(Debug)]
+pub(super) struct Workspace<T: Element, M: MemorySpace>(Option<View<T, 1, M>>);
+
+impl<T: Element, M: MemorySpace> Workspace<T, M> {
+    pub const EMPTY: Self = Self(None);
+
+    pub fn take(
+        &mut self,
+        space: &impl ExecutionSpace<Memory = M>,
+        sorted: &str,
+        len: usize,
+    ) -> Result<ViewMut<'_, T, 1, M>> {
+        let kept = self.0.take().filter(|view| view.len() >= len);
+        let view = kept.map_or_else(|| View::zeros(space, &format!("room to sort {sorted}"), [len]), Ok)?;
+        self.0.insert(view).subview_mut(..len)
+    }
+}
+
+type CountsAndOffsets<'a, M> = (ViewMut<'a, u32, 1, M>, ViewMut<'a, usize, 1, M>);
 
 #[derive(Debug)]
 pub(super) struct Tables<M: MemorySpace> {
-    counts: Spare<u32, M>,
-    offsets: Spare<usize, M>,
+    counts: Workspace<u32, M>,
+    offsets: Workspace<usize, M>,
 }
 
 impl<M: MemorySpace> Tables<M> {
-    pub const EMPTY: Self = Self { counts: Spare(None), offsets: Spare(None) };
+    pub const EMPTY: Self = Self { counts: Workspace::EMPTY, offsets: Workspace::EMPTY };
 
     /// Room for this many counts and offsets.
     pub fn take(
@@ -65,7 +80,7 @@ impl<M: MemorySpace> Tables<M> {
         sorted: &str,
         counts: usize,
         offsets: usize,
-    ) -> Result<Room<'_, M>> {
+    ) -> Result<CountsAndOffsets<'_, M>> {
         Ok((self.counts.take(space, sorted, counts)?, self.offsets.take(space, sorted, offsets)?))
     }
 
@@ -76,7 +91,7 @@ impl<M: MemorySpace> Tables<M> {
         sorted: &str,
         Pass { radix, chunks, .. }: Pass,
         count: impl FnOnce(ViewMut<'_, u32, 1, M>) -> Result<()>,
-    ) -> Result<Room<'_, M>> {
+    ) -> Result<CountsAndOffsets<'_, M>> {
         let len = chunks * radix;
         let (mut counts, offsets) = self.take(space, sorted, len, len + 1)?;
         let (mut offsets, mut total) = offsets.into_split_at(0, len)?;
@@ -85,18 +100,5 @@ impl<M: MemorySpace> Tables<M> {
             kernel!(|i| counts[i % chunks * radix + i / chunks] as usize, |i, before| offsets[i] = before);
         space.parallel_scan_into("sort offsets", 0..len, Sum, &mut total.subview_mut(0)?, starts)?;
         Ok((counts, offsets))
-    }
-}
-
-pub(super) fn sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: bool>(
-    space: &E,
-    columns: Columns<'a, K, V, E::Memory>,
-    spare: Columns<'a, K, V, E::Memory>,
-    tables: &mut Tables<E::Memory>,
-) -> Result<()> {
-    if space.info().is_host() {
-        host::sort::<E, K, V, PAIRS>(space, columns, spare, true, tables)
-    } else {
-        Tiling::new(space.info(), size_of::<K>()).sort::<E, K, V, PAIRS>(space, columns, spare, tables)
     }
 }

@@ -2,7 +2,8 @@
 
 use einkorn_core::{DeviceFn, Element, MaxLoc, Min, MinLoc, Num, Team, Window, device};
 
-use crate::search::{Extremes, NOWHERE, extremes, found, located};
+use crate::search::{Extremes, extremes, found, located};
+use crate::support::NOWHERE;
 
 /// The index of the first element that meets the predicate.
 #[device(crate = einkorn_core)]

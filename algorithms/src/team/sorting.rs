@@ -2,8 +2,8 @@
 
 use einkorn_core::{DeviceFn, Element, Part, Team, Window, device, target};
 
-use crate::sort::merge::{DEVICE_STRETCH, HOST_STRETCH, merge};
-use crate::sort::{SortKey, precedes};
+use crate::key::{SortKey, precedes};
+use crate::merge::{DEVICE_STRETCH, HOST_STRETCH, merge};
 
 /// Sorts numbers into [ascending order](SortKey). `spare` is at least as long, and is overwritten.
 #[device(crate = einkorn_core)]

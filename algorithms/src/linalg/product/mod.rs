@@ -1,5 +1,6 @@
 //! Products of matrices, which do nearly all the work of the solves and the factorisation too.
 
+mod microkernel;
 mod narrow;
 mod packed;
 mod tiled;

@@ -6,7 +6,7 @@ use einkorn_core::simd::Simd;
 use einkorn_core::{ExecutionSpace, Part, Real, Result, Window, device, kernel};
 use einkorn_views::ViewRef;
 
-use super::packed::{ROWS, step_of, store_some};
+use super::microkernel::{ROWS, step_of, store_some};
 use crate::linalg::lanes::{add_product, has_many_registers};
 use crate::linalg::{Matrix, MatrixMut, Region, Scalar, is_column_major};
 
