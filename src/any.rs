@@ -4,7 +4,7 @@ use einkorn_core::AnyMemory;
 use einkorn_host::Host;
 
 use crate::device::Device;
-use crate::spaces::execution_space;
+use crate::dispatch::execution_space;
 
 /// Any backend, from [`auto`](crate::auto), [`open`](crate::open) or `From` another space.
 ///

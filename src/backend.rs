@@ -77,12 +77,12 @@ pub fn open(name: &str) -> Result<AnySpace> {
     open_tuned(name, Tuning::default())
 }
 
-/// [`open`], with a device on forced paths.
+/// Like [`open`], but forces a device onto the code paths that `tuning` names.
 pub fn open_tuned(name: &str, tuning: Tuning) -> Result<AnySpace> {
     match name.trim().to_ascii_lowercase().as_str() {
         "serial" => Ok(Serial::new().into()),
         "rayon" => Ok(Rayon::new().into()),
-        _ => space_tuned(open_driver(name)?, tuning),
+        _ => Ok(AnySpace(Device::new(open_driver(name)?, tuning)?.into())),
     }
 }
 
@@ -99,12 +99,7 @@ pub(crate) fn open_driver(name: &str) -> Result<Box<dyn Driver>> {
     }
 }
 
-/// [`driver::space`](crate::driver::space), on forced paths.
-pub fn space_tuned(driver: Box<dyn Driver>, tuning: Tuning) -> Result<AnySpace> {
-    Ok(AnySpace(Device::new(driver, tuning)?.into()))
-}
-
-/// A pool of its own, on forced paths.
+/// Makes a space with its own thread pool, forced onto the code paths that `tuning` names.
 pub fn rayon_tuned(threads: usize, tuning: einkorn_host::Tuning) -> Result<AnySpace> {
     Ok(AnySpace(Host::with_threads(threads)?.tuned(tuning)?.into()))
 }
@@ -126,8 +121,8 @@ fn named_or_chosen(ask_opencl: bool) -> Result<(AnySpace, Vec<Error>)> {
     if let Some(name) = named_by_environment() {
         return Ok((open(&name)?, Vec::new()));
     }
-    let (gpu, passed_over) = choose(ask_opencl, 0);
-    Ok((gpu.unwrap_or_else(|| Rayon::new().into()), passed_over))
+    let (gpu, skipped) = choose(ask_opencl, 0);
+    Ok((gpu.unwrap_or_else(|| Rayon::new().into()), skipped))
 }
 
 pub(crate) fn named_by_environment() -> Option<String> {
@@ -153,30 +148,30 @@ pub(crate) fn may_have_gpu() -> bool {
 
 /// The first GPU that opens, of the first backend that has one. Each backend's are tried from the one whose turn it is.
 pub(crate) fn choose(ask_opencl: bool, turn: usize) -> (Option<AnySpace>, Vec<Error>) {
-    let mut passed_over = Vec::new();
+    let mut skipped = Vec::new();
     for vendor in VENDORS.iter().filter(|vendor| ask_opencl || vendor.name != "opencl") {
         let mut gpus = Vec::new();
         for device in vendor.devices() {
-            match device.map(|info| (objection(&info), info.backend)) {
+            match device.map(|info| (reason_to_skip(&info), info.backend)) {
                 Ok((None, backend)) => gpus.push(backend),
                 Ok((Some(reason), backend)) => {
-                    passed_over.push(Error::Unavailable { backend, reason: reason.to_owned() })
+                    skipped.push(Error::Unavailable { backend, reason: reason.to_owned() })
                 }
-                Err(reason) => passed_over.push(reason),
+                Err(reason) => skipped.push(reason),
             }
         }
         for tried in 0..gpus.len() {
             match open(&gpus[(turn + tried) % gpus.len()]) {
-                Ok(space) => return (Some(space), passed_over),
-                Err(reason) => passed_over.push(reason),
+                Ok(space) => return (Some(space), skipped),
+                Err(reason) => skipped.push(reason),
             }
         }
     }
-    (None, passed_over)
+    (None, skipped)
 }
 
 /// Why a device is not chosen unless it is named.
-fn objection(info: &DeviceInfo) -> Option<&'static str> {
+fn reason_to_skip(info: &DeviceInfo) -> Option<&'static str> {
     if info.kind != DeviceKind::Gpu {
         Some("it is not a GPU, so it is used only when EINKORN_BACKEND or `open` names it")
     } else if !info.f64 {

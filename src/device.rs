@@ -68,7 +68,7 @@ impl Device {
         let on_host = |arguments: &dyn Arguments| {
             on_host(&Host::serial(), &launch.on_host::<B::Index>(arguments)).map(|value| value.to_constant())
         };
-        // SAFETY: the space's front door made the launch.
+        // SAFETY: `ExecutionSpace` made the launch.
         unsafe { check::launch(&self.queue, launch, &mut on_device, &on_host) }?;
         Ok(total.expect("a check passes only after the device's run"))
     }
@@ -87,7 +87,7 @@ impl Device {
             };
         }
         let mut result = MaybeUninit::<T>::uninit();
-        // SAFETY: the space's front door made the launch, and the queue fills in its result.
+        // SAFETY: `ExecutionSpace` made the launch, and the queue fills in its result.
         unsafe { self.queue.launch(launch, result.as_mut_ptr().cast()).map(|()| result.assume_init()) }
     }
 }

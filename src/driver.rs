@@ -11,6 +11,7 @@ pub use einkorn_device::{
 };
 
 use crate::AnySpace;
+use crate::device::Device;
 
 /// The space whose work goes to this driver.
 ///
@@ -24,7 +25,7 @@ use crate::AnySpace;
 /// # Ok::<(), einkorn::Error>(())
 /// ```
 pub fn space(driver: Box<dyn Driver>) -> Result<AnySpace> {
-    crate::backend::space_tuned(driver, Tuning::default())
+    Ok(AnySpace(Device::new(driver, Tuning::default())?.into()))
 }
 
 /// One of einkorn's own drivers, by a name such as `cuda` or `opencl:1`, for another driver to wrap.

@@ -5,6 +5,7 @@
 mod any;
 mod backend;
 mod device;
+mod dispatch;
 pub mod distributed;
 pub mod driver;
 pub mod interop;
@@ -100,5 +101,5 @@ pub mod testing {
     pub use einkorn_device::Tuning as DeviceTuning;
     pub use einkorn_host::{Isa, Tuning as HostTuning, Vectorize};
 
-    pub use crate::backend::{open_tuned, rayon_tuned, space_tuned};
+    pub use crate::backend::{open_tuned, rayon_tuned};
 }
