@@ -4,33 +4,23 @@
 //! ranks are doing, their reductions match, and none waits for data that will not come.
 
 use std::fmt::Display;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::time::Duration;
 
 use einkorn_core::{Error, Result};
 
-use crate::communicator::Line;
+use crate::communicator::Channel;
+use crate::identify::fingerprint;
 use crate::transport::{Bytes, Limits};
 use crate::{Communicator, refusal};
 
 /// How long a rank that has failed waits for the others before it ends the job.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 /// The most characters of a message that go to the other ranks.
 const LONGEST: usize = 4096;
 
-pub(crate) fn fingerprint(key: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    key.hash(&mut hasher);
-    hasher.finish()
-}
-
-/// Words for a view in an error.
-pub(crate) fn described<T>(label: &str, extents: &[usize]) -> String {
-    format!("`{label}`, of {} with extents {extents:?}", std::any::type_name::<T>())
-}
-
-/// What a rank brings to a meeting.
-struct Stance<'a> {
+/// One rank's side of a collective call.
+struct Call<'a> {
     key: u64,
     /// What it is doing, to follow "rank 2".
     doing: &'a dyn Fn() -> String,
@@ -51,18 +41,22 @@ impl Communicator {
     /// Makes an error on any rank an error on all. Those that have none get an [`Error::Rank`] with the lowest failed
     /// rank's message. It is collective.
     pub fn agree<T, E: From<Error> + Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
-        self.meet("agree", &|| "calls `agree`".to_owned(), outcome)
+        self.begin_collective("agree", &|| "calls `agree`".to_owned(), outcome)
     }
 
     /// An error on all ranks unless they have the same value, such as their settings or what they have read. It is collective.
     pub fn require_same(&self, name: &str, value: &impl Hash) -> Result<()> {
         let digest = if self.size() > 1 { fingerprint(value) } else { 0 };
-        self.meet(("same", name, digest), &|| format!("has {name} with the digest {digest:016x}"), Ok(()))
+        self.begin_collective(
+            ("same", name, digest),
+            &|| format!("has {name} with the digest {digest:016x}"),
+            Ok(()),
+        )
     }
 
     /// Waits for every rank.
     pub fn barrier(&self) -> Result<()> {
-        self.meet("barrier", &|| "is at a barrier".to_owned(), Ok(()))
+        self.begin_collective("barrier", &|| "is at a barrier".to_owned(), Ok(()))
     }
 
     /// Ends this rank's use of the communicator, with the outcome of its work. [`run`](crate::run) does this for you.
@@ -71,59 +65,58 @@ impl Communicator {
     /// within 3 seconds, as when one waits for a message from this rank, the error is printed and the job is aborted.
     pub fn finish<T, E: From<Error> + Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
         let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        let stance = Stance { key: 0, doing: &|| "has finished".to_owned(), failure, finishing: true };
-        let verdict = self.verdict(&stance);
+        let call = Call { key: 0, doing: &|| "has finished".to_owned(), failure, finishing: true };
+        let status = self.compare_calls(&call);
         self.0.ended.get_or_init(|| refusal("the ranks have finished with this communicator"));
-        outcome.and_then(|value| Ok(verdict.map(|()| value)?))
+        outcome.and_then(|value| Ok(status.map(|()| value)?))
     }
 
     /// Begins a collective call. If it succeeds, every rank has the same key and is ready.
-    pub(crate) fn meet<T, E: From<Error> + Display>(
+    pub(crate) fn begin_collective<T, E: From<Error> + Display>(
         &self,
         key: impl Hash,
         doing: &dyn Fn() -> String,
         ready: Result<T, E>,
     ) -> Result<T, E> {
         let failure = ready.as_ref().err().map(|error| format!("{error:#}"));
-        let verdict = self.verdict(&Stance { key: fingerprint(key), doing, failure, finishing: false });
-        ready.and_then(|value| Ok(verdict.map(|()| value)?))
+        let status = self.compare_calls(&Call { key: fingerprint(key), doing, failure, finishing: false });
+        ready.and_then(|value| Ok(status.map(|()| value)?))
     }
 
-    fn verdict(&self, stance: &Stance<'_>) -> Result<()> {
-        let (line, rank) = (self.line()?, self.rank());
-        let last_words = &|stranded: Option<usize>| match (&stance.failure, stranded) {
+    fn compare_calls(&self, call: &Call<'_>) -> Result<()> {
+        let (channel, rank) = (self.channel()?, self.rank());
+        let abort_message = &|blocked: Option<usize>| match (&call.failure, blocked) {
             (None, Some(other)) => format!(
                 "rank {rank} {}, but rank {other} waits for a message from it or to it",
-                (stance.doing)()
+                (call.doing)()
             ),
             (failure, _) => format!("rank {rank}: {}", failure.as_deref().unwrap_or_default()),
         };
-        // Where several have failed, rank 0 speaks for all.
-        let patience = (stance.finishing && stance.failure.is_some())
-            .then(|| PATIENCE + PATIENCE / 3 * u32::from(rank > 0));
-        let words = [stance.key as i64, !stance.key as i64, i64::from(stance.failure.is_some())];
-        match line.highest(words, Limits { patience, last_words })? {
+        // Where several have failed, rank 0 times out first, and prints its error.
+        let timeout =
+            (call.finishing && call.failure.is_some()).then(|| TIMEOUT + TIMEOUT / 3 * u32::from(rank > 0));
+        let words = [call.key as i64, !call.key as i64, i64::from(call.failure.is_some())];
+        match channel.all_reduce_max(words, Limits { timeout, abort_message })? {
             [highest, not_lowest, 0] if highest == !not_lowest => Ok(()),
-            _ => Err(self.inquiry(line, stance)?),
+            _ => Err(self.diagnose(channel, call)?),
         }
     }
 
     #[cold]
-    fn inquiry(&self, line: Line<'_>, stance: &Stance<'_>) -> Result<Error> {
-        let text: String =
-            stance.failure.clone().unwrap_or_else(stance.doing).chars().take(LONGEST).collect();
+    fn diagnose(&self, channel: Channel<'_>, call: &Call<'_>) -> Result<Error> {
+        let text: String = call.failure.clone().unwrap_or_else(call.doing).chars().take(LONGEST).collect();
         let own = Report {
-            key: stance.key,
-            failed: stance.failure.is_some(),
-            finishing: stance.finishing,
+            key: call.key,
+            failed: call.failure.is_some(),
+            finishing: call.finishing,
             text: text.len(),
         };
         // SAFETY: every rank is here, since all had the same words.
-        let reports = unsafe { line.all_values(own) }?;
+        let reports = unsafe { channel.all_values(own) }?;
         let lens: Vec<_> = reports.iter().map(|report| report.text).collect();
         let mut texts = vec![0_u8; lens.iter().sum()];
         // SAFETY: the lengths are those that the ranks have just given.
-        unsafe { line.all_gather(Bytes::of(text.as_bytes()), Bytes::of_mut(&mut texts), &lens) }?;
+        unsafe { channel.all_gather(Bytes::of(text.as_bytes()), Bytes::of_mut(&mut texts), &lens) }?;
         let text = |rank: usize| {
             String::from_utf8_lossy(&texts[lens[..rank].iter().sum()..][..lens[rank]]).into_owned()
         };

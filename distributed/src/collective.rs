@@ -5,8 +5,8 @@ use einkorn_core::{Element, ExecutionSpace, MemorySpace, Result};
 use einkorn_views::{Shape, View, ViewMut, ViewRef};
 
 use crate::Communicator;
-use crate::agreement::described;
-use crate::parcel::Calls;
+use crate::identify::described;
+use crate::message::Operation;
 use crate::transport::{Bytes, COLLECTIVE_TAG};
 
 /// The ranks' views, one after another along the first axis.
@@ -31,18 +31,18 @@ impl Communicator {
             format!("broadcasts {words} from rank {root}")
         });
         if self.rank() == root {
-            let outgoing = self.meet(key, &doing, self.outgoing(&view, Calls::Collective))?;
+            let outgoing = self.begin_collective(key, &doing, self.outgoing(&view, Operation::Collective))?;
             // SAFETY: all ranks have agreed on the length.
-            return unsafe { self.line()?.broadcast(outgoing.bytes, root) };
+            return unsafe { self.channel()?.broadcast(outgoing.bytes, root) };
         }
-        let incoming = self.meet(
+        let incoming = self.begin_collective(
             key,
             &doing,
-            self.require_rank(root).and_then(|()| self.incoming(view, Calls::Collective)),
+            self.require_rank(root).and_then(|()| self.incoming(view, Operation::Collective)),
         )?;
         // SAFETY: all ranks have agreed on the element and the extents.
         unsafe {
-            self.line()?.broadcast(incoming.bytes, root)?;
+            self.channel()?.broadcast(incoming.bytes, root)?;
             incoming.deliver()
         }
     }
@@ -116,13 +116,13 @@ impl Communicator {
         let (extents, whom) =
             (view.extents(), || root.map_or("all".to_owned(), |root| format!("rank {root}")));
         let doing = || format!("gathers {} to {}", described::<T>(view.label(), &extents), whom());
-        self.meet(
+        self.begin_collective(
             ("gather", typeid::of::<T>(), &extents[1..], root),
             &doing,
             self.require_rank(root.unwrap_or(0)),
         )?;
         // SAFETY: every rank is here.
-        unsafe { self.line()?.all_values(extents[0]) }
+        unsafe { self.channel()?.all_values(extents[0]) }
     }
 
     /// `counts` has each rank's first extent. The target is given on the root, or without one on every rank.
@@ -134,13 +134,18 @@ impl Communicator {
         root: Option<usize>,
     ) -> Result<()> {
         let row = view.extents()[1..].iter().product::<usize>() * size_of::<T>();
-        let calls = if root.is_some() { Calls::PointToPoint } else { Calls::Collective };
+        let operation = if root.is_some() { Operation::PointToPoint } else { Operation::Collective };
         let ready = target.and_then(|target| {
-            Ok((self.outgoing(view, calls)?, target.map(|target| self.incoming(target, calls)).transpose()?))
+            Ok((
+                self.outgoing(view, operation)?,
+                target.map(|target| self.incoming(target, operation)).transpose()?,
+            ))
         });
         let key = ("gather into", typeid::of::<T>(), row, counts, root);
-        let (outgoing, incoming) = self.meet(key, &|| format!("gathers `{}`", view.label()), ready)?;
-        let (line, lens): (_, Vec<_>) = (self.line()?, counts.iter().map(|count| count * row).collect());
+        let (outgoing, incoming) =
+            self.begin_collective(key, &|| format!("gathers `{}`", view.label()), ready)?;
+        let (channel, lens): (_, Vec<_>) =
+            (self.channel()?, counts.iter().map(|count| count * row).collect());
         let (own, all) =
             (outgoing.bytes, incoming.as_ref().map_or(Bytes::of::<u8>(&[]), |incoming| incoming.bytes));
         assert!(
@@ -151,13 +156,13 @@ impl Communicator {
         // SAFETY: the ranks have agreed on the element and the lengths, which the assertion has checked here.
         unsafe {
             match root {
-                Some(root) => line.exchange(
+                Some(root) => channel.exchange(
                     COLLECTIVE_TAG,
                     &[(root, own)][..usize::from(own.len > 0)],
                     &receives,
                     &mut || (),
                 )?,
-                None => line.all_gather(own, all, &lens)?,
+                None => channel.all_gather(own, all, &lens)?,
             }
             incoming.map_or(Ok(()), |incoming| incoming.deliver())
         }

@@ -10,8 +10,8 @@ use einkorn_core::observe::{Activity, Kind};
 use einkorn_core::{Error, Result};
 
 use crate::refusal;
-use crate::stage::Pool;
-use crate::transport::{Bytes, Failure, Limits, Message, PAIRWISE_TAG, Seat, Transport, solo};
+use crate::staging::Pool;
+use crate::transport::{Bytes, Failure, Limits, Message, POINT_TO_POINT_TAG, Topology, Transport, solo};
 
 /// The highest that every MPI has.
 const LAST_TAG: usize = 32_767;
@@ -28,7 +28,7 @@ pub struct Communicator(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     transport: Box<dyn Transport>,
-    pub seat: Seat,
+    pub topology: Topology,
     pub pool: Pool,
     /// What every call returns once a rank has finished.
     pub ended: OnceLock<Error>,
@@ -40,7 +40,7 @@ pub(crate) struct Shared {
 impl Communicator {
     /// One rank, without MPI.
     pub fn solo() -> Self {
-        Self::over(solo::Solo, solo::SEAT)
+        Self::over(solo::Solo, solo::TOPOLOGY)
     }
 
     /// The ranks of a communicator of your own, which stays free for your messages. It is collective.
@@ -51,15 +51,16 @@ impl Communicator {
         use crate::transport::machine::accepted_backends;
         use crate::transport::mpi::Mpi;
 
-        let ((transport, seat), accepts) = (Mpi::new(communicator)?, accepted_backends());
-        let world = Self::over(transport, Seat { accepts: accepts.clone().unwrap_or_default(), ..seat });
+        let ((transport, topology), accepts) = (Mpi::new(communicator)?, accepted_backends());
+        let world =
+            Self::over(transport, Topology { accepts: accepts.clone().unwrap_or_default(), ..topology });
         world.agree(accepts).map(|_| world)
     }
 
-    fn over(transport: impl Transport + 'static, seat: Seat) -> Self {
+    fn over(transport: impl Transport + 'static, topology: Topology) -> Self {
         Self(Arc::new(Shared {
             transport: Box::new(transport),
-            seat,
+            topology,
             pool: Pool::default(),
             ended: OnceLock::new(),
             planned: Mutex::default(),
@@ -69,12 +70,12 @@ impl Communicator {
 
     /// This rank's number, from 0.
     pub fn rank(&self) -> usize {
-        self.0.seat.rank
+        self.0.topology.rank
     }
 
     /// The number of ranks.
     pub fn size(&self) -> usize {
-        self.0.seat.size
+        self.0.topology.size
     }
 
     /// Whether this is rank 0.
@@ -84,17 +85,18 @@ impl Communicator {
 
     /// This rank's number among those of its node.
     pub fn local_rank(&self) -> usize {
-        self.0.seat.local_rank
+        self.0.topology.local_rank
     }
 
     /// The number of ranks on this node.
     pub fn local_size(&self) -> usize {
-        self.0.seat.local_size
+        self.0.topology.local_size
     }
 
     /// This rank's share of the processors that it may run on, which is at least 1.
     pub fn cores(&self) -> usize {
-        (std::thread::available_parallelism().map_or(1, usize::from) / self.0.seat.sharers).max(1)
+        (std::thread::available_parallelism().map_or(1, usize::from) / self.0.topology.ranks_sharing_cores)
+            .max(1)
     }
 
     /// This rank's run of `0..len`. The runs are in the order of the ranks, and differ in length by at most 1.
@@ -117,11 +119,11 @@ impl Communicator {
     }
 
     /// The transport, if it can be used here and now.
-    pub(crate) fn line(&self) -> Result<Line<'_>> {
-        match (self.0.ended.get(), self.0.transport.objection()) {
+    pub(crate) fn channel(&self) -> Result<Channel<'_>> {
+        match (self.0.ended.get(), self.0.transport.why_unusable()) {
             (Some(error), _) => Err(error.clone()),
             (_, Some(reason)) => Err(refusal(reason)),
-            (None, None) => Ok(Line(&self.0)),
+            (None, None) => Ok(Channel(&self.0)),
         }
     }
 
@@ -136,7 +138,7 @@ impl Communicator {
         let shared = (planned.len() >= OWN_TAGS)
             .then(|| planned.iter().rposition(|&known| known == element))
             .flatten();
-        let tag = PAIRWISE_TAG as usize + 1 + shared.unwrap_or(planned.len());
+        let tag = POINT_TO_POINT_TAG as usize + 1 + shared.unwrap_or(planned.len());
         if tag > LAST_TAG {
             return Err(refusal("its halos and routes have more element types than MPI has tags"));
         }
@@ -156,11 +158,11 @@ impl fmt::Debug for Communicator {
 
 /// A [`Transport`] that counts what it sends, and tells the observers.
 #[derive(Clone, Copy)]
-pub(crate) struct Line<'a>(&'a Shared);
+pub(crate) struct Channel<'a>(&'a Shared);
 
-impl Line<'_> {
+impl Channel<'_> {
     fn sending<T>(self, label: &str, bytes: usize, call: impl FnOnce(&dyn Transport) -> T) -> Result<T> {
-        if self.0.seat.size == 1 {
+        if self.0.topology.size == 1 {
             return Ok(call(&*self.0.transport));
         }
         self.0.sent.fetch_add(bytes as u64, Relaxed);
@@ -171,25 +173,25 @@ impl Line<'_> {
     }
 
     fn others(self) -> usize {
-        self.0.seat.size - 1
+        self.0.topology.size - 1
     }
 
-    pub fn highest(self, words: [i64; 3], limits: Limits<'_>) -> Result<[i64; 3]> {
+    pub fn all_reduce_max(self, words: [i64; 3], limits: Limits<'_>) -> Result<[i64; 3]> {
         self.sending("agree", size_of_val(&words) * self.others(), |transport| {
-            transport.highest(words, limits)
+            transport.all_reduce_max(words, limits)
         })
     }
 
-    pub fn transpose(self, numbers: &[usize]) -> Result<Vec<usize>> {
+    pub fn all_to_all(self, numbers: &[usize]) -> Result<Vec<usize>> {
         self.sending("all-to-all", size_of::<usize>() * self.others(), |transport| {
-            transport.transpose(numbers)
+            transport.all_to_all(numbers)
         })
     }
 
     /// # Safety
     /// As for [`Transport::broadcast`].
     pub unsafe fn broadcast(self, bytes: Bytes, root: usize) -> Result<()> {
-        let sent = if root == self.0.seat.rank { bytes.len * self.others() } else { 0 };
+        let sent = if root == self.0.topology.rank { bytes.len * self.others() } else { 0 };
         // SAFETY: the contract is the same.
         self.sending("broadcast", sent, |transport| unsafe { transport.broadcast(bytes, root) })
     }
@@ -211,7 +213,7 @@ impl Line<'_> {
     /// # Safety
     /// All ranks have the same `T`, which holds no reference.
     pub unsafe fn all_values<T: Copy>(self, own: T) -> Result<Vec<T>> {
-        let size = self.0.seat.size;
+        let size = self.0.topology.size;
         let mut all = vec![own; size];
         // SAFETY: each rank gives one `T`, and there is room for all.
         unsafe { self.all_gather(Bytes::of(&[own]), Bytes::of_mut(&mut all), &vec![size_of::<T>(); size]) }?;
@@ -227,7 +229,7 @@ impl Line<'_> {
         receives: &[Message],
         meanwhile: &mut dyn FnMut(),
     ) -> Result<()> {
-        let sent = sends.iter().filter(|send| send.0 != self.0.seat.rank).map(|send| send.1.len).sum();
+        let sent = sends.iter().filter(|send| send.0 != self.0.topology.rank).map(|send| send.1.len).sum();
         // SAFETY: the contract is the same.
         match self.sending("exchange", sent, |transport| unsafe {
             transport.exchange(tag, sends, receives, meanwhile)
@@ -239,7 +241,7 @@ impl Line<'_> {
             Err(Failure::Deadlock { peer, sending }) => Err(refusal(format!(
                 "a deadlock: rank {} waits to {} rank {peer}, which waits for it, directly or through others. Let one of them \
                  {} first, or use `send_receive`",
-                self.0.seat.rank,
+                self.0.topology.rank,
                 if sending { "send to" } else { "receive from" },
                 if sending { "receive" } else { "send" },
             ))),

@@ -8,8 +8,8 @@ use einkorn_core::internal::mismatch;
 use einkorn_core::{Element, Error, ExecutionSpace, MemorySpace, Result};
 use einkorn_views::{View, ViewMut};
 
-use crate::parcel::Calls::PointToPoint;
-use crate::stage::Lease;
+use crate::message::Operation::PointToPoint;
+use crate::staging::PooledBuffer;
 use crate::transport::Message;
 use crate::{Blocks, Communicator, refusal};
 
@@ -60,7 +60,7 @@ impl<T: Element, const R: usize> Halo<T, R> {
             None => Ok(()),
         };
         let doing = || format!("makes a halo of {widths:?} {} for {blocks:?}", std::any::type_name::<T>());
-        world.meet(("halo", typeid::of::<T>(), blocks, widths, axes), &doing, ready)?;
+        world.begin_collective(("halo", typeid::of::<T>(), blocks, widths, axes), &doing, ready)?;
 
         let (tag, rank) = (world.new_tag::<T>()?, world.rank());
         let (own, mut sends, mut receives) = (extents_of(&blocks.block(rank)), Vec::new(), Vec::new());
@@ -149,7 +149,7 @@ impl<T: Element, const R: usize> Halo<T, R> {
             regions
                 .iter()
                 .map(|(_, region)| {
-                    self.world.stage_for(&view, extents_of(region).iter().product(), PointToPoint)
+                    self.world.staging_buffer(&view, extents_of(region).iter().product(), PointToPoint)
                 })
                 .collect()
         };
@@ -158,18 +158,19 @@ impl<T: Element, const R: usize> Halo<T, R> {
             // SAFETY: the elements are only written.
             unsafe { stage.view(extents_of(region)) }.copy_from(&view.subview(region.clone())?)?;
         }
-        let messages = |stages: &mut [Lease<'_>], regions: &[(usize, Region<R>)]| -> Result<Vec<Message>> {
-            stages.iter_mut().zip(regions).map(|(stage, region)| Ok((region.0, stage.bytes()?))).collect()
-        };
+        let messages =
+            |stages: &mut [PooledBuffer<'_>], regions: &[(usize, Region<R>)]| -> Result<Vec<Message>> {
+                stages.iter_mut().zip(regions).map(|(stage, region)| Ok((region.0, stage.bytes()?))).collect()
+            };
         let (sends, receives) =
             (messages(&mut outgoing, &self.sends)?, messages(&mut incoming, &self.receives)?);
 
         let (mut work, mut worked) = (Some(work), None);
         let meanwhile = &mut || worked = work.take().map(|work| work(&view));
-        // SAFETY: the stages are ours alone.
-        unsafe { self.world.line()?.exchange(self.tag, &sends, &receives, meanwhile) }?;
+        // SAFETY: the staging buffers are ours alone.
+        unsafe { self.world.channel()?.exchange(self.tag, &sends, &receives, meanwhile) }?;
         for (stage, (_, region)) in incoming.iter_mut().zip(&self.receives) {
-            // SAFETY: only elements of this type have the tag, and each message filled its stage.
+            // SAFETY: only elements of this type have the tag, and each message filled its staging buffer.
             let ghosts = unsafe { stage.view::<T, R>(extents_of(region)) };
             view.subview_mut(region.clone())?.copy_from(&ghosts)?;
         }
@@ -190,8 +191,10 @@ impl<T: Element, const R: usize> Halo<T, R> {
         };
         let ready = self.world.require_rank(root).and(self.require_extents(view)).and_then(|()| whole());
         let doing = || format!("gathers the blocks of `{}` to rank {root}", view.label());
-        let (whole, own) =
-            (self.world.meet(("blocks", self.blocks, root), &doing, ready)?, view.subview(self.owned())?);
+        let (whole, own) = (
+            self.world.begin_collective(("blocks", self.blocks, root), &doing, ready)?,
+            view.subview(self.owned())?,
+        );
         let Some(mut whole) = whole else { return self.world.send(&own, root).map(|()| None) };
         let mut outcome = Ok(());
         for rank in 0..self.world.size() {

@@ -29,19 +29,19 @@ use crate::{Communicator, refusal};
 /// ```
 pub fn run<T, E: From<Error> + Display>(work: impl FnOnce(&Communicator) -> Result<T, E>) -> Result<T, E> {
     static RUNNING: Mutex<()> = Mutex::new(());
-    let turn = RUNNING.try_lock();
-    if cfg!(feature = "mpi") && matches!(turn, Err(TryLockError::WouldBlock)) {
+    let guard = RUNNING.try_lock();
+    if cfg!(feature = "mpi") && matches!(guard, Err(TryLockError::WouldBlock)) {
         return Err(refusal("`distributed::run` is running already, and a process is only one rank").into());
     }
     let (_library, world) = start()?;
-    let world = Watched(world?);
+    let world = AbortOnPanic(world?);
     world.0.finish(work(&world.0))
 }
 
 /// A panic would otherwise wait for the other ranks in `MPI_Finalize`, while they wait for this one.
-struct Watched(Communicator);
+struct AbortOnPanic(Communicator);
 
-impl Drop for Watched {
+impl Drop for AbortOnPanic {
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.0.abort();

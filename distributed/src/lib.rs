@@ -6,12 +6,13 @@ mod collective;
 mod communicator;
 mod compress;
 mod halo;
+mod identify;
 mod launch;
-mod pairwise;
-mod parcel;
+mod message;
+mod point_to_point;
 mod reduce;
 mod routes;
-mod stage;
+mod staging;
 mod transport;
 
 pub use blocks::Blocks;

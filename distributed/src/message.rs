@@ -1,4 +1,4 @@
-//! A view as one run of bytes: its own memory where that will do, and else a stage.
+//! A view as one run of bytes: its own memory where that will do, and else a staging buffer.
 
 use std::sync::Arc;
 
@@ -7,12 +7,12 @@ use einkorn_core::{Element, Layout, MemorySpace, Result};
 use einkorn_views::{View, ViewMut};
 
 use crate::Communicator;
-use crate::stage::{Lease, settled};
+use crate::staging::{PooledBuffer, settled};
 use crate::transport::Bytes;
 
-/// The calls that carry a message.
+/// The kind of MPI call that carries a message.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Calls {
+pub(crate) enum Operation {
     PointToPoint,
     Collective,
 }
@@ -20,13 +20,13 @@ pub(crate) enum Calls {
 /// Bytes to send. Whoever holds it also holds the view's borrow.
 pub(crate) struct Outgoing<'a> {
     pub bytes: Bytes,
-    _stage: Option<Lease<'a>>,
+    _stage: Option<PooledBuffer<'a>>,
 }
 
 /// Room to receive a view's elements.
 pub(crate) struct Incoming<'a, T: Element, const R: usize, M: MemorySpace> {
     pub bytes: Bytes,
-    stage: Option<Lease<'a>>,
+    stage: Option<PooledBuffer<'a>>,
     view: ViewMut<'a, T, R, M>,
 }
 
@@ -48,10 +48,10 @@ fn buffer<T: Element, const R: usize, M: MemorySpace>(view: &View<T, R, M>) -> O
 impl Communicator {
     /// Whether MPI is given the device memory of this backend, such as `cuda:0`. If not, views there go through pinned buffers.
     pub fn sends_directly(&self, backend: &str) -> bool {
-        self.0.seat.accepts.contains(&backend.split(':').next())
+        self.0.topology.accepts.contains(&backend.split(':').next())
     }
 
-    fn reaches(&self, buffer: &DeviceBuffer, calls: Calls) -> bool {
+    fn reaches(&self, buffer: &DeviceBuffer, operation: Operation) -> bool {
         let queue = buffer.queue();
         let has_addresses = || {
             // SAFETY: it follows an `open_native`.
@@ -61,22 +61,22 @@ impl Communicator {
             queue.open_native().is_ok_and(close)
         };
         buffer.placement() == Placement::Pinned
-            || ((calls == Calls::PointToPoint || self.0.seat.direct_collectives)
+            || ((operation == Operation::PointToPoint || self.0.topology.direct_collectives)
                 && self.sends_directly(&queue.info().backend)
                 && has_addresses())
     }
 
     /// Room for this many of a view's elements, where both its device and the transport can use them.
-    pub(crate) fn stage_for<T: Element, const R: usize, M: MemorySpace>(
+    pub(crate) fn staging_buffer<T: Element, const R: usize, M: MemorySpace>(
         &self,
         view: &View<T, R, M>,
         len: usize,
-        calls: Calls,
-    ) -> Result<Lease<'_>> {
+        operation: Operation,
+    ) -> Result<PooledBuffer<'_>> {
         let beside =
             |buffer: &DeviceBuffer, placement| Location::Device(Arc::clone(buffer.queue()), placement);
         let location = match buffer(view).filter(|buffer| buffer.placement() != Placement::Pinned) {
-            Some(buffer) if self.reaches(buffer, calls) => beside(buffer, Placement::Device),
+            Some(buffer) if self.reaches(buffer, operation) => beside(buffer, Placement::Device),
             Some(buffer) if buffer.queue().info().pinned_memory => beside(buffer, Placement::Pinned),
             _ => Location::Host,
         };
@@ -87,14 +87,14 @@ impl Communicator {
         &self,
         view: &View<T, R, M>,
         writes: bool,
-        calls: Calls,
+        operation: Operation,
     ) -> Result<Option<Bytes>> {
         let (origin, len) = (view.__raw().origin.cast(), view.len() * size_of::<T>());
         let start = match buffer(view) {
             _ if !view.has_layout(Layout::Right) => None,
             None => Some(origin),
             Some(buffer) => self
-                .reaches(buffer, calls)
+                .reaches(buffer, operation)
                 .then(|| settled(buffer, buffer.offset(origin), writes))
                 .transpose()?,
         };
@@ -104,12 +104,12 @@ impl Communicator {
     pub(crate) fn outgoing<'a, T: Element, const R: usize, M: MemorySpace>(
         &'a self,
         view: &'a View<T, R, M>,
-        calls: Calls,
+        operation: Operation,
     ) -> Result<Outgoing<'a>> {
-        if let Some(bytes) = self.in_place(view, false, calls)? {
+        if let Some(bytes) = self.in_place(view, false, operation)? {
             return Ok(Outgoing { bytes, _stage: None });
         }
-        let mut stage = self.stage_for(view, view.len(), calls)?;
+        let mut stage = self.staging_buffer(view, view.len(), operation)?;
         // SAFETY: the elements are only written.
         unsafe { stage.view(view.extents()) }.copy_from(view)?;
         Ok(Outgoing { bytes: stage.bytes()?, _stage: Some(stage) })
@@ -118,12 +118,12 @@ impl Communicator {
     pub(crate) fn incoming<'a, T: Element, const R: usize, M: MemorySpace>(
         &'a self,
         view: ViewMut<'a, T, R, M>,
-        calls: Calls,
+        operation: Operation,
     ) -> Result<Incoming<'a, T, R, M>> {
-        if let Some(bytes) = self.in_place(&view, true, calls)? {
+        if let Some(bytes) = self.in_place(&view, true, operation)? {
             return Ok(Incoming { bytes, stage: None, view });
         }
-        let mut stage = self.stage_for(&view, view.len(), calls)?;
+        let mut stage = self.staging_buffer(&view, view.len(), operation)?;
         Ok(Incoming { bytes: stage.bytes()?, stage: Some(stage), view })
     }
 }

@@ -1,19 +1,19 @@
-//! A view from one rank to another. A heading goes first, so that the receiver can refuse what does not fit.
+//! A view from one rank to another. A header goes first, so that the receiver can refuse what does not fit.
 
 use einkorn_core::internal::Location;
 use einkorn_core::{Element, Error, HostMemory, MemorySpace, Result};
 use einkorn_views::{View, ViewMut};
 
-use crate::agreement::{described, fingerprint};
-use crate::parcel::Calls::PointToPoint;
-use crate::transport::{Bytes, Message, PAIRWISE_TAG};
+use crate::identify::{described, fingerprint};
+use crate::message::Operation::PointToPoint;
+use crate::transport::{Bytes, Message, POINT_TO_POINT_TAG};
 use crate::{Communicator, refusal};
 
 const TEXT: usize = 232;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Heading {
+struct Header {
     /// Of the element and the extents.
     key: u64,
     /// The bytes that follow.
@@ -24,7 +24,7 @@ struct Heading {
     text: [u8; TEXT],
 }
 
-impl Heading {
+impl Header {
     const BLANK: Self = Self { key: 0, len: 0, failed: 0, text: [b' '; TEXT] };
 
     fn of<T: Element, const R: usize, M: MemorySpace>(view: &View<T, R, M>) -> Self {
@@ -96,78 +96,83 @@ impl Communicator {
                 self.rank()
             )));
         }
-        let heading = sent.map_or(Heading::BLANK, |sent| Heading::of(sent.0));
-        let expected = received.as_ref().map_or(Heading::BLANK, |received| Heading::of(&received.0));
+        let header = sent.map_or(Header::BLANK, |sent| Header::of(sent.0));
+        let expected = received.as_ref().map_or(Header::BLANK, |received| Header::of(&received.0));
         let outgoing = sent.map(|sent| self.outgoing(sent.0, PointToPoint)).transpose();
         let incoming = received.map(|received| self.incoming(received.0, PointToPoint)).transpose();
 
         let (failure, nothing) = (outgoing.as_ref().err().map(Error::to_string), Bytes::of::<u8>(&[]));
         let send = match (&outgoing, &failure) {
-            (Ok(Some(outgoing)), _) => (heading, outgoing.bytes),
-            (_, Some(text)) => {
-                (Heading { len: text.len(), failed: 1, ..heading }, Bytes::of(text.as_bytes()))
-            }
-            _ => (heading, nothing),
+            (Ok(Some(outgoing)), _) => (header, outgoing.bytes),
+            (_, Some(text)) => (Header { len: text.len(), failed: 1, ..header }, Bytes::of(text.as_bytes())),
+            _ => (header, nothing),
         };
         let room = incoming.as_ref().ok().and_then(Option::as_ref).map(|incoming| incoming.bytes);
-        // SAFETY: the parcels borrow their views, and the room has the length that is expected.
-        let verdict =
-            unsafe { self.converse(to.map(|to| (to, send)), from.map(|from| (from, expected, room))) };
+        // SAFETY: `outgoing` and `incoming` borrow their views, and the room has the length that is expected.
+        let status = unsafe {
+            self.exchange_with_header(to.map(|to| (to, send)), from.map(|from| (from, expected, room)))
+        };
         let delivered = incoming.and_then(|incoming| {
-            // SAFETY: with a good verdict, the bytes are those of a view with the same elements and extents.
-            verdict.and_then(|()| incoming.map_or(Ok(()), |incoming| unsafe { incoming.deliver() }))
+            // SAFETY: with a good outcome, the bytes are those of a view with the same elements and extents.
+            status.and_then(|()| incoming.map_or(Ok(()), |incoming| unsafe { incoming.deliver() }))
         });
         outgoing.and(delivered)
     }
 
     /// # Safety
     /// The bytes that are sent can be read, and the room can be written and has the expected length.
-    unsafe fn converse(
+    unsafe fn exchange_with_header(
         &self,
-        send: Option<(usize, (Heading, Bytes))>,
-        receive: Option<(usize, Heading, Option<Bytes>)>,
+        send: Option<(usize, (Header, Bytes))>,
+        receive: Option<(usize, Header, Option<Bytes>)>,
     ) -> Result<()> {
-        let (line, own, mut heard) =
-            (self.line()?, [send.map_or(Heading::BLANK, |send| send.1.0)], [Heading::BLANK]);
+        let (channel, own, mut arrived) =
+            (self.channel()?, [send.map_or(Header::BLANK, |send| send.1.0)], [Header::BLANK]);
         let sends: Vec<Message> =
             send.into_iter().flat_map(|(to, (_, bytes))| [(to, Bytes::of(&own)), (to, bytes)]).collect();
         let Some((from, expected, room)) = receive else {
             // SAFETY: the caller's promise.
-            return unsafe { line.exchange(PAIRWISE_TAG, &sends, &[], &mut || ()) };
+            return unsafe { channel.exchange(POINT_TO_POINT_TAG, &sends, &[], &mut || ()) };
         };
-        let mut verdict = Ok(());
-        let mut listen = |headings: &[Message], bodies: &[Message]| {
-            // SAFETY: any bytes are a valid heading.
+        let mut status = Ok(());
+        let mut receive_both = |headers: &[Message], bodies: &[Message]| {
+            // SAFETY: any bytes are a valid header.
             unsafe {
-                line.exchange(PAIRWISE_TAG, headings, &[(from, Bytes::of_mut(&mut heard))], &mut || ())
+                channel.exchange(
+                    POINT_TO_POINT_TAG,
+                    headers,
+                    &[(from, Bytes::of_mut(&mut arrived))],
+                    &mut || (),
+                )
             }?;
-            let [heard] = heard;
-            if let Some(room) = room.filter(|_| heard.failed == 0 && heard.key == expected.key) {
+            let [arrived] = arrived;
+            if let Some(room) = room.filter(|_| arrived.failed == 0 && arrived.key == expected.key) {
                 // SAFETY: the caller's promise.
-                return unsafe { line.exchange(PAIRWISE_TAG, bodies, &[(from, room)], &mut || ()) };
+                return unsafe { channel.exchange(POINT_TO_POINT_TAG, bodies, &[(from, room)], &mut || ()) };
             }
             // The sender waits until its message is taken, wanted or not.
-            let mut bin = self.0.pool.lease(&Location::Host, heard.len)?;
-            let bytes = bin.bytes()?;
-            // SAFETY: the stage is ours.
-            unsafe { line.exchange(PAIRWISE_TAG, bodies, &[(from, bytes)], &mut || ()) }?;
-            Err(if heard.failed == 0 {
+            let mut discarded = self.0.pool.lease(&Location::Host, arrived.len)?;
+            let bytes = discarded.bytes()?;
+            // SAFETY: the staging buffer is ours.
+            unsafe { channel.exchange(POINT_TO_POINT_TAG, bodies, &[(from, bytes)], &mut || ()) }?;
+            Err(if arrived.failed == 0 {
                 refusal(format!(
                     "rank {from} sent {}, but rank {} receives {}",
-                    heard.text(),
+                    arrived.text(),
                     self.rank(),
                     expected.text()
                 ))
             } else {
-                // SAFETY: the stage has just been filled with text.
+                // SAFETY: the staging buffer has just been filled with text.
                 let message = unsafe { std::slice::from_raw_parts(bytes.start, bytes.len) };
                 Error::Rank { rank: from, message: String::from_utf8_lossy(message).into_owned() }
             })
         };
         if from == self.rank() {
-            return listen(&sends[..1], &sends[1..]);
+            return receive_both(&sends[..1], &sends[1..]);
         }
-        // SAFETY: the caller's promise. Both messages are under way while this rank listens, whatever the other does first.
-        unsafe { line.exchange(PAIRWISE_TAG, &sends, &[], &mut || verdict = listen(&[], &[])) }.and(verdict)
+        // SAFETY: the caller's promise. Both messages are under way while this rank receives, whatever the other does first.
+        unsafe { channel.exchange(POINT_TO_POINT_TAG, &sends, &[], &mut || status = receive_both(&[], &[])) }
+            .and(status)
     }
 }

@@ -5,8 +5,8 @@ use einkorn_core::internal::{Cx, Faults, Placement};
 use einkorn_core::{Element, ExecutionSpace, Kernel, Layout, Policy, Reducer, Result, kernel};
 use einkorn_views::ViewMut;
 
-use crate::agreement::described;
-use crate::stage::Lease;
+use crate::identify::described;
+use crate::staging::PooledBuffer;
 use crate::transport::COLLECTIVE_TAG;
 use crate::{Communicator, share};
 
@@ -36,10 +36,12 @@ impl Communicator {
 
     fn join<T, J: Reducer<T>>(&self, label: &str, reducer: J, own: Result<J::Output>) -> Result<J::Output> {
         let doing = || format!("reduces {} by {}", std::any::type_name::<T>(), std::any::type_name::<J>());
-        let (own, faults) =
-            (self.meet(("reduce", typeid::of::<(J, J::Output)>()), &doing, own)?, Faults::default());
+        let (own, faults) = (
+            self.begin_collective(("reduce", typeid::of::<(J, J::Output)>()), &doing, own)?,
+            Faults::default(),
+        );
         // SAFETY: the ranks have agreed on the type, which is plain data. A reducer holds no view.
-        let (all, cx) = unsafe { (self.line()?.all_values(own)?, Cx::checked(&faults)) };
+        let (all, cx) = unsafe { (self.channel()?.all_values(own)?, Cx::checked(&faults)) };
         let total = all[1..].iter().try_fold(all[0], |total, &next| reducer.join(cx, total, next));
         faults.finish(label, total)
     }
@@ -61,7 +63,11 @@ impl Communicator {
                 std::any::type_name::<J>()
             )
         };
-        self.meet(("all_reduce", typeid::of::<(T, J)>(), extents), &doing, Ok::<_, einkorn_core::Error>(()))?;
+        self.begin_collective(
+            ("all_reduce", typeid::of::<(T, J)>(), extents),
+            &doing,
+            Ok::<_, einkorn_core::Error>(()),
+        )?;
         if self.size() == 1 {
             return Ok(());
         } else if view.has_layout(Layout::Right) {
@@ -93,7 +99,7 @@ impl Communicator {
         if is_small {
             self.gather_into(&vector, Ok(Some(parts.view_mut())), &shares, None)?;
         } else {
-            self.carry(COLLECTIVE_TAG, (&vector, &shares), (parts.view_mut(), &vec![own; size]))?;
+            self.all_to_all_v(COLLECTIVE_TAG, (&vector, &shares), (parts.view_mut(), &vec![own; size]))?;
         }
 
         let (mut parts, mut rows) = (parts.into_reshaped([size, own])?, size);
@@ -118,17 +124,17 @@ impl Communicator {
     }
 
     /// Room for elements in the memory of a space.
-    pub(crate) fn workspace<T>(&self, space: &impl ExecutionSpace, len: usize) -> Result<Lease<'_>> {
+    pub(crate) fn workspace<T>(&self, space: &impl ExecutionSpace, len: usize) -> Result<PooledBuffer<'_>> {
         self.0.pool.lease(&space.location().placed(Placement::Device), len * size_of::<T>())
     }
 }
 
 /// # Safety
-/// The stage is a workspace on an `E`. No element is read before it has been written.
+/// The staging buffer is a workspace on an `E`. No element is read before it has been written.
 pub(crate) unsafe fn workspace_view<'a, E: ExecutionSpace, T: Element, const R: usize>(
-    stage: &'a mut Lease<'_>,
+    stage: &'a mut PooledBuffer<'_>,
     extents: [usize; R],
 ) -> ViewMut<'a, T, R, E::Memory> {
-    // SAFETY: the caller's promise. The result takes over the stage's borrow.
+    // SAFETY: the caller's promise. The result takes over the staging buffer's borrow.
     unsafe { ViewMut::__from_raw(stage.view::<T, R>(extents).__raw()) }
 }

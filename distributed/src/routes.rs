@@ -7,7 +7,7 @@ use einkorn_core::{Element, MemorySpace, Result};
 use einkorn_views::{View, ViewMut, ViewRef};
 
 use crate::collective::{split, zeros};
-use crate::parcel::Calls::PointToPoint;
+use crate::message::Operation::PointToPoint;
 use crate::transport::COLLECTIVE_TAG;
 use crate::{Communicator, refusal};
 
@@ -33,12 +33,12 @@ impl<T: Element> Routes<T> {
                 "routes need a count of at most {most} for each of {size} ranks, but were given {counts:?}"
             ))),
         };
-        world.meet(
+        world.begin_collective(
             ("routes", typeid::of::<T>()),
             &|| format!("makes routes for {}", std::any::type_name::<T>()),
             ready,
         )?;
-        let (tag, received) = (world.new_tag::<T>()?, world.line()?.transpose(counts)?);
+        let (tag, received) = (world.new_tag::<T>()?, world.channel()?.all_to_all(counts)?);
         Ok(Self { world: world.clone(), tag, sent: counts.to_vec(), received, element: PhantomData })
     }
 
@@ -58,7 +58,7 @@ impl<T: Element> Routes<T> {
         sent: &View<T, 1, M>,
         received: ViewMut<'_, T, 1, N>,
     ) -> Result<()> {
-        self.world.carry(self.tag, (sent, &self.sent), (received, &self.received))
+        self.world.all_to_all_v(self.tag, (sent, &self.sent), (received, &self.received))
     }
 
     /// The other way: each element of `answers` goes to where the one in its place came from.
@@ -67,7 +67,7 @@ impl<T: Element> Routes<T> {
         answers: &View<T, 1, M>,
         returned: ViewMut<'_, T, 1, N>,
     ) -> Result<()> {
-        self.world.carry(self.tag, (answers, &self.received), (returned, &self.sent))
+        self.world.all_to_all_v(self.tag, (answers, &self.received), (returned, &self.sent))
     }
 }
 
@@ -84,8 +84,8 @@ impl Communicator {
         Ok(split(&all, &routes.received))
     }
 
-    /// Under the collective tag the ranks meet first, and so share a failure.
-    pub(crate) fn carry<T: Element, M: MemorySpace, N: MemorySpace>(
+    /// Under the collective tag the ranks first compare their calls, and so share a failure.
+    pub(crate) fn all_to_all_v<T: Element, M: MemorySpace, N: MemorySpace>(
         &self,
         tag: i32,
         (sent, to_each): (&View<T, 1, M>, &[usize]),
@@ -103,15 +103,19 @@ impl Communicator {
             .outgoing(sent, PointToPoint)
             .and_then(|outgoing| Ok((outgoing, self.incoming(received, PointToPoint)?)));
         let (outgoing, incoming) = if tag == COLLECTIVE_TAG {
-            self.meet(("carry", typeid::of::<T>()), &|| format!("divides `{}`", sent.label()), ready)
+            self.begin_collective(
+                ("carry", typeid::of::<T>()),
+                &|| format!("divides `{}`", sent.label()),
+                ready,
+            )
         } else {
             ready
         }?;
         let sends = outgoing.bytes.divide(to_each.iter().map(|count| count * size_of::<T>()));
         let receives = incoming.bytes.divide(from_each.iter().map(|count| count * size_of::<T>()));
-        // SAFETY: the parts lie within the parcels. Only elements of this type have the tag, and each message filled its room.
+        // SAFETY: the parts lie within the messages. Only elements of this type have the tag, and each message filled its room.
         unsafe {
-            self.line()?.exchange(tag, &sends, &receives, &mut || ())?;
+            self.channel()?.exchange(tag, &sends, &receives, &mut || ())?;
             incoming.deliver()
         }
     }

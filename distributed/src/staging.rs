@@ -1,4 +1,5 @@
-//! Memory in which a view's elements wait in row-major order. Pinning takes milliseconds, so it is kept for the next message.
+//! Staging buffers, in which a view's elements wait in row-major order. Pinning memory takes milliseconds, so a pool
+//! keeps the buffers for the next message.
 
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
@@ -11,37 +12,39 @@ use einkorn_views::ViewMut;
 use crate::transport::Bytes;
 
 const LABEL: &str = "message";
-/// A larger stage is freed after each use.
+/// A larger staging buffer is freed after each use.
 const LARGEST_KEPT: usize = 256 << 20;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Line(#[expect(dead_code, reason = "it is only room")] [u8; 64]);
+struct CacheLine(#[expect(dead_code, reason = "it is only room")] [u8; 64]);
 
 enum Memory {
-    Host(Vec<MaybeUninit<Line>>),
+    Host(Vec<MaybeUninit<CacheLine>>),
     Device(DeviceBuffer),
 }
 
-struct Stage {
+struct StagingBuffer {
     memory: Memory,
     capacity: usize,
 }
 
-impl Stage {
+impl StagingBuffer {
     fn new(location: &Location, bytes: usize) -> Result<Self> {
         // With an eighth to spare, a message that grows slowly seldom needs a new one.
-        let capacity = (bytes + bytes / 8).max(1).next_multiple_of(size_of::<Line>());
+        let capacity = (bytes + bytes / 8).max(1).next_multiple_of(size_of::<CacheLine>());
         let memory = match location {
             Location::Device(queue, placement) => {
                 Memory::Device(DeviceBuffer::placed(queue, LABEL, capacity, *placement)?)
             }
             Location::Host => {
                 let mut lines = Vec::new();
-                lines.try_reserve_exact(capacity / size_of::<Line>()).map_err(|_| Error::Allocation {
-                    label: LABEL.to_owned(),
-                    memory: "host".to_owned(),
-                    reason: format!("the system refused {capacity} bytes"),
+                lines.try_reserve_exact(capacity / size_of::<CacheLine>()).map_err(|_| {
+                    Error::Allocation {
+                        label: LABEL.to_owned(),
+                        memory: "host".to_owned(),
+                        reason: format!("the system refused {capacity} bytes"),
+                    }
                 })?;
                 Memory::Host(lines)
             }
@@ -60,34 +63,34 @@ impl Stage {
     }
 }
 
-/// The stages that are not in use. A new one replaces one that was too small, so there are no more than were ever used at once.
+/// The staging buffers that are not in use. A new one replaces one that was too small, so there are no more than were ever used at once.
 #[derive(Default)]
-pub(crate) struct Pool(Mutex<Vec<Stage>>);
+pub(crate) struct Pool(Mutex<Vec<StagingBuffer>>);
 
 impl Pool {
-    pub fn lease(&self, location: &Location, bytes: usize) -> Result<Lease<'_>> {
+    pub fn lease(&self, location: &Location, bytes: usize) -> Result<PooledBuffer<'_>> {
         let mut idle = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let fittest = (0..idle.len())
             .filter(|&place| idle[place].is_in(location))
             .min_by_key(|&place| (idle[place].capacity < bytes, idle[place].capacity.abs_diff(bytes)));
         let stage = fittest.map(|place| idle.swap_remove(place)).filter(|stage| stage.capacity >= bytes);
-        let stage = stage.map_or_else(|| Stage::new(location, bytes), Ok)?;
-        Ok(Lease { pool: self, stage: Some(stage), bytes })
+        let stage = stage.map_or_else(|| StagingBuffer::new(location, bytes), Ok)?;
+        Ok(PooledBuffer { pool: self, stage: Some(stage), bytes })
     }
 }
 
-pub(crate) struct Lease<'a> {
+pub(crate) struct PooledBuffer<'a> {
     pool: &'a Pool,
-    stage: Option<Stage>,
+    stage: Option<StagingBuffer>,
     bytes: usize,
 }
 
-impl Lease<'_> {
+impl PooledBuffer<'_> {
     fn memory(&mut self) -> &mut Memory {
         &mut self.stage.as_mut().expect("only the drop takes it").memory
     }
 
-    /// Waits for the device's work on the stage, and lends it to the transport.
+    /// Waits for the device's work on the staging buffer, and lends it to the transport.
     pub fn bytes(&mut self) -> Result<Bytes> {
         let len = self.bytes;
         let start = match self.memory() {
@@ -97,7 +100,7 @@ impl Lease<'_> {
         Ok(Bytes { start, len })
     }
 
-    /// The stage as a row-major view.
+    /// The staging buffer as a row-major view.
     ///
     /// # Safety
     /// No element is read before a valid one has been put there.
@@ -105,7 +108,7 @@ impl Lease<'_> {
         &mut self,
         extents: [usize; R],
     ) -> ViewMut<'_, T, R, AnyMemory> {
-        const { assert!(align_of::<T>() <= align_of::<Line>()) };
+        const { assert!(align_of::<T>() <= align_of::<CacheLine>()) };
         assert_eq!(extents.iter().product::<usize>() * size_of::<T>(), self.bytes);
         let (origin, buffer) = match self.memory() {
             Memory::Host(lines) => (lines.as_mut_ptr().cast(), None),
@@ -113,12 +116,12 @@ impl Lease<'_> {
         };
         let strides =
             std::array::from_fn(|axis| extents[axis + 1..].iter().map(|&extent| extent.max(1)).product());
-        // SAFETY: the elements are packed within the stage, which stays borrowed.
+        // SAFETY: the elements are packed within the staging buffer, which stays borrowed.
         unsafe { ViewMut::__from_raw(RawView { origin, extents, strides, label: LABEL.into(), buffer }) }
     }
 }
 
-impl Drop for Lease<'_> {
+impl Drop for PooledBuffer<'_> {
     fn drop(&mut self) {
         let kept = self.stage.take().filter(|stage| stage.capacity <= LARGEST_KEPT);
         self.pool.0.lock().unwrap_or_else(PoisonError::into_inner).extend(kept);

@@ -60,9 +60,9 @@ impl<M: MemorySpace> Compressor<M> {
         observe: Observer<'_, M>,
     ) -> Result<Sent> {
         let (Self { residual, selector, rounds }, rank, size) = (self, world.rank(), world.size());
-        let (len, mut sent, mut verdict) = (residual.len(), Sent::default(), Ok(()));
+        let (len, mut sent, mut status) = (residual.len(), Sent::default(), Ok(()));
         let doing = || format!("sums a compressed vector of {len} entries by the scheme {scheme:?}");
-        let mut sum = world.meet(("compressed", len, scheme), &doing, sum)?;
+        let mut sum = world.begin_collective(("compressed", len, scheme), &doing, sum)?;
         // The chunk that a rank sends at a hop. At the last one it holds that chunk's whole sum.
         let (hops, chunk): (_, &dyn Fn(usize, usize) -> Range<usize>) = match scheme {
             Scheme::AllGather => (1, &|_, _| 0..len),
@@ -82,9 +82,9 @@ impl<M: MemorySpace> Compressor<M> {
                 add_all(world, space, &words, sum.view_mut(), &|rank| chunk(rank, hop))
             };
             // A damaged message stops no hop, so that all ranks come to hear of it.
-            verdict = verdict.and(added?);
+            status = status.and(added?);
         }
-        world.agree(verdict).map(|()| sent)
+        world.agree(status).map(|()| sent)
     }
 }
 
@@ -98,7 +98,7 @@ fn blame(rank: usize) -> impl Fn(Error) -> Error {
     }
 }
 
-/// Sends a message to the next rank, and adds that of the one before. The inner result is the verdict on that.
+/// Sends a message to the next rank, and adds that of the one before. The inner result is the outcome of checking that.
 fn pass_on<E: ExecutionSpace>(
     world: &Communicator,
     space: &E,

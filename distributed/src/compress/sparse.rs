@@ -118,11 +118,6 @@ impl<M: MemorySpace> Sparse<M> {
         Ok(words[HEADER..].chunks(2).map(|entry| (entry[0] as usize, f32::from_bits(entry[1]))).collect())
     }
 
-    /// The length of the whole vector.
-    pub fn dense_len(&self) -> usize {
-        self.len
-    }
-
     /// The number of entries.
     pub fn kept(&self) -> usize {
         self.kept

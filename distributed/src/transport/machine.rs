@@ -55,7 +55,7 @@ pub fn binding() -> u64 {
     let mut mask = [0_u64; 128];
     // SAFETY: the mask has the size that is given. After a failure it stays zero, as on every rank.
     unsafe { libc::sched_getaffinity(0, size_of_val(&mask), mask.as_mut_ptr().cast()) };
-    crate::agreement::fingerprint(mask)
+    crate::identify::fingerprint(mask)
 }
 
 #[cfg(not(target_os = "linux"))]

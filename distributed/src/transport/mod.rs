@@ -7,8 +7,6 @@ pub mod machine;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 pub mod solo;
-#[cfg(feature = "mpi")]
-mod vigil;
 
 use std::time::Duration;
 
@@ -47,36 +45,36 @@ pub type Message = (usize, Bytes);
 /// The tag of messages that all ranks have agreed on, and that nothing can come between.
 pub const COLLECTIVE_TAG: i32 = 0;
 /// The tag of messages that carry their own description. Halos and routes have those above it.
-pub const PAIRWISE_TAG: i32 = 1;
+pub const POINT_TO_POINT_TAG: i32 = 1;
 
 /// Why an exchange has failed.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "one rank never waits"))]
 pub enum Failure {
-    /// A message had not the length of its room.
+    /// A message was shorter than its receive buffer.
     Short,
-    /// The wait for this rank was part of a ring of waits.
+    /// The wait for this rank was part of a cycle of waits.
     Deadlock { peer: usize, sending: bool },
 }
 
-/// When a wait for the other ranks ends the job: after its patience, or if one of them waits for a message of this rank's.
+/// When a wait for the other ranks ends the job: after its timeout, or if one of them waits for a message of this rank's.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "one rank never waits"))]
 pub struct Limits<'a> {
-    pub patience: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// What is printed then, given any rank that waits.
-    pub last_words: &'a dyn Fn(Option<usize>) -> String,
+    pub abort_message: &'a dyn Fn(Option<usize>) -> String,
 }
 
-/// What a process knows of its place.
+/// A process's place in the job and on its node.
 #[derive(Clone, Copy, Debug)]
-pub struct Seat {
+pub struct Topology {
     pub rank: usize,
     pub size: usize,
     pub local_rank: usize,
     pub local_size: usize,
     /// The ranks that run on the same processors, this one included.
-    pub sharers: usize,
+    pub ranks_sharing_cores: usize,
     /// The backends whose device memory may be given to the transport.
     pub accepts: [Option<&'static str>; 2],
     /// Whether its collectives take that memory too.
@@ -86,13 +84,13 @@ pub struct Seat {
 /// A failure within MPI ends the whole job, so nothing here returns with a message in flight.
 pub trait Transport: Send + Sync {
     /// Why the calling thread cannot use it now.
-    fn objection(&self) -> Option<&'static str>;
+    fn why_unusable(&self) -> Option<&'static str>;
 
     /// The highest of each word over all ranks.
-    fn highest(&self, words: [i64; 3], limits: Limits<'_>) -> [i64; 3];
+    fn all_reduce_max(&self, words: [i64; 3], limits: Limits<'_>) -> [i64; 3];
 
     /// Gives each rank its number, and returns those that they gave this one.
-    fn transpose(&self, numbers: &[usize]) -> Vec<usize>;
+    fn all_to_all(&self, numbers: &[usize]) -> Vec<usize>;
 
     /// # Safety
     /// The bytes can be read on `root` and written elsewhere, and have one length on all ranks.

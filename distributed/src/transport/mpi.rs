@@ -17,9 +17,10 @@ use mpi::ffi::{self, MPI_Comm, MPI_Request, MPI_Status};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{AsRaw, Communicator, CommunicatorCollectives};
 
-use super::deadlock::{Posted, Search};
-use super::vigil::{PULSE, Vigil, drain};
-use super::{Bytes, COLLECTIVE_TAG, Failure, Limits, Message, PAIRWISE_TAG, Seat, Transport, machine};
+use super::deadlock::{CycleSearch, DeadlockDetector, HEARTBEAT, Posted, drain};
+use super::{
+    Bytes, COLLECTIVE_TAG, Failure, Limits, Message, POINT_TO_POINT_TAG, Topology, Transport, machine,
+};
 use crate::refusal;
 
 /// MPI counts in `int`, so a longer message goes in pieces.
@@ -27,29 +28,29 @@ const PIECE: usize = 1 << 30;
 /// The tests after which a wait lets other threads run.
 const SPINS: u32 = 64;
 /// A rank that has waited this long for the others to come sleeps between its tests.
-const DROWSY: Duration = Duration::from_millis(10);
-const NAP: Duration = Duration::from_micros(100);
+const SLEEP_AFTER: Duration = Duration::from_millis(10);
+const SLEEP: Duration = Duration::from_micros(100);
 /// The launcher needs a moment to pass on what was printed before an abort.
-const LAST_WORDS: Duration = Duration::from_millis(200);
+const ABORT_DELAY: Duration = Duration::from_millis(200);
 
 pub struct Mpi {
     communicator: ManuallyDrop<SimpleCommunicator>,
-    /// For the calls of a [`Vigil`].
-    calls: ManuallyDrop<SimpleCommunicator>,
+    /// For the pings of a [`DeadlockDetector`].
+    control: ManuallyDrop<SimpleCommunicator>,
     /// The messages of `send` and `receive` in the running exchanges, of which one may be within another.
     posted: RefCell<Vec<Posted>>,
     owner: ThreadId,
     size: usize,
 }
 
-// SAFETY: only the owner's thread uses the handle, as `objection` and `drop` see to.
+// SAFETY: only the owner's thread uses the handle, as `why_unusable` and `drop` see to.
 unsafe impl Send for Mpi {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Mpi {}
 
 impl Mpi {
     /// Duplicates the communicator, so that no message of ours can meet one of the user's.
-    pub fn new(given: &impl Communicator) -> Result<(Self, Seat)> {
+    pub fn new(given: &impl Communicator) -> Result<(Self, Topology)> {
         require_thread()?;
         if given.test_inter() {
             return Err(refusal("an intercommunicator has two groups of ranks: merge it first"));
@@ -60,26 +61,26 @@ impl Mpi {
         let (node, binding) = (communicator.split_shared(communicator.rank()), machine::binding());
         let mut bindings = vec![0; node.size() as usize];
         node.all_gather_into(&binding, &mut bindings[..]);
-        let seat = Seat {
+        let topology = Topology {
             rank: communicator.rank() as usize,
             size: communicator.size() as usize,
             local_rank: node.rank() as usize,
             local_size: bindings.len(),
-            sharers: bindings.iter().filter(|&&other| other == binding).count(),
+            ranks_sharing_cores: bindings.iter().filter(|&&other| other == binding).count(),
             accepts: [None; 2],
             direct_collectives: machine::has_direct_collectives(),
         };
-        let (calls, communicator) =
+        let (control, communicator) =
             (ManuallyDrop::new(communicator.duplicate()), ManuallyDrop::new(communicator));
         Ok((
             Self {
                 communicator,
-                calls,
+                control,
                 posted: RefCell::default(),
                 owner: thread::current().id(),
-                size: seat.size,
+                size: topology.size,
             },
-            seat,
+            topology,
         ))
     }
 
@@ -88,24 +89,25 @@ impl Mpi {
     }
 
     fn end_job(&self) -> ! {
-        thread::sleep(LAST_WORDS);
+        thread::sleep(ABORT_DELAY);
         self.communicator.abort(1)
     }
 
-    /// Calls the ranks that an exchange waits for, and ends the job if one of them waits for this one under another tag.
-    fn pulse(&self, vigil: &mut Vigil<'_>, tag: c_int, waiting: &[Posted]) {
+    /// Pings the ranks that an exchange waits for, and ends the job if one of them waits for this one under another tag.
+    fn heartbeat(&self, detector: &mut DeadlockDetector<'_>, tag: c_int, waiting: &[Posted]) {
         let (rank, peers) =
             (self.communicator.rank(), BTreeSet::from_iter(waiting.iter().map(|posted| posted.peer)));
-        peers.iter().for_each(|&peer| vigil.call(peer, tag, &[]));
-        // Of two that wait for each other, the lower speaks.
-        if let Some(peer) = vigil.listen(|peer, theirs| theirs != tag && peer > rank && peers.contains(&peer))
+        peers.iter().for_each(|&peer| detector.ping(peer, tag, &[]));
+        // Of two that wait for each other, the lower prints the error.
+        if let Some(peer) =
+            detector.stalled_peer(|peer, theirs| theirs != tag && peer > rank && peers.contains(&peer))
         {
-            self.give_up(&format!("ranks {rank} and {peer} wait for each other: they use their halos, routes or sends in different orders"));
+            self.abort_with(&format!("ranks {rank} and {peer} wait for each other: they use their halos, routes or sends in different orders"));
         }
     }
 
-    fn give_up(&self, last_words: &str) -> ! {
-        _ = std::io::stderr().write_all(format!("error: {last_words}\n").as_bytes());
+    fn abort_with(&self, message: &str) -> ! {
+        _ = std::io::stderr().write_all(format!("error: {message}\n").as_bytes());
         self.end_job()
     }
 }
@@ -127,11 +129,11 @@ impl Drop for Mpi {
         if thread::panicking() {
             self.abort();
         }
-        if self.objection().is_none() {
-            drain(&self.calls).for_each(drop);
+        if self.why_unusable().is_none() {
+            drain(&self.control).for_each(drop);
             // SAFETY: they are not used again.
             unsafe {
-                ManuallyDrop::drop(&mut self.calls);
+                ManuallyDrop::drop(&mut self.control);
                 ManuallyDrop::drop(&mut self.communicator);
             }
         }
@@ -196,7 +198,7 @@ impl Drop for InFlight<'_> {
 }
 
 impl Transport for Mpi {
-    fn objection(&self) -> Option<&'static str> {
+    fn why_unusable(&self) -> Option<&'static str> {
         if thread::current().id() != self.owner {
             Some("a communicator serves only the thread that made it")
         } else {
@@ -204,9 +206,10 @@ impl Transport for Mpi {
         }
     }
 
-    fn highest(&self, words: [i64; 3], Limits { patience, last_words }: Limits<'_>) -> [i64; 3] {
-        let (mut highest, mut vigil, guard) = ([0; 3], Vigil::new(&self.calls), InFlight(self));
-        let (from, to) = (words.as_ptr().cast(), highest.as_mut_ptr().cast());
+    fn all_reduce_max(&self, words: [i64; 3], Limits { timeout, abort_message }: Limits<'_>) -> [i64; 3] {
+        let (mut maxima, mut detector, guard) =
+            ([0; 3], DeadlockDetector::new(&self.control), InFlight(self));
+        let (from, to) = (words.as_ptr().cast(), maxima.as_mut_ptr().cast());
         // SAFETY: both arrays outlive the wait.
         let request = unsafe {
             request(|request| {
@@ -214,18 +217,18 @@ impl Transport for Mpi {
             })
         };
         wait(&mut [request], || {
-            let (waited, stranded) =
-                (vigil.waited(), vigil.is_due().then(|| vigil.listen(|_, _| true)).flatten());
-            if stranded.is_some() || patience.is_some_and(|patience| waited > patience) {
-                self.give_up(&last_words(stranded));
+            let (waited, blocked) =
+                (detector.waited(), detector.is_due().then(|| detector.stalled_peer(|_, _| true)).flatten());
+            if blocked.is_some() || timeout.is_some_and(|timeout| waited > timeout) {
+                self.abort_with(&abort_message(blocked));
             }
-            if waited > DROWSY { thread::sleep(NAP) } else { thread::yield_now() }
+            if waited > SLEEP_AFTER { thread::sleep(SLEEP) } else { thread::yield_now() }
         });
         std::mem::forget(guard);
-        highest
+        maxima
     }
 
-    fn transpose(&self, numbers: &[usize]) -> Vec<usize> {
+    fn all_to_all(&self, numbers: &[usize]) -> Vec<usize> {
         assert_eq!(numbers.len(), self.size);
         let mut given = vec![0; self.size];
         let (from, to) = (numbers.as_ptr().cast(), given.as_mut_ptr().cast());
@@ -322,18 +325,18 @@ impl Transport for Mpi {
         let each =
             each.map(|(k, (&(peer, _), &request))| Posted { peer, sending: k >= receives.len(), request });
         let (own, outer) = (Vec::from_iter(each), self.posted.borrow().len());
-        self.posted.borrow_mut().extend(own.iter().filter(|_| tag == PAIRWISE_TAG));
+        self.posted.borrow_mut().extend(own.iter().filter(|_| tag == POINT_TO_POINT_TAG));
         meanwhile();
-        let (mut vigil, mut search, mut failure) =
-            (Vigil::new(&self.calls), Search::new(&self.communicator), None);
+        let (mut detector, mut search, mut failure) =
+            (DeadlockDetector::new(&self.control), CycleSearch::new(&self.communicator), None);
         let statuses = wait(&mut requests, || {
-            let is_due = vigil.is_due();
-            if tag == PAIRWISE_TAG && failure.is_none() && vigil.waited() > PULSE {
+            let is_due = detector.is_due();
+            if tag == POINT_TO_POINT_TAG && failure.is_none() && detector.waited() > HEARTBEAT {
                 failure =
-                    search.step(&mut vigil, is_due, &incomplete(&own), &incomplete(&self.posted.borrow()));
+                    search.step(&mut detector, is_due, &incomplete(&own), &incomplete(&self.posted.borrow()));
             }
             if is_due {
-                self.pulse(&mut vigil, tag, &incomplete(&own));
+                self.heartbeat(&mut detector, tag, &incomplete(&own));
             }
             thread::yield_now();
         });
@@ -350,7 +353,7 @@ impl Transport for Mpi {
     }
 
     fn abort(&self) {
-        if self.size > 1 && self.objection().is_none() {
+        if self.size > 1 && self.why_unusable().is_none() {
             self.end_job()
         }
     }

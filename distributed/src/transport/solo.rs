@@ -1,29 +1,29 @@
 //! One rank, which needs no MPI.
 
-use super::{Bytes, Failure, Limits, Message, Seat, Transport};
+use super::{Bytes, Failure, Limits, Message, Topology, Transport};
 
 pub struct Solo;
 
-pub const SEAT: Seat = Seat {
+pub const TOPOLOGY: Topology = Topology {
     rank: 0,
     size: 1,
     local_rank: 0,
     local_size: 1,
-    sharers: 1,
+    ranks_sharing_cores: 1,
     accepts: [None; 2],
     direct_collectives: false,
 };
 
 impl Transport for Solo {
-    fn objection(&self) -> Option<&'static str> {
+    fn why_unusable(&self) -> Option<&'static str> {
         None
     }
 
-    fn highest(&self, words: [i64; 3], _: Limits<'_>) -> [i64; 3] {
+    fn all_reduce_max(&self, words: [i64; 3], _: Limits<'_>) -> [i64; 3] {
         words
     }
 
-    fn transpose(&self, numbers: &[usize]) -> Vec<usize> {
+    fn all_to_all(&self, numbers: &[usize]) -> Vec<usize> {
         numbers.to_vec()
     }
 

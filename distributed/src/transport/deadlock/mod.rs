@@ -1,7 +1,9 @@
-//! How a rank finds out that another waits for it in vain.
+//! The deadlock detector: how a rank finds out that another waits for it in vain.
 //!
-//! A rank whose messages have stalled calls out to their peers at each pulse, with a message of the same tag on a
-//! second communicator. A peer that hears such calls again and again while it waits for that rank in another way can never answer.
+//! A rank whose messages have stalled pings their peers at each heartbeat, with a message of the same tag on a second
+//! communicator. A peer that keeps receiving pings while it waits for that rank in another way can never answer.
+
+mod cycle;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_int;
@@ -12,31 +14,33 @@ use mpi::point_to_point::MatchedReceiveVec;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{AsRaw, Communicator, Source};
 
-pub const PULSE: Duration = Duration::from_millis(500);
-/// The first calls may be left over from an earlier wait.
-const CALLS: u32 = 5;
+pub use self::cycle::{CycleSearch, Posted};
 
-/// One wait.
-pub struct Vigil<'a> {
-    calls: &'a SimpleCommunicator,
+pub const HEARTBEAT: Duration = Duration::from_millis(500);
+/// The first pings may be left over from an earlier wait.
+const PINGS: u32 = 5;
+
+/// The pings that a rank has received during one wait.
+pub struct DeadlockDetector<'a> {
+    control: &'a SimpleCommunicator,
     start: Option<Instant>,
-    pulses: u32,
-    /// The rank and the tag of each call since the last pulse.
-    callers: BTreeSet<(c_int, c_int)>,
+    heartbeats: u32,
+    /// The rank and the tag of each ping since the last heartbeat.
+    pings: BTreeSet<(c_int, c_int)>,
     words: Vec<(c_int, i32)>,
-    /// By rank, the pulses in which it has called.
-    heard: BTreeMap<c_int, u32>,
+    /// By rank, the heartbeats in which it has pinged.
+    beats_by_peer: BTreeMap<c_int, u32>,
 }
 
-impl<'a> Vigil<'a> {
-    pub fn new(calls: &'a SimpleCommunicator) -> Self {
+impl<'a> DeadlockDetector<'a> {
+    pub fn new(control: &'a SimpleCommunicator) -> Self {
         Self {
-            calls,
+            control,
             start: None,
-            pulses: 0,
-            callers: BTreeSet::new(),
+            heartbeats: 0,
+            pings: BTreeSet::new(),
             words: Vec::new(),
-            heard: BTreeMap::new(),
+            beats_by_peer: BTreeMap::new(),
         }
     }
 
@@ -45,33 +49,38 @@ impl<'a> Vigil<'a> {
         self.start.get_or_insert_with(Instant::now).elapsed()
     }
 
-    /// Whether it is time for a pulse.
+    /// Whether it is time for a heartbeat.
     pub fn is_due(&mut self) -> bool {
-        let pulses = self.waited().div_duration_f32(PULSE) as u32;
-        std::mem::replace(&mut self.pulses, pulses) < pulses
+        let heartbeats = self.waited().div_duration_f32(HEARTBEAT) as u32;
+        std::mem::replace(&mut self.heartbeats, heartbeats) < heartbeats
     }
 
-    pub fn call(&self, peer: c_int, tag: c_int, words: &'static [i32]) {
-        let (start, count, calls) = (words.as_ptr().cast(), words.len() as c_int, self.calls.as_raw());
+    pub fn ping(&self, peer: c_int, tag: c_int, words: &'static [i32]) {
+        let (start, count, control) = (words.as_ptr().cast(), words.len() as c_int, self.control.as_raw());
         // SAFETY: the words outlive the request.
         unsafe {
             let mut request = ffi::RSMPI_REQUEST_NULL;
-            ffi::MPI_Isend(start, count, ffi::RSMPI_INT32_T, peer, tag, calls, &raw mut request);
+            ffi::MPI_Isend(start, count, ffi::RSMPI_INT32_T, peer, tag, control, &raw mut request);
             ffi::MPI_Request_free(&raw mut request);
         }
     }
 
-    /// A rank that has kept calling, of those whose calls count. It follows each pulse.
-    pub fn listen(&mut self, counts: impl Fn(c_int, c_int) -> bool) -> Option<usize> {
+    /// A rank that has kept pinging, of those whose pings count. It follows each heartbeat.
+    pub fn stalled_peer(&mut self, counts: impl Fn(c_int, c_int) -> bool) -> Option<usize> {
         self.collect();
-        let callers = std::mem::take(&mut self.callers).into_iter().filter(|&(peer, tag)| counts(peer, tag));
-        BTreeMap::from_iter(callers).into_keys().for_each(|peer| *self.heard.entry(peer).or_default() += 1);
-        self.heard.iter().find(|(_, pulses)| **pulses >= CALLS).map(|(&peer, _)| peer as usize)
+        let pings = std::mem::take(&mut self.pings).into_iter().filter(|&(peer, tag)| counts(peer, tag));
+        BTreeMap::from_iter(pings)
+            .into_keys()
+            .for_each(|peer| *self.beats_by_peer.entry(peer).or_default() += 1);
+        self.beats_by_peer
+            .iter()
+            .find(|(_, heartbeats)| **heartbeats >= PINGS)
+            .map(|(&peer, _)| peer as usize)
     }
 
     fn collect(&mut self) {
-        for (peer, tag, word) in drain(self.calls) {
-            self.callers.insert((peer, tag));
+        for (peer, tag, word) in drain(self.control) {
+            self.pings.insert((peer, tag));
             self.words.extend(word.map(|word| (peer, word)));
         }
     }
@@ -83,12 +92,12 @@ impl<'a> Vigil<'a> {
     }
 }
 
-/// Takes the calls that have come, and gives the rank, the tag and any word of each.
-pub fn drain(calls: &SimpleCommunicator) -> impl Iterator<Item = (c_int, c_int, Option<i32>)> {
+/// Takes the pings that have come, and gives the rank, the tag and any word of each.
+pub fn drain(control: &SimpleCommunicator) -> impl Iterator<Item = (c_int, c_int, Option<i32>)> {
     // A probe may only bring a message in, for the next to find.
-    let probe = || calls.any_process().immediate_matched_probe();
-    std::iter::from_fn(move || probe().or_else(probe)).map(|call| {
-        let (words, status) = call.matched_receive_vec::<i32>();
+    let probe = || control.any_process().immediate_matched_probe();
+    std::iter::from_fn(move || probe().or_else(probe)).map(|ping| {
+        let (words, status) = ping.matched_receive_vec::<i32>();
         (status.source_rank(), status.tag(), words.first().copied())
     })
 }
