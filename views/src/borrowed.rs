@@ -10,9 +10,10 @@ use einkorn_core::{Element, HostMemory, Layout, MemorySpace, Result};
 
 use crate::{Shape, View, geometry, shape};
 
-/// A shared borrow of a view, of a part of one, or of a slice.
+/// A read-only view that borrows its elements from another view or from a slice.
 ///
-/// It dereferences to [`View`], which has all the methods that read. It cannot outlive what it borrows:
+/// You get one from [`View::view`], [`View::subview`] or [`ViewRef::new`]. It dereferences to [`View`], which has all
+/// the methods that read. It cannot outlive what it borrows, so this does not compile:
 ///
 /// ```compile_fail,E0505
 /// # let space = einkorn::Serial::new();
@@ -21,6 +22,20 @@ use crate::{Shape, View, geometry, shape};
 /// drop(x);
 /// part.to_vec().unwrap();
 /// ```
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// fn first<M: MemorySpace>(x: &View<i32, 1, M>) -> einkorn::Result<i32> {
+///     x.read(0)
+/// }
+///
+/// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// let column = a.subview((.., 2))?;
+/// assert_eq!(first(&column)?, 3);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct ViewRef<'a, T: Element, const R: usize, M: MemorySpace> {
@@ -28,15 +43,31 @@ pub struct ViewRef<'a, T: Element, const R: usize, M: MemorySpace> {
     borrow: PhantomData<(&'a T, M)>,
 }
 
-/// An exclusive borrow of a view, of a part of one, or of a slice.
+/// A writable view that borrows its elements from another view or from a slice.
 ///
-/// It has the same methods for writing as [`View`], and dereferences to `View` for reading. It
-/// never gives `&mut View`, through which it could be resized or swapped with an owner:
+/// You get one from [`View::view_mut`], [`View::subview_mut`] or [`ViewMut::new`]. Functions take their output in this
+/// form. It has the same methods for writing as [`View`], and it dereferences to `View` for reading.
+///
+/// It never gives a `&mut View`, through which it could be resized or swapped with an owner. So this does not compile:
 ///
 /// ```compile_fail,E0596
 /// let mut data = [1, 2, 3];
 /// let mut x = einkorn::ViewMut::new("x", [3], &mut data).unwrap();
 /// x.resize([4]).unwrap();
+/// ```
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// fn clear<M: MemorySpace>(mut x: ViewMut<'_, i32, 1, M>) -> einkorn::Result<()> {
+///     x.fill(0)
+/// }
+///
+/// let mut x = View::from_slice(&space, "x", [4], &[1, 2, 3, 4])?;
+/// clear(x.subview_mut(2..)?)?;
+/// assert_eq!(x.to_vec()?, [1, 2, 0, 0]);
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[repr(transparent)]
 pub struct ViewMut<'a, T: Element, const R: usize, M: MemorySpace> {
@@ -85,8 +116,15 @@ impl<T: Element, const R: usize, M: MemorySpace> ViewMut<'_, T, R, M> {
 }
 
 impl<'a, T: Element, const R: usize> ViewRef<'a, T, R, HostMemory> {
-    /// Views `data` where it is, without a copy. `shape` says how it is arranged, row-major by default.
+    /// Wraps a slice as a view without a copy, like an unmanaged view in Kokkos.
     ///
+    /// `shape` says how the elements are arranged. Plain extents mean row-major order.
+    ///
+    /// # Errors
+    /// Returns an error unless `data` has exactly one element for each index. With explicit strides, it only has to
+    /// cover their span.
+    ///
+    /// # Examples
     /// ```
     /// # use einkorn::{Shape, ViewRef};
     /// let columns = [1, 2, 3, 4, 5, 6];
@@ -94,9 +132,6 @@ impl<'a, T: Element, const R: usize> ViewRef<'a, T, R, HostMemory> {
     /// assert_eq!(a[[0, 1]], 3);
     /// # einkorn::Result::<()>::Ok(())
     /// ```
-    ///
-    /// # Errors
-    /// Unless `data` has exactly one element for each index or, with explicit strides, covers their span.
     pub fn new(label: &'a str, shape: impl Into<Shape<R>>, data: &'a [T]) -> Result<Self> {
         let raw = over_slice(label, shape.into(), data.as_ptr().cast_mut(), data.len())?;
         // SAFETY: the span is inside `data`, which is borrowed for `'a` like the label.
@@ -105,10 +140,23 @@ impl<'a, T: Element, const R: usize> ViewRef<'a, T, R, HostMemory> {
 }
 
 impl<'a, T: Element, const R: usize> ViewMut<'a, T, R, HostMemory> {
-    /// Views `data` where it is, for writing. `shape` says how it is arranged, row-major by default.
+    /// Wraps a mutable slice as a view without a copy, so that a host kernel can write your own memory.
+    ///
+    /// `shape` says how the elements are arranged. Plain extents mean row-major order.
     ///
     /// # Errors
-    /// As for [`ViewRef::new`], and if the strides overlap.
+    /// Fails as [`ViewRef::new`] does, and also if the strides make two indices share an element.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut squares = vec![0; 4];
+    /// let mut x = ViewMut::new("x", [4], &mut squares)?;
+    /// space.parallel_for("square", 0..4, kernel!(|i| x[i] = i * i))?;
+    /// assert_eq!(squares, [0, 1, 4, 9]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn new(label: &'a str, shape: impl Into<Shape<R>>, data: &'a mut [T]) -> Result<Self> {
         let raw = over_slice(label, shape.into(), data.as_mut_ptr(), data.len())?;
         shape::require_injective(label, &raw.extents, &raw.strides)?;

@@ -8,10 +8,11 @@ use crate::{View, ViewMut, geometry};
 
 writing_methods! {
     impl<M> {
-        /// Like [`copy_from`](Self::copy_from), but converts each number as `as` does.
+        /// Copies as [`copy_from`](Self::copy_from) does, but converts each number as Rust's `as` does.
         ///
-        /// A kernel on `space` does that, between two temporaries of [`len`](View::len) elements.
+        /// A kernel on `space` does the conversion, between two temporary vectors of [`len`](View::len) elements.
         ///
+        /// # Examples
         /// ```
         /// # use einkorn::{Serial, View};
         /// # let space = Serial::new();

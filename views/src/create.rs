@@ -11,10 +11,24 @@ use crate::shape::{self, Arrangement};
 use crate::storage::Contents;
 use crate::{Shape, View, ViewRef, geometry};
 
-/// Each of these returns [`Error::Allocation`](einkorn_core::Error::Allocation) if the view does not
-/// fit, and [`Error::Shape`](einkorn_core::Error::Shape) if explicit strides overlap.
+/// Each constructor allocates in the memory space of the execution space that it is given. It returns
+/// [`Error::Allocation`](einkorn_core::Error::Allocation) if the view does not fit there, and
+/// [`Error::Shape`](einkorn_core::Error::Shape) if explicit strides overlap.
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Allocates a view whose elements are all zero. On the host, a page costs nothing until it is touched.
+    /// Allocates a view whose elements are all zero.
+    ///
+    /// `shape` is an array of extents, or a [`Shape`] that also chooses the layout. On the host, a page of memory costs
+    /// nothing until it is first touched.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::<f64, 2, _>::zeros(&space, "a", [2, 3])?;
+    /// assert_eq!(a.extents(), [2, 3]);
+    /// assert_eq!(a.to_vec()?, [0.0; 6]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn zeros(
         space: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -24,11 +38,22 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         unsafe { Self::allocate(&space.location(), label, shape.into(), Contents::Zeros) }
     }
 
-    /// Allocates a view without filling it.
+    /// Allocates a view without initialising its elements, like `WithoutInitializing` in Kokkos.
     ///
     /// # Safety
     /// Write each element before anything reads it or refers to it. A fill, a copy into the view,
     /// [`write`](Self::write) and a kernel's plain assignment only write.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// // SAFETY: the fill writes every element before any is read.
+    /// let mut x = unsafe { View::<i32, 1, _>::uninit(&space, "x", [3])? };
+    /// x.fill(7)?;
+    /// assert_eq!(x.to_vec()?, [7, 7, 7]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub unsafe fn uninit(
         space: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -39,6 +64,15 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     }
 
     /// Allocates a view whose elements are all `value`.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let x = View::from_elem(&space, "x", [3], 0.5)?;
+    /// assert_eq!(x.to_vec()?, [0.5, 0.5, 0.5]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn from_elem(
         space: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -51,10 +85,21 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         Ok(view)
     }
 
-    /// Allocates a view and copies `data` into it. `data` is in row-major order, whatever the view's layout.
+    /// Allocates a view and copies `data` into it. This is how data is uploaded to a GPU.
+    ///
+    /// `data` is in row-major order, whatever the view's layout.
     ///
     /// # Errors
-    /// Also unless `data` has exactly one element for each index.
+    /// Also returns an error unless `data` has exactly one element for each index.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(a.read([1, 0])?, 4);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn from_slice(
         space: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -68,8 +113,11 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         unsafe { source.duplicate(&space.location(), shape) }
     }
 
-    /// Allocates a view and calls `element` on the host for each index, in row-major order.
+    /// Allocates a view and computes each element from its index.
     ///
+    /// `element` is an ordinary closure. It is called on the host, in row-major order.
+    ///
+    /// # Examples
     /// ```
     /// # use einkorn::{Serial, View};
     /// # let space = Serial::new();
@@ -113,11 +161,22 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         Ok(view)
     }
 
-    /// Changes the extents. Elements whose index is in both the old and the new extents keep their
-    /// values, and the others are zero.
+    /// Changes the extents and keeps the contents, like `Kokkos::resize`.
     ///
-    /// The label, the memory space and the layout stay; explicit strides keep their order and lose
-    /// their gaps. Equal extents allocate nothing. After an error the view is as it was.
+    /// An element keeps its value if its index is within both the old and the new extents. The other elements are zero.
+    ///
+    /// The label, the memory space and the layout stay the same. Explicit strides keep their order but lose their gaps.
+    /// If the extents do not change, nothing is allocated. After an error the view is as it was.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+    /// a.resize([2, 3])?;
+    /// assert_eq!(a.to_vec()?, [1, 2, 0, 3, 4, 0]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn resize(&mut self, extents: [usize; R]) -> Result<()> {
         if extents != self.extents() {
             let mut resized = self.zeros_like(extents)?;
@@ -128,7 +187,19 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         Ok(())
     }
 
-    /// Changes the extents and sets every element to zero. It is otherwise like [`resize`](Self::resize).
+    /// Changes the extents and sets every element to zero, like `Kokkos::realloc`.
+    ///
+    /// In all other ways it behaves as [`resize`](Self::resize) does.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut x = View::from_slice(&space, "x", [2], &[1, 2])?;
+    /// x.realloc([3])?;
+    /// assert_eq!(x.to_vec()?, [0, 0, 0]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn realloc(&mut self, extents: [usize; R]) -> Result<()> {
         if extents == self.extents() {
             // SAFETY: all-zero bytes are a valid `Element`.
@@ -185,7 +256,18 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
 }
 
 impl<T: Element, M: MemorySpace> View<T, 0, M> {
-    /// Allocates a view of rank 0 that holds `value`.
+    /// Allocates a view of rank 0, which holds the single element `value`.
+    ///
+    /// Such a view can receive the result of an asynchronous reduction.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let total = View::from_scalar(&space, "total", 42)?;
+    /// assert_eq!(total.to_scalar()?, 42);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn from_scalar(space: &impl ExecutionSpace<Memory = M>, label: &str, value: T) -> Result<Self> {
         Self::from_elem(space, label, [], value)
     }

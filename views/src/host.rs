@@ -12,29 +12,48 @@ use einkorn_core::{Element, FaultKind, HostMemory, Layout, Result};
 use crate::{View, ViewIndex, ViewMut, geometry};
 
 impl<T: Element, const R: usize> View<T, R, HostMemory> {
-    /// The element at `index`, or `None` if that is out of bounds.
+    /// Returns the element at `index`, or `None` if that is out of bounds.
     #[inline]
     pub fn get(&self, index: impl ViewIndex<R>) -> Option<&T> {
         // SAFETY: the element is the view's, and the result holds the borrow of `self`.
         self.address(index.into_array()).map(|element| unsafe { &*element })
     }
 
-    /// The elements, in row-major order whatever the layout.
+    /// Iterates over the elements in row-major order, whatever the layout.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+    /// assert_eq!(a.subview((.., 1))?.iter().sum::<i32>(), 6);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> {
         geometry::indices(self.extents()).map(|index| &self[index])
     }
 
-    /// The elements as a slice, in row-major order.
+    /// Borrows the elements as a slice, in row-major order.
     ///
     /// # Errors
-    /// Unless the view has the right layout. The [`transposed`](Self::transposed) view of a left
-    /// layout has it.
+    /// Returns an error unless the view is row-major and contiguous. For a column-major view, call this on its
+    /// [`transposed`](Self::transposed) view.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+    /// assert_eq!(a.as_slice()?, [1, 2, 3, 4]);
+    /// assert!(a.transposed().as_slice().is_err());
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn as_slice(&self) -> Result<&[T]> {
         // SAFETY: the slice is exactly the view's elements, and the result holds the borrow of `self`.
         self.row_major().map(|slice| unsafe { &*slice })
     }
 
-    /// The bytes of [`as_slice`](Self::as_slice).
+    /// Borrows the bytes of [`as_slice`](Self::as_slice).
     pub fn as_bytes(&self) -> Result<&[u8]>
     where
         T: Pod,
@@ -81,20 +100,20 @@ fn out_of_bounds(label: &str, index: &[usize], extents: &[usize]) -> ! {
 
 writing_methods! {
     impl HostMemory {
-        /// The element at `index` for writing, or `None` if that is out of bounds.
+        /// Returns the element at `index` for writing, or `None` if that is out of bounds.
         #[inline]
         pub fn get_mut(&mut self, index: impl ViewIndex<R>) -> Option<&mut T> {
             // SAFETY: the element is the view's, and the result holds the exclusive borrow of `self`.
             self.address(index.into_array()).map(|element| unsafe { &mut *element })
         }
 
-        /// The elements as a mutable slice. See [`View::as_slice`].
+        /// Borrows the elements as a mutable slice, under the same conditions as [`View::as_slice`].
         pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
             // SAFETY: the slice is exactly the view's elements, borrowed exclusively.
             self.row_major().map(|slice| unsafe { &mut *slice })
         }
 
-        /// The bytes of [`as_mut_slice`](Self::as_mut_slice).
+        /// Borrows the bytes of [`as_mut_slice`](Self::as_mut_slice).
         pub fn as_bytes_mut(&mut self) -> Result<&mut [u8]>
         where
             T: Pod,

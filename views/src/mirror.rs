@@ -7,7 +7,9 @@ use einkorn_core::{Element, HostMemory, MemorySpace, Result};
 
 use crate::{Shape, View, geometry};
 
-/// What [`View::mirror_view`] returns. It dereferences to a host view.
+/// A view's elements where the host can index them, from [`View::mirror_view`].
+///
+/// It dereferences to a view in host memory.
 #[derive(Debug)]
 pub struct Mirror<'a, T: Element, const R: usize>(Source<'a, T, R>);
 
@@ -36,10 +38,22 @@ impl<T: Element, const R: usize> AsRef<View<T, R, HostMemory>> for Mirror<'_, T,
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Copies the view to new host memory, with the same label, extents and strides. If it is
-    /// contiguous, a copy back is therefore one transfer.
+    /// Copies the view to new host memory, like Kokkos' `create_mirror` followed by `deep_copy`.
     ///
-    /// Strides that only a read-only view can have are replaced by ones without gaps.
+    /// The copy has the same label, extents and strides. So if the view is contiguous, copying it back takes one
+    /// transfer. Strides that only a read-only view can have are replaced by ones without gaps.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut x = View::<i32, 1, _>::zeros(&space, "x", [3])?;
+    /// let mut host = x.mirror()?;
+    /// host[1] = 5;
+    /// x.copy_from(&host)?;
+    /// assert_eq!(x.to_vec()?, [0, 5, 0]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn mirror(&self) -> Result<View<T, R, HostMemory>> {
         let (extents, strides) = (self.extents(), self.strides());
         let shape = if geometry::is_injective(&extents, &strides) {
@@ -51,7 +65,19 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         unsafe { self.duplicate(&Location::Host, shape) }
     }
 
-    /// The view itself if it is in host memory, and otherwise its [`mirror`](Self::mirror).
+    /// Gives the host read access to the elements, like Kokkos' `create_mirror_view_and_copy`.
+    ///
+    /// A view in host memory is only borrowed. Any other is copied, as by [`mirror`](Self::mirror).
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+    /// let host = a.mirror_view()?;
+    /// assert_eq!(host[[0, 0]] + host[[1, 1]], 5);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn mirror_view(&self) -> Result<Mirror<'_, T, R>> {
         Ok(Mirror(match self.buffer() {
             None => Source::Alias(self.as_host()?),

@@ -14,10 +14,19 @@ impl<'a, T: Element, const R: usize> ViewRef<'a, T, R, HostMemory>
 where
     Dim<[usize; R]>: Dimension,
 {
-    /// Borrows an array where it is, with its strides. It needs the feature `ndarray`.
+    /// Borrows an `ndarray` array as a view, with its strides and without a copy. It needs the feature `ndarray`.
     ///
     /// # Errors
-    /// If a stride is negative.
+    /// Returns an error if a stride is negative.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let array = ndarray::arr2(&[[1, 2, 3], [4, 5, 6]]);
+    /// let a = ViewRef::from_ndarray("a", array.view())?;
+    /// assert_eq!(a[[1, 0]], 4);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn from_ndarray(label: &'a str, array: ArrayView<'a, T, Dim<[usize; R]>>) -> Result<Self> {
         let raw = over_array(label, array.as_ptr().cast_mut(), array.shape(), array.strides())?;
         // SAFETY: the view has the array's elements, and takes over its borrow.
@@ -29,7 +38,7 @@ impl<'a, T: Element, const R: usize> ViewMut<'a, T, R, HostMemory>
 where
     Dim<[usize; R]>: Dimension,
 {
-    /// Borrows an array where it is, for writing. See [`ViewRef::from_ndarray`].
+    /// Borrows an `ndarray` array as a writable view, as [`ViewRef::from_ndarray`] does for reading.
     pub fn from_ndarray(label: &'a str, mut array: ArrayViewMut<'a, T, Dim<[usize; R]>>) -> Result<Self> {
         let raw = over_array(label, array.as_mut_ptr(), array.shape(), array.strides())?;
         shape::require_injective(label, &raw.extents, &raw.strides)?;
@@ -59,7 +68,18 @@ fn over_array<T, const R: usize>(
 }
 
 impl<T: Element, const R: usize> View<T, R, HostMemory> {
-    /// Lends the view as an array, without a copy. It needs the feature `ndarray`, whose ranks end at 6.
+    /// Borrows the view as an `ndarray` array, without a copy.
+    ///
+    /// It needs the feature `ndarray`, and works up to rank 6, where that crate's fixed ranks end.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+    /// assert_eq!(a.as_ndarray().row(1).sum(), 7);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn as_ndarray(&self) -> ArrayView<'_, T, Dim<[usize; R]>>
     where
         Dim<[usize; R]>: Dimension,
@@ -84,7 +104,7 @@ impl<T: Element, const R: usize> View<T, R, HostMemory> {
 
 writing_methods! {
     impl HostMemory {
-        /// Lends the view as an array to write. See [`View::as_ndarray`].
+        /// Borrows the view as a writable `ndarray` array, as [`View::as_ndarray`] does for reading.
         pub fn as_ndarray_mut(&mut self) -> ArrayViewMut<'_, T, Dim<[usize; R]>>
         where
             Dim<[usize; R]>: Dimension,

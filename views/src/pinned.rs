@@ -7,14 +7,19 @@ use crate::storage::Contents;
 use crate::{Shape, View, ViewMut, ViewRef};
 
 impl<T: Element, const R: usize> View<T, R, PinnedMemory> {
-    /// Allocates zeros in host memory that the device of `space` can copy to and from by itself.
+    /// Allocates zeros in pinned (page-locked) host memory, for asynchronous copies to and from the device of `space`.
     ///
-    /// A copy between this and a view on that device is only queued, if both are contiguous in the same
-    /// order. So the default layout is the device's. On a host space, this is ordinary memory.
+    /// A copy between this view and one on that device is only queued, if both are contiguous in the same order. The
+    /// default layout is therefore the device's. On a host space this is ordinary memory.
     ///
+    /// # Errors
+    /// Fails as [`zeros`](Self::zeros) does, and also if the device has no
+    /// [`pinned_memory`](einkorn_core::DeviceInfo::pinned_memory).
+    ///
+    /// # Examples
     /// ```
     /// # use einkorn::prelude::*;
-    /// # let space = einkorn::auto()?;
+    /// # let space = Serial::new();
     /// let mut staging = View::pinned(&space, "staging", [3])?;
     /// let mut x = View::zeros(&space, "x", [3])?;
     /// staging.on_host_mut()?[1] = 5;
@@ -23,9 +28,6 @@ impl<T: Element, const R: usize> View<T, R, PinnedMemory> {
     /// assert_eq!(x.to_vec()?, [0, 5, 0]);
     /// # einkorn::Result::<()>::Ok(())
     /// ```
-    ///
-    /// # Errors
-    /// As for [`zeros`](Self::zeros), and without [`pinned_memory`](einkorn_core::DeviceInfo::pinned_memory).
     pub fn pinned(space: &impl ExecutionSpace, label: &str, shape: impl Into<Shape<R>>) -> Result<Self> {
         // SAFETY: `PinnedMemory` promises nothing, and zero is a valid element.
         unsafe {
@@ -35,11 +37,25 @@ impl<T: Element, const R: usize> View<T, R, PinnedMemory> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Allocates zeros that both the kernels of `space` and, through [`on_host`](Self::on_host), plain
-    /// Rust can use. The driver moves pages to whichever side touches them.
+    /// Allocates zeros in unified (managed) memory, which both the kernels of `space` and plain Rust can use.
+    ///
+    /// Plain Rust reaches the elements through [`on_host`](Self::on_host). The driver moves each page to whichever side
+    /// touches it.
     ///
     /// # Errors
-    /// As for [`zeros`](Self::zeros), and without [`unified_memory`](einkorn_core::DeviceInfo::unified_memory).
+    /// Fails as [`zeros`](Self::zeros) does, and also if the device has no
+    /// [`unified_memory`](einkorn_core::DeviceInfo::unified_memory).
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut x = View::<i32, 1, _>::unified(&space, "x", [2])?;
+    /// x.on_host_mut()?[0] = 5;
+    /// space.parallel_for("add", 0..2, kernel!(|i| x[i] += 1))?;
+    /// assert_eq!(x.on_host()?.as_slice()?, [6, 1]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn unified(
         space: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -51,11 +67,12 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         }
     }
 
-    /// Waits for the work that writes a pinned, unified or host view, and borrows it for plain Rust
-    /// or a host space, without a copy.
+    /// Borrows a pinned, unified or host view for plain Rust or a host space, without a copy.
+    ///
+    /// It first waits for the work that writes the view. [`unified`](Self::unified) has an example.
     ///
     /// # Errors
-    /// If that work faulted, or the view is in a device's own memory.
+    /// Returns an error if that work faulted, or the view is in a device's own memory.
     pub fn on_host(&self) -> Result<ViewRef<'_, T, R, HostMemory>> {
         // SAFETY: no write is pending, and the borrow of `self` keeps new ones from being queued.
         self.settled(false).map(|raw| unsafe { ViewRef::from_raw(raw) })
@@ -73,7 +90,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
 
 writing_methods! {
     impl<M> {
-        /// [`View::on_host`], for writing. It also waits for the work that reads the view.
+        /// Borrows the view as [`View::on_host`] does, but for writing. It also waits for the work that reads the view.
         pub fn on_host_mut(&mut self) -> Result<ViewMut<'_, T, R, HostMemory>> {
             // SAFETY: no work is pending, and the borrow of `self` keeps more from being queued.
             self.settled(true).map(|raw| unsafe { ViewMut::from_raw(raw) })

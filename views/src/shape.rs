@@ -5,14 +5,22 @@ use einkorn_core::{Layout, Result};
 
 use crate::geometry;
 
-/// The extents of a new view, and how to arrange its elements.
+/// The extents of a new view, together with its memory layout.
 ///
-/// A plain array such as `[64, 64]` converts to a shape in the default layout of the memory space.
+/// A plain array such as `[64, 64]` converts to a shape in the default layout of the memory space. Use this type when
+/// you need a particular layout: row-major, column-major or strided.
 ///
+/// # Examples
 /// ```
-/// # use einkorn::{Serial, Shape, View};
+/// # use einkorn::prelude::*;
 /// # let space = Serial::new();
-/// let padded = View::<f32, 2, _>::zeros(&space, "a", Shape::strided([10, 20], [1, 15]))?;
+/// let rows = View::<f32, 2, _>::zeros(&space, "rows", Shape::right([10, 20]))?;
+/// assert_eq!(rows.strides(), [20, 1]);
+///
+/// let columns = View::<f32, 2, _>::zeros(&space, "columns", Shape::left([10, 20]))?;
+/// assert_eq!(columns.strides(), [1, 10]);
+///
+/// let padded = View::<f32, 2, _>::zeros(&space, "padded", Shape::strided([10, 20], [1, 15]))?;
 /// assert_eq!((padded.len(), padded.span()), (200, 295));
 /// # einkorn::Result::<()>::Ok(())
 /// ```
@@ -30,20 +38,21 @@ pub(crate) enum Arrangement<const R: usize> {
 }
 
 impl<const R: usize> Shape<R> {
-    /// No gaps, and stride 1 on the first axis, as in Fortran.
+    /// Asks for column-major order, as in Fortran and Kokkos' `LayoutLeft`. The first axis has stride 1, and there are
+    /// no gaps.
     pub fn left(extents: [usize; R]) -> Self {
         Self { extents, arrangement: Arrangement::Packed(Layout::Left) }
     }
 
-    /// No gaps, and stride 1 on the last axis, as in C.
+    /// Asks for row-major order, as in C and Kokkos' `LayoutRight`. The last axis has stride 1, and there are no gaps.
     pub fn right(extents: [usize; R]) -> Self {
         Self { extents, arrangement: Arrangement::Packed(Layout::Right) }
     }
 
-    /// The given strides, in elements.
+    /// Asks for the given strides, counted in elements, as in Kokkos' `LayoutStride`.
     ///
-    /// For a view that can be written, each stride must step over all that the axes of smaller
-    /// stride cover. A [`ViewRef`](crate::ViewRef) takes any strides, even 0.
+    /// In a view that can be written, each stride must step over everything that the axes of smaller stride cover. A
+    /// [`ViewRef`](crate::ViewRef) accepts any strides, even 0.
     pub fn strided(extents: [usize; R], strides: [usize; R]) -> Self {
         Self { extents, arrangement: Arrangement::Strided(strides) }
     }

@@ -4,17 +4,19 @@ use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, 
 
 use sealed::{Count, Cut, Rank, Subscript};
 
-/// The index of one element of a view of rank `R`: a `[usize; R]`, or at rank 1 also a `usize`.
+/// The index of one element in a view of rank `R`.
+///
+/// An index is a `[usize; R]`. At rank 1 it may also be a plain `usize`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an index into a view of rank {R}",
     note = "use `[usize; {R}]`, or a plain `usize` at rank 1"
 )]
 pub trait ViewIndex<const R: usize>: sealed::Index<R> {}
 
-/// What [`View::subview`](crate::View::subview) takes from each of `R` axes.
+/// The part that [`View::subview`](crate::View::subview) takes from each of `R` axes.
 ///
-/// This is a tuple with, for each axis, an index (which drops the axis), a range or `..`. At rank 1
-/// the tuple may be left out. Code that is generic over the rank can pass `[Range<usize>; R]`.
+/// This is a tuple with one entry for each axis: a range, `..`, or an index, which drops the axis. At rank 1 you may
+/// leave out the tuple. Code that is generic over the rank can pass `[Range<usize>; R]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not select from a view of rank {R}",
     note = "give a tuple with a `usize`, a range or `..` for each of the {R} axes"

@@ -10,8 +10,14 @@ use crate::subscript::sealed::{Cut, Rank};
 use crate::{Shape, Subscripts, View, ViewMut, ViewRef};
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Borrows a part of the view. Each axis takes an index, which drops the axis, or a range.
+    /// Borrows a slice of the view without a copy, like `Kokkos::subview`.
     ///
+    /// Give each axis a range, `..` for all of it, or an index. An index drops its axis from the result.
+    ///
+    /// # Errors
+    /// Returns an error if an index or a range is out of bounds, or a range begins above its end.
+    ///
+    /// # Examples
     /// ```
     /// # use einkorn::{Serial, View};
     /// # let space = Serial::new();
@@ -21,9 +27,6 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     /// assert_eq!(face.to_vec()?, [102, 103, 112, 113, 122, 123]);
     /// # einkorn::Result::<()>::Ok(())
     /// ```
-    ///
-    /// # Errors
-    /// If an index or a range is out of bounds, or a range begins above its end.
     pub fn subview<const Q: usize>(
         &self,
         part: impl Subscripts<R, Rank = Rank<Q>>,
@@ -31,30 +34,50 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         self.view().subview(part)
     }
 
-    /// Borrows the view with its axes in reverse order.
+    /// Borrows the view with its axes in reverse order. No element is moved.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(a.transposed().extents(), [3, 2]);
+    /// assert_eq!(a.transposed().to_vec()?, [1, 4, 2, 5, 3, 6]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn transposed(&self) -> ViewRef<'_, T, R, M> {
         self.view().transposed()
     }
 
-    /// Borrows the view so that axis `k` of the result is axis `axes[k]` of this one.
+    /// Borrows the view with its axes in another order. Axis `k` of the result is axis `axes[k]` of this view.
     ///
     /// # Errors
-    /// Unless `axes` names each axis once.
+    /// Returns an error unless `axes` names each axis once.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let image = View::<u8, 3, _>::zeros(&space, "image", [4, 5, 3])?;
+    /// assert_eq!(image.permuted([2, 0, 1])?.extents(), [3, 4, 5]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn permuted(&self, axes: [usize; R]) -> Result<ViewRef<'_, T, R, M>> {
         self.view().permuted(axes)
     }
 
-    /// Borrows the elements of a view in the right layout with other extents, of any rank.
+    /// Borrows the elements of a row-major view with other extents, which may have another rank.
     ///
+    /// # Errors
+    /// Returns an error if the view is not row-major and contiguous, or if the number of elements differs.
+    ///
+    /// # Examples
     /// ```
     /// # use einkorn::{Serial, View};
     /// let x = View::from_fn(&Serial::new(), "x", [8], |[i]| i)?;
     /// assert_eq!(x.subview(2..)?.reshaped([2, 3])?[[1, 0]], 5);
     /// # einkorn::Result::<()>::Ok(())
     /// ```
-    ///
-    /// # Errors
-    /// If the view has another layout, or another number of elements.
     pub fn reshaped<const Q: usize>(&self, extents: [usize; Q]) -> Result<ViewRef<'_, T, Q, M>> {
         self.view().reshaped(extents)
     }
@@ -107,7 +130,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
 
 /// These keep the lifetime `'a`, so that calls can be chained.
 impl<'a, T: Element, const R: usize, M: MemorySpace> ViewRef<'a, T, R, M> {
-    /// See [`View::subview`].
+    /// Narrows the borrow to a slice of the view, as [`View::subview`] does.
     pub fn subview<const Q: usize>(
         self,
         part: impl Subscripts<R, Rank = Rank<Q>>,
@@ -116,19 +139,19 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewRef<'a, T, R, M> {
         self.cut(part.cuts()).map(|raw| unsafe { ViewRef::from_raw(raw) })
     }
 
-    /// See [`View::reshaped`].
+    /// Gives the elements other extents, as [`View::reshaped`] does.
     pub fn reshaped<const Q: usize>(self, extents: [usize; Q]) -> Result<ViewRef<'a, T, Q, M>> {
         // SAFETY: these are the elements that `self` borrows for `'a`.
         self.reshape(extents).map(|raw| unsafe { ViewRef::from_raw(raw) })
     }
 
-    /// See [`View::transposed`].
+    /// Reverses the order of the axes, as [`View::transposed`] does.
     pub fn transposed(self) -> Self {
         // SAFETY: these are the elements that `self` borrows for `'a`.
         unsafe { Self::from_raw(self.reverse_axes()) }
     }
 
-    /// See [`View::permuted`].
+    /// Reorders the axes, as [`View::permuted`] does.
     pub fn permuted(self, axes: [usize; R]) -> Result<Self> {
         // SAFETY: these are the elements that `self` borrows for `'a`.
         self.permute_axes(axes).map(|raw| unsafe { Self::from_raw(raw) })
@@ -137,7 +160,7 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewRef<'a, T, R, M> {
 
 /// These consume the borrow and keep its lifetime `'a`, so that a function can return the result.
 impl<'a, T: Element, const R: usize, M: MemorySpace> ViewMut<'a, T, R, M> {
-    /// See [`subview_mut`](Self::subview_mut).
+    /// Narrows the borrow to a slice of the view, as [`subview_mut`](Self::subview_mut) does.
     pub fn into_subview<const Q: usize>(
         self,
         part: impl Subscripts<R, Rank = Rank<Q>>,
@@ -146,13 +169,13 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewMut<'a, T, R, M> {
         self.cut(part.cuts()).map(|raw| unsafe { ViewMut::from_raw(raw) })
     }
 
-    /// See [`View::reshaped`].
+    /// Gives the elements other extents, as [`View::reshaped`] does.
     pub fn into_reshaped<const Q: usize>(self, extents: [usize; Q]) -> Result<ViewMut<'a, T, Q, M>> {
         // SAFETY: these are the elements that `self` gives up, each named once.
         self.reshape(extents).map(|raw| unsafe { ViewMut::from_raw(raw) })
     }
 
-    /// See [`split_at_mut`](Self::split_at_mut).
+    /// Splits the borrow in two along an axis, as [`split_at_mut`](Self::split_at_mut) does.
     pub fn into_split_at(self, axis: usize, index: usize) -> Result<(Self, Self)> {
         if axis >= R {
             return Err(mismatch(self.label(), format!("it has rank {R}, so no axis {axis} to split")));
@@ -168,7 +191,17 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewMut<'a, T, R, M> {
 
 writing_methods! {
     impl<M> {
-        /// Borrows a part of the view for writing. See [`View::subview`].
+        /// Borrows a slice of the view for writing. It takes the same subscripts as [`View::subview`].
+        ///
+        /// # Examples
+        /// ```
+        /// # use einkorn::prelude::*;
+        /// # let space = Serial::new();
+        /// let mut a = View::<i32, 2, _>::zeros(&space, "a", [2, 3])?;
+        /// a.subview_mut((.., 1))?.fill(7)?;
+        /// assert_eq!(a.to_vec()?, [0, 7, 0, 0, 7, 0]);
+        /// # einkorn::Result::<()>::Ok(())
+        /// ```
         pub fn subview_mut<const Q: usize>(
             &mut self,
             part: impl Subscripts<R, Rank = Rank<Q>>,
@@ -193,10 +226,23 @@ writing_methods! {
             self.permute_axes(axes).map(|raw| unsafe { ViewMut::from_raw(raw) })
         }
 
-        /// Borrows, at the same time, the parts before `index` and from `index` on along `axis`.
+        /// Splits the view along `axis` into two parts that can be written at the same time.
+        ///
+        /// The first part has the indices below `index`, and the second has the rest.
         ///
         /// # Errors
-        /// If there is no such axis, or `index` is above its extent.
+        /// Returns an error if there is no such axis, or `index` is above its extent.
+        ///
+        /// # Examples
+        /// ```
+        /// # use einkorn::prelude::*;
+        /// # let space = Serial::new();
+        /// let mut x = View::from_slice(&space, "x", [4], &[1, 2, 0, 0])?;
+        /// let (front, mut back) = x.split_at_mut(0, 2)?;
+        /// back.copy_from(&front)?;
+        /// assert_eq!(x.to_vec()?, [1, 2, 1, 2]);
+        /// # einkorn::Result::<()>::Ok(())
+        /// ```
         pub fn split_at_mut(
             &mut self,
             axis: usize,
@@ -221,7 +267,7 @@ impl<T: Element, M: MemorySpace> View<T, 1, M> {
 }
 
 impl<'a, T: Element, M: MemorySpace> ViewMut<'a, T, 1, M> {
-    /// The vector as a matrix of one column.
+    /// Turns a borrowed vector into a matrix of one column.
     pub fn into_column(self) -> ViewMut<'a, T, 2, M> {
         // SAFETY: these are the elements that `self` gives up, each named once.
         unsafe { ViewMut::from_raw(self.column()) }

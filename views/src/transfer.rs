@@ -12,7 +12,18 @@ use crate::{Shape, View, ViewIndex, ViewMut, geometry, storage};
 
 /// A read from a device waits for the kernels before it, and returns their fault if there was one.
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Copies the elements to the host, in row-major order whatever the layout.
+    /// Copies the elements to a `Vec` on the host. This is how results are downloaded from a GPU.
+    ///
+    /// The elements come in row-major order, whatever the view's layout.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_fn(&space, "a", Shape::left([2, 2]), |[i, j]| 10 * i + j)?;
+    /// assert_eq!(a.to_vec()?, [0, 1, 10, 11]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let len = self.len();
         let mut elements = Vec::<T>::new();
@@ -28,14 +39,37 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         Ok(elements)
     }
 
-    /// Copies the view into the memory of `space`, in the default layout there.
+    /// Makes a deep copy of the view in the memory space of `space`, with the default layout there.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let x = View::from_slice(&space, "x", [2], &[1, 2])?;
+    /// let mut copy = x.to_space(&Rayon::new())?;
+    /// copy.write(0, 9)?;
+    /// assert_eq!(copy.to_vec()?, [9, 2]);
+    /// assert_eq!(x.to_vec()?, [1, 2]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn to_space<E: ExecutionSpace>(&self, space: &E) -> Result<View<T, R, E::Memory>> {
         // SAFETY: the space's location is in its memory.
         unsafe { self.duplicate(&space.location(), self.extents().into()) }
     }
 
-    /// Copies one element to the host. For many, one [`to_vec`](Self::to_vec) or
-    /// [`mirror`](Self::mirror) is far faster.
+    /// Copies one element to the host, from any memory space.
+    ///
+    /// To read many elements, one call of [`to_vec`](Self::to_vec) or [`mirror`](Self::mirror) is far faster.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+    /// assert_eq!(a.read([1, 0])?, 3);
+    /// assert!(a.read([2, 0]).is_err());
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn read(&self, index: impl ViewIndex<R>) -> Result<T> {
         let (one, place) = self.element(index.into_array())?;
         let mut value = MaybeUninit::<T>::uninit();
@@ -102,10 +136,10 @@ pub(crate) fn require_equal_extents(target: (&str, &[usize]), source: (&str, &[u
 
 writing_methods! {
     impl<M> {
-        /// Copies each element of `source` to the same index here, between any two memory spaces
-        /// and layouts. Gaps are left alone.
+        /// Copies each element of `source` to the same index of this view, like `Kokkos::deep_copy`.
         ///
-        /// The borrows rule out a copy between overlapping views:
+        /// The two views may be in any memory spaces and have any layouts. Gaps between the elements are left alone.
+        /// The borrow checker rules out a copy between overlapping views, so this does not compile:
         ///
         /// ```compile_fail,E0502
         /// # let space = einkorn::Serial::new();
@@ -114,15 +148,38 @@ writing_methods! {
         /// ```
         ///
         /// # Errors
-        /// If the extents differ, or the source is on a device that has a pending fault.
+        /// Returns an error if the extents differ, or the source is on a device that has a pending fault.
+        ///
+        /// # Examples
+        /// ```
+        /// # use einkorn::prelude::*;
+        /// # let space = Serial::new();
+        /// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+        /// let mut b = View::zeros(&space, "b", [2, 2])?;
+        /// b.copy_from(&a.transposed())?;
+        /// assert_eq!(b.to_vec()?, [1, 3, 2, 4]);
+        /// # einkorn::Result::<()>::Ok(())
+        /// ```
         pub fn copy_from<N: MemorySpace>(&mut self, source: &impl AsRef<View<T, R, N>>) -> Result<()> {
             self.copy_by(None, source.as_ref())
         }
 
-        /// [`copy_from`](Self::copy_from), as work of `space` and not of the queues that made the views.
-        /// So it waits only for work that uses them, and can overlap the rest.
+        /// Copies as [`copy_from`](Self::copy_from) does, but on the queue (or stream) of `space`.
         ///
-        /// A view on a device that `space` cannot reach is served by its own queue.
+        /// `copy_from` uses the queues that made the views. This copy waits only for work that uses the two views, so
+        /// it can overlap other work. A view on a device that `space` cannot reach is still served by its own queue.
+        ///
+        /// # Examples
+        /// ```
+        /// # use einkorn::prelude::*;
+        /// # let space = Serial::new();
+        /// let transfers = space.new_queue()?;
+        /// let x = View::from_slice(&space, "x", [2], &[1, 2])?;
+        /// let mut y = View::zeros(&space, "y", [2])?;
+        /// y.copy_on(&transfers, &x)?;
+        /// assert_eq!(y.to_vec()?, [1, 2]);
+        /// # einkorn::Result::<()>::Ok(())
+        /// ```
         pub fn copy_on<N: MemorySpace>(&mut self, space: &impl ExecutionSpace, source: &impl AsRef<View<T, R, N>>) -> Result<()> {
             self.copy_by(space.location().queue(), source.as_ref())
         }
@@ -133,7 +190,17 @@ writing_methods! {
             unsafe { Elements { queue, ..self.elements() }.copy(self.place(), source.place()) }
         }
 
-        /// Sets every element to `value`. Gaps are left alone.
+        /// Sets every element to `value`. Gaps between the elements are left alone.
+        ///
+        /// # Examples
+        /// ```
+        /// # use einkorn::prelude::*;
+        /// # let space = Serial::new();
+        /// let mut x = View::zeros(&space, "x", [3])?;
+        /// x.fill(1.5)?;
+        /// assert_eq!(x.to_vec()?, [1.5, 1.5, 1.5]);
+        /// # einkorn::Result::<()>::Ok(())
+        /// ```
         pub fn fill(&mut self, value: T) -> Result<()> {
             // A graph compares a launch's bytes with those of the last run, so padding is zeros.
             let mut bytes = MaybeUninit::<T>::zeroed();
@@ -144,7 +211,17 @@ writing_methods! {
             }
         }
 
-        /// Sets one element from the host.
+        /// Sets one element from the host, in any memory space.
+        ///
+        /// # Examples
+        /// ```
+        /// # use einkorn::prelude::*;
+        /// # let space = Serial::new();
+        /// let mut x = View::zeros(&space, "x", [3])?;
+        /// x.write(1, 5)?;
+        /// assert_eq!(x.to_vec()?, [0, 5, 0]);
+        /// # einkorn::Result::<()>::Ok(())
+        /// ```
         pub fn write(&mut self, index: impl ViewIndex<R>, mut value: T) -> Result<()> {
             let (one, place) = self.element(index.into_array())?;
             // SAFETY: the target is one element of a view that is borrowed exclusively.

@@ -10,25 +10,48 @@ use einkorn_core::{Element, Layout, MemorySpace};
 use crate::geometry;
 use crate::owner::Owner;
 
-/// An array of rank `R` that owns its elements in the memory space `M`.
+/// A multidimensional array that kernels can read and write, like `Kokkos::View`.
 ///
-/// [`ViewRef`] and [`ViewMut`] dereference to this type, so `&View` is the parameter type for
-/// anything that only reads, as `&str` is for text.
+/// A view owns its elements, which have the type `T` and lie in the memory space `M`: the host's memory or a GPU's. The
+/// rank `R` is its number of axes, and the length of an axis is called its extent. Every view has a label, which errors
+/// and profilers show.
 ///
+/// | To | Use |
+/// |---|---|
+/// | allocate a view | [`zeros`](Self::zeros), [`from_elem`](Self::from_elem), [`from_slice`](Self::from_slice), [`from_fn`](Self::from_fn) |
+/// | borrow a part of it | [`subview`](Self::subview), [`subview_mut`](Self::subview_mut), [`split_at_mut`](Self::split_at_mut) |
+/// | make a deep copy | [`copy_from`](Self::copy_from), [`to_space`](Self::to_space) |
+/// | read it on the host | [`to_vec`](Self::to_vec), [`read`](Self::read), [`mirror_view`](Self::mirror_view) |
+/// | update any element from any index of a kernel | [`atomic`](Self::atomic), [`scatter`](Self::scatter) |
+///
+/// The borrowed views [`ViewRef`](crate::ViewRef) and [`ViewMut`](crate::ViewMut) dereference to this type. So a
+/// function that only reads should take `&View`, just as one that reads text takes `&str`.
+///
+/// # Examples
 /// ```
-/// # use einkorn::{MemorySpace, Serial, View};
-/// # let space = Serial::new();
-/// fn first<M: MemorySpace>(x: &View<i32, 1, M>) -> einkorn::Result<i32> {
-///     x.read(0)
-/// }
-///
-/// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
-/// let column = a.subview((.., 2))?;
-/// assert_eq!(first(&column)?, 3);
+/// # use einkorn::prelude::*;
+/// # let space = Rayon::new();
+/// let x = View::from_slice(&space, "x", [3], &[1.0, 2.0, 3.0])?;
+/// let mut y = View::<f64, 1, _>::zeros(&space, "y", [3])?;
+/// space.parallel_for("double", 0..3, kernel!(|i| y[i] = 2.0 * x[i]))?;
+/// assert_eq!(y.to_vec()?, [2.0, 4.0, 6.0]);
 /// # einkorn::Result::<()>::Ok(())
 /// ```
 ///
-/// The rank is at most 8, and an element has at least one byte:
+/// # In a kernel
+/// A kernel subscripts a view with `x[i]` or `x[[i, j]]`, and asks for its size with `len`, `extent` and `extents`. It
+/// can also borrow a part of the view. The methods for that exist only inside `kernel!` and `#[device]`. They give a
+/// [`Window`](einkorn_core::Window) to read or a [`Part`](einkorn_core::Part) to write.
+///
+/// | To read | To write | What it borrows |
+/// |---|---|---|
+/// | `x.window(start, extents)` | | It borrows any box of elements. |
+/// | `x.row(i)` | `y.row_mut(i)` | It borrows index `i` of the first axis, and drops that axis. |
+/// | `x.tile(place, shape)` | `y.tile_mut(place, shape)` | It borrows the tile that starts at `place * shape`, clipped to the view. |
+/// | | `y.segment_mut(i, &segments)` | It borrows segment `i` of a vector: see [`Segments`](crate::Segments). |
+///
+/// # Limits
+/// The rank is at most 8, and an element has at least one byte. Neither of these compiles:
 ///
 /// ```compile_fail,E0080
 /// let _ = einkorn::View::<u8, 9, _>::zeros(&einkorn::Serial::new(), "v", [1; 9]);
@@ -53,23 +76,23 @@ impl<T: Element, const R: usize, M: MemorySpace> Drop for View<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// The name that errors use. Subviews and copies keep it.
+    /// Returns the name that errors and profilers show. Subviews and copies keep it.
     #[inline]
     pub fn label(&self) -> &str {
         // SAFETY: the label lives as long as the view.
         unsafe { self.raw.label.as_ref() }
     }
 
-    /// The length of each axis.
+    /// Returns the length of each axis.
     #[inline(always)]
     pub fn extents(&self) -> [usize; R] {
         self.raw.extents
     }
 
-    /// The length of one axis.
+    /// Returns the length of one axis.
     ///
     /// # Panics
-    /// If `axis` is not below the rank.
+    /// Panics if `axis` is not below the rank.
     #[inline(always)]
     #[track_caller]
     pub fn extent(&self, axis: usize) -> usize {
@@ -77,44 +100,44 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         self.raw.extents[axis]
     }
 
-    /// The distance between neighbours along each axis, in elements.
+    /// Returns the distance in memory between neighbours along each axis, counted in elements.
     #[inline]
     pub fn strides(&self) -> [usize; R] {
         self.raw.strides
     }
 
-    /// The number of elements: the product of the extents, which is 1 at rank 0.
+    /// Returns the number of elements. That is the product of the extents, which is 1 at rank 0.
     #[inline(always)]
     pub fn len(&self) -> usize {
         geometry::len(&self.raw.extents)
     }
 
-    /// Whether an extent is 0.
+    /// Returns whether the view has no elements, because an extent is 0.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The number of elements from the first to the last in memory, gaps included.
+    /// Returns the number of elements from the first to the last in memory, with any gaps included.
     pub fn span(&self) -> usize {
         geometry::span(&self.raw.extents, &self.raw.strides)
     }
 
-    /// Whether the elements fill their span without gaps or repeats, in any order of axes.
+    /// Returns whether the elements fill their span without gaps or repeats, in any order of axes.
     pub fn is_contiguous(&self) -> bool {
         geometry::is_contiguous(&self.raw.extents, &self.raw.strides)
     }
 
-    /// The layout that the strides describe. A view with gaps is [`Layout::Strided`].
+    /// Returns the memory layout that the strides describe. A view with gaps is [`Layout::Strided`].
     ///
-    /// Where both left and right fit, as at rank 1, this is the memory space's default.
+    /// Where both the left and the right layout fit, as they do at rank 1, this returns the memory space's default.
     pub fn layout(&self) -> Layout {
         let default = self.buffer().map_or(Layout::Right, |buffer| buffer.queue().info().default_layout);
         let mut layouts = [default, Layout::Left, Layout::Right].into_iter();
         layouts.find(|&layout| self.has_layout(layout)).unwrap_or(Layout::Strided)
     }
 
-    /// Whether every element is where `layout` would put it. Any view has the strided layout.
+    /// Returns whether every element is where `layout` would put it. Every view has the strided layout.
     pub fn has_layout(&self, layout: Layout) -> bool {
         layout == Layout::Strided
             || geometry::is_packed(

@@ -11,34 +11,25 @@ use einkorn_core::{AtomicSum, Element, MemorySpace};
 
 use crate::kernel::{address, view_value};
 
-/// A view whose elements any index of a kernel may update, from [`View::atomic`](crate::View::atomic).
+/// A handle through which any index of a kernel may update any element of a view with atomic operations.
 ///
-/// It is `Copy` and has no destructor, so the view's borrow ends at its last use. Its methods exist
-/// only inside `kernel!` and `#[device]`. Each takes the index first, and has relaxed ordering.
+/// Take it with [`View::atomic`](crate::View::atomic) before the launch. It is `Copy` and has no destructor, so the
+/// view's borrow ends at the handle's last use. If the kernel never needs the old values, a [`Scatter`](crate::Scatter)
+/// can be faster on the host.
 ///
-/// | Methods | Types | They return |
-/// |---|---|---|
-/// | `load(i)`, `store(i, v)` | all | the value, nothing |
-/// | `swap(i, v)` | all | the old value |
-/// | `compare_exchange(i, expected, new)` | all | the old value; it was replaced if its bits were `expected`'s |
-/// | `fetch_add`, `_sub`, `_mul`, `_div`, `_rem`, `_min`, `_max` | all | the old value |
-/// | `fetch_and`, `_or`, `_xor`, `_nand`, `_shl`, `_shr` | integers | the old value |
-/// | `add_fetch` and so on, for the two rows above | as above | the new value |
-/// | `fetch_inc_mod(i, limit)`, `fetch_dec_mod(i, limit)` | integers | the old value; they wrap within `0..=limit` |
+/// Each method takes the element's index first, and has relaxed memory ordering. In a kernel, the index is anything
+/// that can subscript a view, and one that is out of bounds is a fault. Plain Rust can call the methods too, if the
+/// view is in host memory. There a fault is a panic.
 ///
-/// A [`Complex`](einkorn_core::Complex) has only `fetch_add`, which adds [part by part](AtomicSum).
-///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = Rayon::new();
+/// # use einkorn::prelude::*;
+/// # let space = Rayon::new();
 /// let mut bins = View::<u32, 1, _>::zeros(&space, "bins", [2])?;
 /// let shared = bins.atomic();
 /// space.parallel_for("parity", 0..7, kernel!(|i| { shared.fetch_add(i % 2, 1); }))?;
 /// assert_eq!(bins.to_vec()?, [4, 3]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T: Element, const R: usize, M: MemorySpace> {
@@ -48,7 +39,7 @@ pub struct Atomic<'a, T: Element, const R: usize, M: MemorySpace> {
 
 writing_methods! {
     impl<M> {
-        /// A handle through which kernels update the elements atomically.
+        /// Returns a handle through which kernels update the elements atomically. [`Atomic`] has an example.
         #[inline]
         pub fn atomic(&mut self) -> Atomic<'_, T, R, M>
         where

@@ -9,24 +9,24 @@ use einkorn_core::{Element, MemorySpace, device};
 
 use crate::kernel::{address, view_value};
 
-/// A view whose elements any index of a kernel may read and write, from
-/// [`View::disjoint`](crate::View::disjoint). Subscripts are still checked.
+/// A handle through which any index of a kernel may read and write any element, with no check for data races.
 ///
-/// It is `Copy` and has no destructor, so the view's borrow ends at its last use.
+/// Use it when you know that the writes never collide but the compiler cannot see that, as with a permutation. Take it
+/// with the unsafe [`View::disjoint`](crate::View::disjoint). Bounds are still checked.
 ///
+/// It is `Copy` and has no destructor, so the view's borrow ends at the handle's last use.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = Rayon::new();
+/// # use einkorn::prelude::*;
+/// # let space = Rayon::new();
 /// let order = View::from_slice(&space, "order", [3], &[2_usize, 0, 1])?;
 /// let mut ranks = View::<usize, 1, _>::zeros(&space, "ranks", [3])?;
 /// // SAFETY: `order` is a permutation, so no two indices write one element.
 /// let target = unsafe { ranks.disjoint() };
 /// space.parallel_for("invert", 0..3, kernel!(|i| target.write(order[i], i)))?;
 /// assert_eq!(ranks.to_vec()?, [1, 2, 0]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Disjoint<'a, T: Element, const R: usize, M: MemorySpace> {
@@ -36,13 +36,14 @@ pub struct Disjoint<'a, T: Element, const R: usize, M: MemorySpace> {
 
 writing_methods! {
     impl<M> {
-        /// A handle through which kernels read and write any element, with no check for races.
+        /// Returns a handle through which kernels read and write any element, with no check for data races.
+        /// [`Disjoint`] has an example.
         ///
         /// # Safety
-        /// An element that one index writes is neither read nor written by another that may run at the same
-        /// time. That holds among the indices of a launch or of a nested loop, and between launches on
-        /// different threads, through every copy of the handle. Nor does an index use an element through one
-        /// copy while it borrows that element through another.
+        /// An element that one index writes is neither read nor written by another that may run at the same time. That
+        /// holds among the indices of a launch or of a nested loop, and between launches on different threads, through
+        /// every copy of the handle. Nor does an index use an element through one copy while it borrows that element
+        /// through another.
         #[inline]
         pub unsafe fn disjoint(&mut self) -> Disjoint<'_, T, R, M> {
             // SAFETY: the result holds the exclusive borrow, and the caller vouches for the rest.
@@ -109,7 +110,7 @@ impl<T: Element, const R: usize, M: MemorySpace> fmt::Debug for Disjoint<'_, T, 
 
 #[device(crate = einkorn_core)]
 impl<T: Element, const R: usize, M: MemorySpace> Disjoint<'_, T, R, M> {
-    /// The element at a `usize`, or at an array of one for each axis.
+    /// Returns the element at `index`, which is a `usize` or an array with one for each axis.
     #[track_caller]
     pub fn read<I: Position<R>>(&self, index: I) -> T {
         let at = index.axes();
@@ -117,7 +118,7 @@ impl<T: Element, const R: usize, M: MemorySpace> Disjoint<'_, T, R, M> {
         view[at]
     }
 
-    /// Sets the element at a `usize`, or at an array of one for each axis.
+    /// Sets the element at `index`, which is a `usize` or an array with one for each axis.
     #[track_caller]
     pub fn write<I: Position<R>>(&self, index: I, value: T) {
         let at = index.axes();

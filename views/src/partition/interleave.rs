@@ -7,11 +7,15 @@ use crate::ViewMut;
 
 writing_methods! {
     impl<M> {
-        /// Borrows, at the same time, the elements at even and at odd indices along `axis`.
+        /// Splits the view into its elements at even and at odd indices along `axis`, as red-black Gauss-Seidel needs.
         ///
-        /// Index `k` of the first is `2 * k` of this view, and of the second `2 * k + 1`. So a kernel
-        /// can write one while it reads the neighbours in the other.
+        /// Index `k` of the first part is index `2 * k` of this view, and index `k` of the second is `2 * k + 1`. So a
+        /// kernel can write one part while it reads the neighbours in the other.
         ///
+        /// # Errors
+        /// Returns an error if there is no such axis.
+        ///
+        /// # Examples
         /// ```
         /// # use einkorn::prelude::*;
         /// # let space = Serial::new();
@@ -21,9 +25,6 @@ writing_methods! {
         /// assert_eq!(x.to_vec()?, [1, 2, 3, 4, 5]);
         /// # einkorn::Result::<()>::Ok(())
         /// ```
-        ///
-        /// # Errors
-        /// If there is no such axis.
         pub fn interleave_mut(&mut self, axis: usize) -> Result<(ViewMut<'_, T, R, M>, ViewMut<'_, T, R, M>)> {
             self.view_mut().into_interleaved(axis)
         }
@@ -31,7 +32,7 @@ writing_methods! {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> ViewMut<'_, T, R, M> {
-    /// See [`interleave_mut`](Self::interleave_mut). The results keep this borrow's lifetime.
+    /// Splits the view as [`interleave_mut`](Self::interleave_mut) does. The two parts keep this borrow's lifetime.
     pub fn into_interleaved(self, axis: usize) -> Result<(Self, Self)> {
         if axis >= R {
             return Err(mismatch(self.label(), format!("it has rank {R}, so no axis {axis} to interleave")));

@@ -5,18 +5,20 @@ use einkorn_core::{Capture, ExecutionSpace, Int, MemorySpace, Min, Result, devic
 
 use crate::View;
 
-/// Offsets that are known never to fall, so that the segments between them do not overlap.
+/// The offsets that divide a vector into segments of varying length, like the row offsets of a CSR matrix.
 ///
-/// Segment `i` is `offsets[i]..offsets[i + 1]`. In a kernel, `y.segment_mut(i, &segments)` gives index `i`
-/// that part of any vector `y`, which is checked to be long enough. The offsets are owned, so they cannot
-/// change once they have been checked.
+/// Segment `i` is `offsets[i]..offsets[i + 1]`. The offsets are checked never to decrease, so no two segments overlap.
+/// This type owns them, so they cannot change after the check.
 ///
+/// In a kernel, `y.segment_mut(i, &segments)` lets index `i` write its segment of any vector `y`. The kernel checks
+/// that `y` is long enough.
+///
+/// # Examples
 /// ```
 /// use einkorn::Segments;
-/// use einkorn::prelude::*;
+/// # use einkorn::prelude::*;
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = Rayon::new();
+/// # let space = Rayon::new();
 /// let rows = Segments::new(&space, View::from_slice(&space, "offsets", [4], &[0_u32, 2, 2, 5])?)?;
 /// let mut owners = View::<usize, 1, _>::zeros(&space, "owners", [5])?;
 /// space.parallel_for("expand", 0..rows.count(), kernel!(|i| {
@@ -26,8 +28,7 @@ use crate::View;
 ///     }
 /// }))?;
 /// assert_eq!(owners.to_vec()?, [0, 0, 2, 2, 2]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug, Capture)]
 #[einkorn(crate = einkorn_core)]
@@ -39,7 +40,8 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
     /// Checks the offsets with one kernel, and waits for it. They need not start at 0.
     ///
     /// # Errors
-    /// If there is no offset, or one is below the one before it or is no `usize`. The error names the first.
+    /// Returns an error if there are no offsets, or if one is below the one before it or does not fit a `usize`. The
+    /// error names the first such offset.
     pub fn new(space: &impl ExecutionSpace<Memory = M>, offsets: View<T, 1, M>) -> Result<Self> {
         if offsets.is_empty() {
             return Err(mismatch(
@@ -64,17 +66,17 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
         Err(mismatch(offsets.label(), format!("offset {bad} is {offset}, which is {problem}")))
     }
 
-    /// The offsets, to read.
+    /// Borrows the offsets for reading.
     pub fn offsets(&self) -> &View<T, 1, M> {
         &self.offsets
     }
 
-    /// The offsets, to change and check again.
+    /// Gives the offsets back, so that you can change them and check them again.
     pub fn into_offsets(self) -> View<T, 1, M> {
         self.offsets
     }
 
-    /// The number of segments, which is one less than that of the offsets.
+    /// Returns the number of segments, which is one less than the number of offsets.
     pub fn count(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -83,26 +85,37 @@ impl<T: Int, M: MemorySpace> Segments<T, M> {
 /// These are for kernels, and for plain Rust where the offsets are in host memory.
 #[device(crate = einkorn_core)]
 impl<T: Int, M: MemorySpace> Segments<T, M> {
-    /// The first index of a segment.
+    /// Returns the first index of a segment.
     #[track_caller]
     pub fn start(&self, segment: usize) -> usize {
         self.offsets[segment].cast()
     }
 
-    /// The index after the last of a segment.
+    /// Returns the index after the last one of a segment.
     #[track_caller]
     pub fn end(&self, segment: usize) -> usize {
         self.offsets[segment.saturating_add(1)].cast()
     }
 
-    /// The number of indices in a segment.
+    /// Returns the number of indices in a segment.
     #[track_caller]
     pub fn size(&self, segment: usize) -> usize {
         let (start, end) = self.segment_bounds(segment);
         end - start
     }
 
-    /// The segment that holds an index, if one does. It is a binary search.
+    /// Finds by binary search the segment that holds `index`, if there is one.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let offsets = View::from_slice(&space, "offsets", [4], &[0_u32, 2, 2, 5])?;
+    /// let rows = einkorn::Segments::new(&space, offsets)?;
+    /// assert_eq!(rows.containing(3), Some(2));
+    /// assert_eq!(rows.containing(5), None);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn containing(&self, index: usize) -> Option<usize> {
         let (mut low, mut high) = (0, self.offsets.len());
         while low < high {

@@ -15,27 +15,28 @@ pub use operator::{ScatterIndex, ScatterOp};
 use crate::kernel::{address, specialised};
 use crate::{Atomic, ViewRef};
 
-/// A view to whose elements any index of a kernel may join values, from [`View::scatter`](crate::View::scatter).
+/// A handle through which any index of a kernel may accumulate into any element, like Kokkos' `ScatterView`.
 ///
-/// A device uses atomics. On the host one thread updates the view itself, and each other thread a copy, which is
-/// merged before the launch returns. Where copies would cost more than they save, the host uses atomics too.
-/// Each way gives the same result, but for the rounding of float sums and products, which may differ between runs.
+/// Take it with [`View::scatter`](crate::View::scatter), and call [`update`](Self::update) in the kernel. It suits a
+/// scatter-add such as a histogram, or the forces between particles.
 ///
-/// A kernel cannot read the elements. The view's borrow ends at the handle's last use, and launches
-/// that share a handle on the host take turns. A device function takes `&Scatter`.
+/// A GPU uses atomics. On the host, one thread updates the view itself and each other thread updates a private copy.
+/// The copies are merged before the launch returns. Where copies would cost more than they save, the host uses atomics
+/// too. Each way gives the same result, except that the rounding of float sums and products may differ between runs.
 ///
+/// A kernel cannot read the elements through the handle. The view's borrow ends at the handle's last use. Launches that
+/// share a handle on the host run one after another. A device function takes the handle as `&Scatter`.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// # let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let keys = View::from_slice(&space, "keys", [5], &[2_u8, 0, 2, 2, 0])?;
 /// let mut bins = View::<u32, 1, _>::zeros(&space, "bins", [3])?;
 /// let counts = bins.scatter(Sum);
 /// space.parallel_for("count", 0..5, kernel!(|i| counts.update(keys[i], 1)))?;
 /// assert_eq!(bins.to_vec()?, [2, 0, 3]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 pub struct Scatter<'a, T: Element, const R: usize, M: MemorySpace, O> {
     cells: Atomic<'a, T, R, M>,
@@ -47,8 +48,9 @@ pub struct Scatter<'a, T: Element, const R: usize, M: MemorySpace, O> {
 
 writing_methods! {
     impl<M> {
-        /// A handle through which kernels join values to the elements: with `Sum`, `Product`, `Min` or `Max`,
-        /// or for integers `BitAnd`, `BitOr` or `BitXor`.
+        /// Returns a handle through which kernels accumulate into the elements. [`Scatter`] has an example.
+        ///
+        /// The operator is `Sum`, `Product`, `Min` or `Max`. For integers it may also be `BitAnd`, `BitOr` or `BitXor`.
         #[inline]
         pub fn scatter<O: ScatterOp<T>>(&mut self, operator: O) -> Scatter<'_, T, R, M, O>
         where
@@ -62,7 +64,7 @@ writing_methods! {
 
 #[device(crate = einkorn_core)]
 impl<'a, T: AtomicNum, const R: usize, M: MemorySpace, O: ScatterOp<T>> Scatter<'a, T, R, M, O> {
-    /// Joins a value to the element at an index.
+    /// Combines `value` into the element at `index` with the handle's operator. With `Sum`, it adds the value.
     #[track_caller]
     pub fn update<I: ScatterIndex<R>>(&self, index: I, value: T) {
         self.join_at(index.__axes(), value);
