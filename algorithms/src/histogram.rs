@@ -12,22 +12,21 @@ const TEAM_BINS: usize = 3072;
 /// The elements that a team counts for each bin, so that its atomics in global memory are few.
 const LOAD: usize = 16;
 
-/// Sets each `counts[k]` to the number of elements whose `bin` is `k`. Those with a later bin are not counted.
+/// Computes a histogram: it sets each `counts[k]` to the number of elements for which `bin` returns `k`.
 ///
-/// `as usize` takes a negative float and a NaN to 0, so give those a bin yourself. A device only queues the work.
+/// An element whose bin is past the end of `counts` is not counted. Note that `as usize` turns a negative float and a
+/// NaN into 0, so choose a bin for those yourself. On a GPU the call is asynchronous.
 ///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let x = View::from_slice(&space, "x", [5], &[0.1, 0.6, 0.7, 1.5, -0.2])?;
 /// let mut counts = View::<u32, 1, _>::zeros(&space, "counts", [2])?;
 /// let half = device_fn!(|x: f64| if x >= 0.0 { (2.0 * x) as usize } else { usize::MAX });
 /// einkorn::algorithms::histogram(&space, &x, &half, counts.view_mut())?;
 /// assert_eq!(counts.to_vec()?, [1, 2]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 pub fn histogram<E, T, F, C>(
     space: &E,

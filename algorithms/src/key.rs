@@ -2,9 +2,10 @@
 
 use einkorn_core::{Int, Num, bf16, device, f16};
 
-/// A number that can be sorted by its digits: any integer or float.
+/// A number that a radix sort can take as its key, which is any integer or float.
 ///
-/// Floats are in the order of `total_cmp`: -0 is below +0, and a NaN is at the end that its sign says.
+/// Floats are sorted in the order of `total_cmp`. So -0 comes before +0, and a NaN goes to the front or the back
+/// according to its sign.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number, so it has no digits to sort by",
     note = "use `sort_by` with a comparator, or `sort_by_key` with numbers as the keys"
@@ -65,7 +66,19 @@ macro_rules! floats {
 
 floats!(f16 u16 i16, bf16 u16 i16, f32 u32 i32, f64 u64 i64);
 
-/// Whether `a` is before `b` in the [total order](SortKey) of numbers. Unlike `<`, it suits a comparator that may meet a NaN.
+/// Returns whether `a` comes before `b` in the [total order](SortKey) of numbers.
+///
+/// Unlike `<`, it is a valid comparator for floats that may be NaN.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// use einkorn::algorithms::precedes;
+///
+/// assert!(precedes(-0.0, 0.0));
+/// assert!(precedes(f64::INFINITY, f64::NAN.abs()));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 pub fn precedes<K: SortKey>(a: K, b: K) -> bool {
     a.__ordered() < b.__ordered()

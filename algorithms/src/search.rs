@@ -54,7 +54,18 @@ where
     }
 }
 
-/// The index of the first element that meets the predicate, which may also be asked about later ones.
+/// Returns the index of the first element that meets the predicate, like C++'s `find_if`.
+///
+/// The predicate may also be called for later elements.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[3, -1, 4, -5])?;
+/// assert_eq!(einkorn::algorithms::find(&space, &x, &device_fn!(|x: i32| x < 0))?, Some(1));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn find<E, T, F>(space: &E, x: &View<T, 1, E::Memory>, wanted: &F) -> Result<Option<usize>>
 where
     E: ExecutionSpace,
@@ -64,7 +75,17 @@ where
     first(space, "find", x.len(), &device_fn!(|i: usize| wanted.call((x[i],))))
 }
 
-/// The first index at which all of `pattern` stands in `x`. An empty pattern is at 0.
+/// Returns the first index at which the whole of `pattern` occurs in `x`. An empty pattern is found at 0.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let text = View::from_slice(&space, "text", [6], b"banana")?;
+/// let pattern = View::from_slice(&space, "pattern", [3], b"nan")?;
+/// assert_eq!(einkorn::algorithms::search(&space, &text, &pattern)?, Some(2));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn search<E: ExecutionSpace, T: Num>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -75,7 +96,18 @@ pub fn search<E: ExecutionSpace, T: Num>(
     first(space, "search", (x.len() + 1).saturating_sub(pattern.len()), &stands)
 }
 
-/// The least element and its first index. It passes over NaN, and gives `None` if nothing else is there.
+/// Returns the smallest element and the first index at which it occurs (the argmin).
+///
+/// It skips NaN, and returns `None` if there is no other element.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[3, 1, 4, 1])?;
+/// assert_eq!(einkorn::algorithms::min_element(&space, &x)?, Some((1, 1)));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn min_element<E: ExecutionSpace, T: Num>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -83,7 +115,18 @@ pub fn min_element<E: ExecutionSpace, T: Num>(
     space.parallel_reduce("min_element", 0..x.len(), MinLoc, kernel!(|i| (x[i], i))).map(located)
 }
 
-/// The greatest element and its first index. It is otherwise as [`min_element`].
+/// Returns the largest element and the first index at which it occurs (the argmax).
+///
+/// It skips NaN, and returns `None` if there is no other element.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[3, 1, 4, 1])?;
+/// assert_eq!(einkorn::algorithms::max_element(&space, &x)?, Some((4, 2)));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn max_element<E: ExecutionSpace, T: Num>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -91,8 +134,19 @@ pub fn max_element<E: ExecutionSpace, T: Num>(
     space.parallel_reduce("max_element", 0..x.len(), MaxLoc, kernel!(|i| (x[i], i))).map(located)
 }
 
-/// The least element with its first index, and the greatest with its last, where a stable sort would put them.
-/// It is otherwise as [`min_element`].
+/// Returns the smallest element with its first index, and the largest element with its last index.
+///
+/// Those are the two that a stable sort would put at the ends. It skips NaN, and returns `None` if there is no other
+/// element.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[4, 1, 4, 1])?;
+/// assert_eq!(einkorn::algorithms::min_max_element(&space, &x)?, Some(((1, 1), (4, 2))));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn min_max_element<E: ExecutionSpace, T: Num>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -102,7 +156,20 @@ pub fn min_max_element<E: ExecutionSpace, T: Num>(
     space.parallel_reduce("min_max_element", 0..len, (MinLoc, MaxLoc), both).map(|both| extremes(both, len))
 }
 
-/// In a kernel: the number of elements that meet the predicate, where all those come first. It is a binary search.
+/// Counts by binary search the elements that meet the predicate, which must all come first. Call it in a kernel.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::algorithms::partition_point;
+///
+/// let sorted = View::from_slice(&space, "sorted", [4], &[-7, -2, 0, 5])?;
+/// let negative = device_fn!(|x: i32| x < 0);
+/// let count = kernel!(|_i| partition_point(&sorted.window(0, 4), &negative));
+/// assert_eq!(space.parallel_reduce("count", 0..1, Sum, count)?, 2);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 pub fn partition_point<T, F>(x: &Window<T, 1>, comes_first: &F) -> usize
 where
@@ -117,20 +184,22 @@ where
     low
 }
 
-/// In a kernel: the number of sorted elements that come before `key`, in [the order of a sort](SortKey).
+/// Counts by binary search the elements that come before `key`. Call it in a kernel.
 ///
+/// That is the first place where `key` could be inserted. The elements must be in [the order that a sort
+/// gives](SortKey).
+///
+/// # Examples
 /// ```
 /// use einkorn::algorithms::lower_bound;
-/// use einkorn::prelude::*;
+/// # use einkorn::prelude::*;
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # let space = Serial::new();
 /// let sorted = View::from_slice(&space, "sorted", [4], &[10, 20, 20, 30])?;
 /// let mut x = View::from_slice(&space, "x", [3], &[20, 5, 99])?;
 /// space.parallel_for("rank", 0..3, kernel!(|i| x[i] = lower_bound(&sorted.window(0, 4), x[i])))?;
 /// assert_eq!(x.to_vec()?, [1, 0, 4]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[device(crate = einkorn_core)]
 pub fn lower_bound<K: SortKey>(sorted: &Window<K, 1>, key: K) -> usize {
@@ -138,7 +207,22 @@ pub fn lower_bound<K: SortKey>(sorted: &Window<K, 1>, key: K) -> usize {
     partition_point(sorted, &below)
 }
 
-/// In a kernel: the number of sorted elements that do not come after `key`. See [`lower_bound`].
+/// Counts by binary search the elements that do not come after `key`. Call it in a kernel.
+///
+/// That is the last place where `key` could be inserted. It is otherwise like [`lower_bound`].
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::algorithms::upper_bound;
+///
+/// let sorted = View::from_slice(&space, "sorted", [4], &[10, 20, 20, 30])?;
+/// let mut x = View::from_slice(&space, "x", [3], &[20, 5, 99])?;
+/// space.parallel_for("rank", 0..3, kernel!(|i| x[i] = upper_bound(&sorted.window(0, 4), x[i])))?;
+/// assert_eq!(x.to_vec()?, [3, 0, 4]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 pub fn upper_bound<K: SortKey>(sorted: &Window<K, 1>, key: K) -> usize {
     let not_above = |element: K| !precedes(key, element);

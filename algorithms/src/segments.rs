@@ -10,26 +10,25 @@ const LONG: usize = 1024;
 /// The threads of a team that has many segments.
 const THREADS: usize = 256;
 
-/// Sets each `out[k]` to the join of segment `k` of `x`. An empty segment gives the identity.
+/// Does a segmented reduction: it sets each `out[k]` to the reduction of segment `k` of `x`.
 ///
-/// A segment is the work of one team at most, so one that has most of the elements is slow. A device only queues the work.
+/// An empty segment gives the reducer's identity. At most one team works on a segment, so the call is slow if one
+/// segment has most of the elements. On a GPU the call is asynchronous.
 ///
+/// # Errors
+/// Returns an error unless `out` has an element for each segment. A segment that passes the end of `x` is a fault.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let runs = einkorn::Segments::new(&space, View::from_slice(&space, "offsets", [4], &[0_u32, 2, 2, 5])?)?;
 /// let x = View::from_slice(&space, "x", [5], &[1, 2, 3, 4, 5])?;
 /// let mut sums = View::zeros(&space, "sums", [3])?;
 /// einkorn::algorithms::reduce_segments(&space, &x, &runs, Sum, sums.view_mut())?;
 /// assert_eq!(sums.to_vec()?, [3, 0, 12]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
-///
-/// # Errors
-/// Unless `out` has an element for each segment. A segment that passes the end of `x` is a fault.
 pub fn reduce_segments<E, I, T, R>(
     space: &E,
     x: &View<T, 1, E::Memory>,

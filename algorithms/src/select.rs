@@ -7,8 +7,21 @@ use einkorn_views::{View, ViewMut};
 
 /// Copies the elements that meet the predicate to the front of `out`, in order, and returns their number.
 ///
+/// This is stream compaction, also known as a filter or `copy_if`.
+///
 /// # Errors
-/// If `out` is too short. It then holds the first of them, and the error says how many there are.
+/// Returns an error if `out` is too short. `out` then holds as many as fit, and the error says how many there are.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[3, -1, 4, -5])?;
+/// let mut out = View::zeros(&space, "out", [4])?;
+/// let count = einkorn::algorithms::select(&space, &x, &device_fn!(|x: i32| x > 0), out.view_mut())?;
+/// assert_eq!(out.subview(..count)?.to_vec()?, [3, 4]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn select<E, T, F>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -23,8 +36,19 @@ where
     compact(space, "select", x, &device_fn!(|i: usize| keep.call((x[i],))), out, None)
 }
 
-/// Moves the elements that meet the predicate to the front, in order, and returns their number. Those behind them stay
-/// as they were. It allocates a second vector.
+/// Moves the elements that meet the predicate to the front of `x`, in order, and returns their number.
+///
+/// The elements behind them stay as they were. It allocates a second vector.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut x = View::from_slice(&space, "x", [4], &[3, -1, 4, -5])?;
+/// let count = einkorn::algorithms::retain(&space, x.view_mut(), &device_fn!(|x: i32| x > 0))?;
+/// assert_eq!(x.subview(..count)?.to_vec()?, [3, 4]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn retain<E, T, F>(space: &E, x: ViewMut<'_, T, 1, E::Memory>, keep: &F) -> Result<usize>
 where
     E: ExecutionSpace,
@@ -34,11 +58,28 @@ where
     select(space, &x.to_space(space)?, keep, x)
 }
 
-/// Copies the elements that meet the predicate to the front of `chosen`, and the others to the front of `rest`, each
-/// in order. It returns the two numbers.
+/// Copies the elements that meet the predicate to the front of `chosen`, and the others to the front of `rest`.
+///
+/// Both keep their order, as with C++'s `partition_copy`. It returns the number of elements in each.
 ///
 /// # Errors
-/// As for [`select`].
+/// Returns an error if an output is too short, as [`select`] does.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::algorithms::partition;
+///
+/// let x = View::from_slice(&space, "x", [3], &[3, -1, 4])?;
+/// let mut above = View::zeros(&space, "above", [2])?;
+/// let mut below = View::zeros(&space, "below", [1])?;
+/// let positive = device_fn!(|x: i32| x > 0);
+/// assert_eq!(partition(&space, &x, &positive, above.view_mut(), below.view_mut())?, (2, 1));
+/// assert_eq!(above.to_vec()?, [3, 4]);
+/// assert_eq!(below.to_vec()?, [-1]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn partition<E, T, F>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -56,10 +97,23 @@ where
     Ok((count, x.len() - count))
 }
 
-/// Copies the first of each run of equal numbers to the front of `out`, and returns their number.
+/// Removes consecutive duplicates: it copies the first of each run of equal numbers to the front of `out`.
+///
+/// It returns the number of elements that it copied. To remove all duplicates, sort first.
 ///
 /// # Errors
-/// As for [`select`].
+/// Returns an error if `out` is too short, as [`select`] does.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [5], &[1, 1, 2, 2, 1])?;
+/// let mut out = View::zeros(&space, "out", [5])?;
+/// let count = einkorn::algorithms::unique(&space, &x, out.view_mut())?;
+/// assert_eq!(out.subview(..count)?.to_vec()?, [1, 2, 1]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn unique<E: ExecutionSpace, T: Num>(
     space: &E,
     x: &View<T, 1, E::Memory>,
@@ -68,7 +122,20 @@ pub fn unique<E: ExecutionSpace, T: Num>(
     unique_by(space, x, &device_fn!(|a: T, b: T| a == b), out)
 }
 
-/// [`unique`] for any elements: it leaves out each one for which `same(previous, element)` holds.
+/// Does the same as [`unique`] for elements of any type. It leaves out each one for which `same(previous, element)` is
+/// true.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[11, 17, 23, 25])?;
+/// let mut out = View::zeros(&space, "out", [4])?;
+/// let same_tens = device_fn!(|a: i32, b: i32| a / 10 == b / 10);
+/// let count = einkorn::algorithms::unique_by(&space, &x, &same_tens, out.view_mut())?;
+/// assert_eq!(out.subview(..count)?.to_vec()?, [11, 23]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn unique_by<E, T, F>(
     space: &E,
     x: &View<T, 1, E::Memory>,

@@ -16,28 +16,28 @@ use pass::Pass;
 /// As for any launch.
 const MAX_VALUES: usize = 1 << 62;
 
-/// Sets each `out[k]` to the join of `value(i, k)` over all `i` in the range.
+/// Reduces into an array whose length is known only at run time, like an array reduction in Kokkos.
 ///
-/// It is `parallel_reduce` for a result whose length is known only at run time, and takes any reducer.
-/// `value` runs once for each `i` and `k`, and an empty range gives the identity. The result repeats bit for
-/// bit on one device, and is the same on all host spaces. A device only queues the work.
+/// It sets each `out[k]` to the reduction of `value(i, k)` over all `i` in the range, with any reducer. `value` runs
+/// once for each `i` and `k`. An empty range gives the reducer's identity.
 ///
+/// The result is reproducible bit for bit on one device, and is the same on all host spaces. On a GPU the call is
+/// asynchronous.
+///
+/// # Errors
+/// Returns an error if the range begins above its end, or there are more than 2^62 values.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let x = View::from_slice(&space, "x", [4], &[1, 2, 3, 4])?;
 /// let mut moments = View::<i32, 1, _>::zeros(&space, "moments", [3])?;
 /// let power = device_fn!(|i: usize, k: usize| x[i].pow(k as u32));
 /// einkorn::reduce_array(&space, "moments", 0..4, Sum, &power, moments.view_mut())?;
 /// assert_eq!(moments.to_vec()?, [4, 10, 30]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
-///
-/// # Errors
-/// If the range begins above its end, or there are more than 2^62 values.
 pub fn reduce_array<E, F, R>(
     space: &E,
     label: &str,

@@ -5,20 +5,21 @@ use einkorn_views::{Atomic, View};
 
 const WORD: usize = u32::BITS as usize;
 
-/// A fixed number of bits. A kernel can [`test`](Self::test) them, and changes them through [`atomic`](Self::atomic).
+/// A fixed number of bits that kernels can set and test in parallel, like `Kokkos::Bitset`.
 ///
+/// A kernel reads a bit with [`test`](Self::test), and changes bits through the handle from [`atomic`](Self::atomic).
+///
+/// # Examples
 /// ```
 /// use einkorn::containers::Bitset;
-/// use einkorn::prelude::*;
+/// # use einkorn::prelude::*;
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # let space = Serial::new();
 /// let mut squares = Bitset::new(&space, "squares", 101)?;
 /// let shared = squares.atomic();
 /// let firsts = space.parallel_reduce("mark", 0..1000, Sum, kernel!(|i| u32::from(shared.set(i * i % 101))))?;
 /// assert_eq!((firsts, squares.count(&space)?), (51, 51));
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug, Capture)]
 #[einkorn(crate = einkorn_core)]
@@ -29,17 +30,17 @@ pub struct Bitset<M: MemorySpace> {
 }
 
 impl<M: MemorySpace> Bitset<M> {
-    /// `len` bits, none of them set.
+    /// Allocates `len` bits, none of which is set.
     pub fn new(space: &impl ExecutionSpace<Memory = M>, label: &str, len: usize) -> Result<Self> {
         Ok(Self { words: View::zeros(space, label, [len.div_ceil(WORD)])?, bits: len })
     }
 
-    /// The number of bits, set or not.
+    /// Returns the number of bits, whether they are set or not.
     pub fn len(&self) -> usize {
         self.bits
     }
 
-    /// Whether there is no bit at all.
+    /// Returns whether the length is 0.
     pub fn is_empty(&self) -> bool {
         self.bits == 0
     }
@@ -56,13 +57,13 @@ impl<M: MemorySpace> Bitset<M> {
         self.words.fill(0)
     }
 
-    /// The number of bits that are set.
+    /// Counts the bits that are set, with a kernel on `space`.
     pub fn count(&self, space: &impl ExecutionSpace<Memory = M>) -> Result<usize> {
         let words = &self.words;
         space.parallel_reduce("count bits", 0..words.len(), Sum, kernel!(|i| words[i].count_ones() as usize))
     }
 
-    /// The bits, 32 to a word and from the lowest up.
+    /// Borrows the words that hold the bits. Each holds 32, from its lowest bit up.
     pub fn words(&self) -> &View<u32, 1, M> {
         &self.words
     }
@@ -72,7 +73,7 @@ impl<M: MemorySpace> Bitset<M> {
         Ok(Bitset { words: self.words.to_space(space)?, bits: self.bits })
     }
 
-    /// A handle through which any index of a kernel may change any bit.
+    /// Returns a handle through which any index of a kernel may change any bit.
     pub fn atomic(&mut self) -> AtomicBitset<'_, M> {
         AtomicBitset { words: self.words.atomic(), bits: self.bits }
     }
@@ -80,7 +81,10 @@ impl<M: MemorySpace> Bitset<M> {
 
 #[device(crate = einkorn_core)]
 impl<M: MemorySpace> Bitset<M> {
-    /// Whether a bit is set. In plain Rust it panics unless the bits are in host memory: see [`to_space`](Self::to_space).
+    /// Returns whether a bit is set.
+    ///
+    /// Kernels can call this. In plain Rust it panics unless the bits are in host memory, where
+    /// [`to_space`](Self::to_space) can copy them.
     #[track_caller]
     pub fn test(&self, bit: usize) -> bool {
         let (word, mask) = place(bit, self.bits);
@@ -88,7 +92,9 @@ impl<M: MemorySpace> Bitset<M> {
     }
 }
 
-/// The handle from [`Bitset::atomic`]. A bit past the end is a fault.
+/// The handle through which a kernel changes the bits of a [`Bitset`], which has an example.
+///
+/// Take it with [`Bitset::atomic`]. A bit past the end is a fault.
 #[derive(Clone, Copy, Debug, Capture)]
 #[einkorn(crate = einkorn_core)]
 pub struct AtomicBitset<'a, M: MemorySpace> {
@@ -98,21 +104,21 @@ pub struct AtomicBitset<'a, M: MemorySpace> {
 
 #[device(crate = einkorn_core)]
 impl<M: MemorySpace> AtomicBitset<'_, M> {
-    /// Sets a bit, and says whether this call changed it. Of several that race, exactly one does.
+    /// Sets a bit, and returns whether this call changed it. If several calls race, exactly one of them does.
     #[track_caller]
     pub fn set(&self, bit: usize) -> bool {
         let (word, mask) = place(bit, self.bits);
         self.words.fetch_or(word, mask) & mask == 0
     }
 
-    /// Clears a bit, and says whether this call changed it.
+    /// Clears a bit, and returns whether this call changed it.
     #[track_caller]
     pub fn reset(&self, bit: usize) -> bool {
         let (word, mask) = place(bit, self.bits);
         self.words.fetch_and(word, !mask) & mask != 0
     }
 
-    /// Whether a bit is set at this moment.
+    /// Returns whether a bit is set at this moment.
     #[track_caller]
     pub fn test(&self, bit: usize) -> bool {
         let (word, mask) = place(bit, self.bits);

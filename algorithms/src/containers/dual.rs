@@ -5,25 +5,23 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use einkorn_core::{Element, HostMemory, MemorySpace, Result};
 use einkorn_views::{View, ViewMut};
 
-/// An array that both plain Rust and a space's kernels use, and that is copied only when the other side has changed it.
+/// An array with one copy on the host and one on a device, like `Kokkos::DualView`.
 ///
-/// To borrow one side mutably marks the other as stale, and to borrow a stale side brings it up to date. So there is
-/// nothing to mark or to sync by hand, and the two sides cannot both be changed. On a host space there is one array.
+/// The elements are copied only when the other side has changed them. Borrowing one side mutably marks the other as
+/// stale, and borrowing a stale side brings it up to date. So there is no `modify` or `sync` to call, and the two sides
+/// can never both be changed. On a host space there is only one array, and nothing is copied.
 ///
+/// # Examples
 /// ```
-/// use einkorn::containers::DualView;
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
-/// let mut x = DualView::new(View::<i32, 1, _>::zeros(&space, "x", [3])?);
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut x = einkorn::containers::DualView::new(View::<i32, 1, _>::zeros(&space, "x", [3])?);
 /// x.host_mut()?[1] = 5;
-/// let mut there = x.device_mut()?; // uploads
+/// let mut there = x.device_mut()?; // With a GPU, this uploads.
 /// space.parallel_for("add", 0..3, kernel!(|i| there[i] += 1))?;
-/// assert_eq!(x.host()?.as_slice()?, [1, 6, 1]); // downloads
-/// assert_eq!(x.host()?[0], 1); // copies nothing
-/// # Ok(())
-/// # }
+/// assert_eq!(x.host()?.as_slice()?, [1, 6, 1]); // This downloads.
+/// assert_eq!(x.host()?[0], 1); // This copies nothing.
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug)]
 pub struct DualView<T: Element, const R: usize, M: MemorySpace> {
@@ -76,17 +74,17 @@ impl<T: Element, const R: usize, M: MemorySpace> DualView<T, R, M> {
         Self { extents: view.extents(), device: Side::new(Some(view)), host: Side::new(None) }
     }
 
-    /// The length of each axis.
+    /// Returns the length of each axis.
     pub fn extents(&self) -> [usize; R] {
         self.extents
     }
 
-    /// The side for kernels to read.
+    /// Brings the device's side up to date, and borrows it for kernels to read.
     pub fn device(&self) -> Result<&View<T, R, M>> {
         self.device.get(|stale| stale.as_mut().expect("the device has a view").copy_from(self.host.current()))
     }
 
-    /// The side for plain Rust to read.
+    /// Brings the host's side up to date, and borrows it for plain Rust to read.
     pub fn host(&self) -> Result<&View<T, R, HostMemory>> {
         if let Some(only) = self.only() {
             return Ok(only);
@@ -97,14 +95,14 @@ impl<T: Element, const R: usize, M: MemorySpace> DualView<T, R, M> {
         })
     }
 
-    /// The side for kernels to write.
+    /// Brings the device's side up to date, and borrows it for kernels to write. The host's side becomes stale.
     pub fn device_mut(&mut self) -> Result<ViewMut<'_, T, R, M>> {
         self.device()?;
         self.host.outdate();
         Ok(self.device.current_mut().view_mut())
     }
 
-    /// The side for plain Rust to write.
+    /// Brings the host's side up to date, and borrows it for plain Rust to write. The device's side becomes stale.
     pub fn host_mut(&mut self) -> Result<ViewMut<'_, T, R, HostMemory>> {
         if self.only().is_some() {
             return self.device.current_mut().as_host_mut();
@@ -114,7 +112,8 @@ impl<T: Element, const R: usize, M: MemorySpace> DualView<T, R, M> {
         Ok(self.host.current_mut().view_mut())
     }
 
-    /// As [`View::resize`], with the elements of the newer side. The device's side is then the newer.
+    /// Changes the extents as [`View::resize`] does, and keeps the elements of the newer side. Afterwards the device's
+    /// side is the newer.
     pub fn resize(&mut self, extents: [usize; R]) -> Result<()> {
         if extents != self.extents {
             self.device()?;
@@ -124,7 +123,7 @@ impl<T: Element, const R: usize, M: MemorySpace> DualView<T, R, M> {
         Ok(())
     }
 
-    /// The device's side, up to date.
+    /// Brings the device's side up to date, and returns it.
     pub fn into_device(mut self) -> Result<View<T, R, M>> {
         self.device()?;
         Ok(self.device.fresh.take().expect("it has just been brought up to date"))

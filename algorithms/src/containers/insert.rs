@@ -12,7 +12,7 @@ use super::HashKey;
 use super::key::{PROBES, cell, hash};
 use crate::support::NOWHERE;
 
-/// What became of a key.
+/// The outcome of inserting a key into a [`HashMap`](super::HashMap).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
 #[einkorn(crate = einkorn_core)]
 pub struct Insertion {
@@ -22,12 +22,13 @@ pub struct Insertion {
 
 #[device(crate = einkorn_core)]
 impl Insertion {
-    /// The key's [slot](super::HashMap::slot), or `None` if there is no room. The map [notes that](super::HashMap::overflowed).
+    /// Returns the key's [slot](super::HashMap::slot), or `None` if the map had no room. The map [remembers such an
+    /// overflow](super::HashMap::overflowed).
     pub fn slot(self) -> Option<usize> {
         (self.at != NOWHERE).then_some(self.at)
     }
 
-    /// Whether this call made the entry. Of several that race, exactly one does.
+    /// Returns whether this call made the entry. If several calls race, exactly one of them does.
     pub fn is_new(self) -> bool {
         self.new
     }
@@ -73,7 +74,20 @@ impl<K: HashKey, M: MemorySpace> Slots<'_, K, M> {
     }
 }
 
-/// The handle from [`HashMap::inserter`](super::HashMap::inserter).
+/// The handle through which a kernel inserts into a hash map. Take it with
+/// [`HashMap::inserter`](super::HashMap::inserter).
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut squares = einkorn::containers::HashMap::<usize, usize, _>::new(&space, "squares", 8)?;
+/// let entries = squares.inserter();
+/// space.parallel_for("insert", 0..4, kernel!(|i| { entries.insert(i, i * i); }))?;
+/// assert_eq!(squares.get(3), Some(9));
+/// assert_eq!(squares.get(4), None);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, Capture)]
 #[einkorn(crate = einkorn_core)]
 pub struct Inserter<'a, K: HashKey, V: Element, M: MemorySpace> {
@@ -84,7 +98,7 @@ pub struct Inserter<'a, K: HashKey, V: Element, M: MemorySpace> {
 
 #[device(crate = einkorn_core)]
 impl<K: HashKey, V: Element, M: MemorySpace> Inserter<'_, K, V, M> {
-    /// Makes an entry, unless the key has one. Where values race for one key, any one of them stays.
+    /// Makes an entry, unless the key already has one. If several values race for one key, any one of them is kept.
     pub fn insert(&self, key: K, value: V) -> Insertion {
         let outcome = self.slots.claim(key);
         if outcome.new {
@@ -94,7 +108,9 @@ impl<K: HashKey, V: Element, M: MemorySpace> Inserter<'_, K, V, M> {
     }
 }
 
-/// The handle from [`HashMap::accumulator`](super::HashMap::accumulator).
+/// The handle through which a kernel adds to the values of a [`HashMap`](super::HashMap), which has an example.
+///
+/// Take it with [`HashMap::accumulator`](super::HashMap::accumulator).
 #[derive(Clone, Copy, Debug, Capture)]
 #[einkorn(crate = einkorn_core)]
 pub struct Accumulator<'a, K: HashKey, V: AtomicNum, M: MemorySpace> {

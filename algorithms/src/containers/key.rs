@@ -2,13 +2,15 @@
 
 use einkorn_core::{Element, device};
 
-/// A key of a [`HashMap`](super::HashMap): an integer, or an array or a pair of keys.
+/// A type that can be the key of a [`HashMap`](super::HashMap).
 ///
-/// Two keys are the same if all their words are. Implement it under `#[device]` for a type of your own:
+/// Integers are keys, and so are arrays and pairs of keys. A key is made of 32-bit words, and two keys are equal if all
+/// their words are. To use a type of your own, implement this trait under `#[device]`.
 ///
+/// # Examples
 /// ```
+/// # use einkorn::prelude::*;
 /// use einkorn::containers::HashKey;
-/// use einkorn::prelude::*;
 ///
 /// #[derive(Clone, Copy, Element)]
 /// struct Edge { from: u32, to: u32 }
@@ -21,13 +23,17 @@ use einkorn_core::{Element, device};
 ///         if number == 0 { self.from.min(self.to) } else { self.from.max(self.to) }
 ///     }
 /// }
+///
+/// // An edge and its reverse are the same key.
+/// assert_eq!(Edge { from: 7, to: 2 }.word(0), Edge { from: 2, to: 7 }.word(0));
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[device(crate = einkorn_core)]
 pub trait HashKey: Element {
     /// The number of words, which is at least 1.
     const WORDS: usize;
 
-    /// One of the words, counted from 0.
+    /// Returns one of the words, counted from 0.
     fn word(self, number: usize) -> u32;
 }
 

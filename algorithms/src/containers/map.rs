@@ -9,24 +9,23 @@ use super::insert::Slots;
 use super::key::{PROBES, cell, hash};
 use super::{Accumulator, HashKey, Inserter};
 
-/// A map of fixed capacity, into which all indices of a kernel can insert at once. It needs atomics of 64 bits.
+/// A concurrent hash map of fixed capacity, like `Kokkos::UnorderedMap`.
 ///
-/// Insert through a handle, and look keys up in a later kernel. Which slot a key gets may differ from run to run.
+/// All indices of a kernel can insert at once, through an [`inserter`](Self::inserter) or an
+/// [`accumulator`](Self::accumulator). A later kernel looks keys up with [`get`](Self::get). The slot that a key gets
+/// may differ from run to run. A device needs 64-bit atomics.
 ///
+/// # Examples
 /// ```
-/// use einkorn::containers::HashMap;
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
-/// let mut tally = HashMap::<usize, u32, _>::new(&space, "tally", 10)?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut tally = einkorn::containers::HashMap::<usize, u32, _>::new(&space, "tally", 10)?;
 /// let sums = tally.accumulator();
 /// space.parallel_for("count", 0..100, kernel!(|i| { sums.add(i * i % 4, 1); }))?;
 /// assert!(!tally.overflowed()?);
-/// let hits = space.parallel_reduce("look up", 0..4, Sum, kernel!(|i| tally.get(i).unwrap_or(0)))?;
-/// assert_eq!((hits, tally.count(&space)?), (100, 2));
-/// # Ok(())
-/// # }
+/// assert_eq!(tally.count(&space)?, 2);
+/// assert_eq!(space.parallel_reduce("look up", 0..4, Sum, kernel!(|i| tally.get(i).unwrap_or(0)))?, 100);
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug, Capture)]
 #[einkorn(crate = einkorn_core)]
@@ -39,7 +38,7 @@ pub struct HashMap<K: HashKey, V: Element, M: MemorySpace> {
 }
 
 impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
-    /// An empty map with room for at least `capacity` keys. It has at least twice as many slots.
+    /// Allocates an empty map with room for at least `capacity` keys. It has at least twice as many slots.
     pub fn new(space: &impl ExecutionSpace<Memory = M>, label: &str, capacity: usize) -> Result<Self> {
         const { assert!(K::WORDS > 0, "a key needs at least one word") };
         let info = space.info();
@@ -60,24 +59,24 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
         })
     }
 
-    /// The number of keys that there is room for. More may fit, but inserts then get slower and begin to fail.
+    /// Returns the number of keys that there is room for. More may fit, but inserts then get slower and begin to fail.
     pub fn capacity(&self) -> usize {
         self.keys.len() / 2
     }
 
-    /// The number of slots.
+    /// Returns the number of slots.
     pub fn slots(&self) -> usize {
         self.keys.len()
     }
 
-    /// The number of entries.
+    /// Counts the entries, with a kernel on `space`.
     pub fn count(&self, space: &impl ExecutionSpace<Memory = M>) -> Result<usize> {
         let cells = &self.cells;
         let taken = kernel!(|slot| usize::from(cells[slot * K::WORDS] != 0));
         space.parallel_reduce("count entries", 0..self.keys.len(), Sum, taken)
     }
 
-    /// Whether an insert has found the map full, since it was made, cleared or rehashed.
+    /// Returns whether an insert has found the map full since it was last made, cleared or rehashed.
     pub fn overflowed(&self) -> Result<bool> {
         Ok(self.overflow.read(0)? != 0)
     }
@@ -89,8 +88,21 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
         self.values.realloc(self.values.extents())
     }
 
-    /// Moves the entries to a map with room for `capacity` keys, or for those that there are. After an error the
-    /// map is as it was.
+    /// Moves the entries to a new table with room for `capacity` keys, or for all its entries if they are more.
+    ///
+    /// After an error the map is as it was.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut map = einkorn::containers::HashMap::<usize, u32, _>::new(&space, "map", 2)?;
+    /// map.inserter().insert(7, 1);
+    /// map.rehash(&space, 100)?;
+    /// assert!(map.capacity() >= 100);
+    /// assert_eq!(map.to_vec()?, [(7, 1)]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn rehash(&mut self, space: &impl ExecutionSpace<Memory = M>, capacity: usize) -> Result<()> {
         let capacity = capacity.max(self.count(space)?);
         self.rebuild(space, capacity, &device_fn!(|_key: K, _value: V| true))
@@ -128,7 +140,7 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
         Ok(())
     }
 
-    /// The entries, in the order of their slots.
+    /// Copies the entries to the host, in the order of their slots.
     pub fn to_vec(&self) -> Result<Vec<(K, V)>> {
         let (cells, keys, values) =
             (self.cells.mirror_view()?, self.keys.mirror_view()?, self.values.mirror_view()?);
@@ -146,19 +158,20 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
         })
     }
 
-    /// The value of each slot, to change in any way. What a free slot is given, an accumulator later starts from.
+    /// Borrows the value of each slot for writing. If you write a free slot, an accumulator later starts from that
+    /// value.
     pub fn values_mut(&mut self) -> ViewMut<'_, V, 1, M> {
         self.values.view_mut()
     }
 
-    /// A handle through which any index of a kernel may make entries.
+    /// Returns a handle through which any index of a kernel may make entries.
     pub fn inserter(&mut self) -> Inserter<'_, K, V, M> {
         let (slots, values) = self.split();
         // SAFETY: only the thread that takes a slot writes its value, and none reads one.
         Inserter { slots, values: unsafe { values.disjoint() } }
     }
 
-    /// A handle through which any index of a kernel may add to the value of any key.
+    /// Returns a handle through which any index of a kernel may add to the value of any key.
     pub fn accumulator(&mut self) -> Accumulator<'_, K, V, M>
     where
         V: AtomicNum,
@@ -181,13 +194,13 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
 /// These are for kernels. In plain Rust they panic unless the map is in host memory: see [`to_space`](Self::to_space).
 #[device(crate = einkorn_core)]
 impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
-    /// The key's value.
+    /// Returns the key's value, if it has an entry.
     #[track_caller]
     pub fn get(&self, key: K) -> Option<V> {
         Some(self.values[self.slot(key)?])
     }
 
-    /// The key's slot, which stays the same until a rehash. It can index views of your own.
+    /// Returns the key's slot, which stays the same until a rehash. You can use it as an index into views of your own.
     #[track_caller]
     pub fn slot(&self, key: K) -> Option<usize> {
         let (home, count) = (hash(key), self.keys.len());
@@ -206,7 +219,7 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
         None
     }
 
-    /// What a slot holds. A kernel over `0..slots()` meets each entry once.
+    /// Returns the key and the value in a slot, if it is taken. A kernel over `0..slots()` meets each entry once.
     #[track_caller]
     pub fn entry(&self, slot: usize) -> Option<(K, V)> {
         let entry = (self.keys[slot], self.values[slot]);

@@ -1,7 +1,14 @@
-//! Containers that live in a space's memory. The sparse matrix is [`Csr`](crate::linalg::Csr).
+//! Containers that kernels can use, because they live in a memory space.
 //!
-//! As with a view, a kernel reads one through a shared borrow, and changes it through a handle that borrows it
-//! mutably. So no kernel sees another's change half made.
+//! | To | Use |
+//! |---|---|
+//! | insert and look up keys in parallel | [`HashMap`] |
+//! | set and test bits in parallel | [`Bitset`] |
+//! | keep one array on both the host and a GPU | [`DualView`] |
+//! | store a sparse matrix | [`linalg::Csr`](crate::linalg::Csr) |
+//!
+//! As with a view, a kernel reads a container through a shared borrow, and changes it through a handle that borrows it
+//! mutably. So no kernel sees a change that another has only half made. Each type's page has an example.
 
 mod bitset;
 mod dual;

@@ -10,7 +10,19 @@ const GROUP: usize = 32;
 /// The rows of one team, where rows are contiguous.
 const ROWS: usize = 8;
 
-/// Sets `y` to `alpha A x + beta y`.
+/// Multiplies a matrix by a vector: it sets `y` to `alpha A x + beta y`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let a = View::from_slice(&space, "a", [2, 2], &[1.0, 2.0, 3.0, 4.0])?;
+/// let x = View::from_slice(&space, "x", [2], &[1.0, 10.0])?;
+/// let mut y = View::zeros(&space, "y", [2])?;
+/// einkorn::linalg::gemv(&space, 1.0, &a, &x, 0.0, y.view_mut())?;
+/// assert_eq!(y.to_vec()?, [21.0, 43.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn gemv<E: ExecutionSpace, T: Scalar>(
     space: &E,
     alpha: T,

@@ -10,9 +10,23 @@ use super::product::{Multiplier, Update};
 use super::solve::solve;
 use super::{LEAF, MatrixMut, Region, Scalar, Triangle, middle, require};
 
-/// Replaces what [`cholesky`](super::cholesky()) made of a matrix by its inverse.
+/// Computes the inverse of a matrix from its Cholesky factor, like LAPACK's `potri`.
 ///
-/// It reads the lower triangle and fills all of `l`, which is then exactly symmetric.
+/// `l` is what [`cholesky`](super::cholesky()) made of the matrix. This reads its lower triangle, and overwrites all of
+/// it with the inverse, which is exactly symmetric.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::{cholesky, cholesky_inverse};
+///
+/// let mut a = View::from_slice(&space, "a", [2, 2], &[1.0, 2.0, 2.0, 5.0])?;
+/// cholesky(&space, a.view_mut())?;
+/// cholesky_inverse(&space, a.view_mut())?;
+/// assert_eq!(a.to_vec()?, [5.0, -2.0, -2.0, 1.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn cholesky_inverse<E: ExecutionSpace, T: Scalar>(
     space: &E,
     l: ViewMut<'_, T, 2, E::Memory>,

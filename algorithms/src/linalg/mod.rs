@@ -1,11 +1,21 @@
-//! Dense and sparse linear algebra in `f32` and `f64`, on views of any layout and on any space.
+//! Dense and sparse linear algebra in `f32` and `f64`, with the names of BLAS.
 //!
+//! The functions work on views of any layout, in any execution space. These rules hold for all of them:
+//!
+//! - To transpose an operand, pass `a.transposed()` or `c.transposed_mut()`. Neither moves an element.
+//! - Extents that disagree give an [`Error::Shape`](einkorn_core::Error::Shape). Any extent may be 0.
+//! - As in BLAS, a term whose factor `alpha` or `beta` is zero is not read, so it may hold NaN.
+//! - On a GPU, a function that returns no number is asynchronous. The exception is [`cholesky`], which waits to learn
+//!   whether the matrix was positive definite.
+//! - Results are reproducible bit for bit on one device, whatever the number of threads. Their low bits depend on the
+//!   device and on the layouts.
+//!
+//! # Examples
 //! ```
 //! use einkorn::linalg;
-//! use einkorn::prelude::*;
+//! # use einkorn::prelude::*;
 //!
-//! # fn main() -> einkorn::Result<()> {
-//! let space = einkorn::auto()?;
+//! # let space = Serial::new();
 //! let a = View::from_slice(&space, "a", [3, 2], &[1.0, 0.0, 1.0, 1.0, 1.0, 2.0])?;
 //! let b = View::from_slice(&space, "b", [3], &[1.0, 3.0, 5.0])?;
 //!
@@ -17,16 +27,8 @@
 //! linalg::cholesky(&space, normal.view_mut())?;
 //! linalg::cholesky_solve(&space, &normal, x.view_mut().into_column())?;
 //! assert!((x.read(0)? - 1.0).abs() < 1e-12 && (x.read(1)? - 2.0).abs() < 1e-12);
-//! # Ok(())
-//! # }
+//! # einkorn::Result::<()>::Ok(())
 //! ```
-//!
-//! - To transpose an operand, pass `a.transposed()` or `c.transposed_mut()`. Neither moves an element.
-//! - Extents that disagree are an [`Error::Shape`](einkorn_core::Error::Shape), and any extent may be 0.
-//! - As in BLAS, a term whose factor `alpha` or `beta` is zero is not read, so it may hold NaN.
-//! - A function that returns no number only queues its work on a device. [`cholesky`] waits for its verdict.
-//! - Results repeat bit for bit on one device, whatever the number of threads. Their low bits depend on the
-//!   device and on the layouts.
 
 mod cholesky;
 mod gemv;
@@ -49,7 +51,7 @@ pub use self::sparse::{Csr, spmv};
 pub use self::vector::{axpy, dot, norm_l1, norm_l2, norm_max};
 use crate::support::{require, team_size};
 
-/// The numbers of linear algebra: `f32` and `f64`.
+/// A type of number that these functions work in, which is `f32` or `f64`.
 pub trait Scalar: Real + sealed::Sealed {}
 
 impl Scalar for f32 {}

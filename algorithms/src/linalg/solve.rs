@@ -11,10 +11,23 @@ use super::{LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, gemv, is_column_m
 /// The unknowns that are found together, as that many chains hide the latency of a multiply-add.
 const CHAINS: usize = 4;
 
-/// Solves `T X = B` for a triangular `T`, and leaves `X` in `b`.
+/// Solves the triangular system `T X = B` for many right-hand sides, and overwrites `b` with `X`.
 ///
-/// Only that triangle of `t` is read. A zero on its diagonal gives infinities or NaN. To solve `X T = B`, transpose
-/// both and name the other triangle.
+/// Only the named triangle of `t` is read. A zero on its diagonal gives infinities or NaN. To solve `X T = B`,
+/// transpose both matrices and name the other triangle.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::{Triangle, trsm};
+///
+/// let t = View::from_slice(&space, "t", [2, 2], &[2.0, 0.0, 1.0, 1.0])?;
+/// let mut b = View::from_slice(&space, "b", [2, 2], &[2.0, 4.0, 4.0, 6.0])?;
+/// trsm(&space, Triangle::Lower, &t, b.view_mut())?;
+/// assert_eq!(b.to_vec()?, [1.0, 2.0, 3.0, 4.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn trsm<E: ExecutionSpace, T: Scalar>(
     space: &E,
     triangle: Triangle,
@@ -26,7 +39,22 @@ pub fn trsm<E: ExecutionSpace, T: Scalar>(
     solve(&mut Multiplier::new(space, b.extents(), t.extent(0))?, triangle, t, b)
 }
 
-/// [`trsm`] for one vector.
+/// Solves the triangular system `T x = b` by forward or back substitution, and overwrites `b` with `x`.
+///
+/// It is [`trsm`] for a single vector.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::{Triangle, trsv};
+///
+/// let t = View::from_slice(&space, "t", [2, 2], &[2.0, 0.0, 1.0, 1.0])?;
+/// let mut b = View::from_slice(&space, "b", [2], &[2.0, 4.0])?;
+/// trsv(&space, Triangle::Lower, &t, b.view_mut())?;
+/// assert_eq!(b.to_vec()?, [1.0, 3.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn trsv<E: ExecutionSpace, T: Scalar>(
     space: &E,
     triangle: Triangle,

@@ -13,24 +13,22 @@ use crate::support::group_size;
 /// The threads of a team.
 const THREADS: usize = 256;
 
-/// A sparse matrix in compressed rows, with offsets and columns of the type `I`.
+/// A sparse matrix in the compressed sparse row (CSR or CRS) format. Its offsets and column indices have the type `I`.
 ///
-/// Row `i` has the entries `rows().start(i)..rows().end(i)` of `columns()` and `values()`. A row's columns may
-/// have any order, and may repeat.
+/// The entries of row `i` are at `rows().start(i)..rows().end(i)` in `columns()` and `values()`. Within a row, the
+/// columns may come in any order and may repeat.
 ///
+/// # Examples
 /// ```
-/// use einkorn::linalg::{Csr, spmv};
-/// use einkorn::prelude::*;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::Csr;
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
 /// let a: Csr<f64, _> = Csr::from_triplets(&space, "a", [2, 3], [(1, 2, 5.0), (0, 0, 1.0), (1, 2, -1.0)])?;
-/// let x = View::from_slice(&space, "x", [3], &[1.0, 2.0, 3.0])?;
-/// let mut y = View::zeros(&space, "y", [2])?;
-/// spmv(&space, 1.0, &a, &x, 0.0, y.view_mut())?;
-/// assert_eq!(y.to_vec()?, [1.0, 12.0]);
-/// # Ok(())
-/// # }
+/// assert_eq!(a.rows().offsets().to_vec()?, [0, 1, 2]);
+/// assert_eq!(a.columns().to_vec()?, [0, 2]);
+/// assert_eq!(a.values().to_vec()?, [1.0, 4.0]);
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug)]
 pub struct Csr<T: Element, M: MemorySpace, I: Int = u32> {
@@ -41,10 +39,25 @@ pub struct Csr<T: Element, M: MemorySpace, I: Int = u32> {
 }
 
 impl<T: Element, M: MemorySpace, I: Int> Csr<T, M, I> {
-    /// A matrix of `width` columns. It checks the entries with one kernel, and waits for it.
+    /// Makes a matrix of `width` columns from the three vectors of the CSR format.
+    ///
+    /// It checks the entries with one kernel, and waits for it.
     ///
     /// # Errors
-    /// Unless the offsets run from 0 to the length of both other vectors, and each column is below `width`.
+    /// Returns an error unless the offsets run from 0 to the length of both other vectors, and each column is below
+    /// `width`.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let offsets = View::from_slice(&space, "offsets", [3], &[0_u32, 1, 2])?;
+    /// let rows = einkorn::Segments::new(&space, offsets)?;
+    /// let columns = View::from_slice(&space, "columns", [2], &[0, 2])?;
+    /// let values = View::from_slice(&space, "values", [2], &[1.0, 4.0])?;
+    /// assert_eq!(einkorn::linalg::Csr::new(&space, 3, rows, columns, values)?.extents(), [2, 3]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn new(
         space: &impl ExecutionSpace<Memory = M>,
         width: usize,
@@ -73,27 +86,28 @@ impl<T: Element, M: MemorySpace, I: Int> Csr<T, M, I> {
         Ok(Self { width, rows, columns, values })
     }
 
-    /// The rows and the columns.
+    /// Returns the numbers of rows and of columns.
     pub fn extents(&self) -> [usize; 2] {
         [self.rows.count(), self.width]
     }
 
-    /// Each row's run of entries.
+    /// Borrows the row offsets, which give each row its run of entries.
     pub fn rows(&self) -> &Segments<I, M> {
         &self.rows
     }
 
-    /// Each entry's column.
+    /// Borrows the column index of each entry.
     pub fn columns(&self) -> &View<I, 1, M> {
         &self.columns
     }
 
-    /// Each entry's value.
+    /// Borrows the value of each entry.
     pub fn values(&self) -> &View<T, 1, M> {
         &self.values
     }
 
-    /// The rows, the columns, and the values to write, as by `values.segment_mut(i, &rows)`.
+    /// Borrows the rows and the columns to read, and the values to write. A kernel can then write row `i` through
+    /// `values.segment_mut(i, &rows)`.
     #[allow(clippy::type_complexity, reason = "a tuple is bound in one `let`")]
     pub fn parts_mut(&mut self) -> (&Segments<I, M>, &View<I, 1, M>, ViewMut<'_, T, 1, M>) {
         (&self.rows, &self.columns, self.values.view_mut())
@@ -101,11 +115,13 @@ impl<T: Element, M: MemorySpace, I: Int> Csr<T, M, I> {
 }
 
 impl<T: Num, M: MemorySpace, I: Int> Csr<T, M, I> {
-    /// Builds a matrix on the host from `(row, column, value)` in any order. Values for one place are added in the
-    /// order given, and each row's columns ascend.
+    /// Builds a matrix from `(row, column, value)` triplets in any order, which is the coordinate (COO) format.
+    ///
+    /// The work is done on the host. Values for the same place are added in the order given, and each row's columns
+    /// ascend.
     ///
     /// # Errors
-    /// If a place is outside the extents, or `I` cannot hold a column or the number of entries.
+    /// Returns an error if a place is outside the extents, or `I` cannot hold a column or the number of entries.
     pub fn from_triplets(
         space: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -148,7 +164,21 @@ impl<T: Num, M: MemorySpace, I: Int> Csr<T, M, I> {
     }
 }
 
-/// Sets `y` to `alpha A x + beta y`, for a sparse matrix.
+/// Multiplies a sparse matrix by a vector: it sets `y` to `alpha A x + beta y`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::{Csr, spmv};
+///
+/// let a: Csr<f64, _> = Csr::from_triplets(&space, "a", [2, 3], [(0, 0, 1.0), (1, 2, 4.0)])?;
+/// let x = View::from_slice(&space, "x", [3], &[1.0, 2.0, 3.0])?;
+/// let mut y = View::zeros(&space, "y", [2])?;
+/// spmv(&space, 1.0, &a, &x, 0.0, y.view_mut())?;
+/// assert_eq!(y.to_vec()?, [1.0, 12.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn spmv<E: ExecutionSpace, T: Scalar, I: Int>(
     space: &E,
     alpha: T,

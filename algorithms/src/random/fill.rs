@@ -11,15 +11,17 @@ use super::Philox;
 const RUN: usize = 4;
 
 impl Philox {
-    /// Fills a view with `range.start + (range.end - range.start) * self.uniform()`, drawn in row-major order.
+    /// Fills a view with uniform random numbers from `range`, like `Kokkos::fill_random`.
     ///
-    /// The numbers are the same for every layout and backend, and the generator moves past them. Except for
-    /// `0..1`, rounding can give the range's end.
+    /// Each element is `range.start + (range.end - range.start) * self.uniform()`, drawn in row-major order. So the
+    /// numbers are the same for every layout and backend. The generator moves past them. For any range but `0..1`,
+    /// rounding can give the range's end.
     ///
+    /// # Examples
     /// ```
     /// # use einkorn::prelude::*;
     /// # use einkorn::random::Philox;
-    /// # let space = einkorn::auto()?;
+    /// # let space = Serial::new();
     /// let mut x = View::<f32, 2, _>::zeros(&space, "x", [2, 3])?;
     /// Philox::new(1, 0).fill_uniform(&space, x.view_mut(), 0.0..1.0)?;
     ///
@@ -36,9 +38,20 @@ impl Philox {
         self.fill::<false, E, T, R>(space, view, range.start, range.end - range.start)
     }
 
-    /// Fills a view with normal numbers: both of each [`normal_pair`](Self::normal_pair), in row-major order.
+    /// Fills a view with random numbers from the normal distribution with this mean and standard deviation.
     ///
-    /// The numbers are the same for every layout, and the generator moves past them.
+    /// It uses both numbers of each [`normal_pair`](Self::normal_pair), in row-major order, so they are the same for
+    /// every layout. The generator moves past them.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut x = View::<f64, 1, _>::zeros(&space, "x", [100])?;
+    /// einkorn::random::Philox::new(1, 0).fill_normal(&space, x.view_mut(), 10.0, 0.5)?;
+    /// assert!((x.iter().sum::<f64>() / 100.0 - 10.0).abs() < 0.25);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn fill_normal<E: ExecutionSpace, T: Real, const R: usize>(
         &mut self,
         space: &E,

@@ -4,11 +4,13 @@ use einkorn_core::{Element, Int, Real, device};
 
 use super::philox4x32_10;
 
-/// A generator of random numbers, for kernels and for plain Rust. It is not for cryptography.
+/// A random number generator for kernels and for plain Rust. It is not for cryptography.
 ///
-/// Each seed has 2^64 independent streams of 2^66 words of 32 bits. The words, and the uniform floats and
-/// integers that are made from them, are the same on every backend. A copy repeats the original's numbers.
+/// Each seed has 2^64 independent streams, and each stream has 2^66 words of 32 bits. The words are the same on every
+/// backend, and so are the uniform floats and integers that are made from them. A copy of a generator repeats the
+/// original's numbers.
 ///
+/// # Examples
 /// ```
 /// use einkorn::random::Philox;
 ///
@@ -34,18 +36,29 @@ pub struct Philox {
 
 #[device(crate = einkorn_core)]
 impl Philox {
-    /// The start of a stream. In a kernel, the stream is usually the index or a particle's number.
+    /// Makes a generator at the start of a stream. In a kernel, the stream is usually the index or a particle's number.
     pub fn new(seed: u64, stream: u64) -> Self {
         Self { seed, stream, block: 0, words: [0; 4], left: 0 }
     }
 
-    /// The start of one of the stream's 2^32 substreams, of 2^34 words each, such as one for each time step.
+    /// Returns a generator at the start of a substream, such as one for each time step.
+    ///
+    /// A stream has 2^32 substreams of 2^34 words each.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let particle = einkorn::random::Philox::new(2024, 17);
+    /// assert_eq!(particle.substream(3).next_u64(), particle.substream(3).next_u64());
+    /// assert_ne!(particle.substream(3).next_u64(), particle.substream(4).next_u64());
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     #[must_use]
     pub fn substream(self, number: u32) -> Self {
         Self { seed: self.seed, stream: self.stream, block: u64::from(number) << 32, words: [0; 4], left: 0 }
     }
 
-    /// Passes over this many words, in constant time. The end of a stream leads back to its start.
+    /// Skips ahead by this many words, in constant time. The end of a stream leads back to its start.
     pub fn skip(&mut self, words: u64) {
         let within = (words % 4) as u32 + 4 - self.left;
         self.block += words / 4 + u64::from(within / 4) - 1;
@@ -58,7 +71,7 @@ impl Philox {
         }
     }
 
-    /// The next word.
+    /// Draws the next word.
     pub fn next_u32(&mut self) -> u32 {
         if self.left == 0 {
             self.refill();
@@ -66,15 +79,16 @@ impl Philox {
         self.pop()
     }
 
-    /// The next two words, the low one first.
+    /// Draws the next two words. The first becomes the low half of the result.
     pub fn next_u64(&mut self) -> u64 {
         let low = self.next_u32();
         u64::from(self.next_u32()) << 32 | u64::from(low)
     }
 
-    /// A float from 0 up to but not including 1: a multiple of `T::EPSILON / 2`, each as likely.
+    /// Draws a float from the uniform distribution over `0..1`, which leaves out 1.
     ///
-    /// An `f64` takes two words, and a narrower float one.
+    /// The result is a multiple of `T::EPSILON / 2`, and each multiple is equally likely. An `f64` takes two words, and
+    /// a narrower float takes one.
     pub fn uniform<T: Real>(&mut self) -> T {
         let steps: T = if T::MANTISSA_DIGITS > 32 {
             (self.next_u64() >> (64 - T::MANTISSA_DIGITS)).cast()
@@ -84,12 +98,13 @@ impl Philox {
         steps * (T::EPSILON / (T::ONE + T::ONE))
     }
 
-    /// An integer in `0..bound`, each exactly as likely, by Lemire's method.
+    /// Draws an integer from `0..bound` without bias, by Lemire's method.
     ///
-    /// A try takes one word if the bound is below 2^32 and else two, whatever the type. Most draws take one try.
+    /// An attempt takes one word if the bound is below 2^32 and two otherwise, whatever the type. Most draws need only
+    /// one attempt.
     ///
     /// # Panics
-    /// Unless the bound is above 0 and below 2^64. In a kernel that is a fault.
+    /// Panics unless the bound is above 0 and below 2^64. In a kernel that is a fault.
     #[track_caller]
     pub fn below<T: Int>(&mut self, bound: T) -> T {
         let wide: u64 = bound.cast();
@@ -101,10 +116,10 @@ impl Philox {
         }
     }
 
-    /// Two independent normal numbers of mean 0 and variance 1, by the Box-Muller transform.
+    /// Draws two independent numbers from the standard normal (Gaussian) distribution, by the Box-Muller transform.
     ///
-    /// Two `f64` take four words, and reach to 9.4 deviations. Narrower floats take two, and reach to 6.7.
-    /// They pass through `ln`, `sin` and `cos`, so their last bits differ between backends.
+    /// Two `f64` take four words, and reach to 9.4 standard deviations. Narrower floats take two words, and reach to
+    /// 6.7. The numbers pass through `ln`, `sin` and `cos`, so their last bits differ between backends.
     pub fn normal_pair<T: Real>(&mut self) -> (T, T) {
         if T::MANTISSA_DIGITS > 32 {
             box_muller(self.next_u64().cast(), self.uniform::<T>())
@@ -114,7 +129,16 @@ impl Philox {
         }
     }
 
-    /// The first of a [`normal_pair`](Self::normal_pair).
+    /// Draws one number from the standard normal distribution. It is the first of a [`normal_pair`](Self::normal_pair).
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let mut random = einkorn::random::Philox::new(1, 0);
+    /// let mean = (0..1000).map(|_| random.normal::<f64>()).sum::<f64>() / 1000.0;
+    /// assert!(mean.abs() < 0.15);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn normal<T: Real>(&mut self) -> T {
         self.normal_pair::<T>().0
     }

@@ -6,10 +6,12 @@ const MULTIPLIERS: (u64, u64) = (0xd251_1f53, 0xcd9e_8d57);
 /// The fractions of the golden ratio and of the root of 3.
 const KEY_STEPS: (u32, u32) = (0x9e37_79b9, 0xbb67_ae85);
 
-/// Philox4x32-10, of Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
+/// Computes the four random words that Philox4x32-10 gives for a counter and a key.
 ///
-/// It gives four random words for each counter and key. Most code wants a [`Philox`](super::Philox).
+/// Most code wants a [`Philox`](super::Philox) instead. The function is from Salmon, Moraes, Dror and Shaw, "Parallel
+/// random numbers: as easy as 1, 2, 3" (2011).
 ///
+/// # Examples
 /// ```
 /// assert_eq!(einkorn::random::philox4x32_10([0; 4], [0; 2]), [0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8]);
 /// ```

@@ -9,22 +9,22 @@ use crate::team::sorting;
 /// The elements that one team sorts within its cache, before the passes over the whole vector.
 const RUN: usize = HOST_STRETCH;
 
-/// Sorts any elements so that none is `less` than the one before it. Equal elements keep their order.
+/// Sorts elements of any type by a comparator, with a stable parallel merge sort.
 ///
-/// It allocates two more vectors. `less` is a strict weak order, which `<` is not where there is a NaN: see
-/// [`precedes`](super::precedes). With any other, the elements end in some order, or the sort is a fault. A fault leaves them
-/// as they were.
+/// Afterwards no element is `less` than the one before it. The sort allocates two more vectors.
 ///
+/// `less` must be a strict weak order. `<` is not one for floats that may be NaN, so use
+/// [`precedes`](crate::algorithms::precedes) for those. With any other comparator, the elements end in an unspecified
+/// order, or the sort is a fault. A fault leaves them as they were.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let mut x = View::from_slice(&space, "x", [4], &[-3, 1, 3, -2])?;
 /// einkorn::algorithms::sort_by(&space, x.view_mut(), &device_fn!(|a: i32, b: i32| a.abs() > b.abs()))?;
 /// assert_eq!(x.to_vec()?, [-3, 3, -2, 1]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 pub fn sort_by<E, T, F>(space: &E, mut items: ViewMut<'_, T, 1, E::Memory>, less: &F) -> Result<()>
 where

@@ -15,15 +15,40 @@ use self::radix::{Pairs, Tables, Workspace};
 use crate::key::SortKey;
 use crate::support::require;
 
-/// Sorts numbers into ascending order, with a radix sort. It allocates a second vector: see [`Sorter`].
+/// Sorts numbers into ascending order, with a parallel radix sort.
+///
+/// It allocates a second vector. To reuse that memory over many sorts, keep a [`Sorter`].
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut x = View::from_slice(&space, "x", [4], &[3, -1, 4, 1])?;
+/// einkorn::algorithms::sort(&space, x.view_mut())?;
+/// assert_eq!(x.to_vec()?, [-1, 1, 3, 4]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn sort<E: ExecutionSpace, K: SortKey>(space: &E, keys: ViewMut<'_, K, 1, E::Memory>) -> Result<()> {
     Sorter::new().sort(space, keys)
 }
 
-/// Sorts the keys as [`sort`] does, and moves each value with its key. Equal keys keep their order.
+/// Sorts the keys as [`sort`] does, and moves each value with its key.
+///
+/// The sort is stable, so equal keys keep their order. With the indices as the values, it is an argsort.
 ///
 /// # Errors
-/// If the lengths differ. Nothing has then moved.
+/// Returns an error if the lengths differ. Nothing has then moved.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut keys = View::from_slice(&space, "keys", [3], &[30, 10, 20])?;
+/// let mut names = View::from_slice(&space, "names", [3], b"cab")?;
+/// einkorn::algorithms::sort_by_key(&space, keys.view_mut(), names.view_mut())?;
+/// assert_eq!(names.to_vec()?, b"abc");
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn sort_by_key<E: ExecutionSpace, K: SortKey, V: Element>(
     space: &E,
     keys: ViewMut<'_, K, 1, E::Memory>,
@@ -32,9 +57,22 @@ pub fn sort_by_key<E: ExecutionSpace, K: SortKey, V: Element>(
     PairSorter::new().sort(space, keys, values)
 }
 
-/// The memory of a radix sort, kept from one sort to the next.
+/// The workspace of a radix sort, which you can keep from one sort to the next.
 ///
-/// Once it has grown to the longest input, a sort makes no view, and on a device only queues its work.
+/// Once it has grown to the longest input, a sort allocates no view, and on a GPU it is asynchronous.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut sorter = einkorn::algorithms::Sorter::new();
+/// for unsorted in [[3, 1, 2], [2, 3, 1]] {
+///     let mut x = View::from_slice(&space, "x", [3], &unsorted)?;
+///     sorter.sort(&space, x.view_mut())?;
+///     assert_eq!(x.to_vec()?, [1, 2, 3]);
+/// }
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct Sorter<K: SortKey, M: MemorySpace>(PairSorter<K, u8, M>);
 
@@ -45,12 +83,12 @@ impl<K: SortKey, M: MemorySpace> Default for Sorter<K, M> {
 }
 
 impl<K: SortKey, M: MemorySpace> Sorter<K, M> {
-    /// A sorter that has no memory yet.
+    /// Makes a sorter, which allocates nothing until its first sort.
     pub fn new() -> Self {
         Self(PairSorter::new())
     }
 
-    /// As [`sort`].
+    /// Sorts as the function [`sort`] does, in this sorter's workspace.
     pub fn sort(
         &mut self,
         space: &impl ExecutionSpace<Memory = M>,
@@ -63,7 +101,19 @@ impl<K: SortKey, M: MemorySpace> Sorter<K, M> {
     }
 }
 
-/// A [`Sorter`] for keys with values.
+/// The workspace of a sort of keys with values. It is to [`sort_by_key`] what [`Sorter`] is to [`sort`].
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut sorter = einkorn::algorithms::PairSorter::new();
+/// let mut keys = View::from_slice(&space, "keys", [3], &[30, 10, 20])?;
+/// let mut names = View::from_slice(&space, "names", [3], b"cab")?;
+/// sorter.sort(&space, keys.view_mut(), names.view_mut())?;
+/// assert_eq!(names.to_vec()?, b"abc");
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct PairSorter<K: SortKey, V: Element, M: MemorySpace> {
     keys: Workspace<K, M>,
@@ -78,12 +128,12 @@ impl<K: SortKey, V: Element, M: MemorySpace> Default for PairSorter<K, V, M> {
 }
 
 impl<K: SortKey, V: Element, M: MemorySpace> PairSorter<K, V, M> {
-    /// A sorter that has no memory yet.
+    /// Makes a sorter, which allocates nothing until its first sort.
     pub fn new() -> Self {
         Self { keys: Workspace::EMPTY, values: Workspace::EMPTY, tables: Tables::EMPTY }
     }
 
-    /// As [`sort_by_key`].
+    /// Sorts as [`sort_by_key`] does, in this sorter's workspace.
     pub fn sort(
         &mut self,
         space: &impl ExecutionSpace<Memory = M>,

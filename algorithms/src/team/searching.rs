@@ -5,7 +5,23 @@ use einkorn_core::{DeviceFn, Element, MaxLoc, Min, MinLoc, Num, Team, Window, de
 use crate::search::{Extremes, extremes, found, located};
 use crate::support::NOWHERE;
 
-/// The index of the first element that meets the predicate.
+/// Returns the index of the first element that meets the predicate.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [2, 3], &[1, -2, 3, 4, 5, 6])?;
+/// let mut firsts = View::<usize, 1, _>::zeros(&space, "firsts", [2])?;
+/// let negative = device_fn!(|x: i32| x < 0);
+/// space.parallel_for("find in rows", Teams::new(2), kernel!(|team: Team| {
+///     let row = team.league_rank();
+///     let first = einkorn::algorithms::team::find(&team, &x.row(row), &negative);
+///     team.single(|| firsts[row] = first.unwrap_or(99));
+/// }))?;
+/// assert_eq!(firsts.to_vec()?, [1, 99]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 pub fn find<T, F, const R: usize>(team: &Team<R>, x: &Window<T, 1>, wanted: &F) -> Option<usize>
 where
@@ -15,7 +31,9 @@ where
     found(team.parallel_reduce(0..x.len(), Min, |i| if wanted(x[i]) { i } else { NOWHERE }))
 }
 
-/// The first index at which all of `pattern` stands in `x`. An empty pattern is at 0.
+/// Returns the first index at which the whole of `pattern` occurs in `x`. An empty pattern is found at 0.
+///
+/// Call it as in the example of [`find`](fn@find).
 #[device(crate = einkorn_core)]
 pub fn search<T: Num, const R: usize>(
     team: &Team<R>,
@@ -28,19 +46,38 @@ pub fn search<T: Num, const R: usize>(
     }))
 }
 
-/// The least element and its first index. It passes over NaN.
+/// Returns the smallest element and the first index at which it occurs. It skips NaN.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [2, 3], &[3, 1, 2, 4, 6, 5])?;
+/// let mut argmin = View::<usize, 1, _>::zeros(&space, "argmin", [2])?;
+/// space.parallel_for("argmin of rows", Teams::new(2), kernel!(|team: Team| {
+///     let row = team.league_rank();
+///     let least = einkorn::algorithms::team::min_element(&team, &x.row(row));
+///     team.single(|| argmin[row] = least.unwrap().1);
+/// }))?;
+/// assert_eq!(argmin.to_vec()?, [1, 0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 pub fn min_element<T: Num, const R: usize>(team: &Team<R>, x: &Window<T, 1>) -> Option<(T, usize)> {
     located(team.parallel_reduce(0..x.len(), MinLoc, |i| (x[i], i)))
 }
 
-/// The greatest element and its first index. It passes over NaN.
+/// Returns the largest element and the first index at which it occurs. It skips NaN.
+///
+/// Call it as in the example of [`min_element`](fn@min_element).
 #[device(crate = einkorn_core)]
 pub fn max_element<T: Num, const R: usize>(team: &Team<R>, x: &Window<T, 1>) -> Option<(T, usize)> {
     located(team.parallel_reduce(0..x.len(), MaxLoc, |i| (x[i], i)))
 }
 
-/// The least element with its first index, and the greatest with its last. It passes over NaN.
+/// Returns the smallest element with its first index, and the largest with its last index. It skips NaN.
+///
+/// Call it as in the example of [`min_element`](fn@min_element).
 #[device(crate = einkorn_core)]
 pub fn min_max_element<T: Num, const R: usize>(team: &Team<R>, x: &Window<T, 1>) -> Option<Extremes<T>> {
     let len = x.len();

@@ -5,6 +5,21 @@ use einkorn_core::{DeviceFn, Element, Num, Part, Sum, Team, Window, device};
 const CHUNK: usize = 256;
 
 /// Copies the elements that meet the predicate to the front of `out`, in order, and returns their number.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [1, 3], &[3, -1, 4])?;
+/// let mut out = View::<i32, 2, _>::zeros(&space, "out", [1, 3])?;
+/// let positive = device_fn!(|x: i32| x > 0);
+/// space.parallel_for("filter rows", Teams::new(1), kernel!(|team: Team| {
+///     let mut own = out.row_mut(team.league_rank());
+///     einkorn::algorithms::team::select(&team, &x.row(team.league_rank()), &positive, &mut own);
+/// }))?;
+/// assert_eq!(out.to_vec()?, [3, 4, 0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 #[track_caller]
 pub fn select<T, F, const R: usize>(team: &Team<R>, x: &Window<T, 1>, keep: &F, out: &mut Part<T, 1>) -> usize
@@ -22,8 +37,9 @@ where
     count
 }
 
-/// Moves the elements that meet the predicate to the front, in order, and returns their number. It takes 256 elements
-/// of scratch.
+/// Moves the elements that meet the predicate to the front of `x`, in order, and returns their number.
+///
+/// It takes 256 elements of scratch memory. It is the in-place form of [`select`](fn@select), which has an example.
 #[device(crate = einkorn_core)]
 pub fn retain<T, F, const R: usize>(team: &Team<R>, x: &mut Part<T, 1>, keep: &F) -> usize
 where
@@ -41,8 +57,10 @@ where
     count
 }
 
-/// Copies the elements that meet the predicate to the front of `chosen`, and the others to the front of `rest`, each
-/// in order. It returns the two numbers.
+/// Copies the elements that meet the predicate to the front of `chosen`, and the others to the front of `rest`.
+///
+/// Both keep their order. It returns the number of elements in each. Call it as in the example of
+/// [`select`](fn@select).
 #[device(crate = einkorn_core)]
 #[track_caller]
 pub fn partition<T, F, const R: usize>(
@@ -68,6 +86,20 @@ where
 }
 
 /// Copies the first of each run of equal numbers to the front of `out`, and returns their number.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [1, 4], &[5, 5, 7, 7])?;
+/// let mut out = View::<i32, 2, _>::zeros(&space, "out", [1, 4])?;
+/// space.parallel_for("unique in rows", Teams::new(1), kernel!(|team: Team| {
+///     let mut own = out.row_mut(team.league_rank());
+///     einkorn::algorithms::team::unique(&team, &x.row(team.league_rank()), &mut own);
+/// }))?;
+/// assert_eq!(out.to_vec()?, [5, 7, 0, 0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 #[track_caller]
 pub fn unique<T: Num, const R: usize>(team: &Team<R>, x: &Window<T, 1>, out: &mut Part<T, 1>) -> usize {
@@ -75,7 +107,8 @@ pub fn unique<T: Num, const R: usize>(team: &Team<R>, x: &Window<T, 1>, out: &mu
     unique_by(team, x, &same, out)
 }
 
-/// [`unique`](fn@unique) for any elements: it leaves out each one for which `same(previous, element)` holds.
+/// Does the same as [`unique`](fn@unique) for elements of any type. It leaves out each one for which
+/// `same(previous, element)` is true.
 #[device(crate = einkorn_core)]
 #[track_caller]
 pub fn unique_by<T, F, const R: usize>(

@@ -5,7 +5,9 @@ use einkorn_core::{DeviceFn, Element, Part, Team, Window, device, target};
 use crate::key::{SortKey, precedes};
 use crate::merge::{DEVICE_STRETCH, HOST_STRETCH, merge};
 
-/// Sorts numbers into [ascending order](SortKey). `spare` is at least as long, and is overwritten.
+/// Sorts numbers into [ascending order](SortKey). [The module's page](crate::algorithms::team) has an example.
+///
+/// `spare` is workspace. It must be at least as long as `keys`, and is overwritten.
 #[device(crate = einkorn_core)]
 #[track_caller]
 pub fn sort<K: SortKey, const R: usize>(team: &Team<R>, keys: &mut Part<K, 1>, spare: &mut Part<K, 1>) {
@@ -14,9 +16,25 @@ pub fn sort<K: SortKey, const R: usize>(team: &Team<R>, keys: &mut Part<K, 1>, s
     sort_in_turns(team, keys, &less, spare);
 }
 
-/// Sorts any elements by `less`, and keeps the order of equal ones. `spare` is at least as long, and is overwritten.
+/// Sorts elements of any type by the comparator `less`, and keeps the order of equal ones.
 ///
-/// To move values with keys, sort pairs. Whatever `less` does, `items` keeps all of its elements.
+/// `spare` is workspace. It must be at least as long as `items`, and is overwritten. To move values with their keys,
+/// sort pairs. Whatever `less` does, `items` keeps all of its elements.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut rows = View::from_slice(&space, "rows", [1, 3], &[1, 3, 2])?;
+/// let descending = device_fn!(|a: i32, b: i32| a > b);
+/// space.parallel_for("sort rows", Teams::new(1), kernel!(|team: Team| {
+///     let mut row = rows.row_mut(team.league_rank());
+///     let mut spare = team.scratch::<i32>(3);
+///     einkorn::algorithms::team::sort_by(&team, &mut row, &descending, &mut spare);
+/// }))?;
+/// assert_eq!(rows.to_vec()?, [3, 2, 1]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[device(crate = einkorn_core)]
 #[track_caller]
 pub fn sort_by<T, F, const R: usize>(team: &Team<R>, items: &mut Part<T, 1>, less: &F, spare: &mut Part<T, 1>)

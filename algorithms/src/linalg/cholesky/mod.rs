@@ -13,13 +13,23 @@ use super::product::{Multiplier, Update};
 use super::solve::solve;
 use super::{LEAF, Matrix, MatrixMut, Region, Scalar, Triangle, require};
 
-/// Factors a symmetric positive definite matrix as `L Lᵀ`, and leaves `L` in its lower triangle.
+/// Computes the Cholesky factorisation `L Lᵀ` of a symmetric positive definite matrix, like LAPACK's `potrf`.
 ///
-/// The rest of `a` has no effect, and is not written.
+/// It overwrites the lower triangle of `a` with `L`. The rest of `a` has no effect, and is not written.
 ///
 /// # Errors
-/// [`Error::NotPositiveDefinite`] names the first pivot that is not positive and finite. What the triangle then
-/// holds is unspecified.
+/// Returns [`Error::NotPositiveDefinite`] with the first pivot that is not positive and finite. The contents of the
+/// triangle are then unspecified.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut a = View::from_slice(&space, "a", [2, 2], &[4.0, 0.0, 2.0, 17.0])?;
+/// einkorn::linalg::cholesky(&space, a.view_mut())?;
+/// assert_eq!(a.to_vec()?, [2.0, 0.0, 1.0, 4.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, mut a: ViewMut<'_, T, 2, E::Memory>) -> Result<()> {
     require("cholesky", &a, [a.extent(0); 2])?;
     let verdict = View::zeros(space, "pivot", [1])?;
@@ -36,7 +46,23 @@ pub fn cholesky<E: ExecutionSpace, T: Scalar>(space: &E, mut a: ViewMut<'_, T, 2
     factoring.check()
 }
 
-/// Solves `A X = B`, where `l` is what [`cholesky`] made of `A`, and leaves `X` in `b`.
+/// Solves the linear system `A X = B` from the Cholesky factor of `A`, like LAPACK's `potrs`.
+///
+/// `l` is what [`cholesky`] made of `A`. The solution overwrites `b`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::{cholesky, cholesky_solve};
+///
+/// let mut a = View::from_slice(&space, "a", [2, 2], &[4.0, 2.0, 2.0, 17.0])?;
+/// let mut b = View::from_slice(&space, "b", [2], &[8.0, 36.0])?;
+/// cholesky(&space, a.view_mut())?;
+/// cholesky_solve(&space, &a, b.view_mut().into_column())?;
+/// assert_eq!(b.to_vec()?, [1.0, 2.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn cholesky_solve<E: ExecutionSpace, T: Scalar>(
     space: &E,
     l: &View<T, 2, E::Memory>,

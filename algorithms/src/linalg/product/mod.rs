@@ -12,7 +12,19 @@ use self::packed::{Blocking, Panels};
 use self::tiled::Tiling;
 use super::{Matrix, MatrixMut, Region, Scalar, Triangle, is_column_major, require};
 
-/// Sets `C` to `alpha A B + beta C`.
+/// Multiplies two matrices: it sets `C` to `alpha A B + beta C`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let a = View::from_slice(&space, "a", [2, 2], &[1.0, 2.0, 3.0, 4.0])?;
+/// let b = View::from_slice(&space, "b", [2, 2], &[0.0, 1.0, 1.0, 0.0])?;
+/// let mut c = View::zeros(&space, "c", [2, 2])?;
+/// einkorn::linalg::gemm(&space, 1.0, &a, &b, 0.0, c.view_mut())?;
+/// assert_eq!(c.to_vec()?, [2.0, 1.0, 4.0, 3.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn gemm<E: ExecutionSpace, T: Scalar>(
     space: &E,
     alpha: T,
@@ -31,7 +43,22 @@ pub fn gemm<E: ExecutionSpace, T: Scalar>(
     )
 }
 
-/// Sets one triangle of `C` to that of `alpha A Aᵀ + beta C`, and leaves the rest alone.
+/// Does a symmetric rank-k update: it sets one triangle of `C` to that of `alpha A Aᵀ + beta C`.
+///
+/// The rest of `C` is left alone.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::linalg::{Triangle, syrk};
+///
+/// let a = View::from_slice(&space, "a", [2, 1], &[2.0, 3.0])?;
+/// let mut c = View::zeros(&space, "c", [2, 2])?;
+/// syrk(&space, Triangle::Lower, 1.0, &a, 0.0, c.view_mut())?;
+/// assert_eq!(c.to_vec()?, [4.0, 0.0, 6.0, 9.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn syrk<E: ExecutionSpace, T: Scalar>(
     space: &E,
     triangle: Triangle,

@@ -5,7 +5,7 @@
 
 use einkorn_core::simd::{Fixed, Lanes, Simd};
 use einkorn_core::tuning::Tunables;
-use einkorn_core::{ExecutionSpace, Layout, Part, Ranges, Real, Result, Window, device, kernel};
+use einkorn_core::{ExecutionSpace, Layout, Ranges, Real, Result, Window, device, kernel};
 use einkorn_views::{Shape, View};
 
 use super::microkernel::{ROWS, step_of, store_all, store_some};
