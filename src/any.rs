@@ -6,10 +6,22 @@ use einkorn_host::Host;
 use crate::device::Device;
 use crate::dispatch::execution_space;
 
-/// Any backend, from [`auto`](crate::auto), [`open`](crate::open) or `From` another space.
+/// An execution space whose backend is chosen at run time.
 ///
-/// Its views are all of one type, so using one where it cannot be reached is an
-/// [`Error::Unreachable`](crate::Error::Unreachable) from the launch.
+/// You get one from [`auto`](crate::auto) or [`open`](crate::open), or by converting another space with `From`. Its
+/// methods are those of [`ExecutionSpace`](crate::ExecutionSpace).
+///
+/// Its views all have one type, whichever device they are on. So the compiler cannot stop you from using a view on a
+/// space that cannot reach it. The launch returns [`Error::Unreachable`](crate::Error::Unreachable) instead.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// let small = true;
+/// let space: AnySpace = if small { Serial::new().into() } else { einkorn::auto()? };
+/// assert_eq!(space.parallel_reduce("sum", 0..5, Sum, kernel!(|i| i))?, 10);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Clone)]
 pub struct AnySpace(pub(crate) Engine);
 

@@ -55,24 +55,45 @@ impl Vendor {
     }
 }
 
-/// Each device of this machine, and for each backend that has none, the reason.
+/// Lists the devices of this machine, beginning with the host's two execution spaces.
 ///
+/// A backend that has no device contributes an error, which says why.
+///
+/// # Examples
 /// ```
-/// for device in einkorn::devices() {
+/// # use einkorn::prelude::*;
+/// let devices = einkorn::devices();
+/// for device in &devices {
 ///     match device {
 ///         Ok(info) => println!("{}: {}", info.backend, info.name),
 ///         Err(absent) => println!("{absent}"),
 ///     }
 /// }
+/// assert!(devices[0].as_ref().is_ok_and(|info| info.is_host()));
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 pub fn devices() -> Vec<Result<DeviceInfo>> {
     let host = [Serial::new().info().clone(), Rayon::new().info().clone()];
     host.into_iter().map(Ok).chain(VENDORS.iter().flat_map(Vendor::devices)).collect()
 }
 
-/// Opens `serial`, `rayon`, `cuda[:N]`, `hip[:N]` or `opencl[:N]`, in any case. `N` is 0 if left out.
+/// Opens the execution space with this name: `serial`, `rayon`, `cuda[:N]`, `hip[:N]` or `opencl[:N]`.
 ///
-/// Each call on a device makes a queue of its own; clone the space to share one.
+/// `N` is the number of the device, and is 0 if you leave it out. Upper and lower case are the same. Each call for a
+/// device makes a new queue (or stream). To share one queue, clone the space.
+///
+/// # Errors
+/// Returns [`Error::UnknownBackend`] for any other name, and [`Error::Unavailable`] if the backend, its driver or the
+/// device is missing.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// let space = einkorn::open("serial")?;
+/// assert!(space.info().is_host());
+/// assert!(einkorn::open("abacus").is_err());
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn open(name: &str) -> Result<AnySpace> {
     open_tuned(name, Tuning::default())
 }
@@ -104,15 +125,41 @@ pub fn rayon_tuned(threads: usize, tuning: einkorn_host::Tuning) -> Result<AnySp
     Ok(AnySpace(Host::with_threads(threads)?.tuned(tuning)?.into()))
 }
 
-/// The space that `EINKORN_BACKEND` names; else the first GPU that can compile and has `f64`; else Rayon.
+/// Chooses the best execution space of this machine. Most programs begin with this call.
 ///
-/// A backend that is named and cannot be opened is an error. [`auto_explained`] also says why each
-/// device was passed over.
+/// If the environment variable `EINKORN_BACKEND` is set, this opens the space that it names. Otherwise it takes the
+/// first GPU that can compile kernels and has `f64`, trying CUDA, HIP and OpenCL in that order. Without such a GPU it
+/// uses [`Rayon`]. To find out why a device was skipped, call [`auto_explained`].
+///
+/// # Errors
+/// Returns an error if `EINKORN_BACKEND` names a backend that cannot be opened.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// let space = einkorn::auto()?;
+/// println!("running on {space}");
+/// assert_eq!(space.parallel_reduce("sum", 0..5, Sum, kernel!(|i| i))?, 10);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn auto() -> Result<AnySpace> {
     named_or_chosen(may_have_gpu()).map(|(space, _)| space)
 }
 
-/// [`auto`], and an [`Error::Unavailable`] for each backend or device that it passed over.
+/// Chooses as [`auto`] does, and also returns an [`Error::Unavailable`] for each backend or device that it skipped.
+///
+/// Call it when a program runs on the CPU although you expected a GPU.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// let (space, skipped) = einkorn::auto_explained()?;
+/// for reason in &skipped {
+///     println!("skipped: {reason}");
+/// }
+/// assert_eq!(space.info().backend, einkorn::auto()?.info().backend);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn auto_explained() -> Result<(AnySpace, Vec<Error>)> {
     named_or_chosen(true)
 }

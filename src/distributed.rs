@@ -1,7 +1,29 @@
-//! Views over MPI: messages, reductions across ranks, halos, and compressed sums.
+//! Distributed-memory parallelism over MPI: messages, reductions across ranks, halo exchange and compressed sums.
 //!
-//! It takes the feature `mpi` to have more than one rank. Without it all of this works on one, so a program needs no
-//! second version. The `einkorn::guide::distributed` page has examples.
+//! A rank is one of the processes that `mpiexec` starts. Running on more than one takes the feature `mpi`. Without that
+//! feature everything here works on a single rank, so a program needs no second version.
+//!
+//! | To | Use |
+//! |---|---|
+//! | start and end a job | [`run`] |
+//! | give each rank its GPU or its cores | [`auto`], [`open`] |
+//! | send, broadcast, gather and reduce views | [`Communicator`] |
+//! | decompose a grid and exchange ghost cells | [`Blocks`], [`Halo`] |
+//! | repeat an irregular exchange | [`Routes`] |
+//! | sum vectors or gradients with less traffic | [`Compressor`], [`GradientExchange`] |
+//!
+//! The manual's page `einkorn::guide::distributed` explains them together.
+//!
+//! # Examples
+//! ```
+//! # use einkorn::prelude::*;
+//! einkorn::distributed::run(|world| {
+//!     let lengths = world.all_gather_slices(&[world.share(10).len()])?;
+//!     assert_eq!(lengths.concat().iter().sum::<usize>(), 10);
+//!     einkorn::Result::Ok(())
+//! })?;
+//! # einkorn::Result::<()>::Ok(())
+//! ```
 
 #[cfg(feature = "mpi")]
 #[doc(no_inline)]
@@ -11,7 +33,18 @@ pub use einkorn_distributed::*;
 use crate::backend::{choose, count_devices, may_have_gpu, named_by_environment};
 use crate::{AnySpace, Rayon, Result};
 
-/// [`einkorn::auto`](crate::auto) for one rank. The ranks of a node take its GPUs in turn, or else share out its cores.
+/// Chooses an execution space for this rank, as [`einkorn::auto`](crate::auto) does for a whole machine.
+///
+/// The ranks of a node take its GPUs in turn. If it has none, they share out its cores.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let world = &einkorn::distributed::Communicator::solo();
+/// let space = einkorn::distributed::auto(world)?;
+/// assert_eq!(space.parallel_reduce("sum", 0..5, Sum, kernel!(|i| i))?, 10);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn auto(world: &Communicator) -> Result<AnySpace> {
     if let Some(name) = named_by_environment() {
         return open(world, &name);
@@ -19,7 +52,18 @@ pub fn auto(world: &Communicator) -> Result<AnySpace> {
     choose(may_have_gpu(), world.local_rank()).0.map_or_else(|| cores(world), Ok)
 }
 
-/// [`einkorn::open`](crate::open) for one rank. Where the name has no number, the ranks of a node take that backend's devices in turn.
+/// Opens the named execution space for this rank, as [`einkorn::open`](crate::open) does for a whole machine.
+///
+/// If the name has no device number, the ranks of a node take that backend's devices in turn.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let world = &einkorn::distributed::Communicator::solo();
+/// let space = einkorn::distributed::open(world, "rayon")?;
+/// assert!(space.info().is_host());
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub fn open(world: &Communicator, name: &str) -> Result<AnySpace> {
     let spelled = name.trim().to_ascii_lowercase();
     match count_devices(&spelled) {

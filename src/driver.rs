@@ -1,7 +1,7 @@
-//! The interface that a new backend implements.
+//! The interface for adding a backend.
 //!
-//! A [`Driver`] allocates, copies, compiles, launches and waits. einkorn prints each kernel in the
-//! driver's [`Dialect`] and does the rest. [`space`] makes a space of it.
+//! A [`Driver`] allocates memory, copies it, compiles and launches kernels, and waits for them. einkorn prints each
+//! kernel in the driver's [`Dialect`] of C and does everything else. [`space`] turns a driver into an execution space.
 
 use einkorn_core::Result;
 use einkorn_device::Tuning;
@@ -13,8 +13,9 @@ pub use einkorn_device::{
 use crate::AnySpace;
 use crate::device::Device;
 
-/// The space whose work goes to this driver.
+/// Makes an execution space whose work goes to this driver.
 ///
+/// # Examples
 /// ```
 /// # use einkorn::{ExecutionSpace, driver};
 /// # #[cfg(feature = "opencl")]
@@ -28,9 +29,9 @@ pub fn space(driver: Box<dyn Driver>) -> Result<AnySpace> {
     Ok(AnySpace(Device::new(driver, Tuning::default())?.into()))
 }
 
-/// One of einkorn's own drivers, by a name such as `cuda` or `opencl:1`, for another driver to wrap.
+/// Opens one of einkorn's own drivers, so that your driver can wrap it. The name is like `cuda` or `opencl:1`.
 ///
-/// A wrapper that changes what is compiled must also change [`Driver::compiler`].
+/// A wrapper that changes what is compiled must also change [`Driver::compiler`]. [`space`] has an example.
 pub fn open(name: &str) -> Result<Box<dyn Driver>> {
     crate::backend::open_driver(name)
 }

@@ -1,6 +1,7 @@
-//! What most programs name.
+//! The names that most programs use. Import them with `use einkorn::prelude::*`.
 //!
-//! It leaves out names that would hide std's, such as [`Result`](crate::Result), [`Any`](crate::Any) and [`BitAnd`](crate::BitAnd).
+//! The prelude leaves out names that would hide those of std, such as [`Result`](crate::Result), [`Any`](crate::Any)
+//! and [`BitAnd`](crate::BitAnd).
 
 #[cfg(feature = "cuda")]
 pub use crate::Cuda;

@@ -30,12 +30,23 @@ macro_rules! space {
 }
 
 space! {
-    /// The calling thread alone. It gives the same bits as [`Rayon`].
+    /// The execution space that runs every kernel on the calling thread, like `Kokkos::Serial`.
+    ///
+    /// Its results have the same bits as those of [`Rayon`], so it is a good space for debugging. Its methods are those
+    /// of [`ExecutionSpace`](crate::ExecutionSpace).
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let space = Serial::new();
+    /// assert_eq!(space.parallel_reduce("sum", 0..5, Sum, kernel!(|i| i))?, 10);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     Serial(Host), HostMemory
 }
 
 impl Serial {
-    /// The space.
+    /// Returns the serial execution space.
     pub fn new() -> Self {
         Self(Host::serial())
     }
@@ -48,18 +59,40 @@ impl Default for Serial {
 }
 
 space! {
-    /// The host's cores. The calling thread starts each launch, and a Rayon pool helps if there is enough to do.
+    /// The execution space that runs kernels on all the CPU's cores, as `Kokkos::OpenMP` does.
+    ///
+    /// The calling thread starts each launch, and the workers of a Rayon thread pool join in if there is enough to do.
+    /// Its methods are those of [`ExecutionSpace`](crate::ExecutionSpace).
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let space = Rayon::new();
+    /// assert_eq!(space.parallel_reduce("sum", 0..100, Sum, kernel!(|i| i))?, 4950);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     Rayon(Host), HostMemory
 }
 
 impl Rayon {
-    /// The space on Rayon's global pool, which `RAYON_NUM_THREADS` sizes. Inside another pool, it takes
-    /// its number of threads from that one, and a launch from inside a pool finds its helpers there.
+    /// Returns the space on Rayon's global thread pool, whose size `RAYON_NUM_THREADS` sets.
+    ///
+    /// Called inside another pool, it takes its number of threads from that pool. A launch from inside a pool finds its
+    /// workers there.
     pub fn new() -> Self {
         Self(Host::rayon())
     }
 
-    /// The space on a pool of its own. With the calling thread it has this many, from 1 to 4,096.
+    /// Makes a space with a thread pool of its own. `threads` counts the calling thread, and is from 1 to 4,096.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let space = Rayon::with_threads(2)?;
+    /// assert_eq!(space.info().compute_units, 2);
+    /// assert!(Rayon::with_threads(0).is_err());
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn with_threads(threads: usize) -> Result<Self> {
         Host::with_threads(threads).map(Self)
     }
@@ -75,20 +108,35 @@ macro_rules! device_spaces {
     ($($title:literal: $name:ident, $memory:ident, $driver:ident cfg $built:tt;)*) => {$(
         #[cfg $built]
         einkorn_core::memory_space! {
-            #[doc = concat!("The memory of a device under ", $title, ".")]
+            #[doc = concat!("The memory space of a device under ", $title, ".")]
             $memory
         }
 
         #[cfg $built]
         space! {
-            #[doc = concat!("One ordered queue on a device under ", $title, ". Launches are asynchronous.")]
+            #[doc = concat!("The execution space that runs kernels on one device under ", $title, ".")]
+            ///
+            /// It is one in-order queue (or stream), so launches are asynchronous. Its methods are those of
+            /// [`ExecutionSpace`](crate::ExecutionSpace). To choose the backend at run time, use [`auto`](crate::auto).
+            ///
+            /// # Examples
+            /// ```no_run
+            /// # use einkorn::prelude::*;
+            #[doc = concat!("let space = ", stringify!($name), "::new(0)?;")]
+            /// let x = View::from_slice(&space, "x", [3], &[1, 2, 3])?;
+            /// assert_eq!(x.to_vec()?, [1, 2, 3]);
+            /// # einkorn::Result::<()>::Ok(())
+            /// ```
             $name(crate::device::Device), $memory
         }
 
         #[cfg $built]
         impl $name {
-            /// A new queue on the device with this number. A missing driver, device or compiler is an
-            /// [`Error::Unavailable`](crate::Error::Unavailable).
+            /// Opens the device with this number, and makes a new queue on it.
+            ///
+            /// # Errors
+            /// Returns [`Error::Unavailable`](crate::Error::Unavailable) if the driver, the device or the run-time
+            /// compiler is missing.
             pub fn new(device: usize) -> Result<Self> {
                 crate::device::Device::new($driver::open(device)?, Default::default()).map(Self)
             }

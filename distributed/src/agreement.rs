@@ -38,13 +38,35 @@ struct Report {
 }
 
 impl Communicator {
-    /// Makes an error on any rank an error on all. Those that have none get an [`Error::Rank`] with the lowest failed
-    /// rank's message. It is collective.
+    /// Turns an error on any rank into an error on all of them. It is collective.
+    ///
+    /// A rank that had no error gets an [`Error::Rank`] with the message of the lowest rank that failed.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let allocated = View::<f64, 1, _>::zeros(&space, "x", [world.share(8).len()]);
+    /// let x = world.agree(allocated)?; // Either every rank goes on, or none does.
+    /// assert_eq!(world.reduce(x.len(), Sum)?, 8);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn agree<T, E: From<Error> + Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
         self.begin_collective("agree", &|| "calls `agree`".to_owned(), outcome)
     }
 
-    /// An error on all ranks unless they have the same value, such as their settings or what they have read. It is collective.
+    /// Returns an error on all ranks unless they all have the same value. It is collective.
+    ///
+    /// Use it to check their settings, or the input that they have read.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// assert!(world.require_same("the number of steps", &100).is_ok());
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn require_same(&self, name: &str, value: &impl Hash) -> Result<()> {
         let digest = if self.size() > 1 { fingerprint(value) } else { 0 };
         self.begin_collective(
@@ -54,7 +76,7 @@ impl Communicator {
         )
     }
 
-    /// Waits for every rank.
+    /// Waits until every rank has called it, like `MPI_Barrier`. It is collective.
     pub fn barrier(&self) -> Result<()> {
         self.begin_collective("barrier", &|| "is at a barrier".to_owned(), Ok(()))
     }

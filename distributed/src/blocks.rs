@@ -7,8 +7,11 @@ use einkorn_core::Result;
 
 use crate::{refusal, share};
 
-/// A block decomposition. Ranks are numbered through the grid of blocks in row-major order.
+/// A domain decomposition, which cuts a box of indices into one block for each rank.
 ///
+/// The blocks form a Cartesian grid, through which the ranks are numbered in row-major order.
+///
+/// # Examples
 /// ```
 /// let blocks = einkorn::distributed::Blocks::new([100, 30], 4);
 /// assert_eq!(blocks.grid(), [4, 1]);
@@ -22,14 +25,18 @@ pub struct Blocks<const R: usize> {
 }
 
 impl<const R: usize> Blocks<R> {
-    /// The grid whose cuts have the least area. If no grid of `ranks` blocks fits the extents, the last ranks get none.
+    /// Chooses the grid whose cuts have the least area. If no grid of `ranks` blocks fits the extents, the last ranks
+    /// get no block.
     pub fn new(extents: [usize; R], ranks: usize) -> Self {
         let most = extents.iter().fold(1_usize, |product, &extent| product.saturating_mul(extent.max(1)));
         let best = (1..=ranks.min(most)).rev().find_map(|blocks| least_area(extents, [1; R], 0, blocks));
         Self { extents, grid: best.map_or([1; R], |best| best.1), periodic: [false; R] }
     }
 
-    /// With this many blocks along each axis, from 1 to its extent.
+    /// Cuts the box into the given number of blocks along each axis.
+    ///
+    /// # Errors
+    /// Returns an error unless each number is from 1 to the extent of its axis.
     pub fn with_grid(extents: [usize; R], grid: [usize; R]) -> Result<Self> {
         let count = grid.iter().try_fold(1_usize, |count, &blocks| count.checked_mul(blocks));
         if count.is_none() || (0..R).any(|axis| !(1..=extents[axis].max(1)).contains(&grid[axis])) {
@@ -38,40 +45,49 @@ impl<const R: usize> Blocks<R> {
         Ok(Self { extents, grid, periodic: [false; R] })
     }
 
-    /// Joins the two ends of these axes.
+    /// Gives the chosen axes periodic boundaries, so that the blocks at their two ends are neighbours.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let blocks = einkorn::distributed::Blocks::new([100], 4);
+    /// assert_eq!(blocks.neighbour(3, [1]), None);
+    /// assert_eq!(blocks.periodic([true]).neighbour(3, [1]), Some(0));
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     #[must_use]
     pub fn periodic(self, periodic: [bool; R]) -> Self {
         Self { periodic, ..self }
     }
 
-    /// Those of the whole box.
+    /// Returns the extents of the whole box.
     pub fn extents(&self) -> [usize; R] {
         self.extents
     }
 
-    /// The blocks along each axis.
+    /// Returns the number of blocks along each axis.
     pub fn grid(&self) -> [usize; R] {
         self.grid
     }
 
-    /// The number of blocks.
+    /// Returns the number of blocks.
     pub fn count(&self) -> usize {
         self.grid.iter().product()
     }
 
-    /// Where in the grid a rank's block is, if it has one.
+    /// Returns the coordinates of a rank's block in the grid, if it has a block.
     pub fn place(&self, rank: usize) -> Option<[usize; R]> {
         (rank < self.count())
             .then(|| from_fn(|axis| rank / self.grid[axis + 1..].iter().product::<usize>() % self.grid[axis]))
     }
 
-    /// A rank's indices.
+    /// Returns the indices of the whole box that belong to a rank.
     pub fn block(&self, rank: usize) -> [Range<usize>; R] {
         let place = self.place(rank);
         from_fn(|axis| place.map_or(0..0, |place| share(self.extents[axis], self.grid[axis], place[axis])))
     }
 
-    /// The rank whose block is this many steps from that of another, if there is one.
+    /// Returns the rank whose block is `steps` away from that of `rank`, if there is one.
     pub fn neighbour(&self, rank: usize, steps: [isize; R]) -> Option<usize> {
         let place = self.place(rank)?;
         (0..R).try_fold(0, |found, axis| {

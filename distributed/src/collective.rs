@@ -9,18 +9,32 @@ use crate::identify::described;
 use crate::message::Operation;
 use crate::transport::{Bytes, COLLECTIVE_TAG};
 
-/// The ranks' views, one after another along the first axis.
+/// The result of a gather, which holds the ranks' views one after another along the first axis.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Gathered<T: Element, const R: usize, M: MemorySpace> {
-    /// All the elements, in the right layout.
+    /// All the elements, in row-major order.
     pub view: View<T, R, M>,
     /// Each rank's first extent.
     pub counts: Vec<usize>,
 }
 
 impl Communicator {
-    /// Copies the root's view to that of every other rank. It is collective.
+    /// Copies the root's view to that of every other rank, like `MPI_Bcast`. It is collective.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let mut x = View::zeros(&space, "x", [2])?;
+    /// if world.is_root() {
+    ///     x.fill(7)?;
+    /// }
+    /// world.broadcast(x.view_mut(), 0)?;
+    /// assert_eq!(x.to_vec()?, [7, 7]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn broadcast<T: Element, const R: usize, M: MemorySpace>(
         &self,
         view: ViewMut<'_, T, R, M>,
@@ -47,8 +61,22 @@ impl Communicator {
         }
     }
 
-    /// Joins the ranks' views along the first axis, where their extents may differ, in a new view on the root's space.
-    /// The other ranks get `None`. It is collective.
+    /// Concatenates the ranks' views along the first axis on the root, like `MPI_Gatherv`. It is collective.
+    ///
+    /// The first extents may differ between ranks. The root gets a new view in `space`, and the other ranks get `None`.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let own = world.share(4);
+    /// let x = View::from_fn(&space, "x", [own.len()], |[i]| own.start + i)?;
+    /// if let Some(all) = world.gather(&space, &x, 0)? {
+    ///     assert_eq!(all.view.to_vec()?, [0, 1, 2, 3]);
+    /// }
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn gather<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
         &self,
         space: &E,
@@ -66,7 +94,18 @@ impl Communicator {
         Ok(all?.map(|view| Gathered { view, counts }))
     }
 
-    /// [`gather`](Self::gather), with the result on every rank.
+    /// Does the same as [`gather`](Self::gather), but gives every rank the result, like `MPI_Allgatherv`.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let own = world.share(4);
+    /// let x = View::from_fn(&space, "x", [own.len()], |[i]| own.start + i)?;
+    /// assert_eq!(world.all_gather(&space, &x)?.view.to_vec()?, [0, 1, 2, 3]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn all_gather<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
         &self,
         space: &E,
@@ -83,12 +122,21 @@ impl Communicator {
         Ok(Gathered { view: all?, counts })
     }
 
-    /// Each rank's items, on the root. The other ranks get none. It is collective.
+    /// Gathers each rank's items on the root. The other ranks get an empty vector. It is collective.
     pub fn gather_slices<T: Element>(&self, items: &[T], root: usize) -> Result<Vec<Vec<T>>> {
         self.slices(items, Some(root))
     }
 
-    /// Each rank's items, on every rank. It is collective.
+    /// Gathers each rank's items on every rank. It is collective.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let all = world.all_gather_slices(&[world.rank(), 7])?;
+    /// assert_eq!(all[0], [0, 7]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn all_gather_slices<T: Element>(&self, items: &[T]) -> Result<Vec<Vec<T>>> {
         self.slices(items, None)
     }

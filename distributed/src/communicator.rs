@@ -17,12 +17,22 @@ use crate::transport::{Bytes, Failure, Limits, Message, POINT_TO_POINT_TAG, Topo
 const LAST_TAG: usize = 32_767;
 const OWN_TAGS: usize = 30_000;
 
-/// A group of ranks, which exchange views.
+/// A group of ranks that exchange views, like an `MPI_Comm`. [`run`](crate::run) gives you the one for the whole job.
 ///
-/// A *collective* method is called by every rank, in the same order. The ranks first compare their calls, so a difference
-/// in the method, the element, the extents or the root is an error on all of them, and so is a failure on one.
+/// Every rank must call a *collective* method, and all must call them in the same order. The ranks first compare their
+/// calls. So a difference in the method, the element type, the extents or the root is an error on all of them, and not
+/// a deadlock. A failure on one rank is an error on all of them too.
 ///
 /// A clone is the same communicator. Only the thread that made it can use it.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let world = &einkorn::distributed::Communicator::solo();
+/// let own = world.share(100).len();
+/// assert_eq!(world.reduce(own, Sum)?, 100);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Clone)]
 pub struct Communicator(pub(crate) Arc<Shared>);
 
@@ -38,14 +48,34 @@ pub(crate) struct Shared {
 }
 
 impl Communicator {
-    /// One rank, without MPI.
+    /// Makes a communicator of a single rank, which needs no MPI. It suits tests.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// let world = einkorn::distributed::Communicator::solo();
+    /// assert_eq!((world.rank(), world.size()), (0, 1));
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn solo() -> Self {
         Self::over(solo::Solo, solo::TOPOLOGY)
     }
 
-    /// The ranks of a communicator of your own, which stays free for your messages. It is collective.
+    /// Makes a communicator with the ranks of one of your own, which stays free for your messages. It is collective.
     ///
-    /// End with [`finish`](Self::finish), so that an error on one rank leaves none waiting.
+    /// End with [`finish`](Self::finish), so that an error on one rank leaves no other waiting.
+    ///
+    /// # Examples
+    /// ```no_run
+    /// # use einkorn::prelude::*;
+    /// use einkorn::distributed::{Communicator, mpi};
+    ///
+    /// let universe = mpi::initialize().expect("MPI starts once");
+    /// let world = Communicator::new(&universe.world())?;
+    /// let ranks = world.finish(world.reduce(1_usize, Sum))?;
+    /// assert_eq!(ranks, world.size());
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     #[cfg(feature = "mpi")]
     pub fn new(communicator: &impl mpi::traits::Communicator) -> Result<Self> {
         use crate::transport::machine::accepted_backends;
@@ -68,43 +98,46 @@ impl Communicator {
         }))
     }
 
-    /// This rank's number, from 0.
+    /// Returns this rank's number, counted from 0.
     pub fn rank(&self) -> usize {
         self.0.topology.rank
     }
 
-    /// The number of ranks.
+    /// Returns the number of ranks.
     pub fn size(&self) -> usize {
         self.0.topology.size
     }
 
-    /// Whether this is rank 0.
+    /// Returns whether this is rank 0.
     pub fn is_root(&self) -> bool {
         self.rank() == 0
     }
 
-    /// This rank's number among those of its node.
+    /// Returns this rank's number among the ranks of its node.
     pub fn local_rank(&self) -> usize {
         self.0.topology.local_rank
     }
 
-    /// The number of ranks on this node.
+    /// Returns the number of ranks on this node.
     pub fn local_size(&self) -> usize {
         self.0.topology.local_size
     }
 
-    /// This rank's share of the processors that it may run on, which is at least 1.
+    /// Returns this rank's share of the processors that it may run on, which is at least 1.
     pub fn cores(&self) -> usize {
         (std::thread::available_parallelism().map_or(1, usize::from) / self.0.topology.ranks_sharing_cores)
             .max(1)
     }
 
-    /// This rank's run of `0..len`. The runs are in the order of the ranks, and differ in length by at most 1.
+    /// Returns this rank's part of `0..len`. The parts are in the order of the ranks, and differ in length by at most
+    /// 1.
     pub fn share(&self, len: usize) -> std::ops::Range<usize> {
         crate::share(len, self.size(), self.rank())
     }
 
-    /// The bytes of this rank's that others have been sent so far, counted once for each of them. The ranks' checks count too.
+    /// Returns the number of bytes that this rank has sent so far, counted once for each rank that received them.
+    ///
+    /// The messages with which the ranks compare their calls count too.
     pub fn bytes_sent(&self) -> u64 {
         self.0.sent.load(Relaxed)
     }
@@ -131,7 +164,8 @@ impl Communicator {
         self.0.transport.abort();
     }
 
-    /// The tag of a new halo or route, which all ranks ask for in the same order. Once tags run short, those of a type share one.
+    /// The tag of a new halo or route, which all ranks ask for in the same order. Once tags run short, those of a type
+    /// share one.
     pub(crate) fn new_tag<T>(&self) -> Result<i32> {
         let (mut planned, element) =
             (self.0.planned.lock().unwrap_or_else(PoisonError::into_inner), typeid::of::<T>());

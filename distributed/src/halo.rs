@@ -19,10 +19,30 @@ fn extents_of<const R: usize>(region: &Region<R>) -> [usize; R] {
     from_fn(|axis| region[axis].len())
 }
 
-/// The exchange of ghost cells for views that each hold a rank's block, and more cells on both sides of each axis.
+/// A halo exchange, which fills the ghost cells around each rank's block of a grid from the neighbouring blocks.
 ///
-/// Its ranges are indices of those views. Ghosts past an end that is not periodic are left alone, so they can hold
-/// the boundary's values.
+/// Each rank's view holds its block, with extra cells on both sides of each axis. Allocate it with
+/// [`extents`](Self::extents). The ranges that the methods return are indices of that view, except for
+/// [`block`](Self::block).
+///
+/// Ghost cells past an end that is not periodic are left alone, so they can hold the boundary conditions.
+///
+/// # Examples
+/// On a single rank, a periodic axis makes the block its own neighbour.
+///
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// # let world = &einkorn::distributed::Communicator::solo();
+/// use einkorn::distributed::{Blocks, Halo};
+///
+/// let blocks = Blocks::new([3], world.size()).periodic([true]);
+/// let halo = Halo::new(world, blocks, [1])?;
+/// let mut u = View::from_slice(&space, "u", halo.extents(), &[0, 1, 2, 3, 0])?;
+/// halo.exchange(u.view_mut())?;
+/// assert_eq!(u.to_vec()?, [3, 1, 2, 3, 1]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct Halo<T, const R: usize> {
     world: Communicator,
@@ -36,12 +56,13 @@ pub struct Halo<T, const R: usize> {
 }
 
 impl<T: Element, const R: usize> Halo<T, R> {
-    /// An exchange of this many cells along each axis with every neighbour, across corners and edges too. It is collective.
+    /// Sets up an exchange of `widths` cells along each axis with every neighbour, also across edges and corners. It is
+    /// collective.
     pub fn new(world: &Communicator, blocks: Blocks<R>, widths: [usize; R]) -> Result<Self> {
         Self::across(world, blocks, widths, R)
     }
 
-    /// An exchange across faces only, which is enough for a stencil that is a star. It is collective.
+    /// Sets up an exchange across faces only, which is enough for a star-shaped stencil. It is collective.
     pub fn faces(world: &Communicator, blocks: Blocks<R>, widths: [usize; R]) -> Result<Self> {
         Self::across(world, blocks, widths, 1)
     }
@@ -84,29 +105,29 @@ impl<T: Element, const R: usize> Halo<T, R> {
         Ok(Self { world: world.clone(), tag, blocks, widths, sends, receives, element: PhantomData })
     }
 
-    /// The decomposition.
+    /// Returns the domain decomposition.
     pub fn blocks(&self) -> &Blocks<R> {
         &self.blocks
     }
 
-    /// Those of this rank's views.
+    /// Returns the extents that this rank's views must have, with the ghost cells included.
     pub fn extents(&self) -> [usize; R] {
         let owned = self.owned();
         from_fn(|axis| owned[axis].end + self.widths[axis])
     }
 
-    /// The rank's own cells, as indices of the whole box.
+    /// Returns this rank's own cells, as indices of the whole box.
     pub fn block(&self) -> [Range<usize>; R] {
         self.blocks.block(self.world.rank())
     }
 
-    /// The rank's own cells.
+    /// Returns this rank's own cells, as indices of its views.
     pub fn owned(&self) -> [Range<usize>; R] {
         let block = self.block();
         from_fn(|axis| self.widths[axis]..self.widths[axis] + block[axis].len())
     }
 
-    /// The own cells whose stencil reaches no ghost that an exchange fills.
+    /// Returns those of this rank's cells whose stencil reaches no ghost cell that an exchange fills.
     pub fn interior(&self) -> [Range<usize>; R] {
         let owned = self.owned();
         from_fn(|axis| {
@@ -119,7 +140,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
         })
     }
 
-    /// The other own cells, in boxes that do not overlap.
+    /// Returns this rank's boundary cells, which are those outside the [`interior`](Self::interior), as boxes that do
+    /// not overlap.
     pub fn rim(&self) -> Vec<[Range<usize>; R]> {
         let (mut rest, interior, mut boxes) = (self.owned(), self.interior(), Vec::new());
         for axis in 0..R {
@@ -132,13 +154,35 @@ impl<T: Element, const R: usize> Halo<T, R> {
         boxes
     }
 
-    /// Fills the view's ghosts from the neighbours' cells. All ranks call it in the same order.
+    /// Fills the view's ghost cells from the neighbours' cells. All ranks must make their exchanges in the same order.
     pub fn exchange<M: MemorySpace>(&self, view: ViewMut<'_, T, R, M>) -> Result<()> {
         self.exchange_during(view, |_| Ok(()))
     }
 
-    /// The same, with `work` called while the messages are under way. It is given the view with its old ghosts, for a
-    /// kernel over the [`interior`](Self::interior). Run that over the [`rim`](Self::rim) afterwards.
+    /// Overlaps communication with computation: it does an exchange, and calls `work` while the messages are in flight.
+    ///
+    /// `work` is given the view with its old ghost cells, so it can run a kernel over the [`interior`](Self::interior).
+    /// Run that kernel over the boundary cells, from [`rim`](Self::rim), afterwards.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// # use einkorn::distributed::{Blocks, Halo};
+    /// let halo = Halo::new(world, Blocks::new([3], world.size()).periodic([true]), [1])?;
+    /// let mut u = View::from_slice(&space, "u", halo.extents(), &[0, 1, 2, 3, 0])?;
+    /// let mut sums = View::<i32, 1, _>::zeros(&space, "sums", halo.extents())?;
+    /// let mut add = |[cells]: [std::ops::Range<usize>; 1], u: &View<i32, 1, HostMemory>| {
+    ///     space.parallel_for("add", cells, kernel!(|i| sums[i] = u[i - 1] + u[i + 1]))
+    /// };
+    /// halo.exchange_during(u.view_mut(), |u| add(halo.interior(), u))?;
+    /// for cells in halo.rim() {
+    ///     add(cells, &u)?;
+    /// }
+    /// assert_eq!(sums.to_vec()?, [0, 5, 4, 3, 0]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn exchange_during<M: MemorySpace, U, E: From<Error>>(
         &self,
         mut view: ViewMut<'_, T, R, M>,
@@ -177,7 +221,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
         worked.expect("an exchange calls its closure")
     }
 
-    /// Puts the ranks' own cells together in a view of the whole box, on the root's space. It is collective.
+    /// Assembles the ranks' own cells into a view of the whole box on the root. The other ranks get `None`. It is
+    /// collective.
     pub fn gather<E: ExecutionSpace, M: MemorySpace>(
         &self,
         space: &E,

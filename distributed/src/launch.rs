@@ -7,25 +7,25 @@ use einkorn_core::{Error, Result};
 
 use crate::{Communicator, refusal};
 
-/// Runs `work` on every rank that `mpiexec` started, or on one. It initialises MPI and finalises it, unless you have.
+/// Runs `work` on every rank that `mpiexec` started, or on a single rank without it. An MPI program begins here.
 ///
-/// MPI starts only once in a process, and so does this. Give tests a [`Communicator::solo`].
+/// It initialises MPI and finalises it, unless you have initialised it yourself. MPI can start only once in a process,
+/// so call this only once, and give tests a [`Communicator::solo`].
 ///
-/// An error or a panic on one rank ends them all: see [`Communicator::finish`]. Without the feature `mpi` there is one
-/// rank, and a start as one of several is an error.
+/// An error or a panic on one rank ends all the ranks, as [`Communicator::finish`] describes. Without the feature `mpi`
+/// there is one rank, and being started as one of several is an error.
 ///
+/// # Examples
 /// ```
-/// use einkorn::distributed;
-/// use einkorn::prelude::*;
-///
-/// fn main() -> einkorn::Result<()> {
-///     distributed::run(|world| {
-///         let (space, own) = (distributed::auto(world)?, world.share(1000));
-///         let sum = world.parallel_reduce(&space, "sum", own, Sum, kernel!(|i| i))?;
-///         assert_eq!(sum, 499_500);
-///         Ok(())
-///     })
-/// }
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// einkorn::distributed::run(|world| {
+///     let own = world.share(1000);
+///     let sum = world.parallel_reduce(&space, "sum", own, Sum, kernel!(|i| i))?;
+///     assert_eq!(sum, 499_500);
+///     einkorn::Result::Ok(())
+/// })?;
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 pub fn run<T, E: From<Error> + Display>(work: impl FnOnce(&Communicator) -> Result<T, E>) -> Result<T, E> {
     static RUNNING: Mutex<()> = Mutex::new(());
@@ -74,8 +74,8 @@ fn start() -> Result<((), Result<Communicator>)> {
     }
 }
 
-/// The variables of PMI, Open MPI, PALS, Slurm and PMIx, each with its least value in a job of several ranks. A launcher that
-/// runs within another comes before it.
+/// The variables of PMI, Open MPI, PALS, Slurm and PMIx, each with its least value in a job of several ranks. A
+/// launcher that runs within another comes before it.
 const LAUNCHERS: [&[(&str, usize)]; 5] = [
     &[("PMI_SIZE", 2)],
     &[("OMPI_COMM_WORLD_SIZE", 2)],

@@ -46,7 +46,9 @@ fn buffer<T: Element, const R: usize, M: MemorySpace>(view: &View<T, R, M>) -> O
 }
 
 impl Communicator {
-    /// Whether MPI is given the device memory of this backend, such as `cuda:0`. If not, views there go through pinned buffers.
+    /// Returns whether MPI is given the device memory of this backend, such as `cuda:0`, which takes a GPU-aware MPI.
+    ///
+    /// If it is not, views on that device are staged through pinned buffers.
     pub fn sends_directly(&self, backend: &str) -> bool {
         self.0.topology.accepts.contains(&backend.split(':').next())
     }

@@ -47,11 +47,31 @@ impl Header {
 type Absent<'a> = ViewMut<'a, u8, 0, HostMemory>;
 
 impl Communicator {
-    /// Sends a view of any layout, in any memory, to another rank. It may wait until that rank receives.
+    /// Sends a view to another rank, like `MPI_Send`. It may wait until that rank receives.
+    ///
+    /// The view may have any layout, and be in any memory space.
     ///
     /// # Errors
-    /// If ranks wait for each other in a ring, here or in [`receive`](Self::receive). Each of them gets the error, and what it
-    /// had not yet received from the one before it is dropped.
+    /// Returns an error on a deadlock, where ranks wait for each other in a cycle, here or in
+    /// [`receive`](Self::receive). Each of those ranks gets the error. What it had not yet received from the rank
+    /// before it is dropped.
+    ///
+    /// # Examples
+    /// ```no_run
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// einkorn::distributed::run(|world| {
+    ///     let mut x = View::from_elem(&space, "x", [2], world.rank())?;
+    ///     if world.rank() == 1 {
+    ///         world.send(&x, 0)?;
+    ///     } else if world.rank() == 0 {
+    ///         world.receive(x.view_mut(), 1)?;
+    ///         assert_eq!(x.to_vec()?, [1, 1]);
+    ///     }
+    ///     einkorn::Result::Ok(())
+    /// })?;
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn send<T: Element, const R: usize, M: MemorySpace>(
         &self,
         view: &View<T, R, M>,
@@ -60,10 +80,13 @@ impl Communicator {
         self.transfer(Some((view, to)), None::<(Absent<'_>, _)>)
     }
 
-    /// Fills a view with the next one that a rank sends. The two may differ in layout and memory.
+    /// Fills a view with the next one that a rank sends, like `MPI_Recv`. [`send`](Self::send) has an example.
+    ///
+    /// The two views may differ in layout and memory space.
     ///
     /// # Errors
-    /// If their elements or extents differ. The message is then dropped, and the view is as it was.
+    /// Returns an error if their element types or extents differ. The message is then dropped, and the view is as it
+    /// was.
     pub fn receive<T: Element, const R: usize, M: MemorySpace>(
         &self,
         view: ViewMut<'_, T, R, M>,
@@ -72,7 +95,23 @@ impl Communicator {
         self.transfer(None::<(&View<u8, 0, HostMemory>, _)>, Some((view, from)))
     }
 
-    /// Sends one view and receives another at the same time, so that a ring of ranks cannot lock up. Both ranks may be this one.
+    /// Sends one view and receives another at the same time, like `MPI_Sendrecv`.
+    ///
+    /// A ring of ranks that all call this cannot deadlock. A rank may send to itself and receive from itself.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let next = (world.rank() + 1) % world.size();
+    /// let previous = (world.rank() + world.size() - 1) % world.size();
+    /// let sent = View::from_scalar(&space, "sent", world.rank())?;
+    /// let mut received = View::from_scalar(&space, "received", usize::MAX)?;
+    /// world.send_receive(&sent, next, received.view_mut(), previous)?;
+    /// assert_eq!(received.to_scalar()?, previous);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn send_receive<T: Element, const R: usize, M: MemorySpace, N: MemorySpace>(
         &self,
         sent: &View<T, R, M>,
@@ -171,7 +210,8 @@ impl Communicator {
         if from == self.rank() {
             return receive_both(&sends[..1], &sends[1..]);
         }
-        // SAFETY: the caller's promise. Both messages are under way while this rank receives, whatever the other does first.
+        // SAFETY: the caller's promise. Both messages are under way while this rank receives, whatever the other does
+        // first.
         unsafe { channel.exchange(POINT_TO_POINT_TAG, &sends, &[], &mut || status = receive_both(&[], &[])) }
             .and(status)
     }

@@ -10,11 +10,20 @@ use crate::staging::PooledBuffer;
 use crate::transport::COLLECTIVE_TAG;
 use crate::{Communicator, share};
 
-/// Up to this many bytes from all ranks together, each rank gathers and joins them all. That takes one round and not two.
+/// Up to this many bytes from all ranks together, each rank gathers and joins them all. That takes one round and not
+/// two.
 const SMALL: usize = 32 << 10;
 
 impl Communicator {
-    /// Joins one value from each rank, in the order of the ranks. All get the result. It is collective.
+    /// Reduces one value from each rank, in the order of the ranks. Every rank gets the result. It is collective.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// assert_eq!(world.reduce(world.rank(), Max)?, world.size() - 1);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn reduce<T, J: Reducer<T>>(&self, value: T, reducer: J) -> Result<J::Output> {
         let faults = Faults::default();
         // SAFETY: a reducer holds no view.
@@ -22,7 +31,9 @@ impl Communicator {
         self.join("reduce", reducer, faults.finish("reduce", lifted))
     }
 
-    /// [`ExecutionSpace::parallel_reduce`] over each rank's own policy, joined over the ranks. It is collective.
+    /// Runs [`ExecutionSpace::parallel_reduce`] over each rank's own policy, and reduces the results over the ranks.
+    ///
+    /// Every rank gets the result. It is collective, and [`run`](crate::run) has an example.
     pub fn parallel_reduce<E: ExecutionSpace, K: Kernel<E::Memory>, J: Reducer<K::Output>>(
         &self,
         space: &E,
@@ -46,9 +57,20 @@ impl Communicator {
         faults.finish(label, total)
     }
 
-    /// Sets each element to the join of that element on all ranks, by kernels on `space`. It is collective.
+    /// Sets each element to the reduction of that element over all ranks, like an in-place `MPI_Allreduce`.
     ///
-    /// The grouping depends only on the number of ranks.
+    /// It is collective. Kernels on `space` combine the elements, in an order that depends only on the number of ranks.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let mut x = View::from_slice(&space, "x", [2], &[1_usize, 10])?;
+    /// world.all_reduce(&space, x.view_mut(), Sum)?;
+    /// assert_eq!(x.to_vec()?, [world.size(), 10 * world.size()]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn all_reduce<E: ExecutionSpace, T: Element, const R: usize, J: Reducer<T, Output = T>>(
         &self,
         space: &E,

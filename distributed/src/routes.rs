@@ -11,9 +11,25 @@ use crate::message::Operation::PointToPoint;
 use crate::transport::COLLECTIVE_TAG;
 use crate::{Communicator, refusal};
 
-/// How many elements each rank sends to each other. Using it involves only the ranks that have some to exchange.
+/// A communication pattern that is set up once and used many times, such as that of a particle code's ghosts.
 ///
-/// A vector holds the elements for rank 0 first, then those for rank 1, and so on.
+/// It records how many elements each rank sends to each other rank, like the counts of `MPI_Alltoallv`. Using it
+/// involves only the ranks that have elements to exchange. A vector holds the elements for rank 0 first, then those for
+/// rank 1, and so on.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// # let world = &einkorn::distributed::Communicator::solo();
+/// // Each rank sends one element to every rank.
+/// let routes = einkorn::distributed::Routes::new(world, &vec![1; world.size()])?;
+/// let sent = View::from_elem(&space, "sent", [world.size()], world.rank() + 1)?;
+/// let mut received = View::zeros(&space, "received", [world.size()])?;
+/// routes.forward(&sent, received.view_mut())?;
+/// assert_eq!(received.to_vec()?, Vec::from_iter(1..=world.size()));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct Routes<T> {
     world: Communicator,
@@ -24,7 +40,7 @@ pub struct Routes<T> {
 }
 
 impl<T: Element> Routes<T> {
-    /// This rank will send `counts[r]` elements to each rank `r`. It is collective.
+    /// Sets up routes on which this rank sends `counts[r]` elements to each rank `r`. It is collective.
     pub fn new(world: &Communicator, counts: &[usize]) -> Result<Self> {
         let (size, most) = (world.size(), isize::MAX as usize / size_of::<T>() / world.size());
         let ready = match counts.len() == size && counts.iter().all(|&count| count <= most) {
@@ -42,12 +58,12 @@ impl<T: Element> Routes<T> {
         Ok(Self { world: world.clone(), tag, sent: counts.to_vec(), received, element: PhantomData })
     }
 
-    /// The elements that go to each rank.
+    /// Returns the number of elements that go to each rank.
     pub fn sent(&self) -> &[usize] {
         &self.sent
     }
 
-    /// The elements that come from each rank.
+    /// Returns the number of elements that come from each rank.
     pub fn received(&self) -> &[usize] {
         &self.received
     }
@@ -61,7 +77,7 @@ impl<T: Element> Routes<T> {
         self.world.all_to_all_v(self.tag, (sent, &self.sent), (received, &self.received))
     }
 
-    /// The other way: each element of `answers` goes to where the one in its place came from.
+    /// Uses the routes in reverse. Each element of `answers` goes back to where the element in its place came from.
     pub fn backward<M: MemorySpace, N: MemorySpace>(
         &self,
         answers: &View<T, 1, M>,
@@ -72,7 +88,16 @@ impl<T: Element> Routes<T> {
 }
 
 impl Communicator {
-    /// Sends `items[r]` to each rank `r`, and returns what each has sent to this one. It is collective.
+    /// Sends `items[r]` to each rank `r`, and returns what each rank has sent to this one. It is collective.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// let items = Vec::from_iter((0..world.size()).map(|to| vec![world.rank(), to]));
+    /// assert_eq!(world.all_to_all(&items)?[0], [0, world.rank()]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn all_to_all<T: Element>(&self, items: &[Vec<T>]) -> Result<Vec<Vec<T>>> {
         let (routes, sent) =
             (Routes::new(self, &items.iter().map(Vec::len).collect::<Vec<_>>())?, items.concat());
@@ -113,7 +138,8 @@ impl Communicator {
         }?;
         let sends = outgoing.bytes.divide(to_each.iter().map(|count| count * size_of::<T>()));
         let receives = incoming.bytes.divide(from_each.iter().map(|count| count * size_of::<T>()));
-        // SAFETY: the parts lie within the messages. Only elements of this type have the tag, and each message filled its room.
+        // SAFETY: the parts lie within the messages. Only elements of this type have the tag, and each message filled
+        // its room.
         unsafe {
             self.channel()?.exchange(tag, &sends, &receives, &mut || ())?;
             incoming.deliver()

@@ -63,7 +63,8 @@ impl StagingBuffer {
     }
 }
 
-/// The staging buffers that are not in use. A new one replaces one that was too small, so there are no more than were ever used at once.
+/// The staging buffers that are not in use. A new one replaces one that was too small, so there are no more than were
+/// ever used at once.
 #[derive(Default)]
 pub(crate) struct Pool(Mutex<Vec<StagingBuffer>>);
 

@@ -16,12 +16,24 @@ use crate::Cuda;
 use crate::device::Device;
 
 impl Cuda {
-    /// A space whose work goes to a cudarc stream, in order with your own, and in its context. It keeps both alive.
+    /// Makes an execution space that puts its work on a cudarc stream, in order with your own work there.
     ///
-    /// Do not capture the stream while the space uses it: [`Graph`](crate::Graph) is the way to replay its launches.
+    /// The space uses the stream's context, and keeps both alive. Do not capture the stream while the space uses it. To
+    /// replay the space's launches, use a [`Graph`](crate::Graph).
     ///
     /// # Errors
-    /// As for [`new`](Self::new), and for the per-thread stream.
+    /// Fails as [`new`](Self::new) does, and also for the per-thread stream.
+    ///
+    /// # Examples
+    /// ```no_run
+    /// # use einkorn::prelude::*;
+    /// use einkorn::interop::cudarc::driver::CudaContext;
+    ///
+    /// let stream = CudaContext::new(0)?.new_stream()?;
+    /// let space = Cuda::adopt(stream)?;
+    /// assert_eq!(space.info().backend, "cuda:0");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn adopt(stream: Arc<CudaStream>) -> Result<Self> {
         let (device, context, raw) =
             (stream.context().ordinal(), stream.context().cu_ctx(), stream.cu_stream());
@@ -33,11 +45,12 @@ impl Cuda {
         .map(Self)
     }
 
-    /// [`adopt`](Self::adopt) for a `CUcontext` and a `CUstream` or `cudaStream_t`. Null is the default stream.
+    /// Does the same as [`adopt`](Self::adopt) for a raw `CUcontext` and a `CUstream` or `cudaStream_t`. A null stream
+    /// is the default stream.
     ///
     /// # Safety
-    /// The stream is the context's, and that is on the device with this number. Both outlive the space and all that
-    /// is made from it. The stream is not captured while the space uses it.
+    /// The stream is the context's, and that is on the device with this number. Both outlive the space and all that is
+    /// made from it. The stream is not captured while the space uses it.
     pub unsafe fn from_raw(device: usize, context: *mut c_void, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the contract is the same.
         Device::new(unsafe { einkorn_cuda::adopt(device, context, stream, None) }?, Default::default())
@@ -53,7 +66,7 @@ fn failed(space: &impl ExecutionSpace, error: DriverError) -> Error {
 }
 
 impl<'v, E: ExecutionSpace> Scope<'v, E> {
-    /// A cudarc slice, from its `as_view` or `slice`, as a view to read.
+    /// Borrows a cudarc slice as a view to read. Pass what the slice's `as_view` or `slice` returns.
     pub fn cuda_view<T: Element + Pod, const R: usize>(
         &self,
         label: &str,
@@ -65,7 +78,7 @@ impl<'v, E: ExecutionSpace> Scope<'v, E> {
         unsafe { self.over_slice(label, shape.into(), &slice, address) }.map(|view| (*view).view())
     }
 
-    /// A cudarc slice, from its `as_view_mut` or `slice_mut`, as a view to write.
+    /// Borrows a cudarc slice as a view to write. Pass what the slice's `as_view_mut` or `slice_mut` returns.
     pub fn cuda_view_mut<T: Element + Pod, const R: usize>(
         &self,
         label: &str,
@@ -117,10 +130,10 @@ impl<T> Drop for Lent<T> {
 }
 
 impl<'v, E: ExecutionSpace> External<'v, E> {
-    /// A contiguous view as a cudarc slice to read, with its elements in the order of memory.
+    /// Borrows a contiguous view as a cudarc slice to read. The elements are in the order that they have in memory.
     ///
-    /// If the space has adopted `stream`, nothing waits. With another stream of its context, the host waits here
-    /// and at the end of the closure.
+    /// If the space has adopted `stream`, the host does not wait. With another stream of the same context, it waits
+    /// here and again at the end of the closure.
     pub fn cuda_slice<T: Element + Pod, const R: usize>(
         &self,
         stream: &Arc<CudaStream>,
@@ -131,7 +144,7 @@ impl<'v, E: ExecutionSpace> External<'v, E> {
         unsafe { self.lend(stream, self.read(view)?, len) }.map(|slice| (*slice).as_view())
     }
 
-    /// A contiguous view as a cudarc slice to write. See [`cuda_slice`](Self::cuda_slice).
+    /// Borrows a contiguous view as a cudarc slice to write. It is otherwise like [`cuda_slice`](Self::cuda_slice).
     pub fn cuda_slice_mut<T: Element + Pod, const R: usize>(
         &self,
         stream: &Arc<CudaStream>,

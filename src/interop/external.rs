@@ -13,35 +13,36 @@ use einkorn_views::{View, ViewMut};
 
 use super::arena::Arena;
 
-/// Lets `work` give views to another library, or to a kernel of your own, as one step of the space's work.
+/// Passes views to another library or to a kernel of your own, as one step of the space's work.
 ///
-/// Ask for each view's address, and put the work on [`External::queue`]. It then comes after all earlier work on
-/// those views, and before all later work, on any queue. Nothing waits. On a host space the addresses are plain
-/// pointers, and the work must end within the closure. [`Error::foreign`](crate::Error::foreign) wraps the other code's errors.
+/// In `work`, ask for each view's address, and put your calls on the stream that [`External::queue`] gives. They then
+/// run after all earlier work on those views and before all later work, on any queue. The host does not wait.
 ///
+/// On a host space the addresses are plain pointers, and the work must end within the closure. To return the other
+/// code's errors, wrap them with [`Error::foreign`](crate::Error::foreign).
+///
+/// # Errors
+/// Returns the error of `work`. It also fails if the space has a third party's driver that does not expose its queue.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
+/// # use einkorn::prelude::*;
+/// # let space = Rayon::new();
 /// # unsafe extern "C" fn negate(x: *mut f64, n: usize, stride: usize) {
 /// #     (0..n).for_each(|i| unsafe { *x.add(i * stride) *= -1.0 });
 /// # }
-/// let space = Rayon::new();
 /// let mut a = View::from_slice(&space, "a", [2, 2], &[1.0, 2.0, 3.0, 4.0])?;
 /// let column = a.subview_mut((.., 1))?;
-/// let (len, [stride]) = (column.len(), column.strides());
+/// let len = column.len();
+/// let [stride] = column.strides();
 /// einkorn::interop::external(&space, "negate", |call| {
 ///     let x = call.write(column)?;
 ///     // SAFETY: the function changes these elements, and no others.
 ///     Ok(unsafe { negate(x.pointer(), len, stride) })
 /// })?;
 /// assert_eq!(a.to_vec()?, [1.0, -2.0, 3.0, -4.0]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
-///
-/// # Errors
-/// Also if the space's driver is a third party's that does not give its queue.
 pub fn external<'v, E: ExecutionSpace, T>(
     space: &'v E,
     label: &str,
@@ -64,7 +65,9 @@ pub fn external<'v, E: ExecutionSpace, T>(
     )
 }
 
-/// What the closure of [`external`] is given. The views stay borrowed until it has returned.
+/// The stream and the views' addresses, as the closure of [`external`] is given them.
+///
+/// The views stay borrowed until the closure has returned.
 pub struct External<'v, E: ExecutionSpace> {
     pub(super) space: &'v E,
     pub(super) device: Option<(Arc<dyn Queue>, Native)>,
@@ -74,25 +77,25 @@ pub struct External<'v, E: ExecutionSpace> {
 }
 
 impl<'v, E: ExecutionSpace> External<'v, E> {
-    /// The space's `CUstream`, `hipStream_t` or `cl_command_queue`. It is null on the host.
+    /// Returns the space's `CUstream`, `hipStream_t` or `cl_command_queue`. On the host it returns null.
     ///
-    /// Its CUDA context, or its HIP device, is current in this thread.
+    /// The stream's CUDA context, or its HIP device, is current in this thread.
     pub fn queue(&self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(
             self.device.as_ref().map_or(0, |(_, native)| native.queue.0 as usize),
         )
     }
 
-    /// Where a view is, for work that only reads it. Mind its `strides`.
+    /// Returns the address of a view, for work that only reads it. The work must respect the view's `strides`.
     ///
     /// # Errors
-    /// If the space's kernels could not use the view.
+    /// Returns an error if the space's kernels could not use the view.
     pub fn read<T: Element, const R: usize>(&self, view: &'v View<T, R, E::Memory>) -> Result<Address<T>> {
         // SAFETY: the view is borrowed for `'v`.
         unsafe { self.address(view, false) }
     }
 
-    /// Where a view is, for work that writes it. See [`read`](Self::read).
+    /// Returns the address of a view, for work that writes it. It is otherwise like [`read`](Self::read).
     pub fn write<T: Element, const R: usize>(
         &self,
         view: ViewMut<'v, T, R, E::Memory>,
@@ -152,7 +155,9 @@ impl<E: ExecutionSpace> fmt::Debug for External<'_, E> {
     }
 }
 
-/// The place of a view's element at index zero. It is good for work that is queued within the closure of [`external`].
+/// The address of a view's first element, which is the one at index zero.
+///
+/// It is valid only for work that is queued within the closure of [`external`].
 #[derive(Clone, Copy, Debug)]
 pub struct Address<T> {
     base: *mut T,
@@ -160,12 +165,12 @@ pub struct Address<T> {
 }
 
 impl<T> Address<T> {
-    /// The pointer on the host, in CUDA or in HIP. It means nothing in OpenCL.
+    /// Returns the pointer, on the host, in CUDA or in HIP. It has no meaning in OpenCL.
     pub fn pointer(&self) -> *mut T {
         self.base.wrapping_byte_add(self.offset)
     }
 
-    /// For OpenCL: the `cl_mem`, and the bytes from its start to the element.
+    /// Returns the OpenCL `cl_mem`, and the offset of the element in bytes.
     pub fn buffer(&self) -> (*mut c_void, usize) {
         (self.base.cast(), self.offset)
     }

@@ -1,13 +1,13 @@
-//! Sharing a device's queue and memory with other libraries and with your own kernels.
+//! Interoperability with other GPU libraries and with your own kernels, by sharing a stream and device memory.
 //!
 //! | To | Use |
 //! |---|---|
-//! | run a space on your stream or queue | `Cuda::adopt`, `Cuda::from_raw`, `Hip::from_raw`, `OpenCl::adopt` |
-//! | give views to other code | [`external`] |
-//! | see a cudarc slice or an opencl3 buffer as a view | [`scope`] |
-//! | see a CUDA or HIP pointer as a view | [`wrap`] |
+//! | run an execution space on your own stream or queue | `Cuda::adopt`, `Cuda::from_raw`, `Hip::from_raw`, `OpenCl::adopt` |
+//! | give views to other code, such as cuBLAS | [`external`] |
+//! | use a cudarc slice or an opencl3 buffer as a view | [`scope`] |
+//! | use a CUDA or HIP device pointer as a view | [`wrap`] |
 //!
-//! The `einkorn::guide::interop` page has examples.
+//! Each of the three functions has an example, and the manual's page `einkorn::guide::interop` has more.
 
 mod arena;
 #[cfg(feature = "cuda")]

@@ -13,10 +13,26 @@ use crate::OpenCl;
 use crate::device::Device;
 
 impl OpenCl {
-    /// A space whose work goes to your queue, in order with your own, and in its context. It keeps both alive.
+    /// Makes an execution space that puts its work on your command queue, in order with your own work there.
+    ///
+    /// The space uses the queue's context, and keeps both alive.
     ///
     /// # Errors
-    /// If the queue runs commands out of order, or is on a sub-device.
+    /// Returns an error if the queue runs commands out of order, or is on a sub-device.
+    ///
+    /// # Examples
+    /// ```no_run
+    /// # use einkorn::prelude::*;
+    /// use einkorn::interop::opencl3::command_queue::CommandQueue;
+    /// use einkorn::interop::opencl3::context::Context;
+    /// use einkorn::interop::opencl3::device::{CL_DEVICE_TYPE_GPU, Device, get_all_devices};
+    ///
+    /// let device = Device::new(get_all_devices(CL_DEVICE_TYPE_GPU)?[0]);
+    /// let context = Context::from_device(&device)?;
+    /// let space = OpenCl::adopt(&CommandQueue::create_default(&context, 0)?)?;
+    /// assert!(!space.info().is_host());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn adopt(queue: &CommandQueue) -> Result<Self> {
         Device::new(einkorn_opencl::adopt(queue)?, Default::default()).map(Self)
     }
@@ -27,7 +43,9 @@ fn failed(space: &impl ExecutionSpace, error: ClError) -> Error {
 }
 
 impl<'v, E: ExecutionSpace> Scope<'v, E> {
-    /// An opencl3 buffer as a view to read. Your own work on it has ended, or is on the queue that the space adopted.
+    /// Borrows an opencl3 buffer as a view to read.
+    ///
+    /// Your own work on the buffer must have ended, or be on the queue that the space adopted.
     pub fn opencl_view<T: Element + Pod, const R: usize>(
         &self,
         label: &str,
@@ -38,7 +56,7 @@ impl<'v, E: ExecutionSpace> Scope<'v, E> {
         unsafe { self.over_buffer(label, shape.into(), buffer, 0) }.map(|view| (*view).view())
     }
 
-    /// An opencl3 buffer as a view to write. See [`opencl_view`](Self::opencl_view).
+    /// Borrows an opencl3 buffer as a view to write. It is otherwise like [`opencl_view`](Self::opencl_view).
     pub fn opencl_view_mut<T: Element + Pod, const R: usize>(
         &self,
         label: &str,
@@ -78,11 +96,11 @@ impl<'v, E: ExecutionSpace> Scope<'v, E> {
 }
 
 impl<'v, E: ExecutionSpace> External<'v, E> {
-    /// The buffer that holds a view, for work that only reads it, and the bytes before its element at index zero.
+    /// Returns the buffer that holds a view, for work that only reads it, and the offset in bytes of its first element.
     ///
     /// # Safety
-    /// The result is a handle to the whole allocation. Use it only for the view's elements, and only in work that
-    /// this call puts on [`queue`](Self::queue).
+    /// The result is a handle to the whole allocation. Use it only for the view's elements, and only in work that this
+    /// call puts on [`queue`](Self::queue).
     pub unsafe fn opencl_buffer<T: Element + Pod, const R: usize>(
         &self,
         view: &'v View<T, R, E::Memory>,
@@ -90,10 +108,10 @@ impl<'v, E: ExecutionSpace> External<'v, E> {
         self.retained(self.read(view)?)
     }
 
-    /// The same, for work that writes the view.
+    /// Does the same as [`opencl_buffer`](Self::opencl_buffer), for work that writes the view.
     ///
     /// # Safety
-    /// As for [`opencl_buffer`](Self::opencl_buffer).
+    /// The conditions are those of [`opencl_buffer`](Self::opencl_buffer).
     pub unsafe fn opencl_buffer_mut<T: Element + Pod, const R: usize>(
         &self,
         view: ViewMut<'v, T, R, E::Memory>,

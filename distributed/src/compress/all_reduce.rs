@@ -17,8 +17,9 @@ pub enum Scheme {
     /// Each rank compresses its whole vector, and all ranks add all messages. Each receives a message from every other.
     #[default]
     AllGather,
-    /// Each of the vector's chunks goes round the ranks, and its partial sum is compressed anew at each. A rank's traffic does
-    /// not grow with their number, but each step takes as many hops, and sums only as many entries as one rank would send.
+    /// Each of the vector's chunks goes round the ranks, and its partial sum is compressed anew at each. A rank's
+    /// traffic does not grow with their number, but each step takes as many hops, and sums only as many entries as one
+    /// rank would send.
     Ring,
 }
 
@@ -36,9 +37,24 @@ pub struct Sent {
 pub(super) type Observer<'a, M> = &'a mut dyn FnMut(&Sparse<M>, Range<usize>) -> Result<()>;
 
 impl<M: MemorySpace> Compressor<M> {
-    /// Replaces a vector by the sum of what all ranks send of theirs. It is collective.
+    /// Does a compressed all-reduce: it replaces a vector by the sum of what all ranks send of theirs. It is
+    /// collective.
     ///
-    /// Every rank adds the same messages in the same order, its own included, so all end with the same bits.
+    /// Every rank adds the same messages in the same order, its own included. So all ranks end with the same bits.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// # let world = &einkorn::distributed::Communicator::solo();
+    /// use einkorn::distributed::{Compressor, Scheme, Threshold};
+    ///
+    /// let mut compressor = Compressor::new(&space, 3)?;
+    /// let mut x = View::from_slice(&space, "x", [3], &[0.5, -2.0, 0.75])?;
+    /// compressor.all_reduce(world, &space, x.view_mut(), Threshold::Constant(1.0), Scheme::AllGather)?;
+    /// assert_eq!(x.to_vec()?, [0.0, -2.0 * world.size() as f32, 0.0]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     pub fn all_reduce<E: ExecutionSpace<Memory = M>>(
         &mut self,
         world: &Communicator,

@@ -21,19 +21,20 @@ pub struct DeepCompression {
     pub masking: bool,
     /// A limit for the gradient's norm, of which each of P ranks applies 1/√P. By default none.
     pub clip: Option<f32>,
-    /// The steps in which the share falls from 1/4 to `fraction`, by equal stages that each divide it by 4. By default 0.
+    /// The steps in which the share falls from 1/4 to `fraction`, by equal stages that each divide it by 4. By default
+    /// 0.
     pub warm_up: u64,
     /// By default [`Scheme::AllGather`].
     pub scheme: Scheme,
 }
 
 impl DeepCompression {
-    /// The defaults, with this share.
+    /// Returns the default settings, with this fraction of the entries sent in each step.
     pub fn new(fraction: f64) -> Self {
         Self { fraction, momentum: 0.9, masking: true, clip: None, warm_up: 0, scheme: Scheme::default() }
     }
 
-    /// The share that is sent in a step, counted from 0.
+    /// Returns the fraction of the entries that is sent in a step. Steps are counted from 0.
     pub fn fraction_at(&self, step: u64) -> f64 {
         if step >= self.warm_up {
             return self.fraction;
@@ -57,7 +58,23 @@ impl DeepCompression {
     }
 }
 
-/// One rank's state in data-parallel training with compressed gradients.
+/// Averages gradients over the ranks in data-parallel training, with Deep Gradient Compression.
+///
+/// Each rank keeps one. It holds the momentum, and the part of the gradients that has not been sent yet.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// # let world = &einkorn::distributed::Communicator::solo();
+/// use einkorn::distributed::{DeepCompression, GradientExchange};
+///
+/// let mut exchange = GradientExchange::new(&space, 4, DeepCompression::new(0.25))?;
+/// let mut gradient = View::from_slice(&space, "gradient", [4], &[0.1, -3.0, 0.2, 0.1])?;
+/// exchange.average(world, &space, gradient.view_mut())?;
+/// assert_eq!(gradient.to_vec()?, [0.0, -3.0, 0.0, 0.0]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct GradientExchange<M: MemorySpace> {
     settings: DeepCompression,
@@ -66,7 +83,7 @@ pub struct GradientExchange<M: MemorySpace> {
 }
 
 impl<M: MemorySpace> GradientExchange<M> {
-    /// For gradients of this length.
+    /// Makes the state for gradients of this length.
     pub fn new(
         space: &impl ExecutionSpace<Memory = M>,
         len: usize,
@@ -119,34 +136,35 @@ impl<M: MemorySpace> GradientExchange<M> {
         let (velocity, residual) = (&mut self.velocity, &mut self.compressor.residual);
         let correct = kernel!(|i| {
             let speed = momentum * velocity[i] + scale * gradient[i];
-            // Where no gradient comes the velocity decays to a subnormal number, which is many times slower on a processor.
+            // Where no gradient comes the velocity decays to a subnormal number, which is many times slower on a
+            // processor.
             velocity[i] = if speed.abs() < f32::MIN_POSITIVE * 1024.0 { 0.0 } else { speed };
             residual[i] += speed;
         });
         space.parallel_for("correct momentum", 0..len, correct)
     }
 
-    /// The steps so far.
+    /// Returns the number of steps so far.
     pub fn steps(&self) -> u64 {
         self.compressor.rounds
     }
 
-    /// What the momentum has gathered. With the compressor's, that is the whole state.
+    /// Borrows the velocity that the momentum has built up. A checkpoint needs only this and the compressor's state.
     pub fn velocity(&self) -> &View<f32, 1, M> {
         &self.velocity
     }
 
-    /// The velocity, to put a saved one in.
+    /// Borrows the velocity for writing, to restore it from a checkpoint.
     pub fn velocity_mut(&mut self) -> ViewMut<'_, f32, 1, M> {
         self.velocity.view_mut()
     }
 
-    /// It has the residual, and counts the steps.
+    /// Borrows the compressor, which holds the residual and counts the steps.
     pub fn compressor(&self) -> &Compressor<M> {
         &self.compressor
     }
 
-    /// The compressor, to put a saved state in.
+    /// Borrows the compressor for writing, to restore it from a checkpoint.
     pub fn compressor_mut(&mut self) -> &mut Compressor<M> {
         &mut self.compressor
     }

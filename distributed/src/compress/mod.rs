@@ -15,21 +15,23 @@ use self::select::Selector;
 pub use self::select::Threshold;
 pub use self::sparse::Sparse;
 
-/// Sparsification with error feedback: what is not sent stays in a residual, to which the next vector is added.
+/// A lossy compressor for vectors, which works by sparsification with error feedback.
 ///
+/// It sends only the entries that pass a [`Threshold`]. What it does not send stays in a residual, to which the next
+/// vector is added. So small entries are delayed, and never lost.
+///
+/// # Examples
 /// ```
 /// use einkorn::distributed::{Compressor, Threshold};
-/// use einkorn::prelude::*;
+/// # use einkorn::prelude::*;
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # let space = Serial::new();
 /// let x = View::from_slice(&space, "x", [3], &[0.5, -2.0, 0.75])?;
 /// let mut compressor = Compressor::new(&space, 3)?;
 /// assert_eq!(compressor.compress(&space, &x, Threshold::Constant(1.0))?.entries()?, [(1, -2.0)]);
 /// assert_eq!(compressor.compress(&space, &x, Threshold::Constant(1.0))?.entries()?, [(1, -2.0), (2, 1.5)]);
 /// assert_eq!(compressor.residual().to_vec()?, [1.0, 0.0, 0.0]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug)]
 pub struct Compressor<M: MemorySpace> {
@@ -39,7 +41,7 @@ pub struct Compressor<M: MemorySpace> {
 }
 
 impl<M: MemorySpace> Compressor<M> {
-    /// For vectors of this length, which is below 2³².
+    /// Makes a compressor for vectors of this length, which must be below 2³².
     pub fn new(space: &impl ExecutionSpace<Memory = M>, len: usize) -> Result<Self> {
         if u32::try_from(len).is_err() {
             return Err(mismatch(
@@ -71,22 +73,22 @@ impl<M: MemorySpace> Compressor<M> {
         self.selector.take(space, self.residual.view_mut(), Threshold::Constant(0.0), self.rounds)
     }
 
-    /// What has not been sent yet.
+    /// Borrows the residual, which is what has not been sent yet.
     pub fn residual(&self) -> &View<f32, 1, M> {
         &self.residual
     }
 
-    /// The vectors so far. With the residual, that is the whole state.
+    /// Returns the number of vectors so far. A checkpoint needs only this and the residual.
     pub fn rounds(&self) -> u64 {
         self.rounds
     }
 
-    /// The residual, to put a saved one in.
+    /// Borrows the residual for writing, to restore it from a checkpoint.
     pub fn residual_mut(&mut self) -> ViewMut<'_, f32, 1, M> {
         self.residual.view_mut()
     }
 
-    /// Sets the number of vectors so far to a saved one.
+    /// Restores the number of vectors so far from a checkpoint.
     pub fn set_rounds(&mut self, rounds: u64) {
         self.rounds = rounds;
     }

@@ -12,15 +12,17 @@ const PASSING: f64 = 10.0;
 /// The entries that one index of the host's launches looks at. Most such runs have none that pass.
 const HOST_RUN: usize = 64;
 
-/// Which entries are sent. A zero never is, and a NaN counts as the largest.
+/// The rule that chooses which entries a [`Compressor`](super::Compressor) sends.
+///
+/// A zero is never sent, and a NaN counts as the largest entry.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Threshold {
-    /// Those whose magnitude is above this.
+    /// Sends the entries whose magnitude is above this number.
     Constant(f32),
-    /// About this fraction of them, the largest, and at most twice as many.
+    /// Sends about this fraction of the entries, the largest ones, and at most twice as many.
     ///
-    /// The threshold is estimated from `max(1000, 10 / fraction)` entries that are spread evenly.
+    /// The threshold is estimated from a sample of `max(1000, 10 / fraction)` evenly spread entries.
     TopK(f64),
 }
 
@@ -140,8 +142,8 @@ impl<M: MemorySpace> Selector<M> {
         Ok(space.parallel_scan("place entries", 0..runs + 1, Sum, place)? as usize)
     }
 
-    /// Places the entries that pass, and gives their number and the end of the ties among them. If they are too many, the bar
-    /// is first raised by bisection until they are between half of `most` and all.
+    /// Places the entries that pass, and gives their number and the end of the ties among them. If they are too many,
+    /// the bar is first raised by bisection until they are between half of `most` and all.
     fn hold_to<E: ExecutionSpace<Memory = M>>(
         &mut self,
         space: &E,
@@ -153,7 +155,8 @@ impl<M: MemorySpace> Selector<M> {
         if kept <= most {
             return Ok((kept, u32::MAX));
         }
-        // A key is a bar, and below it how many indices do not pass with a tie. Each next key lets at most one entry fewer pass.
+        // A key is a bar, and below it how many indices do not pass with a tie. Each next key lets at most one entry
+        // fewer pass.
         let (mut low, mut high) = (u64::from(self.bar.read(0)?) << 32, 1 << 63);
         let mut key = low + (1 << 32);
         loop {

@@ -9,10 +9,23 @@ use crate::refusal;
 /// The words before the entries: the vector's length, the number of entries, and a checksum.
 pub(super) const HEADER: usize = 3;
 
-/// Some entries of a vector of `f32`, in a space's memory.
+/// A compressed message, which holds some entries of a vector of `f32` in a memory space. A
+/// [`Compressor`](super::Compressor) makes it.
 ///
-/// As bytes it is little-endian words of 32 bits: the vector's length, the number of entries, a checksum, and then each
-/// entry's index and value, with the indices rising.
+/// As bytes, it is a list of little-endian 32-bit words. They are the vector's length, the number of entries, a
+/// checksum, and then each entry's index and value. The indices ascend.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::distributed::{Compressor, Sparse, Threshold};
+///
+/// let x = View::from_slice(&space, "x", [3], &[0.5, -2.0, 0.75])?;
+/// let bytes = Compressor::new(&space, 3)?.compress(&space, &x, Threshold::Constant(1.0))?.to_bytes()?;
+/// assert_eq!(Sparse::from_bytes(&space, &bytes)?.entries()?, [(1, -2.0)]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct Sparse<M: MemorySpace> {
     /// It may be longer than the message.
@@ -95,10 +108,10 @@ fn add<E: ExecutionSpace>(
 }
 
 impl<M: MemorySpace> Sparse<M> {
-    /// Copies a message to a space.
+    /// Copies a message from its bytes to a space.
     ///
     /// # Errors
-    /// If it is cut short or has been changed.
+    /// Returns an error if it is cut short or has been changed.
     pub fn from_bytes(space: &impl ExecutionSpace<Memory = M>, bytes: &[u8]) -> Result<Self> {
         let (words, []) = bytes.as_chunks() else {
             return Err(damaged(format!("its {} bytes are no whole number of words", bytes.len())));
@@ -118,12 +131,12 @@ impl<M: MemorySpace> Sparse<M> {
         Ok(words[HEADER..].chunks(2).map(|entry| (entry[0] as usize, f32::from_bits(entry[1]))).collect())
     }
 
-    /// The number of entries.
+    /// Returns the number of entries.
     pub fn kept(&self) -> usize {
         self.kept
     }
 
-    /// The size of the message.
+    /// Returns the size of the message in bytes.
     pub fn byte_len(&self) -> usize {
         4 * (HEADER + 2 * self.kept)
     }

@@ -57,7 +57,8 @@ pub enum Failure {
     Deadlock { peer: usize, sending: bool },
 }
 
-/// When a wait for the other ranks ends the job: after its timeout, or if one of them waits for a message of this rank's.
+/// When a wait for the other ranks ends the job: after its timeout, or if one of them waits for a message of this
+/// rank's.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "one rank never waits"))]
 pub struct Limits<'a> {

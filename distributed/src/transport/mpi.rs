@@ -93,7 +93,8 @@ impl Mpi {
         self.communicator.abort(1)
     }
 
-    /// Pings the ranks that an exchange waits for, and ends the job if one of them waits for this one under another tag.
+    /// Pings the ranks that an exchange waits for, and ends the job if one of them waits for this one under another
+    /// tag.
     fn heartbeat(&self, detector: &mut DeadlockDetector<'_>, tag: c_int, waiting: &[Posted]) {
         let (rank, peers) =
             (self.communicator.rank(), BTreeSet::from_iter(waiting.iter().map(|posted| posted.peer)));

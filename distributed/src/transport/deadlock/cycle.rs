@@ -1,8 +1,8 @@
 //! Finds and breaks a cycle of ranks that each wait in `send` or `receive` for the next.
 //!
-//! This is edge chasing, with Chang and Roberts' election. A rank that has stalled sends a probe to the one that it waits for,
-//! which passes it on if it has stalled too. The cycle's highest rank gets its own back, and sends an order around. MPI cannot take
-//! a send back, so each rank then receives what the one before it is sending.
+//! This is edge chasing, with Chang and Roberts' election. A rank that has stalled sends a probe to the one that it
+//! waits for, which passes it on if it has stalled too. The cycle's highest rank gets its own back, and sends an order
+//! around. MPI cannot take a send back, so each rank then receives what the one before it is sending.
 
 use std::collections::BTreeSet;
 use std::ffi::c_int;
@@ -55,8 +55,8 @@ impl<'a> CycleSearch<'a> {
         Self { messages, seen: BTreeSet::new(), returns: 0 }
     }
 
-    /// Takes a step. The wait is for `own`, which all have one peer and one direction, and the rank has `posted` in all.
-    /// After a failure, the requests end.
+    /// Takes a step. The wait is for `own`, which all have one peer and one direction, and the rank has `posted` in
+    /// all. After a failure, the requests end.
     pub fn step(
         &mut self,
         detector: &mut DeadlockDetector<'_>,
