@@ -3,11 +3,9 @@
 mod batch;
 mod cache;
 mod captures;
-mod concurrency;
 mod driver;
 mod entries;
 mod fork;
-mod graphs;
 mod grid;
 mod plan;
 mod print;
@@ -21,11 +19,11 @@ mod variant;
 
 #[doc(hidden)]
 pub use cache::{fingerprint, write_whole};
-pub use concurrency::{Concurrency, Marker};
-pub use driver::{Dialect, Dimensions, Driver, MAX_BUFFERS, Source};
+pub use driver::{
+    Concurrency, Dialect, Dimensions, Driver, Graphs, MAX_BUFFERS, Marker, Replay, Source, Step,
+};
 pub use einkorn_core::internal::{Handle, Placement};
 pub use fork::enter_driver;
-pub use graphs::{Graphs, Replay, Step};
 #[doc(hidden)]
 pub use queue::queue;
 #[doc(hidden)]

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use einkorn_core::Result;
 use einkorn_core::observe::internal::{Observed, current};
 use einkorn_core::observe::{DeviceTime, Kind};
-use einkorn_core::{DeviceInfo, Result};
 
-use crate::{Concurrency, Dialect, Dimensions, Driver, Handle, Marker, Placement, Source};
+use crate::driver::forward_unordered;
+use crate::{Concurrency, Dimensions, Driver, Handle, Marker, Placement};
 
 /// CUDA measures in `f32` milliseconds, so the clocks are matched again after this long.
 const ANCHOR_AGE: Duration = Duration::from_secs(1);
@@ -34,12 +35,12 @@ impl Anchor {
 }
 
 /// Some of an activity's work, with the markers before and after it.
-type Step = (Arc<Observed>, [Box<dyn Marker>; 2]);
+type Interval = (Arc<Observed>, [Box<dyn Marker>; 2]);
 
 #[derive(Default)]
 struct State {
     anchor: Option<Anchor>,
-    pending: VecDeque<Step>,
+    pending: VecDeque<Interval>,
     /// Reading it is part of a wait, and no copy of the user's.
     mailbox: Option<Handle>,
 }
@@ -61,7 +62,7 @@ impl Timed {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn further(&self) -> &dyn Concurrency {
+    fn inner_concurrency(&self) -> &dyn Concurrency {
         self.inner.concurrency().expect("this is only offered if the inner driver has it")
     }
 
@@ -85,9 +86,9 @@ impl Timed {
             return Ok(());
         }
         self.collect(&mut state);
-        let start = self.further().record(true)?;
+        let start = self.inner_concurrency().record(true)?;
         work()?;
-        state.pending.push_back((observed, [start, self.further().record(true)?]));
+        state.pending.push_back((observed, [start, self.inner_concurrency().record(true)?]));
         Ok(())
     }
 
@@ -118,36 +119,9 @@ impl Timed {
 }
 
 // SAFETY: each method is the inner driver's, with markers or waits around it.
+// It offers no graphs, since each launch needs markers of its own.
 unsafe impl Driver for Timed {
-    fn info(&self) -> &DeviceInfo {
-        self.inner.info()
-    }
-
-    fn dialect(&self) -> Dialect {
-        self.inner.dialect()
-    }
-
-    fn context(&self) -> usize {
-        self.inner.context()
-    }
-
-    fn compiler(&self) -> &str {
-        self.inner.compiler()
-    }
-
-    fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
-        self.inner.compile(source)
-    }
-
-    unsafe fn load(&self, image: &[u8], kernels: &[&str]) -> Result<Vec<Handle>> {
-        // SAFETY: the contract is the same.
-        unsafe { self.inner.load(image, kernels) }
-    }
-
-    unsafe fn max_block(&self, kernel: Handle) -> Result<usize> {
-        // SAFETY: the contract is the same.
-        unsafe { self.inner.max_block(kernel) }
-    }
+    forward_unordered!();
 
     fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Handle>> {
         let buffer = self.inner.allocate(bytes, placement)?;
@@ -200,39 +174,34 @@ unsafe impl Driver for Timed {
     fn concurrency(&self) -> Option<&dyn Concurrency> {
         self.inner.concurrency().and(Some(self))
     }
-
-    // It has no graphs, since each launch needs markers of its own.
-    fn native(&self) -> Result<Option<Handle>> {
-        self.inner.native()
-    }
 }
 
 // SAFETY: as for `Driver`.
 unsafe impl Concurrency for Timed {
     fn new_queue(&self) -> Result<Box<dyn Driver>> {
-        self.further().new_queue()
+        self.inner_concurrency().new_queue()
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn Marker>> {
-        self.further().record(timed)
+        self.inner_concurrency().record(timed)
     }
 
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
-        self.further().wait_for(marker)
+        self.inner_concurrency().wait_for(marker)
     }
 
     unsafe fn host_address(&self, buffer: Handle) -> Option<NonNull<u8>> {
         // SAFETY: the contract is the same.
-        unsafe { self.further().host_address(buffer) }
+        unsafe { self.inner_concurrency().host_address(buffer) }
     }
 
     unsafe fn start_write(&self, to: Handle, offset: usize, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the contract is the same.
-        self.timed(Some(to), || unsafe { self.further().start_write(to, offset, from, bytes) })
+        self.timed(Some(to), || unsafe { self.inner_concurrency().start_write(to, offset, from, bytes) })
     }
 
     unsafe fn start_read(&self, to: *mut u8, from: Handle, offset: usize, bytes: usize) -> Result<()> {
         // SAFETY: the contract is the same.
-        self.timed(Some(from), || unsafe { self.further().start_read(to, from, offset, bytes) })
+        self.timed(Some(from), || unsafe { self.inner_concurrency().start_read(to, from, offset, bytes) })
     }
 }

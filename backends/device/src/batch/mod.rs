@@ -12,10 +12,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use einkorn_core::internal::Recording;
-use einkorn_core::{DeviceInfo, Error, Result};
-use sequence::{Sequence, Sequences};
+use einkorn_core::{Error, Result};
+use sequence::{GraphCache, Sequence};
 
-use crate::{Concurrency, Dialect, Dimensions, Driver, Handle, Marker, Placement, Source, Step};
+use crate::driver::forward_unordered;
+use crate::{Concurrency, Dimensions, Driver, Handle, Marker, Placement, Step};
 
 /// The most launches that are held.
 const MAX_LAUNCHES: usize = 1024;
@@ -24,7 +25,7 @@ const MAX_LAUNCHES: usize = 1024;
 struct State {
     held: Sequence,
     /// Those of the graph that is open.
-    known: Option<Box<Sequences>>,
+    known: Option<Box<GraphCache>>,
     /// The first failure to send. The call that met it may have had no way to tell the graph's caller.
     failure: Option<Error>,
 }
@@ -48,7 +49,7 @@ impl Batcher {
     }
 
     #[inline]
-    pub(crate) fn is_gathering(&self) -> bool {
+    pub(crate) fn is_capturing(&self) -> bool {
         self.open.is_some_and(|opener| self.suspended == 0 && opener == thread::current().id())
     }
 
@@ -91,7 +92,7 @@ impl Batcher {
         failure.clone().map_or(Ok(()), Err)
     }
 
-    fn further(&self) -> &dyn Concurrency {
+    fn inner_concurrency(&self) -> &dyn Concurrency {
         self.inner.concurrency().expect("this is only offered if the inner driver has it")
     }
 }
@@ -99,35 +100,7 @@ impl Batcher {
 // SAFETY: each method is the inner driver's, and they reach it in their order. einkorn's queue, which is the only
 // caller, initialises all of a launch's parameters.
 unsafe impl Driver for Batcher {
-    fn info(&self) -> &DeviceInfo {
-        self.inner.info()
-    }
-
-    fn dialect(&self) -> Dialect {
-        self.inner.dialect()
-    }
-
-    fn context(&self) -> usize {
-        self.inner.context()
-    }
-
-    fn compiler(&self) -> &str {
-        self.inner.compiler()
-    }
-
-    fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
-        self.inner.compile(source)
-    }
-
-    unsafe fn load(&self, image: &[u8], kernels: &[&str]) -> Result<Vec<Handle>> {
-        // SAFETY: the contract is the same.
-        unsafe { self.inner.load(image, kernels) }
-    }
-
-    unsafe fn max_block(&self, kernel: Handle) -> Result<usize> {
-        // SAFETY: the contract is the same.
-        unsafe { self.inner.max_block(kernel) }
-    }
+    forward_unordered!();
 
     fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Handle>> {
         self.inner.allocate(bytes, placement)
@@ -172,7 +145,7 @@ unsafe impl Driver for Batcher {
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        if !self.is_gathering() {
+        if !self.is_capturing() {
             self.send()?;
             // SAFETY: the contract is the same, and nothing is held.
             return unsafe { self.inner.launch(kernel, dimensions, buffers, parameters) };
@@ -193,42 +166,38 @@ unsafe impl Driver for Batcher {
     fn concurrency(&self) -> Option<&dyn Concurrency> {
         self.inner.concurrency().and(Some(self))
     }
-
-    fn native(&self) -> Result<Option<Handle>> {
-        self.inner.native()
-    }
 }
 
 // SAFETY: as for `Driver`.
 unsafe impl Concurrency for Batcher {
     fn new_queue(&self) -> Result<Box<dyn Driver>> {
-        self.further().new_queue()
+        self.inner_concurrency().new_queue()
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn Marker>> {
         self.send()?;
-        self.further().record(timed)
+        self.inner_concurrency().record(timed)
     }
 
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
         self.send()?;
-        self.further().wait_for(marker)
+        self.inner_concurrency().wait_for(marker)
     }
 
     unsafe fn host_address(&self, buffer: Handle) -> Option<NonNull<u8>> {
         // SAFETY: the contract is the same.
-        unsafe { self.further().host_address(buffer) }
+        unsafe { self.inner_concurrency().host_address(buffer) }
     }
 
     unsafe fn start_write(&self, to: Handle, offset: usize, from: *const u8, bytes: usize) -> Result<()> {
         self.send()?;
         // SAFETY: the contract is the same.
-        unsafe { self.further().start_write(to, offset, from, bytes) }
+        unsafe { self.inner_concurrency().start_write(to, offset, from, bytes) }
     }
 
     unsafe fn start_read(&self, to: *mut u8, from: Handle, offset: usize, bytes: usize) -> Result<()> {
         self.send()?;
         // SAFETY: the contract is the same.
-        unsafe { self.further().start_read(to, from, offset, bytes) }
+        unsafe { self.inner_concurrency().start_read(to, from, offset, bytes) }
     }
 }

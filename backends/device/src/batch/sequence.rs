@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use einkorn_core::Result;
 use einkorn_core::internal::{Recording, Tally};
 
+use crate::driver::as_uninit;
 use crate::{Dimensions, Driver, Handle, Replay, Step};
 
 /// The sequences that a graph keeps for one queue.
@@ -40,7 +41,7 @@ impl Sequence {
 
     fn steps(&self) -> impl Iterator<Item = Step<'_>> {
         let (mut buffers, mut bytes): (_, &[MaybeUninit<u8>]) =
-            (&self.buffers[..], crate::queue::as_uninit(&self.parameters));
+            (&self.buffers[..], as_uninit(&self.parameters));
         self.launches.iter().map_while(move |&(kernel, dimensions, count, size)| {
             Some(Step {
                 kernel,
@@ -70,18 +71,18 @@ enum Instance {
 
 /// The latest sequence is last. One is instantiated when it comes again, so one that never does costs little.
 #[derive(Default)]
-pub(super) struct Sequences {
+pub(super) struct GraphCache {
     known: Vec<(Sequence, Instance)>,
     tally: Tally,
 }
 
-impl Recording for Sequences {
+impl Recording for GraphCache {
     fn tally(&self) -> Tally {
         self.tally
     }
 }
 
-impl Sequences {
+impl GraphCache {
     /// # Safety
     /// The driver could launch each step now. It is the same in every call, and outlives `self`.
     pub(super) unsafe fn launch(&mut self, driver: &dyn Driver, sequence: &Sequence) -> Result<()> {

@@ -1,4 +1,4 @@
-// How a thread's fault reaches the host. `queue/fault.rs` reads what these write.
+// How a thread's fault reaches the host. `queue/log.rs` reads what these write.
 
 //: ek_state
 // Device memory that all launches on a queue share.

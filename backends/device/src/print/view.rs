@@ -83,7 +83,7 @@ impl Body<'_, '_> {
         format!("(u64){}.extent[{axis}]", self.place(view))
     }
 
-    /// The number under which a fault names a view. `queue/fault.rs` reads it.
+    /// The number under which a fault names a view. `queue/log.rs` reads it.
     pub(super) fn origin(&mut self, view: &Place) -> String {
         match view.root {
             Root::Capture(capture) => (capture + 1).to_string(),

@@ -1,4 +1,4 @@
-//! Builds each variant of a program on its first launch, and keeps it.
+//! The kernel cache: it builds each variant of a program on its first launch, and keeps it.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -8,12 +8,11 @@ use einkorn_core::internal::Launch;
 use einkorn_core::{DeviceInfo, Result};
 use einkorn_ir::passes::Assumptions;
 
-use super::device::Device;
-use super::launch::refuse;
+use super::device::{Device, refuse};
 use crate::plan::{Plan, WIDEST_WAVE, specialized_value};
 use crate::print::{Needs, Printed, print};
 use crate::variant::Variant;
-use crate::{Driver, Handle, Source, entries};
+use crate::{Handle, Source, entries};
 
 /// The most sets of specialised values that a variant is compiled for. A kernel is never unloaded.
 const MAX_SPECIALIZATIONS: usize = 256;
@@ -34,7 +33,7 @@ pub(super) struct Kernel {
 type Family = BTreeMap<Vec<u8>, Vec<Arc<Kernel>>>;
 
 #[derive(Default)]
-pub(super) struct Kernels {
+pub(super) struct KernelCache {
     /// By program. Each has few variants, and comparing them is quicker than hashing one.
     built: BTreeMap<usize, Vec<(Variant, Family)>>,
     /// Room for the bytes of a launch's specialised values.
@@ -60,10 +59,10 @@ fn read_values(launch: &Launch<'_>, values: &mut Vec<u8>) {
     }
 }
 
-impl Device {
-    pub(super) fn kernel(&mut self, launch: &Launch<'_>) -> Result<Arc<Kernel>> {
-        let mut variant = Variant::of(launch, self.info.default_layout, self.tuning.fixed_order_scan);
-        let Kernels { built, values } = &mut self.kernels;
+impl KernelCache {
+    pub(super) fn get(&mut self, device: &Device, launch: &Launch<'_>) -> Result<Arc<Kernel>> {
+        let mut variant = Variant::of(launch, device.info.default_layout, device.tuning.fixed_order_scan);
+        let Self { built, values } = self;
         values.clear();
         let mut demoted = false;
         if variant.specialized {
@@ -80,8 +79,7 @@ impl Device {
             return Ok(Arc::clone(kernel));
         }
         let earlier = known.len();
-        let kernel = Arc::new(self.build(launch, variant, earlier < MAX_ASSUMING)?);
-        let Kernels { built, values } = &mut self.kernels;
+        let kernel = Arc::new(build(device, launch, variant, earlier < MAX_ASSUMING)?);
         family(built, &variant).entry(values.clone()).or_default().push(Arc::clone(&kernel));
         if demoted && earlier == 0 {
             let _ = writeln!(
@@ -93,49 +91,44 @@ impl Device {
         }
         Ok(kernel)
     }
+}
 
-    #[cold]
-    fn build(&self, launch: &Launch<'_>, variant: Variant, may_assume: bool) -> Result<Kernel> {
-        let program = launch.program;
-        let names = entries::of(launch);
-        let plan_for = |target| {
-            Plan::new(program, launch.arguments, variant, target).map_err(|reason| refuse(launch, reason))
-        };
-        self.recorder
-            .record(launch.label, |target| Ok(print(launch, &plan_for(target)?, may_assume).text))?;
-        let mut target = self.target;
-        loop {
-            let plan = plan_for(target)?;
-            let Printed { text, needs, assumptions } = print(launch, &plan, may_assume);
-            self.supports(needs).map_err(|reason| refuse(launch, reason))?;
-            let source = Source { label: launch.label, text: &text, fuse: program.fuse };
-            let wanted = &names.each_ref().map(String::as_str)[..=plan.finishes_apart().into()];
-            let entries = self.disk.load(&*self.driver, &source, wanted)?;
-            let mut threads = plan.block;
-            for &entry in &entries {
-                // SAFETY: this driver has just loaded the kernel.
-                threads = threads.min(unsafe { self.driver.max_block(entry) }?.max(1));
-            }
-            let shrinks = plan.resizable && (!plan.whole_waves || threads >= WIDEST_WAVE);
-            if threads == plan.block || shrinks {
-                return Ok(Kernel { plan, entries, threads, assumptions });
-            }
-            target = target.within(threads);
+#[cold]
+fn build(device: &Device, launch: &Launch<'_>, variant: Variant, may_assume: bool) -> Result<Kernel> {
+    let program = launch.program;
+    let names = entries::of(launch);
+    let plan_for = |target| {
+        Plan::new(program, launch.arguments, variant, target).map_err(|reason| refuse(launch, reason))
+    };
+    device.recorder.record(launch.label, |target| Ok(print(launch, &plan_for(target)?, may_assume).text))?;
+    let mut target = device.target;
+    loop {
+        let plan = plan_for(target)?;
+        let Printed { text, needs, assumptions } = print(launch, &plan, may_assume);
+        supports(&device.info, needs).map_err(|reason| refuse(launch, reason))?;
+        let source = Source { label: launch.label, text: &text, fuse: program.fuse };
+        let wanted = &names.each_ref().map(String::as_str)[..=plan.finishes_apart().into()];
+        let (entries, max_block) = device.load(&source, wanted)?;
+        let threads = plan.block.min(max_block);
+        let shrinks = plan.resizable && (!plan.whole_waves || threads >= WIDEST_WAVE);
+        if threads == plan.block || shrinks {
+            return Ok(Kernel { plan, entries, threads, assumptions });
         }
+        target = target.within(threads);
     }
+}
 
-    fn supports(&self, needs: Needs) -> Result<(), String> {
-        let DeviceInfo { backend, f64, atomics_64, .. } = &self.info;
-        if needs.f64 && !f64 {
-            return Err(format!(
-                "it uses f64, which {backend} lacks; use f32 (a literal with no other clue is an f64) or another backend"
-            ));
-        }
-        if needs.atomics_64 && !atomics_64 {
-            return Err(format!(
-                "it uses 64-bit atomics, which {backend} lacks; use 32-bit ones or another backend"
-            ));
-        }
-        Ok(())
+fn supports(info: &DeviceInfo, needs: Needs) -> Result<(), String> {
+    let DeviceInfo { backend, f64, atomics_64, .. } = info;
+    if needs.f64 && !f64 {
+        return Err(format!(
+            "it uses f64, which {backend} lacks; use f32 (a literal with no other clue is an f64) or another backend"
+        ));
     }
+    if needs.atomics_64 && !atomics_64 {
+        return Err(format!(
+            "it uses 64-bit atomics, which {backend} lacks; use 32-bit ones or another backend"
+        ));
+    }
+    Ok(())
 }

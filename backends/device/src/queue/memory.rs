@@ -1,6 +1,5 @@
 //! Allocation, and the buffers that a queue keeps for itself.
 
-use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use einkorn_core::observe::internal::Allocation;
@@ -40,13 +39,13 @@ pub(super) fn allocate_for_view(
         _ => return Ok((allocate(driver, label, bytes, placement)?, None)),
     };
     let backend = info.backend.clone();
-    let Some(further) = driver.concurrency().filter(|_| present) else {
+    let Some(concurrency) = driver.concurrency().filter(|_| present) else {
         let reason = format!("{} lacks {name} memory; ask `info().{name}_memory` first", info.name);
         return Err(Error::Unsupported { backend, request: format!("allocate `{label}`"), reason });
     };
     let buffer = allocate(driver, label, bytes, placement)?;
     // SAFETY: the buffer is new.
-    let Some(host) = (unsafe { further.host_address(buffer) }) else {
+    let Some(host) = (unsafe { concurrency.host_address(buffer) }) else {
         // SAFETY: nothing else names the buffer.
         unsafe { driver.free(buffer) };
         return Err(Error::Driver {
@@ -59,13 +58,13 @@ pub(super) fn allocate_for_view(
 
 /// A buffer that only grows, so that a warm launch finds it ready.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct GrowingBuffer {
     buffer: Option<Handle>,
-    pub(super) bytes: usize,
+    bytes: usize,
     allocation: Allocation,
 }
 
-impl Scratch {
+impl GrowingBuffer {
     /// A buffer of at least `bytes`. A new one holds zeros.
     pub(super) fn reserve(&mut self, driver: &dyn Driver, label: &str, bytes: usize) -> Result<Handle> {
         if let Some(buffer) = self.buffer.filter(|_| bytes <= self.bytes) {
@@ -90,10 +89,4 @@ impl Scratch {
             self.allocation.free(|| unsafe { driver.free(buffer) });
         }
     }
-}
-
-/// Bytes as a driver takes them.
-pub(crate) fn as_uninit(bytes: &[u8]) -> &[MaybeUninit<u8>] {
-    // SAFETY: the layouts are the same, and nothing can be written through the result.
-    unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) }
 }

@@ -1,39 +1,51 @@
 //! The queue that views and spaces talk to: one lock around one driver.
+//!
+//! Its parts lie in layers, and each calls only those below it:
+//! 1. This file checks a request's views.
+//! 2. `submit` takes the lock, and puts the work after other queues' by the events of `order`.
+//! 3. `stream` is what the lock guards, and owns the rest.
+//! 4. `launch` gathers a kernel's arguments from `kernels`, `scratch` and `lookback`.
+//! 5. `transfer` copies and fills, with `builtins`. `faults` collects what comes back, with `log`, `prints` and `users`.
+//! 6. `device` holds the driver.
 
+mod builtins;
 mod device;
-mod fault;
+mod exit;
+mod faults;
 mod kernels;
 mod launch;
+mod log;
+mod lookback;
 mod memory;
 mod order;
 mod prints;
 mod resolved;
 mod scratch;
+mod stream;
 mod strides;
 mod submit;
 mod transfer;
-mod unreported;
 mod users;
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::slice;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, MutexGuard};
 
-use device::Device;
+use device::{Device, refuse};
 use einkorn_core::internal::{
     DeviceBuffer, Direction, Launch, MAX_VIEWS, Native, Progress, Queue, Recording, Region, ViewArgument,
 };
 use einkorn_core::ir::Access;
 use einkorn_core::observe::internal::{enrol, wants_device_times};
 use einkorn_core::{DeviceInfo, Error, Result};
-pub(crate) use memory::as_uninit;
-use order::{Clock, Core};
+use order::SharedStream;
 use resolved::Resolved;
-use submit::Ending::{Awaited, Queued};
+use stream::Stream;
+use submit::Completion::{self, Awaited, Queued};
+use submit::{Scheduler, Use};
 
-use crate::fork::{enter_driver, is_forked};
+use crate::fork::enter_driver;
 use crate::timed::Timed;
 use crate::{Dialect, Driver, Handle, Placement, Tuning};
 
@@ -47,21 +59,46 @@ pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Queue>> 
     info.concurrent_queues = concurrent;
     info.pinned_memory &= concurrent;
     info.unified_memory &= concurrent;
-    let core = Core::new(device)?;
-    unreported::watch(&core);
-    let queue: Arc<dyn Queue> = Arc::new(DeviceQueue { info, core, upstream: Mutex::default() });
+    let shared = SharedStream::new(Stream::new(device)?)?;
+    exit::watch(&shared);
+    let queue: Arc<dyn Queue> = Arc::new(DeviceQueue { info, scheduler: Scheduler::new(shared) });
     enrol(&queue);
     Ok(queue)
 }
 
 struct DeviceQueue {
     info: DeviceInfo,
-    core: Arc<Core>,
-    /// The queues that this one has waited for, since the host last waited for it.
-    upstream: Mutex<Clock>,
+    scheduler: Scheduler,
 }
 
 impl DeviceQueue {
+    #[inline]
+    fn enter(&self) -> Result<MutexGuard<'_, Stream>> {
+        self.scheduler.shared.enter()
+    }
+
+    /// Has the queues that own these buffers track their uses from now on, if they are other queues.
+    #[inline]
+    fn share(&self, uses: &[Use<'_>]) -> Result<()> {
+        for (buffer, _) in uses {
+            if !std::ptr::addr_eq(Arc::as_ptr(buffer.queue()), self) && !buffer.uses().is_tracked() {
+                buffer.queue().track(buffer)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn submit(
+        &self,
+        uses: &[Use<'_>],
+        completion: Completion,
+        work: impl FnOnce(&mut Stream) -> Result<()>,
+    ) -> Result<()> {
+        self.share(uses)?;
+        self.scheduler.submit(uses, completion, work)
+    }
+
     /// The buffer of a view that this queue's kernels can use.
     fn reached<'a>(&self, view: &ViewArgument<'a>) -> Result<&'a DeviceBuffer> {
         match view.buffer {
@@ -84,7 +121,7 @@ impl DeviceQueue {
             if count == MAX_VIEWS {
                 let reason =
                     format!("it captures more than {MAX_VIEWS} views; split it, or merge some views");
-                return Err(Error::Launch { kernel: launch.label.to_owned(), reason });
+                return Err(refuse(launch, reason));
             }
             buffers[count]
                 .write((self.reached(&view)?, launch.program.captures[capture].access != Access::Read));
@@ -96,32 +133,9 @@ impl DeviceQueue {
         }
         // SAFETY: this many were written.
         let uses = unsafe { buffers[..count].assume_init_ref() };
-        let ending =
-            if launch.program.reduction.is_some() && launch.destination.is_none() { Awaited } else { Queued };
-        let program = launch.program;
-        let loops =
-            [program.body].into_iter().chain(program.write).any(|id| program.functions[id].summary.loops);
-        self.submit(uses, ending, |device| {
-            if loops {
-                self.upstream().inherit(device, launch)?;
-            }
-            // Whoever has taken this thread's fault has also lowered the flag, so the launch might loop on what that left.
-            self.core.take_copy()?;
-            // SAFETY: the caller's promises hold, and the views were checked above.
-            unsafe { device.launch(launch, result) }
-        })
-    }
-}
-
-impl Drop for DeviceQueue {
-    fn drop(&mut self) {
-        if is_forked() {
-            return std::mem::forget((Arc::clone(&self.core), std::mem::take(&mut *self.upstream())));
-        }
-        // Marks keep the core until it is known to have no fault for them.
-        if self.core.lock().drain().is_ok() {
-            self.core.closed.store(true, Relaxed);
-        }
+        self.share(uses)?;
+        // SAFETY: the caller's promises hold, and the views were checked above.
+        unsafe { self.scheduler.launch(uses, launch, result) }
     }
 }
 
@@ -132,28 +146,28 @@ unsafe impl Queue for DeviceQueue {
     }
 
     fn context(&self) -> usize {
-        self.core.context()
+        self.scheduler.shared.context()
     }
 
     fn sibling(&self) -> Result<Option<Arc<dyn Queue>>> {
-        let device = self.core.enter()?;
-        let driver = device.driver.concurrency().map(|further| further.new_queue()).transpose()?;
+        let device = &self.enter()?.device;
+        let driver = device.driver.concurrency().map(|concurrency| concurrency.new_queue()).transpose()?;
         driver.map(|driver| queue(driver, device.tuning.clone())).transpose()
     }
 
     fn record(&self) -> Result<Arc<dyn Progress>> {
-        self.mark(&mut *self.core.enter()?)
+        self.scheduler.record(&mut *self.enter()?)
     }
 
     fn wait_for(&self, point: &dyn Progress) -> Result<()> {
-        self.follow(&*self.core.enter()?, point)
+        self.scheduler.wait_for(&*self.enter()?, point)
     }
 
     fn track(&self, buffer: &DeviceBuffer) -> Result<()> {
-        let mut device = self.core.enter()?;
+        let mut stream = self.enter()?;
         if !buffer.uses().is_tracked() {
             // Any of the work so far may write it.
-            buffer.uses().note(self.core.id, true, &self.mark(&mut device)?, &[]);
+            buffer.uses().note(self.scheduler.shared.id, true, &self.scheduler.record(&mut stream)?, &[]);
         }
         Ok(())
     }
@@ -164,13 +178,13 @@ unsafe impl Queue for DeviceQueue {
         bytes: usize,
         placement: Placement,
     ) -> Result<(Handle, Option<NonNull<u8>>)> {
-        memory::allocate_for_view(&*self.core.enter()?.driver, &self.info, label, bytes, placement)
+        memory::allocate_for_view(&self.enter()?.device.driver, &self.info, label, bytes, placement)
     }
 
     unsafe fn free(&self, buffer: Handle) {
-        if let Ok(device) = self.core.enter() {
+        if let Ok(stream) = self.enter() {
             // SAFETY: the caller's promise is the driver's. If it waits, a fault stays in the mailbox.
-            unsafe { device.driver.free(buffer) }
+            unsafe { stream.device.driver.free(buffer) }
         }
     }
 
@@ -179,19 +193,21 @@ unsafe impl Queue for DeviceQueue {
             return Ok(());
         }
         // SAFETY: both ranges are in bounds and not empty.
-        self.submit(&[(to, true)], Queued, |device| unsafe {
-            device.driver.write(to.handle(), offset, slice::from_raw_parts(from.cast(), bytes))
+        self.submit(&[(to, true)], Queued, |stream| unsafe {
+            stream.device.driver.write(to.handle(), offset, slice::from_raw_parts(from.cast(), bytes))
         })
     }
 
     unsafe fn download(&self, to: *mut u8, from: &DeviceBuffer, offset: usize, bytes: usize) -> Result<()> {
-        self.submit(&[(from, false)], Awaited, |device| {
-            device.wait()?;
+        self.submit(&[(from, false)], Awaited, |stream| {
+            stream.wait()?;
             if bytes == 0 {
                 return Ok(());
             }
             // SAFETY: both ranges are in bounds and not empty.
-            unsafe { device.driver.read(slice::from_raw_parts_mut(to.cast(), bytes), from.handle(), offset) }
+            unsafe {
+                stream.device.driver.read(slice::from_raw_parts_mut(to.cast(), bytes), from.handle(), offset)
+            }
         })
     }
 
@@ -206,10 +222,10 @@ unsafe impl Queue for DeviceQueue {
         let (handle, host) =
             (buffer.handle(), pinned.host_address(start).expect("a pinned buffer has an address"));
         // SAFETY: both ranges are in bounds and not empty. The host waits for a pinned buffer's uses before it touches it.
-        self.submit(&[(buffer, upload), (pinned, !upload)], Queued, |device| unsafe {
-            match (device.driver.concurrency(), upload) {
-                (Some(further), true) => further.start_write(handle, offset, host, bytes),
-                (Some(further), false) => further.start_read(host, handle, offset, bytes),
+        self.submit(&[(buffer, upload), (pinned, !upload)], Queued, |stream| unsafe {
+            match (stream.device.driver.concurrency(), upload) {
+                (Some(concurrency), true) => concurrency.start_write(handle, offset, host, bytes),
+                (Some(concurrency), false) => concurrency.start_read(host, handle, offset, bytes),
                 (None, _) => Err(Error::Driver {
                     backend: self.info.backend.clone(),
                     message: "this driver cannot copy pinned memory".to_owned(),
@@ -224,7 +240,7 @@ unsafe impl Queue for DeviceQueue {
         }
         let uses = [(to.buffer, true), (from.buffer, false)];
         // SAFETY: the caller's promises hold, and there is something to copy.
-        self.submit(&uses, Queued, |device| unsafe { device.copy(to, from, extents, size) })
+        self.submit(&uses, Queued, |stream| unsafe { stream.transfers().copy(to, from, extents, size) })
     }
 
     unsafe fn fill(&self, to: Region<'_>, extents: &[usize], value: *const u8, size: usize) -> Result<()> {
@@ -234,7 +250,9 @@ unsafe impl Queue for DeviceQueue {
         // SAFETY: a value that is not null has `size` bytes.
         let value = (!value.is_null()).then(|| unsafe { slice::from_raw_parts(value.cast(), size) });
         // SAFETY: the caller's promises hold, and there is something to fill.
-        self.submit(&[(to.buffer, true)], Queued, |device| unsafe { device.fill(to, extents, value, size) })
+        self.submit(&[(to.buffer, true)], Queued, |stream| unsafe {
+            stream.transfers().fill(to, extents, value, size)
+        })
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
@@ -243,23 +261,23 @@ unsafe impl Queue for DeviceQueue {
     }
 
     fn fence(&self) -> Result<()> {
-        self.submit(&[], Awaited, Device::wait)
+        self.submit(&[], Awaited, Stream::wait)
     }
 
     fn drain(&self) -> Result<()> {
-        self.core.enter()?.driver.fence()
+        self.enter()?.device.driver.fence()
     }
 
     unsafe fn open_graph(&self, recording: &mut Option<Box<dyn Recording>>) -> bool {
-        self.core.enter().is_ok_and(|mut device| device.driver.open(recording))
+        self.enter().is_ok_and(|mut stream| stream.device.driver.open(recording))
     }
 
     unsafe fn close_graph(&self) -> (Option<Box<dyn Recording>>, Result<()>) {
-        self.core.lock().driver.close()
+        self.scheduler.shared.lock().device.driver.close()
     }
 
     fn open_native(&self) -> Result<Native> {
-        let driver = &mut self.core.enter()?.driver;
+        let driver = &mut self.enter()?.device.driver;
         let queue = driver.native()?.ok_or_else(|| Error::Unsupported {
             backend: self.info.backend.clone(),
             request: "lend the vendor's queue".to_owned(),
@@ -270,7 +288,7 @@ unsafe impl Queue for DeviceQueue {
     }
 
     unsafe fn close_native(&self) {
-        self.core.lock().driver.resume();
+        self.scheduler.shared.lock().device.driver.resume();
     }
 
     fn touch(&self, buffer: &DeviceBuffer, writes: bool) -> Result<()> {

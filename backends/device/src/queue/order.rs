@@ -14,53 +14,55 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use einkorn_core::Result;
 use einkorn_core::internal::{Launch, Progress};
 
-use super::device::Device;
-use super::fault::{Report, first_cause};
-use super::users::{Period, Users, take_copy};
+use super::log::{Report, first_cause};
+use super::stream::Stream;
+use super::users::{Period, Users, take_forwarded};
 use crate::fork::{is_forked, refuse_if_forked};
 use crate::{Driver, Handle, Marker};
 
 /// Bytes of the mailbox that are zero until a kernel faults.
-type Alarm = [AtomicU8; 4];
+type FaultFlag = [AtomicU8; 4];
 
-const ALARM_OFFSET: usize = offset_of!(Report, site);
+const FLAG_OFFSET: usize = offset_of!(Report, site);
 
-/// The part of a queue that its marks keep alive. It holds no mark, so there is no cycle.
-pub(super) struct Core {
+/// A stream behind its lock, which its queue and its events keep alive. It holds no event, so there is no cycle.
+pub(super) struct SharedStream {
     pub(super) id: u64,
     pub(super) backend: String,
-    device: Mutex<Device>,
+    stream: Mutex<Stream>,
     users: Arc<Users>,
-    /// The device's `ek_state`.
+    /// The stream's `ek_state`.
     state: Handle,
     /// Whether the queue has been dropped, and its work has ended.
     pub(super) closed: AtomicBool,
-    marks: AtomicU64,
-    /// The alarm in a mailbox that is mapped.
-    mapped: Option<NonNull<Alarm>>,
-    /// Where any other's is copied before each mark. It outlives `device`, whose drop waits.
-    copied: Box<Alarm>,
+    events: AtomicU64,
+    /// The flag in a mailbox that is mapped.
+    mapped: Option<NonNull<FaultFlag>>,
+    /// Where any other's is copied before each event. It outlives `stream`, whose drop waits.
+    copied: Box<FaultFlag>,
 }
 
-// SAFETY: the pointer is to atomics that live as long as the device.
-unsafe impl Send for Core {}
+// SAFETY: the pointer is to atomics that live as long as the stream.
+unsafe impl Send for SharedStream {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Core {}
+unsafe impl Sync for SharedStream {}
 
-impl Core {
-    pub(super) fn new(mut device: Device) -> Result<Arc<Self>> {
-        let (state, further) = (device.state()?, device.driver.concurrency());
+impl SharedStream {
+    pub(super) fn new(mut stream: Stream) -> Result<Arc<Self>> {
+        let state = stream.faults.state(&stream.device)?;
+        let concurrency = stream.device.driver.concurrency();
         // SAFETY: the mailbox is this driver's, and begins with a report.
-        let mapped = further
-            .and_then(|further| unsafe { Some(further.host_address(device.mailbox)?.add(ALARM_OFFSET)) });
+        let mapped = concurrency.and_then(|concurrency| unsafe {
+            Some(concurrency.host_address(stream.faults.mailbox)?.add(FLAG_OFFSET))
+        });
         Ok(Arc::new(Self {
-            id: device.users.queue.id,
-            backend: device.info.backend.clone(),
-            users: Arc::clone(&device.users),
+            id: stream.faults.users.queue.id,
+            backend: stream.device.info.backend.clone(),
+            users: Arc::clone(&stream.faults.users),
             state,
             closed: AtomicBool::new(false),
-            device: Mutex::new(device),
-            marks: AtomicU64::new(0),
+            stream: Mutex::new(stream),
+            events: AtomicU64::new(0),
             mapped: mapped.map(NonNull::cast),
             copied: Box::default(),
         }))
@@ -70,160 +72,162 @@ impl Core {
         self.users.queue.context
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, Device> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Stream> {
         // Buffers must still be freed while a panic unwinds.
-        self.device.lock().unwrap_or_else(PoisonError::into_inner)
+        self.stream.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Takes a fault that another thread has seen first.
     #[inline]
-    pub(super) fn take_copy(&self) -> Result<()> {
-        take_copy(self.users.queue)
+    pub(super) fn take_forwarded(&self) -> Result<()> {
+        take_forwarded(self.users.queue)
     }
 
-    pub(super) fn try_lock(&self) -> Option<MutexGuard<'_, Device>> {
-        self.device.try_lock().ok()
+    pub(super) fn try_lock(&self) -> Option<MutexGuard<'_, Stream>> {
+        self.stream.try_lock().ok()
     }
 
-    /// The device, for work that can fail.
+    /// The stream, for work that can fail.
     #[inline]
-    pub(super) fn enter(&self) -> Result<MutexGuard<'_, Device>> {
+    pub(super) fn enter(&self) -> Result<MutexGuard<'_, Stream>> {
         refuse_if_forked(&self.backend).map(|()| self.lock())
     }
 
-    /// Marks the end of the queue's work, which `device` is the lock of. A driver with no markers waits instead.
-    pub(super) fn mark(self: &Arc<Self>, device: &mut Device, upstream: &Clock) -> Result<Mark> {
-        let marker = match device.driver.concurrency() {
-            None => device.wait().map(|()| None)?,
-            Some(further) => {
-                if self.mapped.is_none() && device.may_have_faulted() {
+    /// An event at the end of the queue's work, which `stream` is the lock of. A driver with no markers waits instead.
+    pub(super) fn record(self: &Arc<Self>, stream: &mut Stream, upstream: &VectorClock) -> Result<Event> {
+        let marker = match stream.device.driver.concurrency() {
+            None => stream.wait().map(|()| None)?,
+            Some(concurrency) => {
+                if self.mapped.is_none() && stream.faults.may_have_faulted() {
                     let to = self.copied.as_ptr().cast_mut().cast();
                     // SAFETY: the bytes are in the mailbox, and the target outlives the queue's work.
-                    unsafe { further.start_read(to, device.mailbox, ALARM_OFFSET, size_of::<Alarm>()) }?;
+                    unsafe {
+                        concurrency.start_read(to, stream.faults.mailbox, FLAG_OFFSET, size_of::<FaultFlag>())
+                    }?;
                 }
-                Some(further.record(false)?)
+                Some(concurrency.record(false)?)
             }
         };
-        let (number, mut clock) = (self.marks.fetch_add(1, Relaxed), Clock::default());
-        let period = device.may_have_faulted().then(|| self.users.period());
+        let (number, mut clock) = (self.events.fetch_add(1, Relaxed), VectorClock::default());
+        let period = stream.faults.may_have_faulted().then(|| self.users.period());
         upstream.0.iter().for_each(|entry| clock.advance(entry));
-        clock.advance(&Entry { core: Arc::clone(self), number, period, inherited: None });
-        Ok(Mark { core: Arc::clone(self), number, marker, clock })
+        clock.advance(&Entry { shared: Arc::clone(self), number, period, inherited: None });
+        Ok(Event { shared: Arc::clone(self), number, marker, clock })
     }
 
-    /// Takes a fault from before a mark that is reached. It waits only if there is one.
+    /// Takes a fault from before an event that is reached. It waits only if there is one.
     fn fault(&self) -> Result<()> {
-        // SAFETY: the mailbox lives as long as the device.
-        let alarm = self.mapped.map_or(&*self.copied, |mapped| unsafe { mapped.as_ref() });
-        if alarm.iter().all(|byte| byte.load(Relaxed) == 0) {
+        // SAFETY: the mailbox lives as long as the stream.
+        let flag = self.mapped.map_or(&*self.copied, |mapped| unsafe { mapped.as_ref() });
+        if flag.iter().all(|byte| byte.load(Relaxed) == 0) {
             return Ok(());
         }
-        let mut device = self.lock();
-        let fault = device.wait();
+        let mut stream = self.lock();
+        let fault = stream.wait();
         self.copied.iter().for_each(|byte| byte.store(0, Relaxed));
         fault
     }
 }
 
-/// The last mark of one queue that some work comes after.
+/// The last event of one queue that some work comes after.
 struct Entry {
-    core: Arc<Core>,
+    shared: Arc<SharedStream>,
     number: u64,
-    /// The mark's period, if the work before it might fault.
+    /// The event's period, if the work before it might fault.
     period: Option<Period>,
-    /// The latest mark whose flag has been taken over. That kernel needs the queue's state to stay.
+    /// The latest event whose flag has been taken over. That kernel needs the queue's state to stay.
     inherited: Option<u64>,
 }
 
 impl Entry {
     /// The period, unless it has since ended.
-    fn unsettled(&self) -> Option<Period> {
-        self.period.filter(|&period| period == self.core.users.period())
+    fn open_period(&self) -> Option<Period> {
+        self.period.filter(|&period| period == self.shared.users.period())
     }
 
     /// Whether nothing more can come of the queue.
-    fn is_spent(&self) -> bool {
-        self.core.closed.load(Relaxed) && self.unsettled().is_none()
+    fn is_finished(&self) -> bool {
+        self.shared.closed.load(Relaxed) && self.open_period().is_none()
     }
 }
 
 /// An entry for each queue that some work comes after. Causes stand before their effects.
 #[derive(Default)]
-pub(super) struct Clock(Vec<Entry>);
+pub(super) struct VectorClock(Vec<Entry>);
 
-impl Clock {
+impl VectorClock {
     /// The dropped queues that are kept for kernels that read their flags, before those are waited for.
-    const MAX_SPENT: usize = 16;
+    const MAX_FINISHED: usize = 16;
 
     fn advance(&mut self, entry: &Entry) {
-        match self.0.iter_mut().find(|known| known.core.id == entry.core.id) {
+        match self.0.iter_mut().find(|known| known.shared.id == entry.shared.id) {
             Some(known) if known.number < entry.number => {
                 (known.number, known.period) = (entry.number, entry.period)
             }
-            None if !entry.is_spent() => {
-                self.0.push(Entry { core: Arc::clone(&entry.core), inherited: None, ..*entry })
+            None if !entry.is_finished() => {
+                self.0.push(Entry { shared: Arc::clone(&entry.shared), inherited: None, ..*entry })
             }
             _ => {}
         }
     }
 
-    pub(super) fn is_past(&self, mark: &Mark) -> bool {
-        self.0.iter().any(|entry| entry.core.id == mark.core.id && entry.number >= mark.number)
+    pub(super) fn is_past(&self, event: &Event) -> bool {
+        self.0.iter().any(|entry| entry.shared.id == event.shared.id && entry.number >= event.number)
     }
 
-    /// Notes that the device's later work comes after a mark.
-    pub(super) fn pass(&mut self, device: &Device, mark: &Mark) -> Result<()> {
-        let is_idle = self.0.iter().filter(|entry| entry.is_spent()).count() > Self::MAX_SPENT;
+    /// Notes that the stream's later work comes after an event.
+    pub(super) fn pass(&mut self, stream: &Stream, event: &Event) -> Result<()> {
+        let is_idle = self.0.iter().filter(|entry| entry.is_finished()).count() > Self::MAX_FINISHED;
         if is_idle {
-            device.driver.fence()?;
+            stream.device.driver.fence()?;
         }
-        self.0.retain(|entry| !entry.is_spent() || (entry.inherited.is_some() && !is_idle));
-        mark.clock.0.iter().for_each(|entry| self.advance(entry));
+        self.0.retain(|entry| !entry.is_finished() || (entry.inherited.is_some() && !is_idle));
+        event.clock.0.iter().for_each(|entry| self.advance(entry));
         Ok(())
     }
 
-    /// Notes that the calling thread has work after these marks.
+    /// Notes that the calling thread has work after these events.
     #[inline]
     pub(super) fn note_user(&self) {
         for entry in &self.0 {
-            entry.period.into_iter().for_each(|period| entry.core.users.note_follower(period));
+            entry.period.into_iter().for_each(|period| entry.shared.users.note_follower(period));
         }
     }
 
-    /// Keeps a launch from running after a fault of the other queues. Only those of the device's context can share its views.
-    pub(super) fn inherit(&mut self, device: &mut Device, launch: &Launch<'_>) -> Result<()> {
+    /// Keeps a launch from running after a fault of the other queues. Only those of the stream's context can share its views.
+    pub(super) fn inherit(&mut self, stream: &mut Stream, launch: &Launch<'_>) -> Result<()> {
         for entry in self.0.iter_mut().filter(|entry| entry.inherited != Some(entry.number)) {
-            let users = &entry.core.users;
-            let is_sibling =
-                users.queue.context == device.users.queue.context && !Arc::ptr_eq(users, &device.users);
-            if let Some(period) = entry.unsettled().filter(|_| is_sibling) {
+            let users = &entry.shared.users;
+            let is_sibling = users.queue.context == stream.faults.users.queue.context
+                && !Arc::ptr_eq(users, &stream.faults.users);
+            if let Some(period) = entry.open_period().filter(|_| is_sibling) {
                 entry.inherited = Some(entry.number);
-                // SAFETY: the entry now keeps the queue until the device has been waited for.
-                unsafe { device.inherit(launch, entry.core.state, period.cleared) }?;
+                // SAFETY: the entry now keeps the queue until the stream has been waited for.
+                unsafe { stream.inherit(launch, entry.shared.state, period.cleared) }?;
             }
         }
         Ok(())
     }
 
-    /// Takes the faults of these queues, and returns the first. The marks are reached, and no queue is locked.
+    /// Takes the faults of these queues, and returns the first. The events are reached, and no queue is locked.
     pub(super) fn faults(&self) -> Result<()> {
-        first_cause(self.0.iter().map(|entry| entry.core.fault()))
+        first_cause(self.0.iter().map(|entry| entry.shared.fault()))
     }
 }
 
 /// A point in one queue.
-pub(super) struct Mark {
-    pub(super) core: Arc<Core>,
+pub(super) struct Event {
+    pub(super) shared: Arc<SharedStream>,
     number: u64,
     /// `None` if it was reached when it was made.
     pub(super) marker: Option<Box<dyn Marker>>,
-    clock: Clock,
+    clock: VectorClock,
 }
 
 // SAFETY: the marker is the driver's, or the queue was waited for.
-unsafe impl Progress for Mark {
+unsafe impl Progress for Event {
     fn backend(&self) -> &str {
-        &self.core.backend
+        &self.shared.backend
     }
 
     fn is_reached(&self) -> Result<bool> {
@@ -239,14 +243,14 @@ unsafe impl Progress for Mark {
     fn finish(&self) -> Result<()> {
         self.reach()?;
         let faults = self.clock.faults();
-        first_cause([self.core.take_copy(), faults])
+        first_cause([self.shared.take_forwarded(), faults])
     }
 }
 
-impl Drop for Mark {
+impl Drop for Event {
     fn drop(&mut self) {
         if is_forked() {
-            std::mem::forget((self.marker.take(), Arc::clone(&self.core), std::mem::take(&mut self.clock)));
+            std::mem::forget((self.marker.take(), Arc::clone(&self.shared), std::mem::take(&mut self.clock)));
         }
     }
 }

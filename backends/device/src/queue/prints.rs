@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use einkorn_core::Result;
 use einkorn_core::ir::{Constant, PrintSite};
 
-use super::fault::Log;
+use super::log::Log;
 use super::memory::allocate;
 use crate::plan::PRINT_UNITS;
 use crate::{Driver, Handle, Placement};

@@ -3,15 +3,12 @@
 use einkorn_core::internal::Launch;
 use einkorn_core::{DeviceInfo, DeviceKind, Result};
 
-use super::device::Device;
-use super::launch::refuse;
+use super::device::{Device, refuse};
 use super::memory::allocate;
 use crate::plan::Plan;
 use crate::storage::{Demand, Home};
 use crate::{Driver, Handle, Placement};
 
-/// The shared memory that is kept for votes and nested reductions, and left out of `DeviceInfo::team_memory`.
-pub(super) const RESERVED_BYTES: usize = 2 << 10;
 /// A larger buffer of slabs is freed after its launch.
 const KEPT_BYTES: usize = 256 << 20;
 
@@ -59,33 +56,31 @@ pub(super) fn resident_blocks(info: &DeviceInfo, block: usize, slab: usize) -> u
     (each_unit * info.compute_units).min(budget as usize / slab.max(1)).max(1)
 }
 
-impl Device {
-    /// What each team of a launch needs. An empty league needs nothing.
-    pub(super) fn demand(&self, launch: &Launch<'_>, plan: &Plan) -> Result<Demand> {
-        let mut demand = Demand::default();
-        if launch.points > 0 {
-            demand = plan.storage.lay_out(launch.program, launch.arguments, |_, _| {});
-        }
-        let all = self.driver.info().team_memory;
-        let limit = self.info.team_memory.min(all.saturating_sub(plan.own_bytes));
-        if demand.shared > limit {
-            let beside = if limit < self.info.team_memory { " beside this kernel's reductions" } else { "" };
-            let advice = format!(
-                "a team on {} has {limit} bytes{beside}; use smaller extents, or `large_scratch`",
-                self.info.backend
-            );
-            return Err(refuse(launch, excess(launch, plan, Home::Shared, demand.shared, &advice)));
-        }
-        if demand.slab > isize::MAX as usize {
-            let advice = "no memory is that large; use smaller extents";
-            return Err(refuse(launch, excess(launch, plan, Home::Slab, demand.slab, advice)));
-        }
-        // OpenCL refuses a `__local` argument of no bytes.
-        if plan.storage.uses(Home::Shared) {
-            demand.shared = demand.shared.max(16);
-        }
-        Ok(demand)
+/// What each team of a launch needs. An empty league needs nothing.
+pub(super) fn demand(device: &Device, launch: &Launch<'_>, plan: &Plan) -> Result<Demand> {
+    let mut demand = Demand::default();
+    if launch.points > 0 {
+        demand = plan.storage.lay_out(launch.program, launch.arguments, |_, _| {});
     }
+    let all = device.driver.info().team_memory;
+    let limit = device.info.team_memory.min(all.saturating_sub(plan.own_bytes));
+    if demand.shared > limit {
+        let beside = if limit < device.info.team_memory { " beside this kernel's reductions" } else { "" };
+        let advice = format!(
+            "a team on {} has {limit} bytes{beside}; use smaller extents, or `large_scratch`",
+            device.info.backend
+        );
+        return Err(refuse(launch, excess(launch, plan, Home::Shared, demand.shared, &advice)));
+    }
+    if demand.slab > isize::MAX as usize {
+        let advice = "no memory is that large; use smaller extents";
+        return Err(refuse(launch, excess(launch, plan, Home::Slab, demand.slab, advice)));
+    }
+    // OpenCL refuses a `__local` argument of no bytes.
+    if plan.storage.uses(Home::Shared) {
+        demand.shared = demand.shared.max(16);
+    }
+    Ok(demand)
 }
 
 #[cold]

@@ -1,4 +1,4 @@
-//! Copies and fills: by the driver where memory is dense, and else by the kernels of `c/transfer.h`.
+//! Copies and fills: by the driver where memory is dense, and else by built-in kernels.
 //! A graph holds only kernels.
 
 use std::mem::MaybeUninit;
@@ -7,65 +7,14 @@ use bytemuck::{Pod, Zeroable};
 use einkorn_core::Result;
 use einkorn_core::internal::Region;
 
+use super::builtins::{Builtin, Builtins, Operation, SIDE, VALUE_BYTES};
 use super::device::Device;
-use super::memory::as_uninit;
 use super::strides::{Axis, MAX_AXES, Strides};
+use crate::driver::as_uninit;
 use crate::grid::{Divisor, Limits};
-use crate::plan::{Target, USUAL_BLOCK};
-use crate::print::Support;
-use crate::{Driver, Handle, Source};
+use crate::{Dimensions, Driver, Handle};
 
-/// The most bytes of an element that one launch fills.
-const VALUE_BYTES: usize = 256;
-/// The side of a transposition's tile, in words.
-const SIDE: usize = 32;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Job {
-    Fill,
-    Copy,
-    Transpose,
-    Inherit,
-}
-
-/// One of the kernels.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Mover {
-    job: Job,
-    word: usize,
-}
-
-impl Mover {
-    /// The one that passes a fault from queue to queue.
-    pub(super) const INHERIT: Self = Self { job: Job::Inherit, word: 4 };
-
-    fn name(self) -> &'static str {
-        match self.job {
-            Job::Fill => "fill",
-            Job::Copy => "copy",
-            Job::Transpose => "transpose",
-            Job::Inherit => "inherit",
-        }
-    }
-
-    fn side(block: usize) -> usize {
-        SIDE.min(block)
-    }
-
-    fn source(self, target: Target) -> String {
-        let block = USUAL_BLOCK.min(target.max_block);
-        let numbers =
-            [("BLOCK", block), ("SIDE", Self::side(block)), ("AXES", MAX_AXES), ("VALUE_BYTES", VALUE_BYTES)];
-        let settings: String =
-            numbers.iter().map(|(name, value)| format!("#define EK_{name} {value}\n")).collect();
-        let support = Support::of(target.dialect);
-        let word = format!("typedef u{} ek_word;\n\n", 8 * self.word);
-        let kernel = support.template(&format!("ek_{}", self.name()));
-        support.link(&settings, &[&word, support.template("ek_transfer"), kernel].concat())
-    }
-}
-
-/// The twin of `ek_transfer_axis`.
+/// `ek_transfer_axis` in the C.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct WordAxis {
@@ -74,10 +23,10 @@ struct WordAxis {
     extent: Divisor,
 }
 
-/// The twin of `ek_transfer`, up to the value.
+/// `ek_transfer` in the C, up to the value.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Transfer {
+struct Parameters {
     count: usize,
     rank: usize,
     offsets: [usize; 2],
@@ -86,9 +35,9 @@ struct Transfer {
     unused: usize,
 }
 
-const _: () = assert!(size_of::<Transfer>().is_multiple_of(16), "the widest word follows without a gap");
+const _: () = assert!(size_of::<Parameters>().is_multiple_of(16), "the widest word follows without a gap");
 
-impl Transfer {
+impl Parameters {
     /// The first `tiled` axes are counted in tiles of this side.
     fn new(strides: &Strides, offsets: [usize; 2], word: usize, tiled: usize, side: usize) -> Self {
         let mut transfer = Self { count: 1, offsets: offsets.map(|offset| offset / word), ..Self::zeroed() };
@@ -123,7 +72,13 @@ fn axes<'a>(
     })
 }
 
-impl Device {
+/// A device and its built-in kernels, borrowed for a copy or a fill.
+pub(super) struct Transfers<'a> {
+    pub(super) device: &'a Device,
+    pub(super) builtins: &'a mut Builtins,
+}
+
+impl Transfers<'_> {
     /// # Safety
     /// As for `Queue::copy`, and there is at least one byte.
     pub(super) unsafe fn copy(
@@ -135,18 +90,21 @@ impl Device {
     ) -> Result<()> {
         let mut strides = Strides::new(size, axes(extents, to.strides, Some(from.strides), size));
         let (buffers, offsets) = ([to.buffer.handle(), from.buffer.handle()], [to.offset, from.offset]);
-        if strides.axes().is_empty() && !self.driver.is_gathering() {
+        if strides.axes().is_empty() && !self.device.driver.is_capturing() {
             // SAFETY: each region is one range, in bounds, and they share no element.
             return unsafe {
-                self.driver.copy((buffers[0], to.offset), (buffers[1], from.offset), strides.run)
+                self.device.driver.copy((buffers[0], to.offset), (buffers[1], from.offset), strides.run)
             };
         }
         let word = strides.word(offsets);
-        let tile_fits = SIDE * (SIDE + 1) * word < self.target.team_memory;
-        let job =
-            if strides.run == word && tile_fits && strides.transpose() { Job::Transpose } else { Job::Copy };
+        let tile_fits = SIDE * (SIDE + 1) * word < self.device.target.team_memory;
+        let operation = if strides.run == word && tile_fits && strides.transpose() {
+            Operation::Transpose
+        } else {
+            Operation::Copy
+        };
         // SAFETY: the strides describe the two regions.
-        unsafe { self.run(Mover { job, word }, &strides, &buffers, offsets, &[]) }
+        unsafe { self.run(Builtin { operation, word }, &strides, &buffers, offsets, &[]) }
     }
 
     /// # Safety
@@ -170,18 +128,16 @@ impl Device {
             let words = Strides::new(word, axes(&[dense.run / word], &[1], None, word));
             let repeated: [_; 16] = std::array::from_fn(|byte| value[byte % size]);
             // SAFETY: the words are the region's one range.
-            return unsafe {
-                self.run(Mover { job: Job::Fill, word }, &words, &[buffer], [to.offset, 0], &repeated)
-            };
+            return unsafe { self.run(Builtin::fill(word), &words, &[buffer], [to.offset, 0], &repeated) };
         }
         for start in (0..size).step_by(VALUE_BYTES) {
             let part = start..size.min(start + VALUE_BYTES);
             let strides = Strides::new(part.len(), axes(extents, to.strides, None, size));
             let offsets = [to.offset + start, 0];
-            let mover = Mover { job: Job::Fill, word: strides.word(offsets) };
+            let builtin = Builtin::fill(strides.word(offsets));
             // SAFETY: the strides describe this part of each of the region's elements.
             unsafe {
-                self.run(mover, &strides, &[buffer], offsets, value.map_or(&[], |value| &value[part]))
+                self.run(builtin, &strides, &[buffer], offsets, value.map_or(&[], |value| &value[part]))
             }?;
         }
         Ok(())
@@ -192,64 +148,39 @@ impl Device {
     pub(super) unsafe fn zero(&mut self, (buffer, offset): (Handle, usize), bytes: usize) -> Result<()> {
         if bytes == 0 {
             return Ok(());
-        } else if !self.driver.is_gathering() {
+        } else if !self.device.driver.is_capturing() {
             // SAFETY: the range is in the buffer, and not empty.
-            return unsafe { self.driver.zero(buffer, offset, bytes) };
+            return unsafe { self.device.driver.zero(buffer, offset, bytes) };
         }
         let word = 1 << (offset | bytes | 16).trailing_zeros();
         let words = Strides::new(word, axes(&[bytes / word], &[1], None, word));
         // SAFETY: the words are the range.
-        unsafe { self.run(Mover { job: Job::Fill, word }, &words, &[buffer], [offset, 0], &[]) }
+        unsafe { self.run(Builtin::fill(word), &words, &[buffer], [offset, 0], &[]) }
     }
 
     /// A fill's value is padded with zeros.
     ///
     /// # Safety
-    /// The buffers suit the job, and every word that the strides reach is in bounds.
+    /// The buffers suit the operation, and every word that the strides reach is in bounds.
     unsafe fn run(
         &mut self,
-        mover: Mover,
+        builtin: Builtin,
         strides: &Strides,
         buffers: &[Handle],
         offsets: [usize; 2],
         value: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        let (kernel, threads) = self.mover(mover)?;
-        let tiled = if mover.job == Job::Transpose { 2 } else { 0 };
-        let transfer = Transfer::new(strides, offsets, mover.word, tiled, Mover::side(threads));
-        self.staging.clear();
-        self.staging.extend_from_slice(as_uninit(bytemuck::bytes_of(&transfer)));
-        self.staging.extend_from_slice(value);
-        self.staging.resize(size_of::<Transfer>() + VALUE_BYTES, MaybeUninit::new(0));
+        let (kernel, threads) = self.builtins.get(self.device, builtin)?;
+        let tiled = if builtin.operation == Operation::Transpose { 2 } else { 0 };
+        let transfer = Parameters::new(strides, offsets, builtin.word, tiled, Builtin::side(threads));
+        let mut bytes = [MaybeUninit::new(0); size_of::<Parameters>() + VALUE_BYTES];
+        let (head, rest) = bytes.split_at_mut(size_of::<Parameters>());
+        head.copy_from_slice(as_uninit(bytemuck::bytes_of(&transfer)));
+        rest[..value.len()].copy_from_slice(value);
         let wanted = if tiled > 0 { transfer.count } else { transfer.count.div_ceil(threads) };
-        let blocks = Limits { threads, blocks: self.tuning.max_blocks }.blocks(wanted, threads);
+        let blocks = Limits { threads, blocks: self.device.tuning.max_blocks }.blocks(wanted, threads);
+        let dimensions = Dimensions::new(blocks as u32, threads as u32);
         // SAFETY: the parameters are an `ek_transfer`, and the caller vouches for the memory.
-        unsafe {
-            self.driver.launch(
-                kernel,
-                crate::Dimensions::new(blocks as u32, threads as u32),
-                buffers,
-                &self.staging,
-            )
-        }
-    }
-
-    /// The kernel and its block size.
-    pub(super) fn mover(&mut self, mover: Mover) -> Result<(Handle, usize)> {
-        if let Some(&built) = self.movers.get(&mover) {
-            return Ok(built);
-        }
-        self.recorder.record(mover.name(), |target| Ok(mover.source(target)))?;
-        let (mut target, entry) = (self.target, format!("ek_main_{}", mover.name()));
-        loop {
-            let (text, threads) = (mover.source(target), USUAL_BLOCK.min(target.max_block));
-            let kernel = self.disk.load(&*self.driver, &Source::new(mover.name(), &text), &[&entry])?[0];
-            // SAFETY: this driver has just loaded the kernel.
-            let most = unsafe { self.driver.max_block(kernel) }?.max(1);
-            if threads <= most {
-                return Ok(*self.movers.entry(mover).or_insert((kernel, threads)));
-            }
-            target = target.within(most);
-        }
+        unsafe { self.device.driver.launch(kernel, dimensions, buffers, &bytes) }
     }
 }

@@ -1,7 +1,7 @@
 //! The threads that a fault concerns.
 //!
 //! The first wait after a fault takes it from the queue, whichever thread makes it. Each other thread whose work came after
-//! the fault gets a copy, which its next launch or wait on that device returns.
+//! the fault has a copy forwarded to it, which its next launch or wait on that device returns.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -13,12 +13,11 @@ use einkorn_core::{Error, Result};
 #[derive(Default)]
 struct Inbox {
     any: AtomicBool,
-    faults: Mutex<Vec<(Source, Error)>>,
+    faults: Mutex<Vec<(QueueId, Error)>>,
 }
 
-/// A queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Source {
+pub(super) struct QueueId {
     pub(super) context: usize,
     pub(super) id: u64,
 }
@@ -34,7 +33,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Takes a fault on this device that another thread has seen first. The queue's own comes first, but its work may
 /// follow any other's.
 #[inline]
-pub(super) fn take_copy(queue: Source) -> Result<()> {
+pub(super) fn take_forwarded(queue: QueueId) -> Result<()> {
     let take = |inbox: &Arc<Inbox>| {
         let mut faults = inbox.any.load(Acquire).then(|| lock(&inbox.faults))?;
         let own = faults.iter().position(|fault| fault.0 == queue);
@@ -56,7 +55,7 @@ pub(super) struct Period {
 
 /// Who has work in one queue's running period.
 pub(super) struct Users {
-    pub(super) queue: Source,
+    pub(super) queue: QueueId,
     state: Mutex<State>,
 }
 
@@ -85,7 +84,7 @@ impl Users {
     pub(super) fn new(context: usize) -> Self {
         static QUEUES: AtomicU64 = AtomicU64::new(0);
         Self {
-            queue: Source { context, id: QUEUES.fetch_add(1, Relaxed) },
+            queue: QueueId { context, id: QUEUES.fetch_add(1, Relaxed) },
             state: Mutex::new(State { period: Period::default(), threads: Vec::with_capacity(4) }),
         }
     }

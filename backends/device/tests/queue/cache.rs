@@ -8,7 +8,7 @@ use einkorn_core::internal::{DeviceBuffer, ViewArgument};
 use einkorn_core::ir::{Program, Scalar};
 use tempfile::tempdir;
 
-use crate::Rig;
+use crate::Fixture;
 use crate::mock::{Mock, launch, program, view};
 
 /// Launches once on a new queue, as a new process would, and counts the compilations.
@@ -16,8 +16,8 @@ fn compilations(mock: Mock, cache: &Path, program: &'static Program) -> usize {
     let queue = mock.queue(cache);
     let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
     launch(&*queue, "k", program, view(&buffer)).unwrap();
-    assert_eq!(mock.books().launches, 1);
-    mock.books().sources.len()
+    assert_eq!(mock.state().launches, 1);
+    mock.state().sources.len()
 }
 
 fn usual(cache: &Path) -> usize {
@@ -32,11 +32,11 @@ fn only_file(directory: &Path) -> PathBuf {
 
 #[test]
 fn only_a_new_unit_stride_compiles_again() {
-    let rig = Rig::new(Mock::new());
+    let fixture = Fixture::new(Mock::new());
     for (extent, stride, compiled) in [(8, 1, 1), (3, 1, 1), (4, 2, 2), (2, 3, 2), (8, 1, 2)] {
-        let view = ViewArgument { extents: &[extent], strides: &[stride], ..view(&rig.buffer) };
-        launch(&*rig.queue, "k", rig.program, view).unwrap();
-        assert_eq!(rig.mock.books().sources.len(), compiled);
+        let view = ViewArgument { extents: &[extent], strides: &[stride], ..view(&fixture.buffer) };
+        launch(&*fixture.queue, "k", fixture.program, view).unwrap();
+        assert_eq!(fixture.mock.state().sources.len(), compiled);
     }
 }
 
@@ -50,9 +50,9 @@ fn the_first_label_names_a_kernel_on_every_queue() {
         let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
         labels.iter().for_each(|label| launch(&*queue, label, program, view(&buffer)).unwrap());
     }
-    let books = mock.books();
-    assert_eq!((books.sources.len(), books.launches), (1, 4));
-    assert_eq!(books.loaded, ["ek_main_run_first"; 2]);
+    let state = mock.state();
+    assert_eq!((state.sources.len(), state.launches), (1, 4));
+    assert_eq!(state.loaded, ["ek_main_run_first"; 2]);
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn an_entry_that_the_driver_refuses_is_rebuilt() {
     let cache = tempdir().unwrap();
     usual(cache.path());
     let mock = Mock::new();
-    mock.books().refusals = 1;
+    mock.state().refusals = 1;
     assert_eq!(compilations(mock, cache.path(), program(Scalar::U32, false)), 1);
 }
 
@@ -143,10 +143,10 @@ fn writers_share_a_directory() {
 
 #[test]
 fn a_failed_compilation_is_not_kept() {
-    let rig = Rig::new(Mock::new());
-    rig.mock.books().broken_compiler = true;
-    assert_eq!(rig.launch("first").unwrap_err().to_string(), "mock could not compile kernel `first`: no");
-    rig.mock.books().broken_compiler = false;
-    rig.launch("second").unwrap();
-    assert_eq!(rig.mock.books().launches, 1);
+    let fixture = Fixture::new(Mock::new());
+    fixture.mock.state().broken_compiler = true;
+    assert_eq!(fixture.launch("first").unwrap_err().to_string(), "mock could not compile kernel `first`: no");
+    fixture.mock.state().broken_compiler = false;
+    fixture.launch("second").unwrap();
+    assert_eq!(fixture.mock.state().launches, 1);
 }

@@ -9,7 +9,7 @@ use einkorn_core::ir::{
 };
 use einkorn_core::{DeviceKind, Error};
 
-use crate::Rig;
+use crate::Fixture;
 use crate::mock::{Mock, launch, owned_program, program, view};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
@@ -35,57 +35,57 @@ static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_warm_launch_allocates_nothing() {
-    let rig = Rig::new(Mock::new());
+    let fixture = Fixture::new(Mock::new());
     let start = ALLOCATIONS.get();
-    rig.launch("cold").unwrap();
-    let cold = (ALLOCATIONS.get(), rig.mock.books().buffers.len());
+    fixture.launch("cold").unwrap();
+    let cold = (ALLOCATIONS.get(), fixture.mock.state().buffers.len());
     assert!(cold.0 > start);
-    (0..5000).for_each(|_| rig.launch("warm").unwrap());
-    rig.queue.fence().unwrap();
-    assert_eq!((ALLOCATIONS.get(), rig.mock.books().buffers.len()), cold);
+    (0..5000).for_each(|_| fixture.launch("warm").unwrap());
+    fixture.queue.fence().unwrap();
+    assert_eq!((ALLOCATIONS.get(), fixture.mock.state().buffers.len()), cold);
 }
 
 #[test]
 fn a_dropped_queue_frees_all_that_it_allocated() {
     let mock = Mock::new();
-    Rig::new(mock.clone()).launch("k").unwrap();
-    assert!(mock.books().buffers.is_empty());
+    Fixture::new(mock.clone()).launch("k").unwrap();
+    assert!(mock.state().buffers.is_empty());
 }
 
 #[test]
 fn a_missing_capability_is_named_before_compiling() {
     let mut mock = Mock::new();
     (mock.info.f64, mock.info.atomics_64) = (false, false);
-    let rig = Rig::new(mock);
+    let fixture = Fixture::new(mock);
     for (scalar, cause) in [(Scalar::F64, "it uses f64"), (Scalar::I64, "it uses 64-bit atomics")] {
-        let error = launch(&*rig.queue, "k", program(scalar, false), view(&rig.buffer)).unwrap_err();
+        let error = launch(&*fixture.queue, "k", program(scalar, false), view(&fixture.buffer)).unwrap_err();
         assert!(matches!(&error, Error::Launch { reason, .. } if reason.starts_with(cause)), "{error}");
     }
-    launch(&*rig.queue, "k", program(Scalar::F32, false), view(&rig.buffer)).unwrap();
-    let sources = &rig.mock.books().sources;
+    launch(&*fixture.queue, "k", program(Scalar::F32, false), view(&fixture.buffer)).unwrap();
+    let sources = &fixture.mock.state().sources;
     assert!(sources.len() == 1 && !sources[0].contains("double") && !sources[0].contains("cl_khr"));
 }
 
 #[test]
 fn a_kernel_is_rebuilt_for_the_block_that_its_registers_allow() {
-    let rig = Rig::new(Mock::new());
-    rig.mock.books().max_block = Some(96);
-    rig.launch("k").unwrap();
-    let books = rig.mock.books();
-    assert_eq!(books.threads, 64);
-    assert!(books.sources.last().unwrap().contains("#define EK_BLOCK 64\n"));
+    let fixture = Fixture::new(Mock::new());
+    fixture.mock.state().max_block = Some(96);
+    fixture.launch("k").unwrap();
+    let state = fixture.mock.state();
+    assert_eq!(state.threads, 64);
+    assert!(state.sources.last().unwrap().contains("#define EK_BLOCK 64\n"));
 }
 
 #[test]
 fn an_impossible_allocation_names_the_view() {
     let mut mock = Mock::new();
     mock.info.max_allocation = Some(1 << 16);
-    let rig = Rig::new(mock);
+    let fixture = Fixture::new(mock);
     let allocate =
-        |bytes| DeviceBuffer::new(&rig.queue, "big", bytes).map(drop).map_err(|error| error.to_string());
+        |bytes| DeviceBuffer::new(&fixture.queue, "big", bytes).map(drop).map_err(|error| error.to_string());
     assert_eq!((allocate(0), allocate(1 << 16)), (Ok(()), Ok(())));
     assert!(allocate(65537).unwrap_err().starts_with("cannot allocate `big` in mock memory: it needs 65537"));
-    rig.mock.books().out_of_memory = true;
+    fixture.mock.state().out_of_memory = true;
     assert!(allocate(8).unwrap_err().contains("too little free"));
 }
 
@@ -93,12 +93,13 @@ fn an_impossible_allocation_names_the_view() {
 fn a_view_on_the_host_or_in_another_context_is_refused() {
     let mut elsewhere = Mock::new();
     elsewhere.context = 2;
-    let (rig, other) = (Rig::new(Mock::new()), Rig::new(elsewhere));
+    let (fixture, other) = (Fixture::new(Mock::new()), Fixture::new(elsewhere));
     for buffer in [None, Some(&other.buffer)] {
-        let error = launch(&*rig.queue, "k", rig.program, ViewArgument { buffer, ..view(&rig.buffer) });
+        let error =
+            launch(&*fixture.queue, "k", fixture.program, ViewArgument { buffer, ..view(&fixture.buffer) });
         assert!(matches!(error, Err(Error::Unreachable { .. })));
     }
-    assert_eq!(rig.mock.books().launches, 0);
+    assert_eq!(fixture.mock.state().launches, 0);
 }
 
 /// A condition on the index that no proof decides.
@@ -111,9 +112,9 @@ fn unknown() -> Expr {
 fn threads(kind: DeviceKind, program: Program) -> u32 {
     let mut mock = Mock::new();
     mock.info.kind = kind;
-    let rig = Rig::new(mock);
-    launch(&*rig.queue, "k", Box::leak(Box::new(program)), view(&rig.buffer)).unwrap();
-    rig.mock.books().threads
+    let fixture = Fixture::new(mock);
+    launch(&*fixture.queue, "k", Box::leak(Box::new(program)), view(&fixture.buffer)).unwrap();
+    fixture.mock.state().threads
 }
 
 #[test]
@@ -145,9 +146,9 @@ fn a_long_chain_of_else_if_stays_within_a_compilers_depth_of_braces() {
         let branch = StmtKind::If(unknown(), store.clone(), std::mem::take(body));
         *body = [store.clone(), vec![Stmt { line: 4, kind: branch }]].concat();
     }
-    let rig = Rig::new(Mock::new());
-    launch(&*rig.queue, "k", Box::leak(Box::new(program)), view(&rig.buffer)).unwrap();
-    let source = &rig.mock.books().sources[0];
+    let fixture = Fixture::new(Mock::new());
+    launch(&*fixture.queue, "k", Box::leak(Box::new(program)), view(&fixture.buffer)).unwrap();
+    let source = &fixture.mock.state().sources[0];
     let depths = source.chars().scan(0, |depth, c| {
         *depth += i32::from(c == '{') - i32::from(c == '}');
         Some(*depth)

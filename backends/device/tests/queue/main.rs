@@ -16,7 +16,7 @@ use mock::Mock;
 use tempfile::TempDir;
 
 /// A queue with an empty cache, and something to launch on it.
-struct Rig {
+struct Fixture {
     mock: Mock,
     queue: Arc<dyn Queue>,
     buffer: DeviceBuffer,
@@ -24,7 +24,7 @@ struct Rig {
     _cache: TempDir,
 }
 
-impl Rig {
+impl Fixture {
     fn new(mock: Mock) -> Self {
         let cache = tempfile::tempdir().unwrap();
         let queue = mock.queue(cache.path());

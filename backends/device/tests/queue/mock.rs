@@ -1,4 +1,4 @@
-//! A driver that keeps books and runs nothing, and a hand-built program to launch on it.
+//! A driver that records its calls and runs nothing, and a hand-built program to launch on it.
 
 use std::collections::HashMap;
 use std::mem::MaybeUninit;
@@ -15,7 +15,7 @@ use einkorn_device::{Dialect, Dimensions, Driver, Graphs, Handle, Placement, Rep
 
 /// What the driver has been asked, and how it is to answer.
 #[derive(Default)]
-pub struct Books {
+pub struct State {
     pub sources: Vec<String>,
     /// The kernels' names.
     pub loaded: Vec<String>,
@@ -43,18 +43,18 @@ pub struct Mock {
     pub info: DeviceInfo,
     pub compiler: &'static str,
     pub context: usize,
-    books: Arc<Mutex<Books>>,
+    state: Arc<Mutex<State>>,
 }
 
 impl Mock {
     pub fn new() -> Self {
         let mut info = DeviceInfo::new("mock", "Mock", DeviceKind::Gpu);
         (info.max_team_size, info.team_memory, info.memory) = (1024, 48 << 10, Some(1 << 40));
-        Self { info, compiler: "mock 1", context: 1, books: Arc::default() }
+        Self { info, compiler: "mock 1", context: 1, state: Arc::default() }
     }
 
-    pub fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap()
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
     }
 
     pub fn queue(&self, cache: &Path) -> Arc<dyn Queue> {
@@ -82,57 +82,57 @@ unsafe impl Driver for Mock {
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
-        if self.books().broken_compiler {
+        if self.state().broken_compiler {
             return Err(Error::Compile {
                 backend: "mock".into(),
                 kernel: source.label.into(),
                 log: "no".into(),
             });
         }
-        self.books().sources.push(source.text.to_owned());
+        self.state().sources.push(source.text.to_owned());
         Ok(b"image".to_vec())
     }
 
     unsafe fn load(&self, image: &[u8], kernels: &[&str]) -> Result<Vec<Handle>> {
         assert_eq!(image, b"image", "a damaged image reached the driver");
-        let mut books = self.books();
-        if books.refusals > 0 {
-            books.refusals -= 1;
+        let mut state = self.state();
+        if state.refusals > 0 {
+            state.refusals -= 1;
             return Err(Error::Driver { backend: "mock".into(), message: "stale image".into() });
         }
-        books.loaded.extend(kernels.iter().map(|&name| name.to_owned()));
+        state.loaded.extend(kernels.iter().map(|&name| name.to_owned()));
         Ok(vec![Handle(0); kernels.len()])
     }
 
     unsafe fn max_block(&self, _: Handle) -> Result<usize> {
-        Ok(self.books().max_block.unwrap_or(1024))
+        Ok(self.state().max_block.unwrap_or(1024))
     }
 
     fn allocate(&self, bytes: usize, _: Placement) -> Result<Option<Handle>> {
         assert!(bytes > 0);
-        let books = &mut *self.books();
-        if books.out_of_memory {
+        let state = &mut *self.state();
+        if state.out_of_memory {
             return Ok(None);
         }
-        books.next_buffer += 1;
-        books.buffers.insert(books.next_buffer, vec![0xa5; bytes]);
-        Ok(Some(Handle(books.next_buffer)))
+        state.next_buffer += 1;
+        state.buffers.insert(state.next_buffer, vec![0xa5; bytes]);
+        Ok(Some(Handle(state.next_buffer)))
     }
 
     unsafe fn free(&self, buffer: Handle) {
-        self.books().buffers.remove(&buffer.0).unwrap();
+        self.state().buffers.remove(&buffer.0).unwrap();
     }
 
     unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: these tests write no padding.
         let from = unsafe { from.assume_init_ref() };
-        self.books().buffers.get_mut(&to.0).unwrap()[offset..][..from.len()].copy_from_slice(from);
+        self.state().buffers.get_mut(&to.0).unwrap()[offset..][..from.len()].copy_from_slice(from);
         Ok(())
     }
 
     unsafe fn read(&self, to: &mut [MaybeUninit<u8>], from: Handle, offset: usize) -> Result<()> {
         let length = to.len();
-        to.write_copy_of_slice(&self.books().buffers[&from.0][offset..][..length]);
+        to.write_copy_of_slice(&self.state().buffers[&from.0][offset..][..length]);
         self.fence()
     }
 
@@ -141,7 +141,7 @@ unsafe impl Driver for Mock {
     }
 
     unsafe fn zero(&self, to: Handle, offset: usize, bytes: usize) -> Result<()> {
-        self.books().buffers.get_mut(&to.0).unwrap()[offset..][..bytes].fill(0);
+        self.state().buffers.get_mut(&to.0).unwrap()[offset..][..bytes].fill(0);
         Ok(())
     }
 
@@ -152,27 +152,27 @@ unsafe impl Driver for Mock {
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        let mut books = self.books();
-        if books.broken_launches {
+        let mut state = self.state();
+        if state.broken_launches {
             return Err(Error::Driver { backend: "mock".into(), message: "no launch".into() });
         }
-        books.launches += 1;
-        (books.blocks, books.threads, books.shared_bytes) =
+        state.launches += 1;
+        (state.blocks, state.threads, state.shared_bytes) =
             (dimensions.blocks, dimensions.threads, dimensions.shared_bytes);
         // As `ek_fail` does: claim the flag, and post the site, the launch, the view and the subscript.
-        if let Some(index) = books.bad_index.take()
-            && std::mem::replace(&mut books.buffers.get_mut(&buffers[0].0).unwrap()[0], 1) == 0
+        if let Some(index) = state.bad_index.take()
+            && std::mem::replace(&mut state.buffers.get_mut(&buffers[0].0).unwrap()[0], 1) == 0
         {
             // SAFETY: the launch's number follows two counts in `ek_grid`.
             let launch = unsafe { parameters[16..20].as_ptr().cast::<u32>().read_unaligned() };
             let report = [1, launch.into(), 1, index];
-            books.buffers.get_mut(&buffers[1].0).unwrap()[..32].copy_from_slice(bytemuck::bytes_of(&report));
+            state.buffers.get_mut(&buffers[1].0).unwrap()[..32].copy_from_slice(bytemuck::bytes_of(&report));
         }
         Ok(())
     }
 
     fn fence(&self) -> Result<()> {
-        self.books().waits += 1;
+        self.state().waits += 1;
         Ok(())
     }
 
@@ -184,7 +184,7 @@ unsafe impl Driver for Mock {
 // SAFETY: it gives no replay.
 unsafe impl Graphs for Mock {
     unsafe fn instantiate(&self, _: &[einkorn_device::Step<'_>]) -> Result<Box<dyn Replay>> {
-        self.books().instantiations += 1;
+        self.state().instantiations += 1;
         Err(Error::Driver { backend: "mock".into(), message: "no graph".into() })
     }
 }

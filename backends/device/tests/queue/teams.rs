@@ -8,7 +8,7 @@ use einkorn_core::ir::{
 };
 use einkorn_core::{DeviceKind, Error, Result};
 
-use crate::Rig;
+use crate::Fixture;
 use crate::mock::{Mock, launch_of, owned_program, view};
 
 struct ViewAndNumber<'a>(ViewArgument<'a>, usize);
@@ -34,30 +34,30 @@ fn league(level: Level, specialized: bool) -> &'static Program {
     Box::leak(Box::new(Program { teams: true, scratch: vec![bytes], ..program }))
 }
 
-fn run(rig: &Rig, program: &'static Program, number: usize) -> Result<()> {
-    let arguments = ViewAndNumber(view(&rig.buffer), number);
+fn run(fixture: &Fixture, program: &'static Program, number: usize) -> Result<()> {
+    let arguments = ViewAndNumber(view(&fixture.buffer), number);
     let launch = launch_of("k", program, &arguments, 1000);
     // SAFETY: the arguments are the program's captures, and there is no result.
-    unsafe { rig.queue.launch(&launch, std::ptr::null_mut()) }
+    unsafe { fixture.queue.launch(&launch, std::ptr::null_mut()) }
 }
 
 #[test]
 fn fast_scratch_is_dynamic_shared_memory_up_to_the_stated_limit() {
-    let (rig, program) = (Rig::new(Mock::new()), league(Level::Fast, false));
-    let limit = rig.queue.info().team_memory;
+    let (fixture, program) = (Fixture::new(Mock::new()), league(Level::Fast, false));
+    let limit = fixture.queue.info().team_memory;
     for (bytes, given) in [(0, 16), (17, 32), (limit, limit)] {
-        run(&rig, program, bytes).unwrap();
-        assert_eq!(rig.mock.books().shared_bytes as usize, given);
+        run(&fixture, program, bytes).unwrap();
+        assert_eq!(fixture.mock.state().shared_bytes as usize, given);
     }
     for bytes in [limit + 1, 1 << 32, usize::MAX] {
-        let error = run(&rig, program, bytes).unwrap_err();
+        let error = run(&fixture, program, bytes).unwrap_err();
         assert!(
             matches!(&error, Error::Launch { reason, .. } if reason.contains(&format!("`bytes` [{bytes}]"))),
             "{error}"
         );
     }
-    let books = rig.mock.books();
-    assert_eq!((books.sources.len(), books.launches), (1, 3));
+    let state = fixture.mock.state();
+    assert_eq!((state.sources.len(), state.launches), (1, 3));
 }
 
 #[test]
@@ -65,9 +65,9 @@ fn a_team_with_scratch_has_one_thread_on_a_cpu() {
     for (kind, threads) in [(DeviceKind::Cpu, 1), (DeviceKind::Other, 8), (DeviceKind::Gpu, 128)] {
         let mut mock = Mock::new();
         mock.info.kind = kind;
-        let rig = Rig::new(mock);
-        run(&rig, league(Level::Fast, false), 8).unwrap();
-        assert_eq!(rig.mock.books().threads, threads);
+        let fixture = Fixture::new(mock);
+        run(&fixture, league(Level::Fast, false), 8).unwrap();
+        assert_eq!(fixture.mock.state().threads, threads);
     }
 }
 
@@ -75,26 +75,26 @@ fn a_team_with_scratch_has_one_thread_on_a_cpu() {
 fn large_scratch_is_for_the_blocks_that_fit() {
     let mut mock = Mock::new();
     (mock.info.compute_units, mock.info.memory, mock.info.max_allocation) = (2, Some(8 << 20), Some(4 << 20));
-    let (rig, program) = (Rig::new(mock.clone()), league(Level::Large, false));
+    let (fixture, program) = (Fixture::new(mock.clone()), league(Level::Large, false));
     for (bytes, blocks) in [(1024, 32), (1 << 18, 4), (3 << 20, 1)] {
-        run(&rig, program, bytes).unwrap();
-        let books = mock.books();
-        assert_eq!(books.blocks as usize, blocks);
-        assert_eq!(books.buffers.values().map(Vec::len).max(), Some(blocks * bytes));
+        run(&fixture, program, bytes).unwrap();
+        let state = mock.state();
+        assert_eq!(state.blocks as usize, blocks);
+        assert_eq!(state.buffers.values().map(Vec::len).max(), Some(blocks * bytes));
     }
-    assert!(matches!(run(&rig, program, 5 << 20), Err(Error::Allocation { .. })));
-    assert!(matches!(run(&rig, program, usize::MAX - 3), Err(Error::Launch { .. })));
-    drop(rig);
-    assert!(mock.books().buffers.is_empty());
+    assert!(matches!(run(&fixture, program, 5 << 20), Err(Error::Allocation { .. })));
+    assert!(matches!(run(&fixture, program, usize::MAX - 3), Err(Error::Launch { .. })));
+    drop(fixture);
+    assert!(mock.state().buffers.is_empty());
 }
 
 #[test]
 fn each_specialised_value_is_compiled_once_until_there_are_too_many() {
-    let (rig, program) = (Rig::new(Mock::new()), league(Level::Fast, true));
+    let (fixture, program) = (Fixture::new(Mock::new()), league(Level::Fast, true));
     for number in (1000..1400).chain(1000..1400) {
-        run(&rig, program, number).unwrap();
+        run(&fixture, program, number).unwrap();
     }
-    let sources = &rig.mock.books().sources;
+    let sources = &fixture.mock.state().sources;
     assert_eq!(sources.len(), 257);
     assert!(
         sources[255].contains(".extent[0] = 1255U;") && sources[256].contains(".extent[0] = ek.captures->")
@@ -110,22 +110,22 @@ fn prints_come_out_once_at_the_next_wait() {
         ty: Type::Scalar(Scalar::U32),
         print: |value| PRINTED.lock().unwrap().push(value.clone()),
     });
-    let rig = Rig {
+    let fixture = Fixture {
         program: Box::leak(Box::new(Program { sites: Vec::new(), ..program })),
-        ..Rig::new(Mock::new())
+        ..Fixture::new(Mock::new())
     };
-    rig.launch("first").unwrap();
-    rig.launch("second").unwrap();
+    fixture.launch("first").unwrap();
+    fixture.launch("second").unwrap();
     // As `ek_print` leaves it: a record from each launch, and then the mark of one that did not fit.
     let units = [[u32::MAX, 1, 0, 0], [1, 0, 0, 0], [7, 0, 0, 0], [1, 1, 0, 0], [9, 0, 0, 0], [0, 1, 0, 0]];
-    let mut books = rig.mock.books();
-    let buffer = books.buffers.values_mut().max_by_key(|buffer| buffer.len()).unwrap();
+    let mut state = fixture.mock.state();
+    let buffer = state.buffers.values_mut().max_by_key(|buffer| buffer.len()).unwrap();
     buffer[..size_of_val(&units)].copy_from_slice(bytemuck::bytes_of(&units));
-    drop(books);
+    drop(state);
     assert!(PRINTED.lock().unwrap().is_empty());
     for _ in 0..2 {
-        rig.queue.fence().unwrap();
+        fixture.queue.fence().unwrap();
         assert_eq!(*PRINTED.lock().unwrap(), [7, 9].map(Constant::Scalar));
-        rig.launch("again").unwrap();
+        fixture.launch("again").unwrap();
     }
 }

@@ -1,11 +1,16 @@
 //! The interface between einkorn and a vendor's runtime.
 
+mod concurrency;
+mod forward;
+mod graphs;
+
 use std::mem::MaybeUninit;
 
+pub use concurrency::{Concurrency, Marker};
 use einkorn_core::internal::{Handle, MAX_VIEWS, Placement};
 use einkorn_core::{DeviceInfo, Result};
-
-use crate::{Concurrency, Graphs};
+pub(crate) use forward::forward_unordered;
+pub use graphs::{Graphs, Replay, Step};
 
 /// The language that a driver compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -173,3 +178,9 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
 /// The most buffers that [`Driver::launch`] is given.
 pub const MAX_BUFFERS: usize = MAX_VIEWS + 8;
+
+/// Bytes as a driver takes them.
+pub(crate) fn as_uninit(bytes: &[u8]) -> &[MaybeUninit<u8>] {
+    // SAFETY: the layouts are the same, and nothing can be written through the result.
+    unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) }
+}

@@ -1,4 +1,4 @@
-//! Turns what a kernel leaves in the mailbox into an error that names the launch and the view.
+//! The log of launches, which turns what a kernel leaves in the mailbox into an error that names the launch and the view.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use einkorn_core::internal::Launch;
 use einkorn_core::ir::Program;
 use einkorn_core::{Error, FaultKind, Result};
 
-/// The twin of `EK_OWN_EXTENTS`.
+/// `EK_OWN_EXTENTS` in the C.
 const OWN_EXTENTS: usize = 1 << 24;
 
 /// The site of a fault that another queue has had.
@@ -21,7 +21,7 @@ pub(super) fn first_cause(outcomes: impl IntoIterator<Item = Result<()>>) -> Res
     outcomes.into_iter().filter_map(Result::err).min_by_key(is_effect).map_or(Ok(()), Err)
 }
 
-/// The twin of `ek_mailbox`. A result follows it.
+/// `ek_mailbox` in the C. A result follows it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Report {
@@ -34,10 +34,12 @@ pub(super) struct Report {
     extents: [usize; 8],
 }
 
+pub(super) const REPORT_BYTES: usize = size_of::<Report>();
+
 impl Report {
     /// The length of the log from which on work comes after the fault.
     pub(super) fn position(&self) -> usize {
-        if self.launch & LASTING as usize == 0 { self.launch + 1 } else { 0 }
+        if self.launch & IN_GRAPH as usize == 0 { self.launch + 1 } else { 0 }
     }
 }
 
@@ -54,9 +56,9 @@ struct LoggedView {
 }
 
 /// The bit in the number of a graph's launch.
-const LASTING: u32 = 1 << 31;
+const IN_GRAPH: u32 = 1 << 31;
 /// The most launches of graphs that are told apart. Past it all are forgotten, and their graphs are built again.
-const MAX_LASTING: usize = 1 << 12;
+const MAX_IN_GRAPHS: usize = 1 << 12;
 
 /// The launches that a fault or a print may come from. Their labels and views may be gone before it is seen, so
 /// what an error needs is copied here.
@@ -64,7 +66,7 @@ pub(super) struct Log {
     /// Those since the last wait, in room that is allocated once.
     recent: Entries,
     /// Those of graphs, which must have the same number in each run.
-    lasting: Entries,
+    graphs: Entries,
     /// Where the search for the next of those begins.
     cursor: usize,
     pending: bool,
@@ -78,7 +80,7 @@ impl Log {
             labels: String::with_capacity(1 << 17),
             extents: Vec::with_capacity(1 << 14),
         };
-        Self { recent, lasting: Entries::default(), cursor: 0, pending: false }
+        Self { recent, graphs: Entries::default(), cursor: 0, pending: false }
     }
 
     /// Whether nothing has been logged since the last wait.
@@ -94,32 +96,32 @@ impl Log {
     /// Follows a wait.
     pub(super) fn clear(&mut self) {
         self.recent.clear();
-        if self.lasting.launches.len() >= MAX_LASTING {
-            self.lasting.clear();
+        if self.graphs.launches.len() >= MAX_IN_GRAPHS {
+            self.graphs.clear();
         }
         self.pending = false;
     }
 
-    pub(super) fn has_room(&self, launch: &Launch<'_>, lasting: bool) -> bool {
-        if lasting { self.lasting.launches.len() < MAX_LASTING } else { self.recent.has_room(launch) }
+    pub(super) fn has_room(&self, launch: &Launch<'_>, in_graph: bool) -> bool {
+        if in_graph { self.graphs.launches.len() < MAX_IN_GRAPHS } else { self.recent.has_room(launch) }
     }
 
     /// Returns the number under which the launch reports a fault.
-    pub(super) fn push(&mut self, launch: &Launch<'_>, lasting: bool) -> u32 {
+    pub(super) fn push(&mut self, launch: &Launch<'_>, in_graph: bool) -> u32 {
         self.pending = true;
-        if !lasting {
+        if !in_graph {
             return self.recent.push(launch) as u32;
         }
-        let count = self.lasting.launches.len();
+        let count = self.graphs.launches.len();
         let mut numbers = (self.cursor..count).chain(0..self.cursor.min(count));
-        let known = numbers.find(|&number| self.lasting.is_of(number, launch));
-        self.cursor = known.unwrap_or_else(|| self.lasting.push(launch));
-        self.cursor as u32 | LASTING
+        let known = numbers.find(|&number| self.graphs.is_of(number, launch));
+        self.cursor = known.unwrap_or_else(|| self.graphs.push(launch));
+        self.cursor as u32 | IN_GRAPH
     }
 
     fn find(&self, number: u32) -> Option<(&Entries, &LoggedLaunch)> {
-        let entries = if number & LASTING == 0 { &self.recent } else { &self.lasting };
-        Some((entries, entries.launches.get((number & !LASTING) as usize)?))
+        let entries = if number & IN_GRAPH == 0 { &self.recent } else { &self.graphs };
+        Some((entries, entries.launches.get((number & !IN_GRAPH) as usize)?))
     }
 
     /// The program of the launch with this number.
