@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
 use einkorn_core::ir::{
-    BinaryOp, Collective, Expr, Form, Place, Program, Root, Scalar, Scope, Stmt, StmtKind, Type,
+    BinaryOp, Collective, Expr, Place, Program, Root, Scalar, Scope, Stmt, StmtKind, Type,
 };
 use einkorn_core::{DeviceKind, Error};
 
