@@ -144,7 +144,7 @@ fn a_long_chain_of_else_if_stays_within_a_compilers_depth_of_braces() {
     let store = body.clone();
     for _ in 0..300 {
         let branch = StmtKind::If(unknown(), store.clone(), std::mem::take(body));
-        *body = [store.clone(), vec![Stmt { line: 4, kind: branch }]].concat();
+        body.extend(store.iter().cloned().chain([Stmt { line: 4, kind: branch }]));
     }
     let fixture = Fixture::new(Mock::new());
     launch(&*fixture.queue, "k", Box::leak(Box::new(program)), view(&fixture.buffer)).unwrap();
