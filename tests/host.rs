@@ -139,9 +139,9 @@ fn meet(arrived: Atomic<'_, u32, 0, HostMemory>, all: u32) -> bool {
 }
 
 #[test]
-fn helpers_arrive_for_a_few_long_indices() -> Result<()> {
+fn workers_arrive_for_a_few_long_indices() -> Result<()> {
     let space = Rayon::with_threads(4)?;
-    // The second round finds the helpers lingering, and the third finds them gone.
+    // The second round finds the workers spinning, and the third finds them gone.
     for pause in [0, 0, 20] {
         std::thread::sleep(std::time::Duration::from_millis(pause));
         let mut arrived = View::<u32, 0, _>::zeros(&space, "arrived", [])?;
@@ -195,7 +195,7 @@ fn launches_from_every_thread_of_a_busy_pool_end() -> Result<()> {
 }
 
 #[test]
-fn a_launch_gets_its_help_from_the_callers_pool() -> Result<()> {
+fn a_launch_gets_its_workers_from_the_callers_pool() -> Result<()> {
     // The global pool has fewer threads than must meet.
     let all = rayon::current_num_threads() + 2;
     rayon::ThreadPoolBuilder::new().num_threads(all).build().unwrap().install(|| {

@@ -23,14 +23,14 @@ const LONGEST_FOLD: usize = 1 << 26;
 
 /// The least work in a block, in the IR's units of cost: about a microsecond.
 const BLOCK_COST: usize = 1 << 15;
-/// The least work that repays a call for help.
+/// The least work that repays waking the workers.
 const SHARED_COST: usize = 3 * BLOCK_COST;
 /// The least work at an index beside which storing its value, and losing vectors, is cheap.
 const HEAVY_INDEX: usize = 1 << 8;
 /// The least work beside which looking for vector code is cheap.
 const VECTOR_COST: usize = 1 << 11;
 /// The work after which a thread looks whether another has faulted: some milliseconds.
-const WATCHED_COST: usize = 1 << 28;
+const POLL_COST: usize = 1 << 28;
 /// A guess at the rounds of a loop whose length is unknown.
 const USUAL_ROUNDS: usize = 32;
 
@@ -72,10 +72,10 @@ impl Work {
     }
 
     /// The points that a thread runs before it looks for a fault. `grouped` says that the result depends on their number.
-    pub fn stretch(self, grouped: bool) -> usize {
+    pub fn poll_interval(self, grouped: bool) -> usize {
         let cost = self.cost.saturating_mul(if self.unknown { USUAL_ROUNDS * USUAL_ROUNDS } else { 1 });
         // A power of two ends with a whole vector, and with a whole block of a scan.
-        if grouped { LONGEST_FOLD } else { (WATCHED_COST / cost).next_power_of_two().max(SCAN_BLOCK) }
+        if grouped { LONGEST_FOLD } else { (POLL_COST / cost).next_power_of_two().max(SCAN_BLOCK) }
     }
 
     pub fn has_heavy_points(self) -> bool {

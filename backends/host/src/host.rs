@@ -7,11 +7,11 @@ use einkorn_core::{DeviceInfo, DeviceKind, Error, Reducer, Result};
 use once_cell::sync::Lazy;
 
 use crate::blocks::Blocks;
-use crate::crew::Crew;
+use crate::inner_loop::{Fold, ForEach, Prefix, Prefixes, Total, can_keep};
+use crate::pool::WorkerPool;
 use crate::reduce;
-use crate::run::Run;
-use crate::scan::Chain;
-use crate::sweep::{Each, Fold, Prefix, Prefixes, Total, can_keep};
+use crate::run::{Config, Run};
+use crate::scan::ChainedScan;
 use crate::{Isa, Vectorize};
 
 /// The most threads in a pool of our own.
@@ -28,7 +28,7 @@ static PROCESSOR: Lazy<String> = Lazy::new(|| {
 pub struct Tuning {
     /// The instruction set, in place of the widest.
     pub isa: Option<Isa>,
-    /// Whether to call for help however little work there is.
+    /// Whether to share a launch among the workers however little work there is.
     pub always_share: bool,
     /// When to use vector code, in place of what the environment says.
     pub vectorize: Option<Vectorize>,
@@ -36,31 +36,25 @@ pub struct Tuning {
 
 /// The host's processor, with one thread or many.
 #[derive(Clone)]
-pub struct Host {
-    info: Arc<DeviceInfo>,
-    pub(crate) isa: Isa,
-    pub(crate) crew: Option<Arc<Crew>>,
-    pub(crate) always_share: bool,
-    pub(crate) vectorize: Vectorize,
-}
+pub struct Host(Config);
 
 impl Host {
-    fn new(backend: &str, crew: Option<Arc<Crew>>) -> Self {
+    fn new(backend: &str, pool: Option<Arc<WorkerPool>>) -> Self {
         let isa = Isa::available().pop().unwrap_or(Isa::Baseline);
         let mut info = DeviceInfo::new(backend, PROCESSOR.as_str(), DeviceKind::Cpu);
         isa.name().clone_into(&mut info.architecture);
-        info.compute_units = crew.as_ref().map_or(1, |crew| crew.threads());
+        info.compute_units = pool.as_ref().map_or(1, |pool| pool.threads());
         // One thread runs a team whatever the policy asks, so a program that works here works on a device.
         info.max_team_size = MAX_TEAM_SIZE;
-        let crew = crew.filter(|crew| crew.threads() > 1);
-        crew.iter().for_each(|crew| offer_threads(Arc::downgrade(crew) as _));
-        Self {
+        let pool = pool.filter(|pool| pool.threads() > 1);
+        pool.iter().for_each(|pool| offer_threads(Arc::downgrade(pool) as _));
+        Self(Config {
             info: Arc::new(info),
             isa,
-            crew,
+            pool,
             always_share: false,
             vectorize: Vectorize::from_environment(),
-        }
+        })
     }
 
     /// The calling thread alone.
@@ -70,7 +64,7 @@ impl Host {
 
     /// The current Rayon pool.
     pub fn rayon() -> Self {
-        Self::new("rayon", Some(Crew::new(None, rayon::current_num_threads())))
+        Self::new("rayon", Some(WorkerPool::new(None, rayon::current_num_threads())))
     }
 
     /// The calling thread and a pool of its own, which make `threads` in all.
@@ -79,32 +73,33 @@ impl Host {
         if !(1..=MAX_THREADS).contains(&threads) {
             return Err(unavailable(format!("ask for 1 to {MAX_THREADS} threads, not {threads}")));
         }
-        let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
-        let pool = pool.transpose().map_err(|error| {
+        let rayon = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
+        let rayon = rayon.transpose().map_err(|error| {
             unavailable(format!("{threads} threads would not start ({error}): ask for fewer"))
         })?;
-        Ok(Self::new("rayon", Some(Crew::new(pool.map(Arc::new), threads))))
+        Ok(Self::new("rayon", Some(WorkerPool::new(rayon.map(Arc::new), threads))))
     }
 
     /// The same space on forced paths.
-    pub fn tuned(mut self, tuning: Tuning) -> Result<Self> {
-        self.isa = tuning.isa.unwrap_or(self.isa);
-        if !Isa::available().contains(&self.isa) {
-            let reason = format!("this processor lacks {}", self.isa.name());
-            return Err(Error::Unavailable { backend: self.info.backend.clone(), reason });
+    pub fn tuned(self, tuning: Tuning) -> Result<Self> {
+        let mut config = self.0;
+        config.isa = tuning.isa.unwrap_or(config.isa);
+        if !Isa::available().contains(&config.isa) {
+            let reason = format!("this processor lacks {}", config.isa.name());
+            return Err(Error::Unavailable { backend: config.info.backend.clone(), reason });
         }
-        self.isa.name().clone_into(&mut Arc::make_mut(&mut self.info).architecture);
-        Ok(Self {
+        config.isa.name().clone_into(&mut Arc::make_mut(&mut config.info).architecture);
+        Ok(Self(Config {
             always_share: tuning.always_share,
-            vectorize: tuning.vectorize.unwrap_or(self.vectorize),
-            ..self
-        })
+            vectorize: tuning.vectorize.unwrap_or(config.vectorize),
+            ..config
+        }))
     }
 
     /// The device.
     #[inline]
     pub fn info(&self) -> &DeviceInfo {
-        &self.info
+        &self.0.info
     }
 
     /// A launch here has ended when it returns, so there is nothing to wait for.
@@ -121,21 +116,21 @@ impl Host {
         pattern: impl Fn(&Run<'_>) -> Flow<T>,
     ) -> Result<T> {
         let mut total = None;
-        Run::with(self, launch, grouped, &mut |run| total = pattern(run).ok())?;
+        Run::with(&self.0, launch, grouped, &mut |run| total = pattern(run).ok())?;
         Ok(total.expect("a kernel stops only after a fault is recorded"))
     }
 }
 
-// SAFETY: a `Run` refuses a device's views, each point is in one block, and a crew's job ends before its call returns.
+// SAFETY: a `Run` refuses a device's views, each point is in one block, and a pool's job ends before its call returns.
 unsafe impl Backend for Host {
     fn location(&self) -> Location {
         Location::Host
     }
 
     unsafe fn run_for<B: Body<Output = ()>>(&self, launch: &Launch<'_>, body: &B) -> Result<()> {
-        Run::with(self, launch, false, &mut |run| {
+        Run::with(&self.0, launch, false, &mut |run| {
             // SAFETY: each point is run once.
-            run.share_points(&|points| unsafe { run.sweep::<Each, B, ()>(body, &(), &mut (), points) });
+            run.share_points(&|points| unsafe { run.execute::<ForEach, B, ()>(body, &(), &mut (), points) });
         })
     }
 
@@ -147,10 +142,11 @@ unsafe impl Backend for Host {
     ) -> Result<R::Output> {
         self.total(launch, !R::ORDER_FREE, |run| {
             // SAFETY: each point is run once.
-            let pass =
-                |points, partial: &mut _| unsafe { run.sweep::<Fold, B, R>(body, reducer, partial, points) };
+            let pass = |points, partial: &mut _| unsafe {
+                run.execute::<Fold, B, R>(body, reducer, partial, points)
+            };
             if const { can_keep::<B, R>() } && reduce::is_coarse::<B::Output, R>(run) {
-                // SAFETY: this sweep keeps values.
+                // SAFETY: this inner loop keeps values.
                 unsafe { reduce::by_values(run, reducer, &pass) }
             } else {
                 reduce::by_blocks(run, reducer, &pass)
@@ -167,21 +163,21 @@ unsafe impl Backend for Host {
         self.total(launch, !R::ORDER_FREE, |run| {
             let blocks =
                 if R::ORDER_FREE { run.balanced().cached() } else { Blocks::of_prefixes(launch.points) };
-            let chain = Chain {
+            let scan = ChainedScan {
                 identity: reducer.identity(),
                 // SAFETY: one thread runs both passes of a block.
-                total: &|points, total| unsafe { run.sweep::<Total, B, R>(body, reducer, total, points) },
+                total: &|points, total| unsafe { run.execute::<Total, B, R>(body, reducer, total, points) },
                 write: &|points, value| {
                     let mut prefix = Prefix { value: *value, block: blocks.size() };
                     // SAFETY: as above.
-                    unsafe { run.sweep::<Prefixes, B, R>(body, reducer, &mut prefix, points) }
+                    unsafe { run.execute::<Prefixes, B, R>(body, reducer, &mut prefix, points) }
                         .map(|()| *value = prefix.value)
                 },
                 join: &|earlier, later| reducer.join(run.context(), earlier, later),
             };
-            match run.crew.filter(|_| blocks.count() > 1) {
-                Some(crew) => Ok(chain.run(crew, &blocks, &run.faults)),
-                None => chain.alone(&blocks),
+            match run.pool.filter(|_| blocks.count() > 1) {
+                Some(pool) => Ok(scan.parallel(pool, &blocks, &run.faults)),
+                None => scan.serial(&blocks),
             }
         })
     }

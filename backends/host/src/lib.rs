@@ -4,15 +4,15 @@
 //! same blocks and join them in the same order, so they give the same bits.
 
 mod blocks;
-mod crew;
 mod host;
-mod patch;
+mod inner_loop;
+mod order;
+mod pool;
 mod reduce;
-mod route;
 mod run;
 mod scan;
 mod scatter;
-mod sweep;
+mod tile;
 mod vector;
 mod version;
 

@@ -10,9 +10,9 @@ use einkorn_core::Reducer;
 use einkorn_core::internal::{Flow, Stop, fold};
 
 use crate::blocks::Blocks;
-use crate::patch::Region;
+use crate::inner_loop::Partial;
 use crate::run::Run;
-use crate::sweep::Partial;
+use crate::tile::IterationSpace;
 
 /// The blocks for each thread that even out unequal ones.
 const BLOCKS_PER_THREAD: usize = 4;
@@ -60,7 +60,7 @@ pub fn by_blocks<T, R: Reducer<T>>(
         pass(blocks.points(block..block + 1), &mut partial).map(|()| partial.total)
     };
     let join = |total, next| reducer.join(run.context(), total, next);
-    if run.crew.is_none() {
+    if run.pool.is_none() {
         return (0..blocks.count()).try_fold(reducer.identity(), |total, block| join(total, partial(block)?));
     }
     // SAFETY: each block goes to one thread, which writes its slot.
@@ -75,7 +75,7 @@ pub fn by_blocks<T, R: Reducer<T>>(
 }
 
 fn grouping<T, R: Reducer<T>>(run: &Run<'_>) -> Blocks {
-    match (R::ORDER_FREE, run.crew) {
+    match (R::ORDER_FREE, run.pool) {
         (true, None) => Blocks::exactly(run.points, run.points),
         (true, Some(_)) => run.balanced(),
         _ if run.teams => Blocks::of_teams(run.points),
@@ -85,7 +85,7 @@ fn grouping<T, R: Reducer<T>>(run: &Run<'_>) -> Blocks {
 
 /// Whether [`by_blocks`] would leave threads idle for long.
 pub fn is_coarse<T, R: Reducer<T>>(run: &Run<'_>) -> bool {
-    run.crew.is_some_and(|crew| grouping::<T, R>(run).count() < BLOCKS_PER_THREAD * crew.threads())
+    run.pool.is_some_and(|pool| grouping::<T, R>(run).count() < BLOCKS_PER_THREAD * pool.threads())
         && (run.work.has_heavy_points() || run.always_share)
 }
 
@@ -108,13 +108,13 @@ pub unsafe fn by_values<T: Copy + Send, R: Reducer<T>>(
         })
     }?;
     let (cx, blocks) = (run.context(), grouping::<T, R>(run));
-    let (region, mut rest) = (Region { interior: None, ..run.region.clone() }, &values[..]);
+    let (space, mut rest) = (IterationSpace { interior: None, ..run.space.clone() }, &values[..]);
     (0..blocks.count()).try_fold(reducer.identity(), |total, block| {
         let mut partial = reducer.identity();
-        region.visit(blocks.points(block..block + 1), &mut |patch, _| {
-            patch.rows.clone().try_for_each(|_| {
+        space.visit(blocks.points(block..block + 1), &mut |tile, _| {
+            tile.rows.clone().try_for_each(|_| {
                 let row;
-                (row, rest) = rest.split_at(patch.columns.len());
+                (row, rest) = rest.split_at(tile.columns.len());
                 partial = reducer.join(cx, partial, fold(cx, reducer, 0..row.len(), |k| Ok(row[k]))?)?;
                 Ok(())
             })

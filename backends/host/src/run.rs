@@ -5,47 +5,58 @@ use std::sync::Arc;
 
 use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Scattered, Stop, Use, Worker};
 use einkorn_core::ir::Access;
-use einkorn_core::{Layout, Result};
+use einkorn_core::{DeviceInfo, Layout, Result};
 use smallvec::SmallVec;
 
+use crate::Isa;
 use crate::blocks::{Blocks, SCAN_BLOCK, Work};
-use crate::crew::Crew;
-use crate::patch::{Patch, Region};
-use crate::route::Route;
+use crate::inner_loop::{InnerLoop, Output};
+use crate::order::IterationOrder;
+use crate::pool::WorkerPool;
 use crate::scatter::Scatters;
-use crate::sweep::Sweep;
-use crate::vector::{Circumstances, Closure, Output, Vectors};
+use crate::tile::{IterationSpace, Tile};
+use crate::vector::{Closure, LaunchConditions, VectorLaunch, Vectorize};
 use crate::version::{instruction_set, version};
-use crate::{Host, Isa};
 
 /// The elements that stay in the first cache while each copy is merged into them.
 const MERGED_BLOCK: usize = 2048;
+
+/// What a host space gives each of its launches.
+#[derive(Clone)]
+pub struct Config {
+    pub info: Arc<DeviceInfo>,
+    pub isa: Isa,
+    /// `None` for one thread.
+    pub pool: Option<Arc<WorkerPool>>,
+    pub always_share: bool,
+    pub vectorize: Vectorize,
+}
 
 /// A launch whose views are in host memory.
 pub struct Run<'a> {
     pub points: usize,
     pub teams: bool,
     chunk: Option<usize>,
-    pub region: Region<'a>,
+    pub space: IterationSpace<'a>,
     pub work: Work,
-    /// The crew, if there is enough work to share.
-    pub crew: Option<&'a Arc<Crew>>,
+    /// The pool, if there is enough work to share.
+    pub pool: Option<&'a Arc<WorkerPool>>,
     pub faults: Faults,
     pub always_share: bool,
     isa: Isa,
-    /// What both the route and every view have.
+    /// What both the order and every view have.
     layout: Layout,
     scatters: Option<&'a Scatters<'a>>,
     /// Whether no other thread touches the atomic handles.
     alone: bool,
-    vectors: Option<&'a Vectors<'a>>,
+    vectors: Option<&'a VectorLaunch<'a>>,
 }
 
 impl Run<'_> {
     /// Lends the launch to a pattern, and gives its fault. `grouped` says that the result depends on the order and the
     /// grouping of the points.
     pub fn with(
-        host: &Host,
+        config: &Config,
         launch: &Launch<'_>,
         grouped: bool,
         pattern: &mut dyn FnMut(&Run<'_>),
@@ -54,7 +65,7 @@ impl Run<'_> {
         let mut handles = SmallVec::<[usize; 4]>::new();
         for (capture, view) in launch.views() {
             if view.buffer.is_some() {
-                return Err(view.unreachable(&host.info().backend));
+                return Err(view.unreachable(&config.info.backend));
             }
             match view.scattered {
                 Some(handle) => scattered.push(handle),
@@ -68,40 +79,44 @@ impl Run<'_> {
             left &= unit.clone().next().unwrap_or(true);
             right &= unit.next_back().unwrap_or(true);
         }
-        let route = Route::new(launch, if left && !right { Layout::Left } else { Layout::Right }, !grouped);
-        let layout = match route.layout(launch.domain.rank) {
+        let order =
+            IterationOrder::new(launch, if left && !right { Layout::Left } else { Layout::Right }, !grouped);
+        let layout = match order.layout(launch.domain.rank) {
             Layout::Right if right => Layout::Right,
             Layout::Left if left => Layout::Left,
             _ => Layout::Strided,
         };
-        let (domain, work, always_share) = (&launch.domain, Work::new(launch), host.always_share);
+        let (domain, work, always_share) = (&launch.domain, Work::new(launch), config.always_share);
         let whole = (0..domain.rank).all(|axis| launch.interior.extent(axis) == domain.extent(axis));
         let interior = Some(if whole { domain } else { &launch.interior });
-        let region = Region { domain, lanes: launch.lanes.clone(), route, interior, whole_rows: grouped };
-        let crew = host.crew.as_ref().filter(|_| (work.is_heavy() || always_share) && launch.points > 1);
-        let threads = crew.map_or(1, |crew| crew.threads());
-        // SAFETY: the views are in host memory, and only the crew sweeps.
+        let space =
+            IterationSpace { domain, lanes: launch.lanes.clone(), order, interior, whole_rows: grouped };
+        let pool = config.pool.as_ref().filter(|_| (work.is_heavy() || always_share) && launch.points > 1);
+        let threads = pool.map_or(1, |pool| pool.threads());
+        // SAFETY: the views are in host memory, and only the pool's threads run the launch.
         let scatters =
             (!scattered.is_empty()).then(|| unsafe { Scatters::new(scattered, threads, work.updates()) });
         let atomics = (!handles.is_empty())
-            .then(|| Use::begin(handles.iter().copied(), crew.is_none() && !launch.program.waits));
+            .then(|| Use::begin(handles.iter().copied(), pool.is_none() && !launch.program.waits));
         let alone = |handle: Option<&dyn Scattered>| match (handle, &scatters) {
             (Some(handle), Some(scatters)) => scatters.is_plain(handle),
             _ => atomics.as_ref().is_some_and(Use::is_exclusive),
         };
-        let (mode, isa, axes) = (host.vectorize, host.isa, [route.axes[0], route.axes[1]]);
-        let vectors =
-            Vectors::new(launch, &Circumstances { mode, isa, work, axes, layout, grouped, alone: &alone });
+        let (mode, isa, axes) = (config.vectorize, config.isa, [order.axes[0], order.axes[1]]);
+        let vectors = VectorLaunch::new(
+            launch,
+            &LaunchConditions { mode, isa, work, axes, layout, grouped, alone: &alone },
+        );
         let run = Run {
             points: launch.points,
             teams: launch.program.teams,
             chunk: launch.schedule.chunk,
-            region,
+            space,
             work,
-            crew,
+            pool,
             faults: Faults::default(),
             always_share,
-            isa: instruction_set(host.isa, launch.program),
+            isa: instruction_set(config.isa, launch.program),
             layout,
             scatters: scatters.as_ref(),
             alone: atomics.as_ref().is_some_and(Use::is_exclusive),
@@ -111,7 +126,7 @@ impl Run<'_> {
         let outcome = run.faults.finish(launch.label, Ok(()));
         drop(vectors);
         if let Some(scatters) = scatters {
-            merge(scatters, crew);
+            merge(scatters, pool);
         }
         outcome
     }
@@ -120,9 +135,9 @@ impl Run<'_> {
     pub fn balanced(&self) -> Blocks {
         if self.always_share || self.chunk.is_some() {
             Blocks::finest(self.points)
-        } else if let Some((crew, vectors)) = self.crew.zip(self.vectors) {
+        } else if let Some((pool, vectors)) = self.pool.zip(self.vectors) {
             let (share, row) =
-                (self.points.div_ceil(crew.threads()), self.region.domain.extent(self.region.route.axes[0]));
+                (self.points.div_ceil(pool.threads()), self.space.domain.extent(self.space.order.axes[0]));
             let size = vectors.grain().min(share.div_ceil(2)).next_power_of_two();
             Blocks::balanced(self.work).coarsened(size).in_rows(row)
         } else {
@@ -132,16 +147,16 @@ impl Run<'_> {
 
     /// Runs `work` over all of the blocks, in runs, under the policy's schedule. A fault is left in `faults`.
     pub fn share(&self, blocks: Blocks, work: &(dyn Fn(Range<usize>) -> Flow<()> + Sync)) {
-        match (self.crew.filter(|_| blocks.count() > 1), self.chunk) {
-            (Some(crew), Some(chunk)) => crew.deal(blocks.count(), blocks.holding(chunk), work),
-            (Some(crew), None) => crew.share(blocks.count(), work),
+        match (self.pool.filter(|_| blocks.count() > 1), self.chunk) {
+            (Some(pool), Some(chunk)) => pool.run_dynamic(blocks.count(), blocks.holding(chunk), work),
+            (Some(pool), None) => pool.run_stealing(blocks.count(), work),
             (None, _) => _ = work(0..blocks.count()),
         }
     }
 
     /// Runs `work` over all of the points, cut anywhere.
     pub fn share_points(&self, work: &(dyn Fn(Range<usize>) -> Flow<()> + Sync)) {
-        if self.crew.is_none() {
+        if self.pool.is_none() {
             _ = work(0..self.points);
             return;
         }
@@ -152,7 +167,7 @@ impl Run<'_> {
     /// # Safety
     /// The body is the launch's, and no other thread is at these points.
     #[inline]
-    pub unsafe fn sweep<P: Sweep<B, R>, B: Body, R>(
+    pub unsafe fn execute<P: InnerLoop<B, R>, B: Body, R>(
         &self,
         body: &B,
         reducer: &R,
@@ -160,28 +175,33 @@ impl Run<'_> {
         points: Range<usize>,
     ) -> Flow<()> {
         let state = std::ptr::from_mut(state);
-        let mut closure = |worker: &Worker, patch: &Patch, fast: bool| {
+        let mut closure = |worker: &Worker, tile: &Tile, fast: bool| {
             let version = version::<P, B, R>(fast.then_some((self.isa, self.layout)));
-            // SAFETY: a fast patch is in the interior, the layout is true, and the processor has the set.
-            unsafe { version(body, reducer, &mut *state, &self.faults, worker, patch) }
+            // SAFETY: a fast tile is in the interior, the layout is true, and the processor has the set.
+            unsafe { version(body, reducer, &mut *state, &self.faults, worker, tile) }
         };
         // SAFETY: the output lies in the state, which vector code and the closure use in turn.
-        unsafe { self.run(points, P::output(state), &mut closure) }
+        unsafe { self.execute_in_pieces(points, P::output(state), &mut closure) }
     }
 
     /// # Safety
-    /// As for [`Vectors::sweep`].
-    unsafe fn run(&self, mut points: Range<usize>, output: Output, closure: Closure<'_>) -> Flow<()> {
-        let grouped = self.region.whole_rows;
-        let stretch = if points.len() <= SCAN_BLOCK { SCAN_BLOCK } else { self.work.stretch(grouped) };
+    /// As for [`VectorLaunch::execute`].
+    unsafe fn execute_in_pieces(
+        &self,
+        mut points: Range<usize>,
+        output: Output,
+        closure: Closure<'_>,
+    ) -> Flow<()> {
+        let grouped = self.space.whole_rows;
+        let interval = if points.len() <= SCAN_BLOCK { SCAN_BLOCK } else { self.work.poll_interval(grouped) };
         while !points.is_empty() {
-            let piece = points.start..points.start + stretch.min(points.len());
+            let piece = points.start..points.start + interval.min(points.len());
             points.start = piece.end;
             let visit = &|points, each: Closure<'_>| self.visit(points, each);
             match self.vectors {
                 // SAFETY: the contract is the same.
                 Some(vectors) => unsafe {
-                    vectors.sweep(piece, !grouped, (output, &self.faults), visit, closure)
+                    vectors.execute(piece, !grouped, (output, &self.faults), visit, closure)
                 },
                 None => self.visit(piece, closure),
             }?;
@@ -196,7 +216,7 @@ impl Run<'_> {
         let mut work = |worker: &Worker| {
             let mut worker = *worker;
             worker.alone = self.alone;
-            self.region.visit(points.clone(), &mut |patch, fast| each(&worker, patch, fast))
+            self.space.visit(points.clone(), &mut |tile, fast| each(&worker, tile, fast))
         };
         match self.scatters {
             Some(scatters) => scatters.with_worker(&mut work),
@@ -210,15 +230,15 @@ impl Run<'_> {
     }
 }
 
-fn merge(scatters: Scatters<'_>, crew: Option<&Arc<Crew>>) {
+fn merge(scatters: Scatters<'_>, pool: Option<&Arc<WorkerPool>>) {
     scatters.merge(|elements, merge| {
         let blocks = Blocks::exactly(MERGED_BLOCK, elements);
         let work = |share: Range<usize>| {
             share.for_each(|block| merge(blocks.points(block..block + 1)));
             Ok(())
         };
-        match crew.filter(|_| blocks.count() > 1) {
-            Some(crew) => crew.share(blocks.count(), &work),
+        match pool.filter(|_| blocks.count() > 1) {
+            Some(pool) => pool.run_stealing(blocks.count(), &work),
             None => _ = work(0..blocks.count()),
         }
     });

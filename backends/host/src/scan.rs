@@ -1,4 +1,4 @@
-//! A scan on several threads, in one pass over memory.
+//! A chained scan on several threads, in one pass over memory.
 //!
 //! Threads take blocks in order. Each totals its block, waits for the prefix before it, passes the
 //! next prefix on, and only then runs the block again, from its cache, to write.
@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use einkorn_core::internal::{Faults, Flow, Stop};
 
 use crate::blocks::Blocks;
-use crate::crew::{Crew, wait_until};
+use crate::pool::{WorkerPool, wait_until};
 
 /// The points that one thread runs at once. Where one of them is outside the interior, all are checked.
 const RUN: usize = 1024;
@@ -19,7 +19,7 @@ const RUN: usize = 1024;
 type Pass<'a, T> = &'a (dyn Fn(Range<usize>, &mut T) -> Flow<()> + Sync);
 
 /// The steps of one scan.
-pub struct Chain<'a, T> {
+pub struct ChainedScan<'a, T> {
     pub identity: T,
     /// Joins a run of points to a total.
     pub total: Pass<'a, T>,
@@ -28,9 +28,9 @@ pub struct Chain<'a, T> {
     pub join: &'a (dyn Fn(T, T) -> Flow<T> + Sync),
 }
 
-impl<T: Copy + Send + Sync> Chain<'_, T> {
+impl<T: Copy + Send + Sync> ChainedScan<'_, T> {
     /// The same prefixes on one thread, which needs no totals.
-    pub fn alone(&self, blocks: &Blocks) -> Flow<T> {
+    pub fn serial(&self, blocks: &Blocks) -> Flow<T> {
         let (count, step, mut prefix) = (blocks.count(), blocks.holding(RUN), self.identity);
         for first in (0..count).step_by(step) {
             (self.write)(blocks.points(first..count.min(first + step)), &mut prefix)?;
@@ -39,7 +39,7 @@ impl<T: Copy + Send + Sync> Chain<'_, T> {
     }
 
     /// The total, which means nothing after a fault.
-    pub fn run(&self, crew: &Arc<Crew>, blocks: &Blocks, faults: &Faults) -> T {
+    pub fn parallel(&self, pool: &Arc<WorkerPool>, blocks: &Blocks, faults: &Faults) -> T {
         let (ticket, turn, carry) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(self.identity));
         let block = |block: usize| {
             let (points, mut total) = (blocks.points(block..block + 1), self.identity);
@@ -57,7 +57,7 @@ impl<T: Copy + Send + Sync> Chain<'_, T> {
             (self.write)(points, &mut prefix)
         };
         let count = blocks.count();
-        crew.together(count, &|| {
+        pool.broadcast(count, &|| {
             let tickets = std::iter::repeat_with(|| ticket.fetch_add(1, Relaxed));
             // A fault is in `faults`.
             let _ = tickets.take_while(|&next| next < count).try_for_each(block);

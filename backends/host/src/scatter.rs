@@ -31,7 +31,7 @@ fn copies_pay(bytes: usize, threads: usize, updates: usize) -> bool {
 pub struct Scatters<'a> {
     /// Those that are updated without atomics.
     plain: Vec<Copies<'a>>,
-    pool: Mutex<Pool>,
+    free_list: Mutex<FreeList>,
     _turns: Vec<MutexGuard<'a, ()>>,
 }
 
@@ -65,7 +65,7 @@ impl<'a> Copies<'a> {
 }
 
 #[derive(Default)]
-struct Pool {
+struct FreeList {
     /// The last one in is the first out, so a thread tends to get its own back.
     idle: Vec<Worker>,
     made: usize,
@@ -87,7 +87,7 @@ impl<'a> Scatters<'a> {
         let paying = handles.iter().filter(|handle| copies_pay(handle.bytes(), threads, updates));
         let plain =
             paying.filter_map(|&handle| Copies::new(handle, threads)).take(MAX_PLAIN_SCATTERS).collect();
-        Self { plain, pool: Mutex::default(), _turns: turns }
+        Self { plain, free_list: Mutex::default(), _turns: turns }
     }
 
     /// Whether each worker has a target for the handle.
@@ -95,8 +95,8 @@ impl<'a> Scatters<'a> {
         self.plain.iter().any(|copies| std::ptr::eq(copies.handle.turn(), handle.turn()))
     }
 
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    fn free_list(&self) -> MutexGuard<'_, FreeList> {
+        self.free_list.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Lends a worker that no other thread has.
@@ -104,13 +104,13 @@ impl<'a> Scatters<'a> {
         if self.plain.is_empty() {
             return work(&Worker::default());
         }
-        let mut pool = self.pool();
-        let (idle, number) = (pool.idle.pop(), pool.made);
-        pool.made += usize::from(idle.is_none());
-        drop(pool);
+        let mut free_list = self.free_list();
+        let (idle, number) = (free_list.idle.pop(), free_list.made);
+        free_list.made += usize::from(idle.is_none());
+        drop(free_list);
         let worker = idle.unwrap_or_else(|| self.make(number));
         let done = work(&worker);
-        self.pool().idle.push(worker);
+        self.free_list().idle.push(worker);
         done
     }
 
@@ -128,7 +128,7 @@ impl<'a> Scatters<'a> {
 
     /// Joins the copies to the views. `share` runs a job over each of so many elements once.
     pub fn merge(mut self, share: impl Fn(usize, &(dyn Fn(Range<usize>) + Sync))) {
-        let made = self.pool.get_mut().map_or(0, |pool| pool.made);
+        let made = self.free_list.get_mut().map_or(0, |free_list| free_list.made);
         for copies in self.plain.iter().filter(|_| made > 1) {
             share(copies.handle.elements(), &|elements| {
                 for worker in 1..made {

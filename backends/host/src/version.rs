@@ -1,22 +1,22 @@
-//! The compiled versions of a sweep. Each costs every kernel build time, so there are few.
+//! The compiled versions of an inner loop. Each costs every kernel build time, so there are few.
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, IndexForm, Worker};
 use einkorn_core::ir::Program;
 
 use crate::Isa;
-use crate::patch::Patch;
-use crate::sweep::Sweep;
+use crate::inner_loop::InnerLoop;
+use crate::tile::Tile;
 
 /// The body is a parameter of its own, so that the compiler knows that no store changes it and keeps
 /// the captures in registers.
-type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Worker, &Patch) -> Flow<()>;
+type Version<B, R, S> = unsafe fn(&B, &R, &mut S, &Faults, &Worker, &Tile) -> Flow<()>;
 
 /// The one set for which the rarer layouts are compiled.
 const USUAL: Isa = if cfg!(target_arch = "x86_64") { Isa::Avx2 } else { Isa::Baseline };
 
 /// The cost up to which a team does little but move data.
-const MOVER: usize = 200;
+const COPY_COST: usize = 200;
 
 /// The set for a program, on a processor that has `widest`. Under AVX-512, LLVM reads a column of scratch by gathers,
 /// which take twice as long as AVX2's plain loads on Ice Lake.
@@ -24,7 +24,7 @@ const MOVER: usize = 200;
 pub fn instruction_set(widest: Isa, program: &Program) -> Isa {
     let only_moves = || {
         let summary = program.functions[program.body].summary;
-        !summary.endless && summary.cost <= MOVER
+        !summary.endless && summary.cost <= COPY_COST
     };
     if widest == Isa::Avx512 && program.walks_columns && only_moves() { Isa::Avx2 } else { widest }
 }
@@ -33,19 +33,19 @@ macro_rules! versions {
     ($($(#[$attribute:meta])* $name:ident: $context:ident($($known:expr),*) $(with $features:literal)?;)*) => {$(
         $(#[$attribute])*
         $(#[cfg_attr(target_arch = "x86_64", target_feature(enable = $features))])?
-        unsafe fn $name<P: Sweep<B, R>, B, R>(
+        unsafe fn $name<P: InnerLoop<B, R>, B, R>(
             body: &B,
             reducer: &R,
             state: &mut P::State,
             faults: &Faults,
             worker: &Worker,
-            patch: &Patch,
+            tile: &Tile,
         ) -> Flow<()> {
             // Using the stack at once keeps the prologue at the entry. LLVM 22 may move it below an early
             // return, where its probe of a frame over 32 KiB overwrites a live `r11`.
             std::hint::black_box(0_u8);
-            // SAFETY: the caller picked this version for the patch and the processor, and has the worker.
-            unsafe { P::sweep(Cx::$context(faults $(, $known)*).on(worker), body, reducer, state, patch) }
+            // SAFETY: the caller picked this version for the tile and the processor, and has the worker.
+            unsafe { P::run(Cx::$context(faults $(, $known)*).on(worker), body, reducer, state, tile) }
         }
     )*};
 }
@@ -62,11 +62,11 @@ versions! {
     strided: fast(USUAL, Layout::Strided) with "avx2,fma,bmi1,bmi2,lzcnt,popcnt";
 }
 
-/// The version for a patch of the interior, where the route and the views have this layout; or for
+/// The version for a tile of the interior, where the order and the views have this layout; or for
 /// `None` the one that checks every access. A branch on a constant compiles only its own side, and in a
 /// debug build the others would gain nothing.
 #[inline]
-pub fn version<P: Sweep<B, R>, B: Body, R>(fast: Option<(Isa, Layout)>) -> Version<B, R, P::State> {
+pub fn version<P: InnerLoop<B, R>, B: Body, R>(fast: Option<(Isa, Layout)>) -> Version<B, R, P::State> {
     if const { cfg!(debug_assertions) } {
         return checked::<P, B, R>;
     }
@@ -104,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_light_walk_down_columns_gives_up_avx512() {
+    fn only_a_light_loop_down_columns_gives_up_avx512() {
         let turn = || {
             kernel!(|team: Team| {
                 let from = team.scratch::<f32>([8, 8]);

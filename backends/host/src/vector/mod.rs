@@ -2,46 +2,37 @@
 //!
 //! That code and the kernel's closure give the same bits, so the host is free to time both and keep the faster.
 
+mod cache;
+mod form;
 mod report;
 mod settings;
 mod trial;
-mod variant;
 
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use cache::LaunchConditions;
+use cache::{KernelCache, Variant};
 use einkorn_core::internal::{Faults, Flow, Launch, Stop, Worker};
 use einkorn_core::ir::Program;
 use einkorn_jit::{Arguments, Kernel, MAX_LANES, Rectangle, Shape, Stopped, Totals};
+use form::{Form, Version};
 pub use settings::Vectorize;
 use trial::Step;
-pub use variant::Circumstances;
-use variant::{Form, Record, Variant, Version};
 
-use crate::patch::Patch;
+use crate::inner_loop::Output;
+use crate::tile::Tile;
 
 /// Beside this, the way into vector code and its ragged ends cost little.
 const LEAST_RUN: Duration = Duration::from_micros(2);
 
-/// Where a pattern's values go.
-#[derive(Clone, Copy)]
-pub enum Output {
-    None,
-    /// They are joined to this total.
-    Total(*mut u8),
-    /// They are stored from this place on, which then moves past them. Each has so many bytes.
-    Kept(*mut NonNull<u8>, usize),
-    /// Only the closure can give them.
-    Foreign,
-}
-
-/// Runs a patch by the kernel's closure, given whether it lies in the interior.
-pub type Closure<'c> = &'c mut dyn FnMut(&Worker, &Patch, bool) -> Flow<()>;
+/// Runs a tile by the kernel's closure, given whether it lies in the interior.
+pub type Closure<'c> = &'c mut dyn FnMut(&Worker, &Tile, bool) -> Flow<()>;
 
 /// One launch that may use vector code.
-pub struct Vectors<'a> {
+pub struct VectorLaunch<'a> {
     label: &'a str,
     program: &'static Program,
     variant: Arc<Variant>,
@@ -54,20 +45,20 @@ pub struct Vectors<'a> {
     forced: bool,
 }
 
-impl<'a> Vectors<'a> {
+impl<'a> VectorLaunch<'a> {
     /// `None` where only the closure is to run.
     #[inline]
-    pub fn new(launch: &Launch<'a>, circumstances: &Circumstances<'_>) -> Option<Self> {
-        let forced = circumstances.mode == Vectorize::Always;
+    pub fn new(launch: &Launch<'a>, conditions: &LaunchConditions<'_>) -> Option<Self> {
+        let forced = conditions.mode == Vectorize::Always;
         let wanted = forced
             || report::is_wanted()
-            || (circumstances.mode == Vectorize::Auto && circumstances.work.may_gain());
-        if wanted && launch.points > 0 { Self::find(launch, circumstances, forced) } else { None }
+            || (conditions.mode == Vectorize::Auto && conditions.work.may_gain());
+        if wanted && launch.points > 0 { Self::find(launch, conditions, forced) } else { None }
     }
 
-    fn find(launch: &Launch<'a>, circumstances: &Circumstances<'_>, forced: bool) -> Option<Self> {
+    fn find(launch: &Launch<'a>, conditions: &LaunchConditions<'_>, forced: bool) -> Option<Self> {
         let (label, program, points) = (launch.label, launch.program, launch.points);
-        let variant = Record::of(program).variant(launch, circumstances)?;
+        let variant = KernelCache::of(program).variant(launch, conditions)?;
         let class = Variant::class(points);
         let settled =
             if forced { Some(variant.forced(program)?) } else { variant.trials[class].settled(points) };
@@ -82,11 +73,11 @@ impl<'a> Vectors<'a> {
             .max(MAX_LANES / if self.program.teams { 4 } else { 1 })
     }
 
-    /// Runs some points, which `visit` cuts into patches. It is called once unless `cut` allows more.
+    /// Runs some points, which `visit` cuts into tiles. It is called once unless `cut` allows more.
     ///
     /// # Safety
     /// No other thread is at these points, and the output is valid for the launch's pattern.
-    pub unsafe fn sweep(
+    pub unsafe fn execute(
         &self,
         mut points: Range<usize>,
         cut: bool,
@@ -104,45 +95,46 @@ impl<'a> Vectors<'a> {
             let (slice, start) =
                 (points.start..points.start + length, matches!(step, Step::Time { .. }).then(Instant::now));
             let mut compiled = false;
-            visit(slice, &mut |worker, patch, fast| {
+            visit(slice, &mut |worker, tile, fast| {
                 // A trial needs its code now, but not for a sliver.
-                let much = 4 * patch.rows.len() * patch.columns.len() >= length;
-                let urgent = self.forced || (start.is_some() && (much || (fast && patch.rows.len() > 1)));
+                let much = 4 * tile.rows.len() * tile.columns.len() >= length;
+                let urgent = self.forced || (start.is_some() && (much || (fast && tile.rows.len() > 1)));
                 let found = form.checked_sub(1).and_then(|form| {
-                    self.kernel(&self.variant.forms[form], (patch, fast), output, urgent, &mut compiled)
+                    self.kernel(&self.variant.forms[form], (tile, fast), output, urgent, &mut compiled)
                 });
                 match found {
-                    // SAFETY: the kernel is for such a patch of this launch.
+                    // SAFETY: the kernel is for such a tile of this launch.
                     Some(kernel) => unsafe {
-                        self.run(kernel, worker, (patch, fast), (output, faults), closure)
+                        self.run(kernel, worker, (tile, fast), (output, faults), closure)
                     },
-                    None => closure(worker, patch, fast),
+                    None => closure(worker, tile, fast),
                 }
             })?;
             if let Some(start) = start
                 && let Some(verdict) =
                     trial.record(form, length, start.elapsed(), compiled, &self.variant.forms)
             {
-                report::verdict(self.label, self.program, &self.variant, self.points, verdict);
+                let shape = self.variant.forms[verdict.form].shape;
+                report::verdict(self.label, self.program, self.points, shape, verdict.gain);
             }
             points.start += length;
         }
         Ok(())
     }
 
-    /// The form's code for a patch, if it has or now earns any.
+    /// The form's code for a tile, if it has or now earns any.
     fn kernel<'f>(
         &self,
         form: &'f Form,
-        (patch, fast): (&Patch, bool),
+        (tile, fast): (&Tile, bool),
         output: Output,
         urgent: bool,
         compiled: &mut bool,
     ) -> Option<&'f Kernel> {
         let (length, block) = match form.shape {
-            Shape::Columns(lanes) => (patch.columns.len(), lanes),
+            Shape::Columns(lanes) => (tile.columns.len(), lanes),
             Shape::Rows { rows, columns } => {
-                (patch.rows.len() * usize::from(patch.columns.len() == columns), rows)
+                (tile.rows.len() * usize::from(tile.columns.len() == columns), rows)
             }
             Shape::Nested(_) => (1, 1),
         };
@@ -153,21 +145,21 @@ impl<'a> Vectors<'a> {
             return None;
         }
         let version = Version { interior: fast, short: length < block, keeps };
-        let cost = self.variant.trials[self.class].closure_time(patch.rows.len() * patch.columns.len());
-        form.kernel(self.program, &self.variant, version, (!urgent).then_some(cost), compiled)
+        let cost = self.variant.trials[self.class].closure_time(tile.rows.len() * tile.columns.len());
+        form.kernel(self.program, &self.variant.target, version, (!urgent).then_some(cost), compiled)
     }
 
     /// # Safety
-    /// The kernel was compiled for such a patch of this launch, and the rest is as for `sweep`.
+    /// The kernel was compiled for such a tile of this launch, and the rest is as for `execute`.
     unsafe fn run(
         &self,
         kernel: &Kernel,
         worker: &Worker,
-        (patch, fast): (&Patch, bool),
+        (tile, fast): (&Tile, bool),
         (output, faults): (Output, &Faults),
         closure: Closure<'_>,
     ) -> Flow<()> {
-        let Patch { origin, rows, columns, bounds, .. } = patch;
+        let Tile { origin, rows, columns, bounds, .. } = tile;
         let rectangle = Rectangle { origin, rows: rows.clone(), columns: columns.clone(), ends: &bounds.end };
         let mut totals = Totals { total: NonNull::dangling().as_ptr(), kept: std::ptr::null_mut() };
         match output {
@@ -189,9 +181,9 @@ impl<'a> Vectors<'a> {
         if faults.raised() {
             return Err(Stop);
         }
-        closure(worker, &Patch { rows: row..row + 1, columns: column..columns.end, ..patch.clone() }, fast)?;
+        closure(worker, &Tile { rows: row..row + 1, columns: column..columns.end, ..tile.clone() }, fast)?;
         if row + 1 < rows.end {
-            closure(worker, &Patch { rows: row + 1..rows.end, ..patch.clone() }, fast)?;
+            closure(worker, &Tile { rows: row + 1..rows.end, ..tile.clone() }, fast)?;
         }
         unreachable!("vector code stopped the kernel `{}`, which has no fault", self.label)
     }

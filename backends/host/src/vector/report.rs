@@ -7,9 +7,6 @@ use einkorn_core::ir::Program;
 use einkorn_jit::Shape;
 use once_cell::sync::Lazy;
 
-use super::trial::Verdict;
-use super::variant::Variant;
-
 static WANTED: Lazy<bool> = Lazy::new(|| {
     std::env::var_os("EINKORN_VECTOR_REPORT").is_some_and(|value| !value.is_empty() && value != "0")
 });
@@ -19,10 +16,10 @@ pub fn is_wanted() -> bool {
     *WANTED
 }
 
-pub fn say(label: &str, program: &Program, news: Arguments<'_>) {
+pub fn print(label: &str, program: &Program, message: Arguments<'_>) {
     if is_wanted() {
         let body = &program.functions[program.body];
-        let line = format!("einkorn: kernel `{label}` ({}:{}) {news}\n", body.file, body.line);
+        let line = format!("einkorn: kernel `{label}` ({}:{}) {message}\n", body.file, body.line);
         // A closed pipe is no reason to stop a kernel.
         let _ = std::io::stderr().write_all(line.as_bytes());
     }
@@ -37,16 +34,11 @@ pub fn lanes(program: &Program, shape: Shape) -> String {
     }
 }
 
-pub fn verdict(
-    label: &str,
-    program: &Program,
-    variant: &Variant,
-    points: usize,
-    Verdict { form, gain }: Verdict,
-) {
-    let (lanes, taken) = (lanes(program, variant.forms[form].shape), gain >= 1.0);
-    let outcome = if taken { "is vectorised" } else { "keeps rustc's code" };
-    say(
+/// Tells how the fastest shape has fared against rustc's code.
+pub fn verdict(label: &str, program: &Program, points: usize, shape: Shape, gain: f32) {
+    let lanes = lanes(program, shape);
+    let outcome = if gain >= 1.0 { "is vectorised" } else { "keeps rustc's code" };
+    print(
         label,
         program,
         format_args!(

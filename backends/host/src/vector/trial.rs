@@ -7,10 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::variant::Form;
-
-/// About what it takes to compile a kernel's forms. The closure runs alone until it has taken that long, or is about to.
-pub const COMPILATION: Duration = Duration::from_millis(if cfg!(debug_assertions) { 40 } else { 4 });
+use super::form::{COMPILATION, Form};
 
 /// The time of one sample.
 const SLICE: Duration = Duration::from_micros(60);
@@ -25,10 +22,10 @@ const SAMPLES: usize = 8;
 const OUTLIERS: usize = 2;
 
 /// After two samples each, a form is out if its best is this much slower than another's worst.
-const HOPELESS: f32 = 1.5;
+const ELIMINATION_RATIO: f32 = 1.5;
 
 /// The choice stands for this many times the points that it took, and then for twice as long each time.
-const TRUSTED: usize = 200;
+const RETRIAL_FACTOR: usize = 200;
 
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -171,10 +168,10 @@ impl Trial {
         if bar.is_finite() {
             self.best.store(bar.to_bits(), Relaxed);
         }
-        let hopeless = matches!(progress.rates(form), [best, _, ..] if *best > HOPELESS * bar);
-        progress.out[form] |= hopeless;
+        let eliminated = matches!(progress.rates(form), [best, _, ..] if *best > ELIMINATION_RATIO * bar);
+        progress.out[form] |= eliminated;
         // Slices that suit the closure are too short to tell much faster forms apart.
-        if form == 0 && hopeless && progress.pace.is_none() {
+        if form == 0 && eliminated && progress.pace.is_none() {
             progress.pace = Some(bar);
             (1..=forms.len()).for_each(|form| (progress.samples[form].1, progress.out[form]) = (0, false));
         }
@@ -190,7 +187,7 @@ impl Trial {
             verdict.as_ref().filter(|verdict| verdict.gain >= 1.0).map_or(0, |verdict| verdict.form + 1),
             Relaxed,
         );
-        let trusted = (progress.points * TRUSTED).saturating_mul(1 << progress.verdicts.min(20));
+        let trusted = (progress.points * RETRIAL_FACTOR).saturating_mul(1 << progress.verdicts.min(20));
         self.remaining.store(if best.is_some() { trusted.max(1) } else { usize::MAX }, Relaxed);
         let Progress { spent, latest, verdicts, .. } = *progress;
         *progress = Progress { spent, latest, verdicts: verdicts + 1, ..Progress::default() };

@@ -6,17 +6,28 @@ use std::ptr::NonNull;
 use einkorn_core::Reducer;
 use einkorn_core::internal::{Body, Cx, Data, Flow, Index, IndexForm, ScanBody};
 
-use crate::patch::Patch;
-use crate::vector::Output;
+use crate::tile::Tile;
 
-/// What a pattern does with one patch of the body `B` under the reducer `R`.
-pub trait Sweep<B, R> {
-    /// What it carries from one patch to the next.
+/// Where a pattern's values go.
+#[derive(Clone, Copy)]
+pub enum Output {
+    None,
+    /// They are joined to this total.
+    Total(*mut u8),
+    /// They are stored from this place on, which then moves past them. Each has so many bytes.
+    Kept(*mut NonNull<u8>, usize),
+    /// Only the closure can give them.
+    Foreign,
+}
+
+/// What a pattern does with one tile of the body `B` under the reducer `R`.
+pub trait InnerLoop<B, R> {
+    /// What it carries from one tile to the next.
     type State;
 
     /// # Safety
-    /// As [`Body::call`], at each index of the patch. If the context has a layout, the patch has its axes.
-    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()>;
+    /// As [`Body::call`], at each index of the tile. If the context has a layout, the tile has its axes.
+    unsafe fn run(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, tile: &Tile) -> Flow<()>;
 
     /// Where vector code puts what the pattern makes of the values.
     ///
@@ -27,11 +38,11 @@ pub trait Sweep<B, R> {
     }
 }
 
-/// The index at a row and a column of a patch. Where the context has a layout, so has the route, and
+/// The index at a row and a column of a tile. Where the context has a layout, so has the iteration order, and
 /// the axes are constants.
 #[inline(always)]
-fn index<I: Index>(cx: Cx<'_>, patch: &Patch, row: usize, column: usize) -> I {
-    let mut point = patch.origin;
+fn index<I: Index>(cx: Cx<'_>, tile: &Tile, row: usize, column: usize) -> I {
+    let mut point = tile.origin;
     if const { I::RANK == 1 } {
         point[0] = column;
     } else if let Some(across) = cx.unit_axis(I::RANK) {
@@ -39,22 +50,22 @@ fn index<I: Index>(cx: Cx<'_>, patch: &Patch, row: usize, column: usize) -> I {
     } else {
         let mut axis = 0;
         while axis < I::RANK {
-            point[axis] += row * patch.down[axis] + column * patch.across[axis];
+            point[axis] += row * tile.down[axis] + column * tile.across[axis];
             axis += 1;
         }
     }
-    I::at(&point, &patch.bounds)
+    I::at(&point, &tile.bounds)
 }
 
 #[inline(always)]
-fn rows<I: Index>(patch: &Patch) -> Range<usize> {
-    if const { I::RANK == 1 } { 0..1 } else { patch.rows.clone() }
+fn rows<I: Index>(tile: &Tile) -> Range<usize> {
+    if const { I::RANK == 1 } { 0..1 } else { tile.rows.clone() }
 }
 
 /// `parallel_for`.
-pub enum Each {}
+pub enum ForEach {}
 
-impl<B: Body<Output = ()>> Sweep<B, ()> for Each {
+impl<B: Body<Output = ()>> InnerLoop<B, ()> for ForEach {
     type State = ();
 
     unsafe fn output(_: *mut ()) -> Output {
@@ -62,25 +73,25 @@ impl<B: Body<Output = ()>> Sweep<B, ()> for Each {
     }
 
     #[inline(always)]
-    unsafe fn sweep(cx: Cx<'_>, body: &B, (): &(), (): &mut (), patch: &Patch) -> Flow<()> {
-        for row in rows::<B::Index>(patch) {
-            for column in patch.columns.clone() {
-                // SAFETY: the index is in the patch.
-                unsafe { body.call(cx, index(cx, patch, row, column)) }?;
+    unsafe fn run(cx: Cx<'_>, body: &B, (): &(), (): &mut (), tile: &Tile) -> Flow<()> {
+        for row in rows::<B::Index>(tile) {
+            for column in tile.columns.clone() {
+                // SAFETY: the index is in the tile.
+                unsafe { body.call(cx, index(cx, tile, row, column)) }?;
             }
         }
         Ok(())
     }
 }
 
-/// `parallel_reduce`. Each row is folded alone and joined to the total, so cutting a patch between
+/// `parallel_reduce`. Each row is folded alone and joined to the total, so cutting a tile between
 /// rows does not change the grouping.
 pub enum Fold {}
 
 /// A reduction's result so far.
 pub struct Partial<T, O> {
     pub total: O,
-    /// Where to store each value in turn, in place of joining it. Only a sweep that [`can_keep`] looks.
+    /// Where to store each value in turn, in place of joining it. Only an inner loop that [`can_keep`] looks.
     pub kept: Option<NonNull<T>>,
 }
 
@@ -93,7 +104,7 @@ const fn is_team<I: Index>() -> bool {
     matches!(I::FORM, IndexForm::Team)
 }
 
-impl<B: Body, R: Reducer<B::Output>> Sweep<B, R> for Fold {
+impl<B: Body, R: Reducer<B::Output>> InnerLoop<B, R> for Fold {
     type State = Partial<B::Output, R::Output>;
 
     /// Vector code gives values that the reducer has already lifted, in the IR's layout.
@@ -112,23 +123,23 @@ impl<B: Body, R: Reducer<B::Output>> Sweep<B, R> for Fold {
     }
 
     #[inline(always)]
-    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()> {
+    unsafe fn run(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, tile: &Tile) -> Flow<()> {
         let mut kept = if const { can_keep::<B, R>() } { state.kept } else { None };
-        for row in rows::<B::Index>(patch) {
-            let (mut joined, mut rest) = (reducer.identity(), patch.columns.start);
+        for row in rows::<B::Index>(tile) {
+            let (mut joined, mut rest) = (reducer.identity(), tile.columns.start);
             // Teams do not share a vector, so a second copy of their body would gain nothing.
             if const { !is_team::<B::Index>() } && kept.is_none() {
                 (joined, rest) = reducer.fold_rounds(
                     cx,
-                    patch.columns.clone(),
+                    tile.columns.clone(),
                     #[inline(always)]
-                    // SAFETY: the index is in the patch.
-                    |column| unsafe { body.call(cx, index(cx, patch, row, column)) },
+                    // SAFETY: the index is in the tile.
+                    |column| unsafe { body.call(cx, index(cx, tile, row, column)) },
                 )?;
             }
-            for column in rest..patch.columns.end {
-                // SAFETY: the index is in the patch.
-                let value = unsafe { body.call(cx, index(cx, patch, row, column)) }?;
+            for column in rest..tile.columns.end {
+                // SAFETY: the index is in the tile.
+                let value = unsafe { body.call(cx, index(cx, tile, row, column)) }?;
                 match &mut kept {
                     // SAFETY: the caller has room for a value at each point.
                     Some(next) => unsafe {
@@ -148,21 +159,21 @@ impl<B: Body, R: Reducer<B::Output>> Sweep<B, R> for Fold {
 /// The total of a scan's block, grouped as [`Prefixes`] groups it.
 pub enum Total {}
 
-impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> Sweep<B, R> for Total {
+impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> InnerLoop<B, R> for Total {
     type State = B::Output;
 
     #[inline(always)]
-    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, total: &mut B::Output, patch: &Patch) -> Flow<()> {
+    unsafe fn run(cx: Cx<'_>, body: &B, reducer: &R, total: &mut B::Output, tile: &Tile) -> Flow<()> {
         if const { R::ORDER_FREE } {
             let mut partial = Partial { total: *total, kept: None };
             // SAFETY: the contract is the same.
-            unsafe { Fold::sweep(cx, body, reducer, &mut partial, patch) }?;
+            unsafe { Fold::run(cx, body, reducer, &mut partial, tile) }?;
             *total = partial.total;
             return Ok(());
         }
         let mut running = *total;
-        for index in patch.columns.clone() {
-            // SAFETY: the index is in the patch.
+        for index in tile.columns.clone() {
+            // SAFETY: the index is in the tile.
             running = reducer.join(cx, running, reducer.lift(cx, unsafe { body.call(cx, index) }?)?)?;
         }
         *total = running;
@@ -175,23 +186,23 @@ pub enum Prefixes {}
 
 /// Where a scan stands.
 pub struct Prefix<T> {
-    /// The join of all values before the patch, and then of all through it.
+    /// The join of all values before the tile, and then of all through it.
     pub value: T,
     /// The points in a block.
     pub block: usize,
 }
 
-impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> Sweep<B, R> for Prefixes {
+impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> InnerLoop<B, R> for Prefixes {
     type State = Prefix<B::Output>;
 
     #[inline(always)]
-    unsafe fn sweep(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, patch: &Patch) -> Flow<()> {
-        let (mut before, mut start) = (state.value, patch.columns.start);
-        while start < patch.columns.end {
-            let end = start + state.block.min(patch.columns.end - start);
+    unsafe fn run(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, tile: &Tile) -> Flow<()> {
+        let (mut before, mut start) = (state.value, tile.columns.start);
+        while start < tile.columns.end {
+            let end = start + state.block.min(tile.columns.end - start);
             let (prefix, mut within) = (before, reducer.identity());
             for index in start..end {
-                // SAFETY: the index is in the patch.
+                // SAFETY: the index is in the tile.
                 let value = reducer.lift(cx, unsafe { body.call(cx, index) }?)?;
                 let through = if const { R::ORDER_FREE } {
                     reducer.join(cx, before, value)?

@@ -16,21 +16,21 @@ const FAR: usize = 16;
 
 /// Tiles run in the order of `axes`, and so do the indices within each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Route {
+pub struct IterationOrder {
     /// The axes, fastest first.
     pub axes: Point,
     /// No extent is 0.
     pub tile: Option<Point>,
 }
 
-impl Route {
-    pub fn ordered(rank: usize, order: Layout, tile: Option<Point>) -> Self {
-        let axis = |place| if order == Layout::Left || place >= rank { place } else { rank - 1 - place };
+impl IterationOrder {
+    pub fn ordered(rank: usize, layout: Layout, tile: Option<Point>) -> Self {
+        let axis = |place| if layout == Layout::Left || place >= rank { place } else { rank - 1 - place };
         Self { axes: std::array::from_fn(axis), tile }
     }
 
     /// What the policy asks for. Where it is silent, and `free` says that no result depends on the
-    /// route, the views' strides decide. `layout` is one that all of them have.
+    /// order, the views' strides decide. `layout` is one that all of them have.
     pub fn new(launch: &Launch<'_>, layout: Layout, free: bool) -> Self {
         let (rank, schedule, program) = (launch.domain.rank, &launch.schedule, launch.program);
         if rank == 1 || !free || schedule.order.is_some() || program.teams || program.lanes {
@@ -66,7 +66,7 @@ impl Route {
         self
     }
 
-    /// The layout whose two fastest axes are this route's, if there is one.
+    /// The layout whose two fastest axes are this order's, if there is one.
     pub fn layout(&self, rank: usize) -> Layout {
         match self.axes {
             [across, down, ..] if rank == 1 || (across, down) == (rank - 1, rank - 2) => Layout::Right,
@@ -99,35 +99,35 @@ impl Step {
 mod tests {
     use super::*;
 
-    /// The route for views with these strides along the policy's axes. The first view is written.
-    fn route<const R: usize>(views: &[[usize; R]]) -> (Vec<usize>, bool) {
+    /// The order for views with these strides along the policy's axes. The first view is written.
+    fn order<const R: usize>(views: &[[usize; R]]) -> (Vec<usize>, bool) {
         let steps = || {
             views.iter().enumerate().flat_map(|(capture, strides)| {
                 let used = strides.iter().enumerate().filter(|&(_, &stride)| stride > 0);
                 used.map(move |(axis, &stride)| Step { capture, axis, stride, written: capture == 0 })
             })
         };
-        let route = Route::ordered(R, Layout::Right, None).following(R, steps);
-        (route.axes[..R].to_vec(), route.tile.is_some())
+        let order = IterationOrder::ordered(R, Layout::Right, None).following(R, steps);
+        (order.axes[..R].to_vec(), order.tile.is_some())
     }
 
     #[test]
     fn the_shortest_stride_is_innermost() {
-        assert_eq!(route(&[[900, 30, 1], [900, 30, 1]]), (vec![2, 1, 0], false));
-        assert_eq!(route(&[[1, 30, 900], [1, 30, 900]]), (vec![0, 1, 2], false));
-        assert_eq!(route(&[[60, 2, 1800]]), (vec![1, 0, 2], false));
+        assert_eq!(order(&[[900, 30, 1], [900, 30, 1]]), (vec![2, 1, 0], false));
+        assert_eq!(order(&[[1, 30, 900], [1, 30, 900]]), (vec![0, 1, 2], false));
+        assert_eq!(order(&[[60, 2, 1800]]), (vec![1, 0, 2], false));
         // An outer product.
-        assert_eq!(route(&[[500, 1], [1, 0], [0, 1]]), (vec![1, 0], false));
+        assert_eq!(order(&[[500, 1], [1, 0], [0, 1]]), (vec![1, 0], false));
     }
 
     #[test]
     fn crossed_views_get_tiles_and_contiguous_writes() {
-        assert_eq!(route(&[[1, 500], [700, 1]]), (vec![0, 1], true));
-        assert_eq!(route(&[[900, 30, 1], [1, 30, 900]]), (vec![2, 0, 1], true));
+        assert_eq!(order(&[[1, 500], [700, 1]]), (vec![0, 1], true));
+        assert_eq!(order(&[[900, 30, 1], [1, 30, 900]]), (vec![2, 0, 1], true));
     }
 
     #[test]
     fn an_axis_of_unknown_use_leaves_the_order_alone() {
-        assert_eq!(route(&[[1, 0]]), (vec![1, 0], false));
+        assert_eq!(order(&[[1, 0]]), (vec![1, 0], false));
     }
 }

@@ -1,16 +1,16 @@
 //! What the host keeps of each kernel: its code for each kind of launch, and which of it is fastest.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
-use std::time::Duration;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Isa, Launch, Scattered};
 use einkorn_core::ir::Program;
-use einkorn_jit::{Kernel, Obstacle, Request, Shape, Signature, Survey};
+use einkorn_jit::{Kernel, Obstacle, Shape, Signature, Survey};
 
-use super::trial::{COMPILATION, Trial};
+use super::form::{COMPILATION, Form, Target, Version};
+use super::trial::Trial;
 use super::{Vectorize, report};
 use crate::blocks::Work;
 
@@ -24,13 +24,13 @@ const SHORT_ROW: usize = 8;
 const LONG_ROW: usize = 64;
 
 /// What a launch's code depends on, besides the launch itself.
-pub struct Circumstances<'c> {
+pub struct LaunchConditions<'c> {
     pub mode: Vectorize,
     pub isa: Isa,
     pub work: Work,
     /// The policy's axes, along which the columns and the rows run.
     pub axes: [usize; 2],
-    /// What the route and the views have in common.
+    /// What the order and the views have in common.
     pub layout: Layout,
     /// Whether the result depends on how rows are grouped.
     pub grouped: bool,
@@ -38,7 +38,8 @@ pub struct Circumstances<'c> {
     pub alone: &'c dyn Fn(Option<&dyn Scattered>) -> bool,
 }
 
-pub struct Record {
+/// A kernel's variants.
+pub struct KernelCache {
     survey: Result<Survey, Obstacle>,
     variants: RwLock<Vec<Arc<Variant>>>,
     /// Whether the report has said why a launch has no variant.
@@ -47,35 +48,14 @@ pub struct Record {
 
 /// A kernel for launches with one signature.
 pub struct Variant {
-    survey: Survey,
-    signature: Signature,
-    isa: Isa,
+    pub target: Target,
     /// The length of a row, if it is short.
     row: Option<usize>,
     pub forms: Vec<Form>,
     pub trials: [Trial; 3],
 }
 
-/// One shape of the lanes.
-pub struct Form {
-    pub shape: Shape,
-    /// Each version's code, and the nanoseconds that the closure has spent in its place.
-    versions: [(OnceLock<Result<Kernel, Obstacle>>, AtomicU64); 8],
-}
-
-/// As in a [`Request`].
-#[derive(Clone, Copy)]
-pub struct Version {
-    pub interior: bool,
-    pub short: bool,
-    pub keeps: bool,
-}
-
-impl Version {
-    const USUAL: Self = Self { interior: true, short: false, keeps: false };
-}
-
-impl Record {
+impl KernelCache {
     #[inline]
     pub fn of(program: &Program) -> &Self {
         let new = || {
@@ -88,16 +68,16 @@ impl Record {
         program.on_host.get_or_init(new).downcast_ref().expect("only the host uses the slot")
     }
 
-    fn explain(&self, launch: &Launch<'_>, news: std::fmt::Arguments<'_>) -> Option<Arc<Variant>> {
+    fn explain(&self, launch: &Launch<'_>, message: std::fmt::Arguments<'_>) -> Option<Arc<Variant>> {
         if report::is_wanted() && !self.explained.swap(true, Relaxed) {
-            report::say(launch.label, launch.program, news);
+            report::print(launch.label, launch.program, message);
         }
         None
     }
 
     /// `None` if vector code is impossible, or unlikely to gain.
-    pub fn variant(&self, launch: &Launch<'_>, circumstances: &Circumstances<'_>) -> Option<Arc<Variant>> {
-        let &Circumstances { mode, isa, axes, layout, grouped, alone, .. } = circumstances;
+    pub fn variant(&self, launch: &Launch<'_>, conditions: &LaunchConditions<'_>) -> Option<Arc<Variant>> {
+        let &LaunchConditions { mode, isa, axes, layout, grouped, alone, .. } = conditions;
         let length = (launch.domain.rank > 1).then(|| launch.interior.extent(axes[0]));
         // Without optimisation, rustc vectorises nothing.
         let plain = layout != Layout::Strided
@@ -125,7 +105,9 @@ impl Record {
             length.filter(|length| (1..=SHORT_ROW).contains(length) && !grouped && !launch.program.teams);
         let find = |all: &[Arc<Variant>]| {
             all.iter()
-                .find(|known| known.row == row && known.isa == isa && known.signature == signature)
+                .find(|known| {
+                    known.row == row && known.target.isa == isa && known.target.signature == signature
+                })
                 .cloned()
         };
         if let Some(known) = find(&self.variants.read().unwrap_or_else(PoisonError::into_inner)) {
@@ -142,20 +124,16 @@ impl Record {
                 ),
             );
         }
-        let forms = shapes(launch.program, survey, row)
-            .into_iter()
-            .map(|shape| Form { shape, versions: Default::default() });
+        let forms = shapes(launch.program, survey, row).into_iter().map(Form::new);
         let variant = Arc::new(Variant {
-            survey,
-            signature,
-            isa,
+            target: Target { survey, signature, isa },
             row,
             forms: forms.collect(),
             trials: Default::default(),
         });
         variants.push(Arc::clone(&variant));
         if report::is_wanted() {
-            variant.introduce(launch, mode);
+            variant.announce(launch, mode);
         }
         Some(variant)
     }
@@ -192,63 +170,31 @@ impl Variant {
     pub fn forced(&self, program: &Program) -> Option<usize> {
         let count = self.forms.len();
         let compiles = |&form: &usize| {
-            self.forms[form].kernel(program, self, Version::USUAL, None, &mut false).is_some()
+            self.forms[form].kernel(program, &self.target, Version::USUAL, None, &mut false).is_some()
         };
         let first = program.functions[program.body].line as usize + program.sites.len();
         (first..first + count).map(|form| form % count).find(compiles).map(|form| form + 1)
     }
 
     /// Says what will become of the kernel, which may never run long enough for a trial.
-    fn introduce(&self, launch: &Launch<'_>, mode: Vectorize) {
+    fn announce(&self, launch: &Launch<'_>, mode: Vectorize) {
         let (label, program) = (launch.label, launch.program);
         match (self.forced(program), self.forms[0].obstacle()) {
             (None, Some(obstacle)) => {
-                report::say(label, program, format_args!("is not vectorised: {obstacle}"))
+                report::print(label, program, format_args!("is not vectorised: {obstacle}"))
             }
             (Some(form), _) if mode == Vectorize::Always => {
-                report::say(
+                report::print(
                     label,
                     program,
                     format_args!("is vectorised: {}", report::lanes(program, self.forms[form - 1].shape)),
                 );
             }
-            _ => report::say(
+            _ => report::print(
                 label,
                 program,
                 format_args!("can be vectorised, which is tried once it has run for {COMPILATION:?}"),
             ),
         }
-    }
-}
-
-impl Form {
-    /// What has kept any of its versions from compiling.
-    pub fn obstacle(&self) -> Option<Obstacle> {
-        self.versions.iter().find_map(|(kernel, _)| kernel.get()?.as_ref().err().copied())
-    }
-
-    /// With a `cost`, it is compiled only once the closure has spent about as long on this version. `compiled` is set if it is now.
-    pub fn kernel(
-        &self,
-        program: &Program,
-        variant: &Variant,
-        version: Version,
-        cost: Option<Duration>,
-        compiled: &mut bool,
-    ) -> Option<&Kernel> {
-        let Version { interior, short, keeps } = version;
-        let (kernel, spent) =
-            &self.versions[usize::from(interior) + 2 * usize::from(short) + 4 * usize::from(keeps)];
-        if kernel.get().is_none() {
-            if let Some(cost) = cost.map(|cost| cost.as_nanos() as u64)
-                && spent.fetch_add(cost, Relaxed) + cost < COMPILATION.as_nanos() as u64 / 4
-            {
-                return None;
-            }
-            *compiled = true;
-        }
-        let Variant { survey, ref signature, isa, .. } = *variant;
-        let request = Request { program, survey, signature, isa, shape: self.shape, interior, short, keeps };
-        kernel.get_or_init(|| Kernel::compile(request)).as_ref().ok()
     }
 }
