@@ -356,7 +356,7 @@ pub enum Callee {
     Hint(&'static str),
     /// An index into [`Unit::callees`], and any turbofish.
     Function(usize, syn::PathArguments),
-    /// `Type::name`, with the name of its twin.
+    /// `Type::name`, with the name of the method that kernels call.
     Associated(Box<syn::ExprPath>),
 }
 
@@ -437,19 +437,6 @@ impl Expr {
 /// The macro's own hygiene, at the user's token. Errors point there, and lints leave it alone.
 pub fn ours(span: Span) -> Span {
     Span::mixed_site().located_at(span)
-}
-
-/// The name of the method that a kernel calls in place of this one, which has this many parameters.
-///
-/// A wrong count for one of the numbers' methods then finds no method, which is one error and not several.
-pub fn twin(name: &Ident, parameters: usize) -> Ident {
-    let span = ours(name.span());
-    match crate::parse::methods::parameters(name) {
-        Some(usual) if usual != parameters => {
-            quote::format_ident!("__device_{}_of_{}_values", name, parameters, span = span)
-        }
-        _ => quote::format_ident!("__device_{}", name, span = span),
-    }
 }
 
 /// A field's name, or its position as text.

@@ -1,4 +1,4 @@
-//! The items that a device function stands for: the function for plain Rust, and its twin for kernels.
+//! The items that a device function stands for: the function for plain Rust, and a companion struct for kernels.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -220,10 +220,10 @@ pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
     let (turbofish, result, (parameters, names)) =
         (function.turbofish(), function.result(), function.parameters());
     let (enter, token) = (quote::format_ident!("__enter"), quote::format_ident!("__Token"));
-    let mut twin = name.clone();
-    twin.set_span(ours(name.span()));
+    let mut companion = name.clone();
+    companion.set_span(ours(name.span()));
 
-    let path = emit!(here() => #twin::#enter);
+    let path = emit!(here() => #companion::#enter);
     let (plain, fact) = (function.plain(visibility, &path), function.fact(&path));
     let (enter, declared, instance) =
         (function.enter(&enter), token_type(&token, generics), generic_names(generics));
@@ -239,13 +239,13 @@ pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
         #plain
 
         #[doc(hidden)]
-        #visibility struct #twin {}
+        #visibility struct #companion {}
 
         const _: () = {
             #declared
 
             #[allow(clippy::too_many_arguments, clippy::type_complexity)]
-            impl #twin {
+            impl #companion {
                 #enter
 
                 #[doc(hidden)]
@@ -269,8 +269,8 @@ pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
             #outer
             const _: () = {
                 #inner
-                impl #twin { #summary }
-                #twin::DEVICE_FUNCTIONS_CANNOT_RECURSE
+                impl #companion { #summary }
+                #companion::DEVICE_FUNCTIONS_CANNOT_RECURSE
             };
         };
     )

@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident};
 
 use super::function::{Function, generic_names, token_type};
 use super::{emit, here, replace};
-use crate::ast::{ours, twin};
+use crate::ast::ours;
 use crate::parse::{Options, methods};
 
 /// The traits of std that kernels have a version of.
@@ -55,7 +55,7 @@ struct Owner<'a> {
 
 impl Owner<'_> {
     /// The method that kernels call, and the items of its token.
-    fn twin(
+    fn device_method(
         &self,
         function: &Function<'_>,
         token: &syn::Ident,
@@ -64,7 +64,7 @@ impl Owner<'_> {
         let (private, signature) = (&function.private, function.signature);
         let (generics, bounds) = (&signature.generics, &signature.generics.where_clause);
         let (name, enter, conditions) = (
-            twin(&signature.ident, signature.inputs.len()),
+            methods::device_name(&signature.ident, signature.inputs.len()),
             enter_name(&signature.ident),
             conditions(function.attributes),
         );
@@ -99,7 +99,7 @@ impl Owner<'_> {
                 (#inside::#enter #turbofish (__mode), #token(::core::marker::PhantomData))
             }
         );
-        // SAFETY: the token describes the method that the twin enters.
+        // SAFETY: the token describes the method that kernels enter.
         [
             method,
             emit!(here() => #conditions #declared #conditions unsafe #head { fn fact() -> #private::Fact { #fact } }),
@@ -137,8 +137,10 @@ pub fn device_trait(root: &TokenStream, item: &syn::ItemTrait) -> TokenStream {
         };
         let function = method(root, &declared.attrs, &declared.sig, declared.default.as_ref());
         let token = format_ident!("__{}_{}", ident, declared.sig.ident, span = ours(here()));
-        let [twin, token] = owner.twin(&function, &token, &syn::Visibility::Inherited);
-        members.extend(pair(&function, &owner.inside, &syn::Visibility::Inherited).into_iter().chain([twin]));
+        let [device_method, token] = owner.device_method(&function, &token, &syn::Visibility::Inherited);
+        members.extend(
+            pair(&function, &owner.inside, &syn::Visibility::Inherited).into_iter().chain([device_method]),
+        );
         tokens.extend(token);
     }
     let (supertraits, marker) = (supertraits.iter(), marker(*unsafety));
@@ -203,8 +205,9 @@ pub fn implementation(options: &Options, item: &syn::ItemImpl) -> syn::Result<To
         plain.push(wrapper);
         hidden.push(enter);
         if implemented.is_none() {
-            let [twin, token] = owner.twin(&function, &format_ident!("__Token{position}"), &defined.vis);
-            hidden.push(twin);
+            let [device_method, token] =
+                owner.device_method(&function, &format_ident!("__Token{position}"), &defined.vis);
+            hidden.push(device_method);
             tokens.push(token);
         }
     }

@@ -8,8 +8,6 @@ mod host;
 mod kernel;
 mod method;
 mod number;
-mod place;
-mod team;
 mod tree;
 
 pub use derive::{capture, data, element};
@@ -60,7 +58,7 @@ fn module() -> TokenStream {
 
 /// An alias for each function that is called, in two nested scopes.
 ///
-/// A device function has a twin of its name in the type namespace. Importing it in the inner scope
+/// A device function has a companion struct of its name in the type namespace. Importing it in the inner scope
 /// hides the outer stand-in; a plain function leaves the stand-in visible, which gives our error.
 fn callees(unit: &Unit) -> [TokenStream; 2] {
     let (root, mut outer, mut inner) = (&unit.root, TokenStream::new(), TokenStream::new());

@@ -5,8 +5,8 @@ use quote::{ToTokens, format_ident};
 
 use super::function::generic_names;
 use super::{emit, here, replace};
-use crate::ast::twin;
 use crate::parse::methods;
+use crate::parse::methods::device_name;
 
 /// A trait that forwards to the function of this signature, whose first type parameter is `T`, if
 /// kernels know it as a method.
@@ -26,7 +26,7 @@ pub fn number_method(signature: &syn::Signature) -> TokenStream {
         names.push(if receiver { emit!(here() => self) } else { argument.into_token_stream() });
     }
     let syn::ReturnType::Type(_, result) = &signature.output else { return TokenStream::new() };
-    let (method, carrier) = (twin(name, signature.inputs.len()), format_ident!("__{name}"));
+    let (method, carrier) = (device_name(name, signature.inputs.len()), format_ident!("__{name}"));
     let forward = emit!(here() =>
         #[inline(always)]
         fn #method<#(#generics),*>(#(#parameters,)* cx: crate::host::Cx<'_>)

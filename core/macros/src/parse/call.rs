@@ -7,9 +7,7 @@ use syn::{Ident, Result};
 
 use super::place::Use;
 use super::{Parser, bare, methods, plain_name, refuse, spelling};
-use crate::ast::{
-    Callee, EventKind, Expr, Fact, Kind, Level, Mode, Proof, Role, Subscript, UnitKind, ours, twin,
-};
+use crate::ast::{Callee, EventKind, Expr, Fact, Kind, Level, Mode, Proof, Role, Subscript, UnitKind, ours};
 
 const PRIMITIVES: [&str; 17] = [
     "bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
@@ -130,7 +128,7 @@ impl Parser {
             return refuse(&call.func, methods::unknown(name));
         }
         self.may_be_built_in(name);
-        *name = twin(name, call.args.len());
+        *name = methods::device_name(name, call.args.len());
         let (arguments, fact) = (self.arguments(&call.args)?, self.fact(span, Fact::Call));
         Ok(Kind::Call { fact, callee: Callee::Associated(path), arguments }.at(span))
     }

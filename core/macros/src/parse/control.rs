@@ -220,7 +220,7 @@ impl Parser {
         };
         let (bounds, closed) = self.bounds(range)?;
         if closed || !adaptors.is_empty() {
-            return self.walk(repeat, bounds, closed, &adaptors);
+            return self.adapted_loop(repeat, bounds, closed, &adaptors);
         }
         let (label, (pattern, body)) = self.loop_body(repeat, Role::Primitive)?;
         Ok(Kind::For {
@@ -278,7 +278,7 @@ impl Parser {
     }
 
     /// A loop over the library's `(next, last, more)`, which advances before the body runs.
-    fn walk(
+    fn adapted_loop(
         &mut self,
         repeat: &syn::ExprForLoop,
         bounds: [Expr; 2],
@@ -288,17 +288,17 @@ impl Parser {
         let (span, mut statements) = (repeat.for_token.span, Vec::new());
         let [start, end] = bounds.map(|bound| self.save(&mut statements, "bound", bound));
         let (begin, within) = if closed { ("walk_through", "at_most") } else { ("walk_to", "below") };
-        let mut walk = self.method(span, begin, vec![start.clone(), end.clone()]);
+        let mut state = self.method(span, begin, vec![start.clone(), end.clone()]);
         let (mut step, mut backward) = (None, false);
         for call in adaptors {
-            walk = if call.method == "rev" && call.args.is_empty() {
+            state = if call.method == "rev" && call.args.is_empty() {
                 backward = !backward;
-                self.method(span, "walk_back", vec![walk])
+                self.method(span, "walk_back", vec![state])
             } else if call.method == "step_by" && call.args.len() == 1 && step.is_none() {
-                let (walk, size) = (self.save(&mut statements, "walk", walk), self.expr(&call.args[0])?);
+                let (state, size) = (self.save(&mut statements, "walk", state), self.expr(&call.args[0])?);
                 let size = self.save(&mut statements, "step", size);
                 step = Some(size.clone());
-                self.method(call.method.span(), "walk_by", vec![walk, size])
+                self.method(call.method.span(), "walk_by", vec![state, size])
             } else {
                 return refuse(&call.method, ITERATORS);
             };
@@ -306,7 +306,7 @@ impl Parser {
         let variables = [("next", true), ("last", false), ("more", true)]
             .map(|(name, mutable)| self.hidden(name, span, mutable));
         let parts = variables.iter().map(|&variable| Pattern::Bind(variable, None)).collect();
-        statements.push(binding(Pattern::Parts { span, parts, array: false }, walk));
+        statements.push(binding(Pattern::Parts { span, parts, array: false }, state));
 
         let [next, last, more] = variables.map(|variable| Kind::Variable(variable).at(span));
         let step = match step {

@@ -1,6 +1,9 @@
 //! The methods that a kernel has, and what to say of those that it lacks.
 
+use quote::format_ident;
 use syn::Ident;
+
+use crate::ast::ours;
 
 /// The methods of numbers, by the number of arguments after the receiver.
 const NUMBERS: [&str; 3] = [
@@ -45,8 +48,21 @@ pub fn constructor(name: &Ident) -> Option<&'static str> {
 }
 
 /// The number of parameters, with any receiver, that the numbers' method of this name has.
-pub fn parameters(name: &Ident) -> Option<usize> {
+fn usual_parameters(name: &Ident) -> Option<usize> {
     find(&NUMBERS, name).map(|(_, count)| count + 1).or(find(&CONSTRUCTORS, name).map(|(_, count)| count))
+}
+
+/// The name of the method that a kernel calls in place of this one, which has this many parameters.
+///
+/// A wrong count for one of the numbers' methods then finds no method, which is one error and not several.
+pub fn device_name(name: &Ident, parameters: usize) -> Ident {
+    let span = ours(name.span());
+    match usual_parameters(name) {
+        Some(usual) if usual != parameters => {
+            format_ident!("__device_{}_of_{}_values", name, parameters, span = span)
+        }
+        _ => format_ident!("__device_{}", name, span = span),
+    }
 }
 
 /// Whether the parser gives the name its meaning, so that no type can have a device method of that name.

@@ -1,5 +1,8 @@
 //! The Rust that the host runs, with a slot wherever lowering needs a type.
 
+mod place;
+mod team;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 
@@ -7,14 +10,14 @@ use super::{emit, here, line, numbered};
 use crate::ast::{Callee, Closure, Expr, Fact, Kind, Mode, Op, Pattern, Unit, ours};
 
 /// The value of a `Flow`, or else a return with its fault.
-pub(super) fn attempt(span: Span, flow: &TokenStream) -> TokenStream {
+fn attempt(span: Span, flow: &TokenStream) -> TokenStream {
     emit!(span => (match #flow {
         __einkorn::Ok(__value) => __value,
         __einkorn::Err(__stop) => return __einkorn::Err(__stop),
     }))
 }
 
-pub(super) fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStream) -> TokenStream {
+fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStream) -> TokenStream {
     let (name, line) = (format_ident!("{}", format!("{op:?}").to_lowercase(), span = ours(span)), line(span));
     match op {
         Op::And => emit!(span => (#left && #right)),
@@ -25,7 +28,7 @@ pub(super) fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStre
 }
 
 /// An operator that may be a user's. Its slot learns which.
-pub(super) fn overloaded(name: &str, fact: usize, span: Span, operands: &[TokenStream]) -> TokenStream {
+fn overloaded(name: &str, fact: usize, span: Span, operands: &[TokenStream]) -> TokenStream {
     let name = format_ident!("{}", name.to_lowercase(), span = ours(span));
     let (slot, line) = (numbered("slot", fact, span), line(span));
     attempt(span, &emit!(span => __einkorn::overloaded::#name(#(#operands,)* #slot, __cx, #line)))
@@ -109,7 +112,7 @@ impl Unit {
             }
             Kind::Call { fact, callee, arguments } => {
                 let (slot, arguments, at) = (slot(fact), values(arguments), line(span));
-                let twin = match callee {
+                let function = match callee {
                     Callee::Method(name) => {
                         let name = format_ident!("{name}", span = ours(span));
                         emit!(span => __einkorn::methods::#name::__call)
@@ -124,7 +127,7 @@ impl Unit {
                     }
                     Callee::Associated(_) => unreachable!("it was printed above"),
                 };
-                attempt(span, &emit!(span => #slot.call(#twin(__cx.at(#at), #(#arguments),*))))
+                attempt(span, &emit!(span => #slot.call(#function(__cx.at(#at), #(#arguments),*))))
             }
             Kind::Typed(value, None) => self.plain(value),
             Kind::Typed(value, Some(ty)) => {
@@ -144,7 +147,7 @@ impl Unit {
                 emit!(span => #slot.of([#element; #length]))
             }
             Kind::League(team, asked) => {
-                let (method, team) = (super::team::question(*asked, span), self.variable(*team, span));
+                let (method, team) = (team::league_method(*asked, span), self.variable(*team, span));
                 emit!(span => __einkorn::Team::#method(&#team))
             }
             Kind::Rank(_, call) => self.value(call),

@@ -3,11 +3,11 @@
 use proc_macro2::{Span, TokenStream};
 use quote::format_ident;
 
-use super::host::attempt;
-use super::{emit, line, numbered};
+use super::attempt;
 use crate::ast::{Base, Collective, EventKind, Expr, Form, League, Mode, Scratch, Unit, ours};
+use crate::generate::{emit, inlined, line, numbered};
 
-pub(super) fn question(asked: League, span: Span) -> TokenStream {
+pub(super) fn league_method(asked: League, span: Span) -> TokenStream {
     match asked {
         League::Rank => emit!(span => league_rank),
         League::Size => emit!(span => league_size),
@@ -43,7 +43,7 @@ impl Unit {
         let slot = collective.reducer.iter().map(|&fact| numbered("slot", fact, span));
         let function =
             format_ident!("nested_{}", format!("{:?}", collective.form).to_lowercase(), span = ours(span));
-        let inlined = super::inlined();
+        let inlined = inlined();
         let call = match collective.form {
             Form::Single => emit!(span => __einkorn::#function(__cx, #(#inlined #closures),*)),
             _ => emit!(span =>

@@ -4,9 +4,10 @@ use proc_macro2::{Span, TokenStream};
 
 use quote::format_ident;
 
-use super::host::{attempt, operator, overloaded};
-use super::{emit, line, numbered};
-use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind, ours, twin};
+use super::{attempt, operator, overloaded};
+use crate::ast::{Expr, Kind, Mode, Proof, Subscript, Unit, UnitKind, ours};
+use crate::generate::{emit, line, numbered};
+use crate::parse::methods::device_name;
 
 /// The statements that evaluate a place's subscripts, each to a numbered variable.
 type Prelude = Vec<TokenStream>;
@@ -104,7 +105,7 @@ impl Unit {
             }
             Kind::Method { fact, name, turbofish, receiver, mutable, arguments } => {
                 let (window, at) = (crate::parse::methods::gives_window(name), line(span));
-                let (slot, name) = (numbered("slot", *fact, span), twin(name, arguments.len() + 1));
+                let (slot, name) = (numbered("slot", *fact, span), device_name(name, arguments.len() + 1));
                 let receiver = self.place(receiver, *mutable, &mut prelude, false);
                 let arguments = arguments.iter().map(|argument| self.value(argument));
                 let call = emit!(span => (#receiver).#name #turbofish(#(#arguments,)* __cx.at(#at)));
