@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
 # Times a release build of a user's crate, with einkorn already built: one small kernel, 100 distinct
 # ones of rank 1 and of rank 2, and copies over every rank, layout and element type. Each program is then run on Rayon.
+# With --prepare, it only builds einkorn.
 set -euo pipefail
+
+if [[ $* != "" && $* != --prepare ]]; then
+    echo "usage: benches/build-time.sh [--prepare]" >&2
+    exit 2
+fi
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 crate=$(mktemp -d)
@@ -96,6 +102,7 @@ einkorn = { path = '$root' }
 TOML
 echo 'fn main() {}' >"$crate/src/main.rs"
 build
+[[ $* != --prepare ]] || exit 0
 
 printf '%-15s%8s %8s\n' crate 'wall s' 'CPU s'
 measure '1 kernel' kernels 1

@@ -180,7 +180,7 @@ def mauna_loa(program: str, folder: Path) -> None:
     middle = time.perf_counter()
     model = GaussianProcessRegressor(start, alpha=0, n_restarts_optimizer=0).fit(years, y - y.mean())
     ours, theirs = found["log_marginal_likelihood"], model.log_marginal_likelihood_value_
-    print(f"Mauna Loa: six climbs reach {ours:.3f} in {middle - begun:.1f} s,", end=" ")
+    print(f"Mauna Loa: six starts reach {ours:.3f} in {middle - begun:.1f} s,", end=" ")
     print(f"and scikit-learn's one reaches {theirs:.3f} in {time.perf_counter() - middle:.1f}")
 
     terms = found["params"]["terms"]
