@@ -21,7 +21,7 @@ Names = tuple[str, ...]
 DEEPEST = 30
 NOT_CODE = re.compile(r'//[^\n]*|r(#*)".*?"\1|\'(?:\\.|[^\\\'])\'|"(?:\\.|[^\\"])*"', re.DOTALL)
 USE = re.compile(r"\b(pub(?:\(\w+\))? )?use ([^;]+);")
-PATH = re.compile(r"(?<![\w$:])\w+(?:::\w+)+")
+PATH = re.compile(r"(?<![\w:])\w+(?:::\w+)+")
 ITEM = re.compile(r"\b(?:struct|enum|trait|type|fn|const|static|union|macro_rules!) (\w+)")
 
 

@@ -66,7 +66,11 @@ impl Device {
         let mut on_device =
             || unsafe { self.launch::<T>(launch) }.map(|value| total.insert(value).to_constant());
         let on_host = |arguments: &dyn Arguments| {
-            on_host(&Host::serial(), &launch.on_host::<B::Index>(arguments)).map(|value| value.to_constant())
+            on_host(
+                &Host::serial(),
+                &launch.on_host(<B::Index as einkorn_core::internal::Index>::FORM, arguments),
+            )
+            .map(|value| value.to_constant())
         };
         // SAFETY: `ExecutionSpace` made the launch.
         unsafe { check::launch(&self.queue, launch, &mut on_device, &on_host) }?;

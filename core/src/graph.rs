@@ -1,10 +1,9 @@
 //! Sequences of launches that a device is given in one call.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::memory::Queue;
+use crate::memory::{Queue, Recording, Tally};
 use crate::{ExecutionSpace, Result};
 
 /// Records a sequence of launches, and replays it as one CUDA or HIP graph.
@@ -47,21 +46,6 @@ pub struct Graph {
 struct Recorded {
     recording: Option<Box<dyn Recording>>,
     queue: Arc<dyn Queue>,
-}
-
-/// What a graph keeps for one queue.
-pub trait Recording: Any + Send + Sync {
-    /// What has been done with it.
-    fn tally(&self) -> Tally;
-}
-
-/// The calls that a recording has made to its driver.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    /// The vendor's graphs that were built.
-    pub instantiations: usize,
-    /// The times that one was queued.
-    pub replays: usize,
 }
 
 impl Graph {

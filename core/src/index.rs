@@ -3,28 +3,9 @@
 use std::ops::Range;
 
 use crate::Team;
-use crate::host::Cx;
-use crate::launch::MAX_RANGE_RANK;
+use crate::context::Cx;
+use crate::launch::{IndexForm, MAX_RANGE_RANK, SIGN};
 use crate::value::Value;
-
-/// How a parameter follows from a launch's unsigned indices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IndexForm {
-    /// It is those, alone or as an array.
-    Unsigned,
-    /// It is those with their top bits flipped, and then narrowed.
-    Signed,
-    /// A record of those and of the league's extents.
-    Team,
-    /// On the last axis, a record of the first lane's index and the number of live lanes. With more
-    /// axes it is the last field of a tuple.
-    Lanes {
-        /// The lanes in a vector on the host.
-        host: usize,
-        /// Those on a device.
-        device: usize,
-    },
-}
 
 /// What an index needs to know of its launch.
 #[derive(Clone, Debug)]
@@ -81,6 +62,12 @@ impl<T: SignedIndex + crate::Int> SignedScalar for T {
     type Checked = Self;
 }
 
+/// A parameter whose last axis is lanes. Its policy is `N` plain ranges.
+///
+/// # Safety
+/// Its `RANK` is `N`, and its `FORM` is `Lanes`.
+pub unsafe trait LaneIndex<const N: usize>: Index {}
+
 /// A parameter with `R` axes, of which the last is lanes.
 #[diagnostic::on_unimplemented(
     message = "a kernel's parameter cannot be `{Self}`",
@@ -92,7 +79,7 @@ pub trait LanesIndex<const R: usize>: Sealed {
 }
 
 #[diagnostic::do_not_recommend]
-impl<I: crate::policy::LaneIndex<R>, const R: usize> LanesIndex<R> for I {
+impl<I: LaneIndex<R>, const R: usize> LanesIndex<R> for I {
     type Checked = Self;
 }
 
@@ -101,9 +88,6 @@ pub trait TeamIndex<const R: usize>: Sealed {
     /// `Self`.
     type Checked;
 }
-
-/// What sets a signed index's place in a domain apart from its value, so that the order is the same.
-pub const SIGN: usize = 1 << 63;
 
 macro_rules! integers {
     ($form:ident, $flipped:expr, [$($marker:ident),*]: $name:ty) => {

@@ -3,6 +3,8 @@
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("einkorn needs a 64-bit little-endian host, whose data has the same layout as a device's");
 
+mod atomic;
+mod context;
 mod error;
 mod graph;
 mod host;
@@ -10,18 +12,21 @@ mod index;
 mod info;
 mod kernel;
 mod launch;
+mod layout;
 mod lower;
 mod macros;
 #[doc(hidden)]
 pub mod math;
 mod memory;
 mod methods;
+mod nested;
 mod num;
 mod numbers;
 pub mod observe;
 mod part;
 mod policy;
 mod reducer;
+mod reflection;
 pub mod simd;
 mod space;
 pub mod target;
@@ -29,6 +34,7 @@ mod team;
 pub mod tuning;
 mod value;
 
+pub use atomic::{AtomicNum, AtomicSum};
 #[doc(hidden)]
 pub use einkorn_ir as ir;
 pub use einkorn_ir::FaultKind;
@@ -38,10 +44,9 @@ pub use graph::Graph;
 pub use host::operators as ops;
 pub use info::{DeviceInfo, DeviceKind};
 pub use kernel::{DeviceFn, Kernel, ScanKernel};
-pub use memory::{AnyMemory, Event, HostMemory, Layout, MemorySpace, PinnedMemory};
-pub use methods::AtomicNum;
+pub use layout::Layout;
+pub use memory::{AnyMemory, Event, HostMemory, MemorySpace, PinnedMemory};
 pub use num::{Int, Num, Real};
-pub use numbers::AtomicSum;
 pub use part::{AtomicPart, Part, Window};
 pub use policy::{Policy, Ranges, Teams, Unchecked};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Reducer, Sum};
@@ -59,17 +64,18 @@ pub use {
 pub mod internal {
     pub use einkorn_macros::manual_page;
 
+    pub use crate::context::*;
     pub use crate::error::{fault, mismatch};
-    pub use crate::graph::{Recording, Tally};
-    pub use crate::host::nested::{JOINED_RUNS, LONG_RANGE, RUN_LENGTH};
     pub use crate::host::*;
-    pub use crate::index::{Bounds, Index, IndexForm, SIGN};
-    pub use crate::kernel::{Body, Claim, Lend, Owned, Readable, ScanBody, Writable};
+    pub use crate::index::{Bounds, Index, LaneIndex};
+    pub use crate::kernel::{Body, Owned, ScanBody};
     pub use crate::launch::*;
     pub use crate::memory::*;
+    pub use crate::nested::{JOINED_RUNS, LONG_RANGE, RUN_LENGTH};
     pub use crate::part::{Offsets, Strided};
     pub use crate::reducer::fold;
     pub use crate::space::*;
+    pub use crate::value::handle::{Claim, Lend, Readable, Writable};
     pub use crate::value::{Data, Referent, Value};
     pub use einkorn_ir::MAX_VIEWS;
 
@@ -86,17 +92,21 @@ pub mod __private {
 
     pub use num_traits::FloatConst;
 
+    pub use crate::context::*;
     pub use crate::host::*;
     pub use crate::index::{LanesIndex, RangeIndex, SignedIndex, SignedScalar, TeamIndex};
-    pub use crate::kernel::syntax::Syntax;
     pub use crate::kernel::*;
     pub use crate::launch::Argument;
     pub use crate::methods::hints::{at_most, below};
+    pub use crate::nested::*;
     pub use crate::part::*;
     pub use crate::reducer::operator;
+    pub use crate::reflection::syntax::Syntax;
+    pub use crate::reflection::*;
     pub use crate::simd::Lanes;
     pub use crate::simd::host::{load_lanes, store_lanes};
     pub use crate::team::{Group, Team};
+    pub use crate::value::handle::*;
     pub use crate::value::{
         Anywhere, Contents, Data, DerefProbe, Element, NoDeref, Referent, Value, ValueWithin, Within,
         check_tags, structure, tag,
@@ -110,11 +120,10 @@ pub mod __private {
     /// The traits whose methods generated code calls.
     pub mod extensions {
         pub use crate::host::{Converted as _, Length as _, Position as _};
-        pub use crate::kernel::{
-            DeviceFn as _, PassByReference as _, PassByValue as _, Reborrow as _, Refer as _,
-        };
+        pub use crate::kernel::{DeviceFn as _, PassByReference as _, PassByValue as _, Refer as _};
         pub use crate::numbers::extensions::*;
         pub use crate::part::Windows as _;
+        pub use crate::value::handle::Reborrow as _;
     }
 
     pub mod methods {

@@ -2,9 +2,10 @@
 
 use einkorn_ir::Program;
 
+use crate::index::Index;
 use crate::kernel::{Body, Kernel, ScanBody, ScanKernel, WithReducer};
-use crate::launch::{Launch, prepare};
-use crate::memory::{Event, Location, RawView};
+use crate::launch::{Arguments, IndexForm, Launch, Numbering, RawView};
+use crate::memory::{Event, Location};
 use crate::{DeviceInfo, MemorySpace, Policy, Reducer, Result};
 
 /// Where kernels run: `Serial`, `Rayon`, `Cuda`, `Hip`, `OpenCl` or `AnySpace`.
@@ -158,6 +159,26 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
             self.run_scan_into(&launch, body, &reducer, total.origin)
         }
     }
+}
+
+/// The launch of a body's program under a policy.
+#[inline]
+fn prepare<'a, B: Body>(
+    space: &impl ExecutionSpace,
+    label: &'a str,
+    _: &B,
+    program: Result<&'static Program, &'static str>,
+    arguments: &'a dyn Arguments,
+    policy: impl Policy<B::Index>,
+) -> Result<Launch<'a>> {
+    let numbering = match B::Index::FORM {
+        IndexForm::Unsigned | IndexForm::Team => Numbering::Unsigned,
+        IndexForm::Signed => Numbering::Signed(8 * size_of::<B::Index>() / B::Index::RANK),
+        IndexForm::Lanes { host, device } => {
+            Numbering::Vectors(if matches!(space.location(), Location::Host) { host } else { device })
+        }
+    };
+    Launch::new(label, program, arguments, policy.indices(), numbering, space.info().max_team_size)
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use std::ops::Neg;
 
 use einkorn_ir::BinaryOp;
 
-use super::{Cx, Flow};
+use crate::context::{Cx, Flow};
 use crate::num::Bits;
 use crate::value::Data;
 use crate::{FaultKind, Int, Num};

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::{Cx, Flow, ops};
-use crate::kernel::{Fact, Mode, Slot, Token, describe};
+use super::ops;
+use crate::context::{Cx, Flow};
 use crate::num::Bits;
+use crate::reflection::{Fact, Mode, Slot, Token, describe};
 use crate::value::{Data, Value};
 use crate::{Int, Num};
 

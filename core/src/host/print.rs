@@ -5,8 +5,8 @@ use std::io::Write;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Cx, Flow};
-use crate::kernel::{Fact, Slot, Token, conjure};
+use crate::context::{Cx, Flow};
+use crate::reflection::{Fact, Slot, Token, conjure};
 use crate::value::Data;
 
 /// The token of a print of a `T` by the closure `F`.

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::{Cx, Flow};
-use crate::kernel::{Fact, Token};
+use crate::context::{Cx, Flow};
+use crate::reflection::{Fact, Token};
 
 /// Something with `R` extents.
 ///

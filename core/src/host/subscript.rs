@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use einkorn_ir::Type;
 
-use super::{Atomics, Cx, Faults, Flow, Shaped, Stop, Subscript, SubscriptMut};
+use super::{Atomics, Shaped, Subscript, SubscriptMut};
 use crate::FaultKind;
+use crate::context::{Cx, Faults, Flow, Stop};
 use crate::memory::MAX_VIEW_RANK;
 use crate::value::{Anywhere, Data, Value};
 

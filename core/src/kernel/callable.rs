@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 
 use einkorn_ir::{Access, Type};
 
-use super::syntax::Syntax;
-use super::{Copied, Description, Fact, Mode, Vouched};
-use crate::host::{Cx, Flow, Stop};
+use crate::context::{Cx, Flow, Stop};
 use crate::launch::Argument;
-use crate::value::{Both, Data, Referent, Value};
+use crate::reflection::syntax::Syntax;
+use crate::reflection::{Description, Fact, Mode, Vouched};
+use crate::value::{Both, Copied, Data, Referent, Value};
 
 /// Something that a kernel can call with the tuple `Arguments`.
 ///
@@ -118,7 +118,7 @@ where
     fn call(&self, arguments: A) -> T {
         self.reachable();
         // SAFETY: the captures have just been checked, and the arguments are plain data.
-        unsafe { crate::host::outside_kernel(|cx| (self.body)(cx, arguments)) }
+        unsafe { crate::context::outside_kernel(|cx| (self.body)(cx, arguments)) }
     }
 
     #[inline(always)]
@@ -127,7 +127,7 @@ where
             Mode::Run(cx, (own, arguments)) => (own.body)(cx, arguments),
             Mode::Describe(description) => {
                 // SAFETY: the macro made the closure.
-                let (syntax, facts) = unsafe { super::facts::conjure::<D>() }();
+                let (syntax, facts) = unsafe { crate::reflection::conjure::<D>() }();
                 *description = Some(Description { syntax, facts, parameters: vec![Self::ty(), A::ty()] });
                 Err(Stop)
             }

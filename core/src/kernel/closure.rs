@@ -5,12 +5,12 @@ use std::marker::PhantomData;
 use einkorn_ir::Program;
 
 use super::list::{Captures, CapturesWithin};
-use super::{Body, Fact, Kernel, ScanBody, ScanKernel, Sealed, Vouched};
-use crate::host::{Cx, Flow};
+use super::{Body, Kernel, ScanBody, ScanKernel, Sealed};
+use crate::context::{Cx, Flow};
 use crate::index::Index;
 use crate::launch::{Argument, Arguments};
 use crate::lower;
-use crate::reducer::ReducerDescription;
+use crate::reflection::{Fact, ReducerDescription, Vouched};
 use crate::value::Data;
 
 /// A kernel. `second` is `()` unless it is a scan.

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use einkorn_ir::{Access, Type};
-
-use super::{Body, Copied};
+use super::Body;
 use crate::launch::{Argument, Arguments};
+use crate::reflection::CaptureType;
+use crate::value::Copied;
 use crate::value::{Data, Value, ValueWithin};
 
 /// One capture and the list of those after it.
@@ -45,16 +45,6 @@ pub fn capture<T: Copied, Rest>(
     rest: Rest,
 ) -> Held<T, <T::Memory as Known<T>>::Checked, Rest> {
     Held { value: *value, part: T::part, constant, rest, checked: PhantomData }
-}
-
-/// What lowering needs to know of a capture.
-pub struct CaptureType {
-    /// Its type.
-    pub ty: Type,
-    /// What the kernel does with each of its parts.
-    pub accesses: Vec<Access>,
-    /// Whether every launch of this kernel type has the same value.
-    pub constant: bool,
 }
 
 /// A list of captures.

@@ -1,30 +1,20 @@
-//! What `kernel!` makes: a host closure, its syntax, and the types that rustc inferred for it.
+//! What `kernel!` makes: a host closure with its captures, which can be lowered and run.
 
 mod callable;
-mod capture;
 mod closure;
-mod facts;
 mod list;
 mod pass;
-mod site;
-pub mod syntax;
 
 pub use callable::{DeviceFn, callable, pair};
-pub use capture::{Claim, Copied, Lend, Readable, Reborrow, Writable, copy, is_constant, read, write};
 pub use closure::{closure, scan};
 use einkorn_ir::Program;
-pub(crate) use facts::conjure;
-pub use facts::{
-    Callee, Description, Fact, Mode, NotDevice, ReducerStep, Slot, Token, VectorWidth, describe,
-};
-pub use list::{CaptureType, WithReducer, capture};
+pub use list::{WithReducer, capture};
 pub use pass::{Owned, Pass, PassByReference, PassByValue, Refer};
-pub use site::{Site, Vouched};
 
-use crate::host::{Cx, Flow};
+use crate::context::{Cx, Flow};
 use crate::index::Index;
 use crate::launch::Arguments;
-use crate::reducer::ReducerDescription;
+use crate::reflection::ReducerDescription;
 use crate::value::Data;
 
 /// A kernel of one closure whose views are in the memory space `M`, made by `kernel!`.

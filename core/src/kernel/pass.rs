@@ -8,10 +8,9 @@ use std::ops::Deref;
 
 use einkorn_ir::{Access, Type};
 
-use super::{Copied, Lend, Readable};
-use crate::host::Cx;
+use crate::context::Cx;
 use crate::launch::Argument;
-use crate::value::{Referent, Value};
+use crate::value::{Copied, Lend, Readable, Referent, Value};
 
 /// A capture that is an operand or a function's argument.
 pub struct Pass<T>(pub T);

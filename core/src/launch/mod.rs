@@ -3,17 +3,18 @@
 mod exclusion;
 mod inputs;
 mod prepare;
+mod raw;
 mod scatter;
 
 use std::ops::Range;
 
 use einkorn_ir::{Constant, Program, Type};
 pub use exclusion::Use;
-pub(crate) use prepare::prepare;
+pub(crate) use prepare::Numbering;
+pub use raw::RawView;
 pub use scatter::{MAX_PLAIN_SCATTERS, Scattered, Worker};
 
 use crate::memory::DeviceBuffer;
-pub use crate::policy::LaneIndex;
 use crate::{Error, Layout};
 
 /// The most axes that a range policy can have.
@@ -24,6 +25,28 @@ pub const MAX_TEAM_SIZE: usize = 1024;
 
 pub(crate) const UNEVEN_VECTOR: &str = "holds a native vector whose lanes differ, and a device has fewer of them: \
      use a `Fixed` vector, or load the values from a view";
+
+/// What sets a signed index's place in a domain apart from its value, so that the order is the same.
+pub const SIGN: usize = 1 << 63;
+
+/// How a parameter follows from a launch's unsigned indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexForm {
+    /// It is those, alone or as an array.
+    Unsigned,
+    /// It is those with their top bits flipped, and then narrowed.
+    Signed,
+    /// A record of those and of the league's extents.
+    Team,
+    /// On the last axis, a record of the first lane's index and the number of live lanes. With more
+    /// axes it is the last field of a tuple.
+    Lanes {
+        /// The lanes in a vector on the host.
+        host: usize,
+        /// Those on a device.
+        device: usize,
+    },
+}
 
 /// A box of indices. Axes past `rank` are `0..1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +118,17 @@ pub enum Argument<'a> {
     Converted(&'a dyn Convert),
     /// A view or an atomic handle.
     View(ViewArgument<'a>),
+}
+
+/// Refuses a device's view as an argument from plain Rust.
+#[inline(always)]
+#[track_caller]
+pub fn on_host(argument: Argument<'_>) {
+    if let Argument::View(view) = argument
+        && view.buffer.is_some()
+    {
+        panic!("{}", view.unreachable("a call outside a kernel"));
+    }
 }
 
 /// Plain data with its type erased.

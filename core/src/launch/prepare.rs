@@ -2,15 +2,12 @@
 
 use einkorn_ir::{Guard, Offset, Program, Scalar, Type};
 
-use super::{Argument, Arguments, Domain, Launch, Schedule, UNEVEN_VECTOR, valid_indices};
-use crate::index::{Index, IndexForm, SIGN};
-use crate::kernel::Body;
-use crate::memory::Location;
-use crate::{Error, ExecutionSpace, Layout, Policy, Result};
+use super::{Argument, Arguments, Domain, IndexForm, Launch, SIGN, Schedule, UNEVEN_VECTOR, valid_indices};
+use crate::{Error, Layout, Result};
 
 /// What a launch needs of its index's type.
 #[derive(Clone, Copy)]
-enum Numbering {
+pub(crate) enum Numbering {
     Unsigned,
     /// Integers of this many bits.
     Signed(usize),
@@ -18,33 +15,8 @@ enum Numbering {
     Vectors(usize),
 }
 
-impl Numbering {
-    #[inline(always)]
-    fn of<I: Index>(on_host: impl FnOnce() -> bool) -> Self {
-        match I::FORM {
-            IndexForm::Unsigned | IndexForm::Team => Self::Unsigned,
-            IndexForm::Signed => Self::Signed(8 * size_of::<I>() / I::RANK),
-            IndexForm::Lanes { host, device } => Self::Vectors(if on_host() { host } else { device }),
-        }
-    }
-}
-
-/// The launch of a body's program under a policy.
-#[inline]
-pub(crate) fn prepare<'a, B: Body>(
-    space: &impl ExecutionSpace,
-    label: &'a str,
-    _: &B,
-    program: Result<&'static Program, &'static str>,
-    arguments: &'a dyn Arguments,
-    policy: impl Policy<B::Index>,
-) -> Result<Launch<'a>> {
-    let numbering = Numbering::of::<B::Index>(|| matches!(space.location(), Location::Host));
-    Launch::new(label, program, arguments, policy.indices(), numbering, space.info().max_team_size)
-}
-
 impl<'a> Launch<'a> {
-    fn new(
+    pub(crate) fn new(
         label: &'a str,
         program: Result<&'static Program, &'static str>,
         arguments: &'a dyn Arguments,
@@ -66,21 +38,21 @@ impl<'a> Launch<'a> {
         Ok(launch)
     }
 
-    /// A device's launch of a kernel whose parameter is `I`, as the host would run it, with no destination.
+    /// A device's launch of a kernel whose parameter has this form, as the host would run it, with no destination.
     /// The arguments have the same values and extents as before, and views in host memory.
-    pub fn on_host<'b, I: Index>(&self, arguments: &'b dyn Arguments) -> Launch<'b>
+    pub fn on_host<'b>(&self, form: IndexForm, arguments: &'b dyn Arguments) -> Launch<'b>
     where
         'a: 'b,
     {
         let mut launch = Launch { arguments, lanes: self.lanes.clone(), destination: None, ..*self };
-        if let IndexForm::Lanes { device, .. } = I::FORM {
+        if let IndexForm::Lanes { host, device } = form {
             let last = self.domain.rank - 1;
             (launch.domain.start[last], launch.domain.end[last]) = (self.lanes.start, self.lanes.end);
             if let Some(tile) = &mut launch.schedule.tile {
                 tile[last] = tile[last].saturating_mul(device);
             }
             launch.schedule.chunk = self.schedule.chunk.map(|chunk| chunk.saturating_mul(device));
-            launch.fit(Numbering::of::<I>(|| true));
+            launch.fit(Numbering::Vectors(host));
         }
         launch
     }

@@ -9,10 +9,8 @@ use einkorn_ir::{Root, Scope, Size, Step, Stmt, StmtKind, Summary, Type};
 
 use super::Module;
 use crate::FaultKind;
-use crate::kernel::Fact;
-use crate::kernel::syntax::{Node, Syntax};
-use crate::launch::UNEVEN_VECTOR;
-use crate::reducer::ReducerDescription;
+use crate::reflection::syntax::{Node, Syntax};
+use crate::reflection::{Fact, ReducerDescription};
 
 /// Says that control never comes out of what was just lowered, so what follows is left out.
 pub(super) struct Diverged;
@@ -330,85 +328,5 @@ impl<'a> Builder<'a> {
             self.emit(StmtKind::Check(Check { site: self.module.sites.len() - 1, ..check }));
         }
         if known == Some(0) { Err(Diverged) } else { Ok(()) }
-    }
-
-    pub fn expr(&mut self, node: &Node) -> Live<Expr> {
-        match *node {
-            Node::Constant { fact, name } => self.constant(fact, name),
-            Node::Variable(id) => self.variables[id].clone().map(Place::read).ok_or(Diverged),
-            Node::Capture(id) => Ok(self.captures[id].clone()),
-            Node::Field(..) | Node::Deref(_) | Node::Subscript { .. } => self.read(node),
-            Node::Borrow(place, mutable) => {
-                let place = self.place(place)?;
-                self.lent(&place, mutable).map(|()| super::place::borrow(place))
-            }
-            Node::Overloadable(fact, operation, line) => self.overloadable(fact, operation, line),
-            Node::Method { fact, receiver, arguments, line } => self.method(fact, receiver, arguments, line),
-            Node::Closure(captures) => self.operands(captures).map(|captures| self.closure(captures)),
-            Node::Struct { fact, names, values } => self.structure(fact, names, values),
-            Node::Extents(base) => self.extents(base),
-            Node::Len(base) => self.len(base),
-            Node::Assign { op, place, value, line } => self.assignment(op, place, value, line),
-            Node::Debug(check) => {
-                // The host's blocks follow from these, and with them a sum's bits, in every profile alike.
-                let Summary { cost, loops, .. } = self.summary;
-                let checked = self.expr(check);
-                self.summary = Summary { cost, loops, ..self.summary };
-                checked
-            }
-            Node::Neg(operand) => self.expr(operand).map(super::operator::neg),
-            Node::Not(operand) => self.expr(operand).map(super::operator::not),
-            Node::Binary(op, operands, line) => self.binary(op, operands, line),
-            Node::Call { fact, arguments, line } => self.call(fact, arguments, line),
-            Node::Aggregate { fact, parts } => {
-                let parts = self.operands(parts)?;
-                Ok(self.aggregate(self.ty(fact), parts))
-            }
-            Node::Repeat { fact, element } => self.repeat(fact, element),
-            Node::Let { pattern, value, otherwise, fact } => self.binding(pattern, value, otherwise, fact),
-            Node::Block { label, statements, tail } => self.sequence(label, statements, tail),
-            Node::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
-            Node::Match(value, arms) => self.choice(value, arms),
-            Node::Loop { label, unroll, polls, body } => self.repetition(label, unroll, polls, body),
-            Node::For { label, unroll, pattern, range, body } => {
-                self.counted(label, unroll, pattern, range, body)
-            }
-            Node::Break(label, value) => self.leave(Some(label), value),
-            Node::Continue(label) => self.next_round(label),
-            Node::Return(value) => self.leave(None, value),
-            Node::Panic { message, line } => self
-                .check(
-                    super::operator::boolean(false),
-                    FaultKind::Assertion { message: message.to_owned() },
-                    line,
-                )
-                .map(|()| unit()),
-            Node::Collective(collective) => self.collective(collective),
-            Node::Scratch { name, level, fact, rank, operands } => {
-                self.scratch(name, level, fact, rank, operands)
-            }
-            Node::Part { cut, base, operands, line } => self.cut(cut, base, operands, line),
-            Node::MultiplyAdd(operands, line) => self.multiply_add(operands, line),
-            Node::Lanes { fact, element, axis, lanes, value } => {
-                self.lanes(fact, element, axis, lanes, value)
-            }
-            Node::IsHost => {
-                self.see_target();
-                Ok(super::operator::boolean(self.module.is_host))
-            }
-            Node::Print(fact, value) => self.print(fact, value),
-        }
-    }
-
-    pub fn constant(&mut self, fact: usize, name: &str) -> Live<Expr> {
-        match &self.facts[fact] {
-            Fact::Constant(ty, value) => Ok(self.module.constant(name, ty, value)),
-            _ => self.refuse(format!("`{name}` {UNEVEN_VECTOR}")),
-        }
-    }
-
-    pub fn ty(&self, fact: usize) -> Type {
-        let Fact::Type(ty) = &self.facts[fact] else { unreachable!("the node has its type") };
-        ty.clone()
     }
 }

@@ -4,11 +4,11 @@ use einkorn_ir::{AtomicOp, Expr, ExprKind, FunctionId, Intrinsic, Place, PrintSi
 
 use super::Module;
 use super::builder::{Builder, Diverged, Live, Location, Storage, local_of, stored, unit};
+use super::fold::{cast, intrinsic, neg};
 use super::method::{COERCED, is_same};
-use super::operator::{cast, intrinsic, neg};
 use super::place::{borrow, part, target};
-use crate::kernel::syntax::{Closure, Node, Pattern};
-use crate::kernel::{Callee, Description, Fact};
+use crate::reflection::syntax::{Closure, Node, Pattern};
+use crate::reflection::{Callee, Description, Fact};
 
 /// A lowered function, with the parameters and result of size 0 that the IR leaves out.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use einkorn_ir::{Block, Collective, Expr, Label, Poll, Scope, StmtKind};
 
 use super::builder::{Builder, Diverged, Live, Sink, Storage, Target, local_of, stored, unit};
-use crate::kernel::syntax::{Node, Pattern};
+use crate::reflection::syntax::{Node, Pattern};
 
 impl Builder<'_> {
     /// Lowers a body that `break`, or for `None` `return`, can leave with a value.

@@ -3,10 +3,10 @@
 use einkorn_ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Poll, Scalar, Scope, Type};
 
 use super::builder::{Builder, Storage};
-use super::operator::{cast, fold, intrinsic, usize_literal};
+use super::fold::{cast, fold, intrinsic, usize_literal};
 use super::place::part;
-use crate::index::{IndexForm, SIGN};
-use crate::kernel::syntax::{Closure, Pattern};
+use crate::launch::{IndexForm, SIGN};
+use crate::reflection::syntax::{Closure, Pattern};
 
 impl Builder<'_> {
     /// A closure with the parameters that [`Program::body`](einkorn_ir::Program) describes. A scan's second

@@ -3,10 +3,10 @@
 use einkorn_ir::{BinaryOp, Constant, Expr, Place, Step, StmtKind, Type};
 
 use super::builder::{Builder, Diverged, Live, Storage, local_of, unit};
-use super::operator::{fold, usize_literal};
+use super::fold::{fold, usize_literal};
 use super::place::{element, part, shape, target};
-use crate::kernel::VectorWidth;
-use crate::kernel::syntax::Node;
+use crate::reflection::VectorWidth;
+use crate::reflection::syntax::Node;
 
 /// The element `lane` places further along one axis.
 fn beside(first: &Place, axis: usize, lane: Expr) -> Place {

@@ -3,10 +3,10 @@
 use einkorn_ir::{BinaryOp, Expr, Root, Type};
 
 use super::builder::{Builder, Live};
-use super::operator::{fold, usize_literal};
+use super::fold::{fold, usize_literal};
 use super::place::{borrow, target};
-use crate::kernel::Fact;
-use crate::kernel::syntax::Node;
+use crate::reflection::Fact;
+use crate::reflection::syntax::Node;
 
 pub(super) const COERCED: &str =
     "a device cannot convert a reference through `Deref`: name the field that is meant";

@@ -7,6 +7,8 @@ mod bundle;
 mod call;
 mod control;
 mod entry;
+mod expr;
+mod fold;
 mod lanes;
 mod method;
 mod operator;
@@ -16,6 +18,7 @@ mod place;
 mod record;
 mod reducer;
 mod scratch;
+mod subscript;
 mod team;
 
 use std::any::TypeId;
@@ -27,11 +30,10 @@ use builder::Builder;
 use einkorn_ir::{Access, Capture, Constant, Expr, FaultSite, Function, FunctionId, Guard, Offset};
 use einkorn_ir::{Place, PrintSite, Program, Root, Scratch, Type};
 
-use crate::index::IndexForm;
-use crate::kernel::syntax::{LaunchGuard, Syntax};
-use crate::kernel::{CaptureType, Fact, VectorWidth};
+use crate::launch::IndexForm;
 use crate::launch::{Argument, Arguments};
-use crate::reducer::ReducerDescription;
+use crate::reflection::syntax::{LaunchGuard, Syntax};
+use crate::reflection::{CaptureType, Fact, ReducerDescription, VectorWidth};
 
 /// Room for a chain of calls that each nest as deep as the macro allows. Only what is used is ever mapped.
 const STACK: usize = 64 << 20;

@@ -4,11 +4,11 @@ use einkorn_ir::BinaryOp::{Add, And, Div, Eq, Le, Lt, Mul, Or, Sub};
 use einkorn_ir::{Check, Expr, ExprKind, Intrinsic, Place, Proof, Type};
 
 use super::builder::{Builder, Live};
-use super::operator::{fold, intrinsic, usize_literal};
+use super::fold::{fold, intrinsic, usize_literal};
 use super::place::{part, shape};
 use crate::FaultKind;
-use crate::kernel::syntax::{Cut, Node};
 use crate::part::NO_PERMUTATION;
+use crate::reflection::syntax::{Cut, Node};
 
 fn min(a: Expr, b: Expr) -> Expr {
     match (a.bits(), b.bits()) {

@@ -3,10 +3,10 @@
 use einkorn_ir::{BinaryOp, Expr, ExprKind, Label, OPTION, Place, Root, StmtKind, Type};
 
 use super::builder::{Builder, Diverged, Live, Sink, Storage, unit};
+use super::fold::{boolean, fold, not};
 use super::method::{COERCED, is_same};
-use super::operator::{boolean, fold, not};
 use super::place::part;
-use crate::kernel::syntax::{Arm, Bound, Node, Pattern};
+use crate::reflection::syntax::{Arm, Bound, Node, Pattern};
 
 impl Builder<'_> {
     /// The name of the variable that is the whole pattern, or else `other`.

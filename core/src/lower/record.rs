@@ -3,9 +3,9 @@
 use einkorn_ir::{Expr, OPTION, Place, Type};
 
 use super::builder::{Builder, Live};
-use super::operator::boolean;
+use super::fold::boolean;
 use super::place::part;
-use crate::kernel::syntax::Node;
+use crate::reflection::syntax::Node;
 
 impl Builder<'_> {
     /// The field with this name, or at this position.

@@ -5,9 +5,8 @@ use einkorn_ir::{Exchange, Expr, FunctionId, Place, Reduction};
 use super::Module;
 use super::builder::{Builder, Live, Storage, stored};
 use super::place::part;
-use crate::kernel::ReducerStep;
-use crate::kernel::syntax::Syntax;
-use crate::reducer::{Form, ReducerDescription};
+use crate::reflection::syntax::Syntax;
+use crate::reflection::{ReducerDescription, ReducerForm, ReducerStep};
 
 /// The syntax of a function that is built here.
 static BUILT: Syntax = Syntax {
@@ -31,7 +30,7 @@ pub(super) fn reduction(module: &mut Module, reducer: &ReducerDescription, state
     let identity =
         function(module, reducer, "identity", &[], |builder, state, _| Ok(builder.identity(reducer, state)));
     let join = match reducer.form {
-        Form::Builtin { join, .. } => module.callee(join, None).id,
+        ReducerForm::Builtin { join, .. } => module.callee(join, None).id,
         _ => function(module, reducer, "join", &["earlier", "later"], |builder, state, values| {
             builder.joined(reducer, state, &values[0], &values[1])
         }),
@@ -84,9 +83,9 @@ impl Builder<'_> {
 
     fn identity(&mut self, reducer: &ReducerDescription, state: &Place) -> Expr {
         match &reducer.form {
-            Form::Builtin { identity, .. } => self.module.constant("identity", &reducer.ty, identity),
-            Form::Operator(_) => part(state, 0).read(),
-            Form::Tuple(parts) => {
+            ReducerForm::Builtin { identity, .. } => self.module.constant("identity", &reducer.ty, identity),
+            ReducerForm::Operator(_) => part(state, 0).read(),
+            ReducerForm::Tuple(parts) => {
                 let parts = parts
                     .iter()
                     .enumerate()
@@ -106,12 +105,12 @@ impl Builder<'_> {
     ) -> Live<Expr> {
         let mut arguments = vec![earlier.clone().read(), later.clone().read()];
         let signature = match &reducer.form {
-            Form::Builtin { join, .. } => self.module.callee(*join, None),
-            Form::Operator(description) => {
+            ReducerForm::Builtin { join, .. } => self.module.callee(*join, None),
+            ReducerForm::Operator(description) => {
                 arguments.insert(0, part(state, 1).read());
                 self.module.function(description, None)
             }
-            Form::Tuple(parts) => {
+            ReducerForm::Tuple(parts) => {
                 let joined =
                     |(k, inner)| self.joined(inner, &part(state, k), &part(earlier, k), &part(later, k));
                 let parts = parts.iter().enumerate().map(joined).collect::<Live<_>>()?;
@@ -124,12 +123,12 @@ impl Builder<'_> {
     /// A kernel's value as the reducer's type.
     pub fn lifted(&mut self, reducer: &ReducerDescription, value: Expr) -> Live<Expr> {
         match &reducer.form {
-            Form::Builtin { lift: Some(lift), .. } => {
+            ReducerForm::Builtin { lift: Some(lift), .. } => {
                 let signature = self.module.callee(*lift, None);
                 self.invoke(&signature, vec![value])
             }
-            Form::Builtin { .. } | Form::Operator(_) => Ok(value),
-            Form::Tuple(parts) => {
+            ReducerForm::Builtin { .. } | ReducerForm::Operator(_) => Ok(value),
+            ReducerForm::Tuple(parts) => {
                 let whole = self.located(value);
                 let lifted = |(k, inner)| self.lifted(inner, part(&whole, k).read());
                 let parts = parts.iter().enumerate().map(lifted).collect::<Live<_>>()?;

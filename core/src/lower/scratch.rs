@@ -6,11 +6,11 @@ use einkorn_ir::{
 use einkorn_ir::{Root, Scalar, Scope, Scratch, Size, Step, StmtKind, Type};
 
 use super::builder::{Builder, Live, Storage, local_of, unit};
-use super::operator::{cast, fold, intrinsic, usize_literal};
+use super::fold::{cast, fold, intrinsic, usize_literal};
 use super::place::shape;
 use crate::FaultKind;
-use crate::host::matrix::SHAPES;
-use crate::kernel::syntax::Node;
+use crate::nested::SHAPES;
+use crate::reflection::syntax::Node;
 
 fn element(view: &Place, index: &[&Place]) -> Place {
     let Type::View { element, .. } = &view.ty else { unreachable!("only a view has elements") };

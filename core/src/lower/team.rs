@@ -6,12 +6,12 @@ use einkorn_ir::{
 };
 
 use super::builder::{Builder, Diverged, Live, Storage, local_of, nothing, stored, unit};
-use super::operator::{boolean, fold, intrinsic, usize_literal};
+use super::fold::{boolean, fold, intrinsic, usize_literal};
 use super::place::{shape, target};
 use crate::FaultKind;
-use crate::host::nested::{GROUP_SIZES, MAX_POINTS, TOO_MANY};
-use crate::kernel::Fact;
-use crate::kernel::syntax::{Closure, Collective, Form, NestedGuard, Pattern};
+use crate::nested::{GROUP_SIZES, MAX_POINTS, TOO_MANY};
+use crate::reflection::Fact;
+use crate::reflection::syntax::{Closure, Collective, Form, NestedGuard, Pattern};
 
 impl Builder<'_> {
     /// Notes that each thread of a team runs the function.
@@ -119,7 +119,7 @@ impl Builder<'_> {
             let short = axes.iter().map(|axis| fold(BinaryOp::Le, axis.end.clone(), most.clone()));
             let short = short.fold(boolean(true), |all, short| fold(BinaryOp::And, all, short));
             self.check(
-                fold(BinaryOp::Or, short, super::operator::not(large)),
+                fold(BinaryOp::Or, short, super::fold::not(large)),
                 FaultKind::Assertion { message: TOO_MANY.to_owned() },
                 self.line,
             )?;

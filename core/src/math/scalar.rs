@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Machine, Number, Tables};
-use crate::host::Isa;
+use crate::context::Isa;
 use crate::{Num, Real};
 
 /// Computes in `f32` or `f64`.

@@ -1,33 +1,19 @@
 //! Memory spaces, and the untyped memory that views and backends exchange.
 
-mod buffer;
 mod event;
+mod location;
 mod queue;
-mod raw;
 mod threads;
 mod uses;
 
-pub use buffer::{DeviceBuffer, Placement};
 pub use event::{Event, Progress};
-pub use queue::{Direction, Handle, Location, Native, Queue, Region};
-pub use raw::RawView;
+pub use location::Location;
+pub use queue::{DeviceBuffer, Direction, Handle, Native, Placement, Queue, Recording, Region, Tally};
 pub use threads::{Threads, offer_threads, share_blocks};
 pub use uses::Uses;
 
 /// The most axes that a view can have.
 pub const MAX_VIEW_RANK: usize = 8;
-
-/// How a view's elements are arranged in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Layout {
-    /// The first axis has stride 1, as in Fortran. The default on a GPU.
-    Left,
-    /// The last axis has stride 1, as in C. The default on a CPU.
-    Right,
-    /// Any other strides.
-    Strided,
-}
 
 /// Where a view's elements live. Each execution space names the one that its kernels can reach, so a
 /// view from elsewhere is a type error.

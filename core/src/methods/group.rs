@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use einkorn_ir::Exchange;
 
 use super::intrinsic::{Builtin, builtin};
-use crate::host::{Cx, Flow};
-use crate::kernel::{Fact, Token};
+use crate::context::{Cx, Flow};
+use crate::reflection::{Fact, Token};
 use crate::value::Data;
 use crate::{Group, Int};
 

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use super::Builtin;
-use crate::host::{Cx, Flow};
-use crate::kernel::{Fact, Token};
+use crate::context::{Cx, Flow};
+use crate::reflection::{Fact, Token};
 use crate::{Int, device};
 
 struct assume {}

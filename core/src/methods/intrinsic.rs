@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 use einkorn_ir::Intrinsic;
 use num_traits::Float;
 
-use crate::host::{Cx, Flow};
-use crate::kernel::{Fact, Token};
+use crate::context::{Cx, Flow};
+use crate::reflection::{Fact, Token};
 use crate::value::Data;
 use crate::{Int, Num, Real};
 
 /// The token of the built-in function `F` with result `T`.
 pub struct Builtin<F, T>(pub(crate) PhantomData<fn() -> (F, T)>);
 
-/// Declares a twin from its fact and its host body.
+/// Declares a companion from its fact and its host body.
 macro_rules! builtin {
     (
         $name:ident[$($generics:tt)*]($($parameter:ident: $ty:ty),*) -> $result:ty,

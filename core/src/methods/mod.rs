@@ -1,4 +1,4 @@
-//! The methods that a kernel can call, each as the twin of a device function of that name.
+//! The methods that a kernel can call, each with the companion that a device function of that name would have.
 //!
 //! The few that a device must supply are intrinsics. The rest are written here in the kernel
 //! language, so the host and every device run the same steps.
@@ -11,8 +11,8 @@ pub(crate) mod hints;
 mod integer;
 mod intrinsic;
 mod number;
+mod range;
 mod reducer;
-mod walk;
 
 pub(crate) use atomic::RETRYING_FILE;
 pub use atomic::*;
@@ -21,8 +21,8 @@ pub use group::*;
 pub use integer::*;
 pub use intrinsic::*;
 pub use number::*;
+pub use range::*;
 pub use reducer::*;
-pub use walk::*;
 
 /// Declares device functions with one set of generic parameters.
 macro_rules! functions {

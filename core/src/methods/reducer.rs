@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::Reducer;
-use crate::host::{Cx, Flow};
-use crate::kernel::{Fact, ReducerStep, Token};
+use crate::context::{Cx, Flow};
+use crate::reflection::{Fact, ReducerStep, Token};
 
 macro_rules! steps {
     ($($step:ident: fn $name:ident($(&$group:ty,)? $reducer:ident, $cx:pat_param $(, $parameter:ident: $ty:ty)*) = $value:expr;)*) => {$(

@@ -4,8 +4,6 @@ mod complex;
 mod halves;
 mod option;
 
-pub use complex::AtomicSum;
-
 /// The traits whose methods every kernel can call.
 pub mod extensions {
     pub use super::complex::{Algebra as _, Elementary as _};

@@ -30,7 +30,6 @@
 
 mod activity;
 mod kokkos;
-mod mismatch;
 mod profile;
 mod ranges;
 mod registry;
@@ -42,7 +41,6 @@ mod summary;
 mod trace;
 
 pub use activity::{Activity, DeviceTime, Kind};
-pub use mismatch::Mismatch;
 pub use registry::{Subscription, subscribe};
 #[doc(hidden)]
 pub use repeat::is_repeating;
@@ -51,6 +49,7 @@ pub use scope::{Region, region};
 pub use spans::Tracing;
 
 use crate::Error;
+pub use crate::error::Mismatch;
 
 /// What einkorn's own crates use.
 #[doc(hidden)]

@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 
 use super::{Part, Raw, Window};
 use crate::FaultKind;
-use crate::host::{Cx, Flow, Subscript, SubscriptMut};
-use crate::kernel::syntax::Cut;
-use crate::kernel::{Fact, Token};
+use crate::context::{Cx, Flow};
+use crate::host::{Subscript, SubscriptMut};
+use crate::reflection::syntax::Cut;
+use crate::reflection::{Fact, Token};
 
 /// A view, a window or a part: what a box can be taken from.
 ///
@@ -216,7 +217,7 @@ macro_rules! tokens {
 
 tokens!(WindowToken Window, RowToken Row, TileToken Tile, PermutedToken Permuted);
 
-/// The twins of `window`, `row`, `tile` and `permuted`, whose names a user's type may have too.
+/// The companions of `window`, `row`, `tile` and `permuted`, whose names a user's type may have too.
 #[allow(missing_docs)]
 pub trait Windows<const R: usize>: Strided<R> + Sized {
     #[inline(always)]

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::{Part, Raw, Window};
-use crate::host::{Cx, Flow};
-use crate::kernel::Slot;
+use crate::context::{Cx, Flow};
+use crate::reflection::Slot;
 use crate::value::Data;
 use crate::{Element, FaultKind};
 

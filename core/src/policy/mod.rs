@@ -4,7 +4,7 @@ mod ranges;
 mod teams;
 mod unchecked;
 
-pub use ranges::{LaneIndex, Ranges};
+pub use ranges::Ranges;
 pub use teams::Teams;
 pub use unchecked::Unchecked;
 

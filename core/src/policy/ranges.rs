@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{Indices, Serves};
 use crate::Layout;
-use crate::index::{Index, SIGN};
-use crate::launch::{Domain, MAX_RANGE_RANK, Schedule};
+use crate::index::LaneIndex;
+use crate::launch::{Domain, MAX_RANGE_RANK, SIGN, Schedule};
 
 /// The type of a range's bounds.
 pub trait Bound: Copy + 'static {
@@ -31,12 +31,6 @@ macro_rules! bounds {
 
 bounds!(usize::MIN => usize);
 bounds!(SIGN => isize, i64, i32);
-
-/// A parameter whose last axis is lanes. Its policy is `N` plain ranges.
-///
-/// # Safety
-/// Its `RANK` is `N`, and its `FORM` is `Lanes`.
-pub unsafe trait LaneIndex<const N: usize>: Index {}
 
 // SAFETY: the rank is 1.
 unsafe impl<I: LaneIndex<1>> Serves<I> for Range<usize> {}

@@ -3,10 +3,10 @@
 use einkorn_ir::Program;
 
 use super::{Indices, Serves};
-use crate::host::{Cx, Flow};
+use crate::context::{Cx, Flow};
 use crate::kernel::{Body, ScanBody};
 use crate::launch::{Argument, Arguments, Domain, Schedule};
-use crate::reducer::ReducerDescription;
+use crate::reflection::ReducerDescription;
 
 /// Any policy, with the bounds checks of subscripts turned off on every space. Other faults are still reported.
 ///

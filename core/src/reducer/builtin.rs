@@ -4,9 +4,9 @@ use einkorn_ir::Type;
 use einkorn_macros::device;
 use num_complex::Complex;
 
-use super::{Form, Reducer, ReducerDescription};
-use crate::host::{Cx, Flow};
-use crate::kernel::{Callee, Fact, Token};
+use super::Reducer;
+use crate::context::{Cx, Flow};
+use crate::reflection::{Callee, Fact, ReducerDescription, ReducerForm, Token};
 use crate::value::{Data, unsafe_data};
 use crate::{Int, Num};
 
@@ -84,7 +84,7 @@ pub(super) fn description<T: Data>(
         exact,
         chains,
         native: false,
-        form: Form::Builtin { identity, lift, join },
+        form: ReducerForm::Builtin { identity, lift, join },
     }
 }
 

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use super::Reducer;
-use crate::host::{Cx, Flow, rarely};
+use crate::context::{Cx, Flow, rarely};
 use crate::value::{Columns, Data};
 
 /// A group's ranges are mostly short and uneven, as a sparse row is. One chain is then faster than

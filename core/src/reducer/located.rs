@@ -3,9 +3,10 @@
 use einkorn_ir::Type;
 use einkorn_macros::device;
 
+use super::Reducer;
 use super::builtin::{builtin, callee, description, reducer_type};
-use super::{Reducer, ReducerDescription};
-use crate::host::{Cx, Flow};
+use crate::context::{Cx, Flow};
+use crate::reflection::ReducerDescription;
 use crate::value::unsafe_data;
 use crate::{Element, Int, Num};
 

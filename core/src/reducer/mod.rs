@@ -9,13 +9,13 @@ mod tuple;
 use std::ops::Range;
 
 pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Max, Min, MinMax, Product, Sum};
-use einkorn_ir::{Constant, Type};
 pub use fold::fold;
 pub use located::{Loc, MaxLoc, MinLoc, MinMaxLoc};
 pub use operator::operator;
 
-use crate::host::{Cx, Flow};
-use crate::kernel::{Callee, Description};
+use crate::context::{Cx, Flow};
+use crate::reflection::Listed;
+use crate::reflection::{Fact, ReducerDescription, Slot};
 use crate::value::Data;
 
 /// An identity and an associative operator over a kernel's values of type `T`.
@@ -76,28 +76,13 @@ fn chains<T, R: Reducer<T>>() -> Option<usize> {
     (!R::ORDER_FREE).then_some(R::LANES)
 }
 
-/// All that lowering needs of a reducer.
-pub struct ReducerDescription {
-    /// The type of the reducer itself.
-    pub(crate) state: Type,
-    /// The type of its result.
-    pub(crate) ty: Type,
-    /// Whether the result is the same under any grouping.
-    pub(crate) exact: bool,
-    /// As [`Reduction::chains`](einkorn_ir::Reduction).
-    pub(crate) chains: Option<usize>,
-    /// Whether the result holds a native vector.
-    pub(crate) native: bool,
-    pub(crate) form: Form,
-}
-
-pub(crate) enum Form {
-    Builtin {
-        identity: Constant,
-        lift: Option<Callee>,
-        join: Callee,
-    },
-    /// The state's fields are the identity and a list of captures.
-    Operator(Description),
-    Tuple(Vec<ReducerDescription>),
+impl<R, T> Slot<(R, T)> {
+    /// The slot's reducer, over values of type `T`.
+    #[inline(never)]
+    pub fn reducer(self) -> Listed
+    where
+        R: Reducer<T>,
+    {
+        Listed::new(Fact::Reducer(R::describe()))
+    }
 }

@@ -5,10 +5,10 @@ use std::mem::offset_of;
 
 use einkorn_ir::{Constant, Scalar, Type};
 
-use super::{Form, Reducer, ReducerDescription};
-use crate::host::{Cx, Flow};
-use crate::kernel::syntax::Syntax;
-use crate::kernel::{Description, Fact, Vouched};
+use super::Reducer;
+use crate::context::{Cx, Flow};
+use crate::reflection::syntax::Syntax;
+use crate::reflection::{Description, Fact, ReducerDescription, ReducerForm, Vouched};
 use crate::value::{Contents, Data, Value, unsafe_data};
 
 /// A user's own reducer. A device sees the identity and the captures, and the closure as padding.
@@ -84,8 +84,9 @@ where
 
     fn describe() -> ReducerDescription {
         // SAFETY: the macro made the closure.
-        let (syntax, facts) = unsafe { crate::kernel::conjure::<D>() }();
-        let form = Form::Operator(Description { syntax, facts, parameters: vec![C::ty(), T::ty(), T::ty()] });
+        let (syntax, facts) = unsafe { crate::reflection::conjure::<D>() }();
+        let form =
+            ReducerForm::Operator(Description { syntax, facts, parameters: vec![C::ty(), T::ty(), T::ty()] });
         ReducerDescription {
             state: Self::ty(),
             ty: T::ty(),

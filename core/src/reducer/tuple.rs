@@ -1,7 +1,8 @@
 //! Several reducers in one pass.
 
-use super::{Form, Reducer, ReducerDescription};
-use crate::host::{Cx, Flow};
+use super::Reducer;
+use crate::context::{Cx, Flow};
+use crate::reflection::{ReducerDescription, ReducerForm};
 use crate::value::Value;
 
 macro_rules! tuples {
@@ -33,7 +34,7 @@ macro_rules! tuples {
                 let exact = parts.iter().all(|part| part.exact);
                 let chains = super::chains::<($($item,)*), Self>();
                 let native = <Self::Output as crate::value::Data>::CONTENTS.native_vector;
-                ReducerDescription { state: Self::ty(), ty: Self::Output::ty(), exact, chains, native, form: Form::Tuple(parts) }
+                ReducerDescription { state: Self::ty(), ty: Self::Output::ty(), exact, chains, native, form: ReducerForm::Tuple(parts) }
             }
         }
     )*};

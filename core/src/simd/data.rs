@@ -9,9 +9,9 @@ use std::marker::PhantomData;
 use einkorn_ir::{BinaryOp, Constant, Record, Type};
 
 use super::{Fixed, Mask, Simd, Width, kind};
-use crate::host::{Cx, Flow};
-use crate::kernel::{Fact, Token};
+use crate::context::{Cx, Flow};
 use crate::methods::{Builtin, builtin};
+use crate::reflection::{Fact, Token};
 use crate::value::{Contents, Data, Value, unsafe_data};
 use crate::{Element, Num};
 

@@ -5,18 +5,17 @@ use std::mem::offset_of;
 
 use einkorn_ir::Type;
 
-use super::{Mask, Native, Simd, Width, lanewise};
-use crate::host::Cx;
-use crate::index::{Bounds, Index, IndexForm, RangeIndex, Sealed};
-use crate::launch::MAX_RANGE_RANK;
+use super::{Native, Width};
+use crate::context::Cx;
+use crate::index::{Bounds, Index, LaneIndex, RangeIndex, Sealed};
+use crate::launch::{IndexForm, MAX_RANGE_RANK};
 use crate::memory::Location;
-use crate::policy::LaneIndex;
 use crate::value::unsafe_data;
-use crate::{ExecutionSpace, Num, device};
+use crate::{ExecutionSpace, Num};
 
 /// Neighbouring indices of a range, one for each lane of a [`Native<T>`] vector.
 ///
-/// As a subscript it loads or stores a [`Simd`] of that width. The last of a range may have dead lanes
+/// As a subscript it loads or stores a [`Simd`](super::Simd) of that width. The last of a range may have dead lanes
 /// past its end, which load zero and store nothing. Operations across lanes pass over them.
 ///
 /// ```
@@ -34,8 +33,8 @@ use crate::{ExecutionSpace, Num, device};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Lanes<T: Num> {
-    first: usize,
-    count: usize,
+    pub(super) first: usize,
+    pub(super) count: usize,
     lane: PhantomData<T>,
 }
 
@@ -60,31 +59,6 @@ impl<T: Num> Lanes<T> {
     fn of_vector(vector: usize, bounds: &Bounds) -> Self {
         let first = bounds.lanes.start + vector * Native::<T>::HOST;
         Self { first, count: (bounds.lanes.end - first).min(Native::<T>::HOST), lane: PhantomData }
-    }
-}
-
-#[device(crate = crate)]
-impl<T: Num> Lanes<T> {
-    /// The index of the first lane.
-    pub fn first(self) -> usize {
-        lanewise::reveal::<Native<T>>();
-        self.first
-    }
-
-    /// The number of live lanes, which come first. It is at least 1.
-    pub fn count(self) -> usize {
-        lanewise::reveal::<Native<T>>();
-        self.count
-    }
-
-    /// The live lanes.
-    pub fn mask(self) -> Mask<T> {
-        lanewise::first_lanes(self.count)
-    }
-
-    /// The index of each live lane, and zero in the dead ones.
-    pub fn indices(self) -> Simd<usize, Native<T>> {
-        self.mask().select(lanewise::iota::<usize, Native<T>>() + self.first, 0_usize)
     }
 }
 

@@ -4,9 +4,9 @@
 use std::marker::PhantomData;
 
 use super::Width;
-use crate::host::{Cx, Flow};
-use crate::kernel::{Fact, Token, VectorWidth};
+use crate::context::{Cx, Flow};
 use crate::methods::Builtin;
+use crate::reflection::{Fact, Token, VectorWidth};
 
 /// Declares twins that are generic over a width, and take nothing.
 macro_rules! questions {

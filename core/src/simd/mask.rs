@@ -1,21 +1,11 @@
-//! The result of a comparison.
+//! The methods and operators of masks.
 
 use std::fmt;
 use std::ops::*;
 
 use super::live::joined_lanes;
-use super::{Native, Operand, Simd, Width, lanewise};
+use super::{Mask, Operand, Simd, Width, lanewise};
 use crate::{Num, device};
-
-/// One `bool` for each lane of a `Simd<T, W>`.
-///
-/// It has `&`, `|`, `^` and `!`. It combines with any mask of its width, and selects among any numbers,
-/// at no cost where they have the size of `T`.
-#[derive(Clone, Copy)]
-pub struct Mask<T: Num, W: Width = Native<T>> {
-    /// Each lane is all ones or all zeros.
-    pub(super) bits: Simd<T::__Word, W>,
-}
 
 #[device(crate = crate)]
 impl<T: Num, W: Width> Mask<T, W> {

@@ -1,7 +1,7 @@
-//! The methods of vectors.
+//! The methods of vectors and of lanes.
 
 use super::live::{counts_lanes, joined_lanes};
-use super::{Mask, Operand, Simd, Width, host, lanewise};
+use super::{Lanes, Mask, Native, Operand, Simd, Width, host, lanewise};
 use crate::{Int, Num, Real, device};
 
 #[device(crate = crate)]
@@ -231,4 +231,29 @@ reductions! {
     reduce_min(a, b) = a.min(b), |first| first;
     /// The highest live lane.
     reduce_max(a, b) = a.max(b), |first| first;
+}
+
+#[device(crate = crate)]
+impl<T: Num> Lanes<T> {
+    /// The index of the first lane.
+    pub fn first(self) -> usize {
+        lanewise::reveal::<Native<T>>();
+        self.first
+    }
+
+    /// The number of live lanes, which come first. It is at least 1.
+    pub fn count(self) -> usize {
+        lanewise::reveal::<Native<T>>();
+        self.count
+    }
+
+    /// The live lanes.
+    pub fn mask(self) -> Mask<T> {
+        lanewise::first_lanes(self.count)
+    }
+
+    /// The index of each live lane, and zero in the dead ones.
+    pub fn indices(self) -> Simd<usize, Native<T>> {
+        self.mask().select(lanewise::iota::<usize, Native<T>>() + self.first, 0_usize)
+    }
 }

@@ -1,7 +1,7 @@
 //! Lanes: several numbers that one instruction works on.
 //!
 //! A [`Simd`] is a value in a kernel, and [`Lanes`] a parameter that gives a kernel as many indices at
-//! once as suit the space. The `einkorn::guide::lanes` page has the rules and the measured speed.
+//! once as suit the space. The `einkorn::guide::lanes` page has the rules.
 //!
 //! ```
 //! use einkorn::prelude::*;
@@ -27,13 +27,13 @@ mod live;
 mod mask;
 mod memory;
 mod methods;
+mod operand;
 mod operators;
 mod vector;
-mod width;
 
 pub use lanes::Lanes;
-pub use mask::Mask;
-pub use operators::Operand;
-pub use vector::Simd;
-pub use width::{Fixed, Native, Width};
-pub(crate) use width::{Lane, kind};
+pub use operand::Operand;
+pub use vector::{Mask, Simd};
+
+pub use crate::num::width::{Fixed, Native, Width};
+pub(crate) use crate::num::width::{Lane, kind};

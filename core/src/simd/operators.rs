@@ -2,37 +2,9 @@
 
 use std::ops::*;
 
-use super::{Simd, Width, host, lanewise};
+use super::{Operand, Simd, Width, host, lanewise};
 use crate::methods::negate;
-use crate::value::Data;
 use crate::{Int, Num, device};
-
-/// What can stand for a `Simd<T, W>`: one of those, or a `T` for every lane.
-#[device(crate = crate)]
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot stand for a vector of `{T}`",
-    note = "give a number of that type, or a `Simd` of that type and width; convert either with `cast`"
-)]
-pub trait Operand<T: Num, W: Width>: Data {
-    /// The vector.
-    fn into_simd(self) -> Simd<T, W>;
-}
-
-#[device(crate = crate)]
-#[diagnostic::do_not_recommend]
-impl<T: Num, W: Width> Operand<T, W> for Simd<T, W> {
-    fn into_simd(self) -> Simd<T, W> {
-        self
-    }
-}
-
-#[device(crate = crate)]
-#[diagnostic::do_not_recommend]
-impl<T: Num, W: Width> Operand<T, W> for T {
-    fn into_simd(self) -> Simd<T, W> {
-        Simd::splat(self)
-    }
-}
 
 /// A number whose type is not a generic parameter. If those could stand to the left of a vector too,
 /// rustc could no longer infer the right operand of `a + b.cast()`.

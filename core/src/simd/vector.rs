@@ -1,4 +1,4 @@
-//! The vector itself, as plain Rust sees it.
+//! Vectors and masks, as plain Rust sees them.
 
 use std::fmt;
 
@@ -100,4 +100,14 @@ unsafe impl<T: Num, W: Width> SubscriptMut<1> for Simd<T, W> {
         // SAFETY: the lane is in bounds.
         unsafe { std::ptr::from_mut(self).cast::<T>().add(lane) }
     }
+}
+
+/// One `bool` for each lane of a `Simd<T, W>`.
+///
+/// It has `&`, `|`, `^` and `!`. It combines with any mask of its width, and selects among any numbers,
+/// at no cost where they have the size of `T`.
+#[derive(Clone, Copy)]
+pub struct Mask<T: Num, W: Width = Native<T>> {
+    /// Each lane is all ones or all zeros.
+    pub(super) bits: Simd<T::__Word, W>,
 }

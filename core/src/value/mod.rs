@@ -3,12 +3,14 @@
 mod columns;
 mod contents;
 mod derived;
+pub mod handle;
 mod standard;
 
 pub use columns::Columns;
 pub use contents::Contents;
 pub use derived::{DerefProbe, NoDeref, check_tags, structure, tag};
 use einkorn_ir::{Access, BinaryOp, Constant, Type};
+pub use handle::{Copied, Lend, Readable};
 
 use crate::MemorySpace;
 use crate::launch::{Argument, Convert};
@@ -83,7 +85,7 @@ pub unsafe trait Value {
     #[track_caller]
     fn reachable(&self) {
         for part in 0..Self::PARTS {
-            crate::host::on_host(self.part(part));
+            crate::launch::on_host(self.part(part));
         }
     }
 }
@@ -263,7 +265,7 @@ macro_rules! unsafe_data {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> $crate::kernel::Readable for $name {
+        impl<$($generics)*> $crate::value::Readable for $name {
             type Handle<'a>
                 = &'a Self
             where

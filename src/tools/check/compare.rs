@@ -8,50 +8,14 @@ use einkorn_core::internal::Launch;
 use einkorn_core::observe::Mismatch;
 use einkorn_ir::{Access, Constant, Scalar, Type};
 
-use super::bounds::{Bounds, Number, advance, signed};
+use super::leaf::{Leaf, leaves};
 use super::snapshot::{Captured, Snapshot};
+use super::tolerance::{Number, Tolerances, advance, signed};
 
 /// `EINKORN_CHECK=ir` also holds the interpreter to the host's results, which tests the bounds and the IR itself.
 static AUDITS: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("EINKORN_CHECK").is_some_and(|value| value == "ir"));
 const INTERPRETER: &str = "the interpreter of the IR";
-
-/// One primitive within a value. Padding has none.
-pub struct Leaf {
-    pub offset: usize,
-    pub scalar: Scalar,
-    /// The way to it, as Rust would write it.
-    path: String,
-}
-
-/// The primitives of a type, in the order of declaration.
-pub fn leaves(ty: &Type) -> Vec<Leaf> {
-    let within = |offset: usize, step: String, part: &Type| {
-        let outer = move |leaf: Leaf| Leaf {
-            offset: offset + leaf.offset,
-            path: format!("{step}{}", leaf.path),
-            ..leaf
-        };
-        leaves(part).into_iter().map(outer)
-    };
-    match ty {
-        Type::Scalar(scalar) => vec![Leaf { offset: 0, scalar: *scalar, path: String::new() }],
-        Type::Array(element, length) if element.size() > 0 => {
-            (0..*length).flat_map(|k| within(k * element.size(), format!("[{k}]"), element)).collect()
-        }
-        Type::Record(record) => {
-            let step =
-                |k: usize| record.names.get(k).map_or_else(|| format!(".{k}"), |name| format!(".{name}"));
-            record
-                .fields
-                .iter()
-                .enumerate()
-                .flat_map(|(k, (offset, field))| within(*offset, step(k), field))
-                .collect()
-        }
-        _ => Vec::new(),
-    }
-}
 
 impl Leaf {
     /// # Safety
@@ -79,7 +43,7 @@ pub struct Comparison<'a> {
     launch: &'a Launch<'a>,
     snapshot: &'a Snapshot<'a>,
     /// They cost far more than the launch did, and are only needed once some bits differ.
-    bounds: LazyCell<Bounds, Box<dyn FnOnce() -> Bounds + 'a>>,
+    bounds: LazyCell<Tolerances, Box<dyn FnOnce() -> Tolerances + 'a>>,
     unbounded: Cell<bool>,
 }
 
@@ -91,7 +55,7 @@ impl<'a> Comparison<'a> {
             backend: &info.backend,
             launch,
             snapshot,
-            bounds: LazyCell::new(Box::new(move || Bounds::of(info, launch, snapshot))),
+            bounds: LazyCell::new(Box::new(move || Tolerances::of(info, launch, snapshot))),
             unbounded: Cell::new(false),
         }
     }

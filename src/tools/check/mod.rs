@@ -5,15 +5,15 @@
 //!
 //! If the two runs differ in any bit, [`bounds`] finds how far they may.
 
-mod bounds;
 mod compare;
+mod leaf;
 mod snapshot;
+mod tolerance;
 
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bounds::Bounds;
 use compare::Comparison;
 use einkorn_core::internal::{Arguments, Launch, Queue};
 use einkorn_core::observe::internal::{repeating, watch};
@@ -21,6 +21,7 @@ use einkorn_core::observe::{Activity, Kind, Mismatch};
 use einkorn_core::{Error, Result};
 use einkorn_ir::Constant;
 use snapshot::Snapshot;
+use tolerance::Tolerances;
 
 /// Runs a launch on the device, and then on the host with the arguments that it is given. Each gives the total.
 ///
@@ -72,10 +73,12 @@ pub unsafe fn launch(
                 }
                 mismatch
             }
-            (Ok(_), Err(Error::Fault(_))) if Bounds::of(queue.info(), launch, &snapshot).must_fault() => {
+            (Ok(_), Err(Error::Fault(_))) if Tolerances::of(queue.info(), launch, &snapshot).must_fault() => {
                 Some(differing)
             }
-            (Err(_), Ok(_)) if !Bounds::of(queue.info(), launch, &snapshot).may_fault() => Some(differing),
+            (Err(_), Ok(_)) if !Tolerances::of(queue.info(), launch, &snapshot).may_fault() => {
+                Some(differing)
+            }
             (Err(fault), Err(Error::Fault(_))) => return Err(fault),
             (device, host) => {
                 let reason = match host {

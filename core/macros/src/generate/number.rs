@@ -29,8 +29,8 @@ pub fn number_method(signature: &syn::Signature) -> TokenStream {
     let (method, carrier) = (device_name(name, signature.inputs.len()), format_ident!("__{name}"));
     let forward = emit!(here() =>
         #[inline(always)]
-        fn #method<#(#generics),*>(#(#parameters,)* cx: crate::host::Cx<'_>)
-            -> (crate::host::Flow<#result>, impl crate::kernel::Token + use<T, #(#others),*>)
+        fn #method<#(#generics),*>(#(#parameters,)* cx: crate::context::Cx<'_>)
+            -> (crate::context::Flow<#result>, impl crate::reflection::Token + use<T, #(#others),*>)
         where
             #own
         {

@@ -4,14 +4,12 @@
 //! num-complex's formula in their order, and so rounds as plain Rust does.
 
 mod algebra;
-mod atomic;
 mod elementary;
 mod operators;
 
 use std::mem::offset_of;
 
 pub use algebra::Algebra;
-pub use atomic::AtomicSum;
 use einkorn_ir::{BinaryOp, Type};
 pub use elementary::Elementary;
 use num_complex::Complex;

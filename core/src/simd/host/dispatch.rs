@@ -3,13 +3,13 @@
 #[cfg(target_arch = "x86_64")]
 use {
     super::x86::{self, avx2, avx512, count, sse2},
-    crate::host::Isa,
+    crate::context::Isa,
     std::arch::x86_64::{__m128i, __m256i, __m512i},
 };
 
 use super::operation::Operation;
 use crate::Num;
-use crate::host::Cx;
+use crate::context::Cx;
 use crate::simd::{Simd, Width};
 
 /// Returns from the widest arm that the processor has, whose registers the lanes fill, and whose condition

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::dispatch::{any, each, splat};
 use super::operation as op;
 use super::value::V;
-use crate::host::{Cx, Flow, Isa};
+use crate::context::{Cx, Flow, Isa};
 use crate::math::{self, Machine, Number, scalar};
 use crate::simd::{Lane, Simd, Width};
 use crate::{Num, Real};

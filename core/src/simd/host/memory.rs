@@ -1,9 +1,10 @@
 //! Loads and stores of neighbouring elements.
 
 use crate::Num;
+use crate::context::{Cx, Flow, rarely};
 use crate::host::subscript::{Use, check};
-use crate::host::{Cx, Flow, Proofs, Shaped, Subscript, SubscriptMut, rarely};
-use crate::kernel::Mode;
+use crate::host::{Proofs, Shaped, Subscript, SubscriptMut};
+use crate::reflection::Mode;
 use crate::simd::{Lanes, Native, Operand, Simd, Width};
 
 /// Checks the last of `count` elements along an axis, and so all of them.

@@ -1,7 +1,7 @@
 //! The operations that work lane by lane: what each does to one lane, and its x86 instructions.
 
 #[cfg(target_arch = "x86_64")]
-use {super::x86::recast, crate::simd::kind::*, std::arch::x86_64::*};
+use {super::register::recast, crate::simd::kind::*, std::arch::x86_64::*};
 
 use crate::{Int, Num, Real};
 

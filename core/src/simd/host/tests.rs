@@ -3,7 +3,7 @@
 use super::dispatch::{any, each, lookup};
 use super::operation as op;
 use super::value::V;
-use crate::host::{Cx, Faults, Isa};
+use crate::context::{Cx, Faults, Isa};
 use crate::simd::{Fixed, Native, Simd, Width};
 use crate::{Int, Num, Real};
 

@@ -4,7 +4,7 @@ use std::ops;
 
 use super::dispatch::{each, splat};
 use super::operation as op;
-use crate::host::Cx;
+use crate::context::Cx;
 use crate::simd::{Simd, Width};
 use crate::{Int, Num};
 

@@ -7,19 +7,9 @@ use std::arch::x86_64::*;
 use std::mem::transmute_copy;
 
 use super::operation::Operation;
+use super::register::{Register, recast};
 use crate::Num;
 use crate::simd::{Simd, Width};
-
-/// A type of which every pattern of bits is a value, and which has no padding.
-pub trait Register: Copy {}
-
-/// A register as another of its size.
-#[inline(always)]
-pub fn recast<A: Register, B: Register>(register: A) -> B {
-    const { assert!(size_of::<A>() == size_of::<B>()) };
-    // SAFETY: both are plain bits, of one size.
-    unsafe { transmute_copy(&register) }
-}
 
 /// How many registers `R` the lanes fill, or 0 if they fill no whole number.
 pub const fn count<R, T, W: Width>() -> usize {

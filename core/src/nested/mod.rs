@@ -1,11 +1,17 @@
 //! A team's nested patterns on the host, where one thread is the whole team.
 
+mod matrix;
+
 use std::ops::Range;
 
-use super::{Cx, Flow, Shaped, Stop};
-use crate::kernel::Slot;
+pub(crate) use matrix::SHAPES;
+pub use matrix::multiply_add;
+
+use crate::context::{Cx, Flow, Stop};
+use crate::host::Shaped;
 use crate::launch::valid_indices;
 use crate::reducer::fold;
+use crate::reflection::Slot;
 use crate::value::Data;
 use crate::{Group, Reducer};
 

@@ -4,26 +4,12 @@ use std::rc::Rc;
 
 use einkorn_core::DeviceInfo;
 use einkorn_core::internal::{Argument, Launch};
-use einkorn_ir::{Constant, FunctionId, Label, LocalId, Program, Type};
+use einkorn_ir::{Constant, FunctionId, LocalId, Program, Type};
 
 use super::float::Arithmetic;
-use super::memory::{Memory, Pointer, Segment, Value, Window};
-use crate::tools::check::compare::leaves;
+use super::memory::{Exit, Flow, Memory, Pointer, Segment, Value, Window};
+use crate::tools::check::leaf::leaves;
 use crate::tools::check::snapshot::Snapshot;
-
-/// Why a statement did not run to its end.
-#[derive(Clone, Debug)]
-pub enum Exit {
-    Break(Label),
-    Continue(Label),
-    Return(Option<Value>),
-    /// Every run faults here.
-    Fault,
-    /// Runs can part ways here.
-    Doubt,
-}
-
-pub type Flow<T> = Result<T, Exit>;
 
 /// One call. Each local is a view, a reference, or for plain data a reference to its place on the stack.
 #[derive(Default)]
@@ -32,7 +18,7 @@ pub struct Frame<'p> {
     pub locals: Vec<Option<Value>>,
 }
 
-pub struct Machine<'p> {
+pub struct Interpreter<'p> {
     pub program: &'p Program,
     pub memory: Memory,
     /// These three are held as a frame holds its locals.
@@ -43,7 +29,7 @@ pub struct Machine<'p> {
     /// Whether each thread of a group runs this code, however many the group has.
     pub in_group: bool,
     /// Whether a reducer that can fault has been used.
-    pub fragile: bool,
+    pub reducer_may_fault: bool,
 }
 
 fn grain(element: &Type) -> usize {
@@ -55,7 +41,7 @@ fn window(origin: Pointer, extents: &[usize], strides: &[usize], element: &Type)
     Value::View(Rc::new(Window { origin, extents: extents.to_vec(), strides }))
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Interpreter<'p> {
     pub fn new(info: &DeviceInfo, launch: &Launch<'p>, snapshot: &Snapshot<'_>) -> Self {
         let program = launch.program;
         let mut segments = Vec::new();
@@ -109,7 +95,16 @@ impl<'p> Machine<'p> {
             });
         }
         let arithmetic = Arithmetic::new(program, info.exact_f32);
-        Self { program, memory, captures, constants, scratch, arithmetic, in_group: false, fragile: false }
+        Self {
+            program,
+            memory,
+            captures,
+            constants,
+            scratch,
+            arithmetic,
+            in_group: false,
+            reducer_may_fault: false,
+        }
     }
 
     pub fn call(&mut self, function: FunctionId, arguments: Vec<Value>) -> Flow<Option<Value>> {

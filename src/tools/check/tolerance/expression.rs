@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use einkorn_ir::{BinaryOp, Expr, ExprKind, Place, Root, Scalar, Step, Type};
 
-use super::machine::{Exit, Flow, Frame, Machine};
-use super::memory::{Pointer, Value, Window};
+use super::interpreter::{Frame, Interpreter};
+use super::memory::{Exit, Flow, Pointer, Value, Window};
 use super::{Number, integer};
 
 fn scalar(expr: &Expr) -> Flow<Scalar> {
-    expr.ty.scalar().ok_or(Exit::Doubt)
+    expr.ty.scalar().ok_or(Exit::Indeterminate)
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub fn value(&self, frame: &Frame<'_>, expr: &Expr) -> Flow<Value> {
         match (&expr.kind, &expr.ty) {
             (_, Type::Scalar(_)) => self.number(frame, expr).map(Value::Number),
@@ -29,7 +29,9 @@ impl Machine<'_> {
                     extents.iter().map(|extent| self.index(frame, extent)).collect::<Flow<Vec<_>>>()?;
                 let strides = axes
                     .iter()
-                    .map(|axis| whole.strides.get(self.index(frame, axis)?).copied().ok_or(Exit::Doubt))
+                    .map(|axis| {
+                        whole.strides.get(self.index(frame, axis)?).copied().ok_or(Exit::Indeterminate)
+                    })
                     .collect::<Flow<_>>()?;
                 Ok(Value::View(Rc::new(Window { origin, extents, strides })))
             }
@@ -88,7 +90,9 @@ impl Machine<'_> {
 
     fn root<'a>(&'a self, frame: &'a Frame<'_>, root: Root) -> Flow<(&'a Value, &'a Type)> {
         Ok(match root {
-            Root::Local(local) => (frame.locals[local].as_ref().ok_or(Exit::Doubt)?, &frame.types[local].1),
+            Root::Local(local) => {
+                (frame.locals[local].as_ref().ok_or(Exit::Indeterminate)?, &frame.types[local].1)
+            }
             Root::Capture(capture) => (&self.captures[capture], &self.program.captures[capture].ty),
             Root::Constant(constant) => (&self.constants[constant], &self.program.constants[constant].1),
             Root::Scratch(scratch) => (&self.scratch[scratch], &self.program.scratch[scratch].element),
@@ -98,7 +102,7 @@ impl Machine<'_> {
     pub fn window<'a>(&'a self, frame: &'a Frame<'_>, view: &Place) -> Flow<&'a Window> {
         match self.root(frame, view.root)? {
             (Value::View(window), _) => Ok(window),
-            _ => Err(Exit::Doubt),
+            _ => Err(Exit::Indeterminate),
         }
     }
 
@@ -116,7 +120,7 @@ impl Machine<'_> {
                 self.element(frame, window, subscripts)?
             }
             (Value::Reference(at), _) => *at,
-            _ => return Err(Exit::Doubt),
+            _ => return Err(Exit::Indeterminate),
         };
         if let Type::Ref(target) | Type::View { element: target, .. } = ty {
             ty = target;

@@ -5,7 +5,7 @@
 //! on its distance from what any correct backend gets. The bound is 0 until something inexact feeds it.
 //!
 //! What depends on the order of threads has an infinite bound. An index whose control flow or
-//! subscripts depend on such a number, or on a comparison too close to call, is *doubtful*: nothing
+//! subscripts depend on such a number, or on a comparison too close to call, is *indeterminate*: nothing
 //! that it wrote or might have written is compared.
 
 mod atomic;
@@ -14,7 +14,7 @@ mod float;
 mod fold;
 mod format;
 mod integer;
-mod machine;
+mod interpreter;
 mod memory;
 mod statement;
 
@@ -25,8 +25,8 @@ use einkorn_core::internal::Launch;
 use einkorn_ir::{Access, Scalar};
 use fold::Fold;
 pub use integer::signed;
-use machine::{Exit, Flow, Frame, Machine};
-use memory::{Memory, Pointer, Value};
+use interpreter::{Frame, Interpreter};
+use memory::{Exit, Flow, Memory, Pointer, Value};
 
 use super::snapshot::{Captured, Snapshot};
 
@@ -51,7 +51,7 @@ impl Number {
 
     /// The bits, if every run has them.
     fn certain(self) -> Flow<u128> {
-        if self.error == 0.0 { Ok(self.bits) } else { Err(Exit::Doubt) }
+        if self.error == 0.0 { Ok(self.bits) } else { Err(Exit::Indeterminate) }
     }
 }
 
@@ -64,28 +64,28 @@ pub fn advance(point: &mut [usize], ranges: &[Range<usize>]) -> bool {
 }
 
 /// What is known of one launch's outputs.
-pub struct Bounds {
+pub struct Tolerances {
     memory: Memory,
     /// Each primitive in the total, or none if nothing is known of it.
     total: Vec<Number>,
-    /// Whether some index was doubtful.
-    doubtful: bool,
+    /// Whether some index was indeterminate.
+    indeterminate: bool,
     /// Whether some index faults in every run.
     faulted: bool,
     /// Whether a reducer's operator could fault under some grouping.
-    fragile: bool,
+    reducer_may_fault: bool,
     /// Whether the number of indices depends on the width of a vector.
     lanes: bool,
 }
 
-impl Bounds {
+impl Tolerances {
     pub fn of(info: &DeviceInfo, launch: &Launch<'_>, snapshot: &Snapshot<'_>) -> Self {
         let Launch { program, domain, .. } = *launch;
-        let mut machine = Machine::new(info, launch, snapshot);
-        let (mut doubtful, mut faulted) = (false, false);
+        let mut interpreter = Interpreter::new(info, launch, snapshot);
+        let (mut indeterminate, mut faulted) = (false, false);
         let reduction = program.reduction.as_ref();
         let mut fold = reduction
-            .map(|reduction| Fold::new(&mut machine, &mut Frame::default(), reduction, launch.points));
+            .map(|reduction| Fold::new(&mut interpreter, &mut Frame::default(), reduction, launch.points));
 
         let ranges: Vec<_> = (0..domain.rank).map(|axis| domain.start[axis]..domain.end[axis]).collect();
         let further =
@@ -94,21 +94,22 @@ impl Bounds {
         let mut more = launch.points > 0;
         while more && !faulted {
             let parameters = point.iter().chain(further).take(program.functions[program.body].parameters);
-            let value = machine.call(program.body, parameters.map(|&index| Value::index(index)).collect());
+            let value =
+                interpreter.call(program.body, parameters.map(|&index| Value::index(index)).collect());
             let mut outcome = value.as_ref().map(drop).map_err(Exit::clone);
             if let Some(fold) = &mut fold {
                 let before = fold.total();
-                fold.add(&mut machine, value.ok().flatten());
+                fold.add(&mut interpreter, value.ok().flatten());
                 if let Some(write) = program.write {
                     let parameters = [Some(Value::index(point[0])), before, fold.total()];
                     outcome = outcome.and_then(|()| {
-                        machine.call(write, parameters.into_iter().flatten().collect()).map(drop)
+                        interpreter.call(write, parameters.into_iter().flatten().collect()).map(drop)
                     });
                 }
             }
             faulted = matches!(outcome, Err(Exit::Fault));
-            doubtful |= outcome.is_err();
-            machine.memory.end_index(outcome.is_ok());
+            indeterminate |= outcome.is_err();
+            interpreter.memory.end_index(outcome.is_ok());
             more = advance(&mut point, &ranges);
         }
 
@@ -118,11 +119,11 @@ impl Bounds {
         }
         Self {
             total,
-            doubtful,
+            indeterminate,
             faulted,
-            fragile: machine.fragile,
+            reducer_may_fault: interpreter.reducer_may_fault,
             lanes: program.lanes,
-            memory: machine.memory,
+            memory: interpreter.memory,
         }
     }
 
@@ -131,7 +132,7 @@ impl Bounds {
     }
 
     pub fn may_fault(&self) -> bool {
-        self.doubtful || self.fragile
+        self.indeterminate || self.reducer_may_fault
     }
 
     /// The primitive at this offset in a written view's span.
@@ -139,8 +140,8 @@ impl Bounds {
         let at = Pointer { segment: view.span, offset };
         // Any index can reach an atomic element, but a plain one that some index wrote is that index's alone.
         let open = match view.access {
-            Access::Atomic => self.doubtful || self.lanes,
-            _ => self.doubtful && !self.memory.is_written(at),
+            Access::Atomic => self.indeterminate || self.lanes,
+            _ => self.indeterminate && !self.memory.is_written(at),
         };
         self.memory.load_number(at, scalar).ok().filter(|_| !open).unwrap_or(Number::UNKNOWN)
     }

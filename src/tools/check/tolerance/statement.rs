@@ -3,11 +3,11 @@
 use einkorn_ir::{Block, Collective, Form, Label, LocalId, StmtKind};
 
 use super::fold::Fold;
-use super::machine::{Exit, Flow, Frame, Machine};
-use super::memory::Value;
+use super::interpreter::{Frame, Interpreter};
+use super::memory::{Exit, Flow, Value};
 use super::{Number, advance, integer};
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub fn block(&mut self, frame: &mut Frame<'_>, block: &Block) -> Flow<()> {
         block.iter().try_for_each(|statement| self.statement(frame, &statement.kind))
     }
@@ -36,7 +36,7 @@ impl Machine<'_> {
                 self.block(frame, if self.index(frame, condition)? != 0 { yes } else { no })
             }
             StmtKind::For { label, index, start, end, body, .. } => {
-                let scalar = start.ty.scalar().ok_or(Exit::Doubt)?;
+                let scalar = start.ty.scalar().ok_or(Exit::Indeterminate)?;
                 let (mut at, end) =
                     (self.number(frame, start)?.certain()?, self.number(frame, end)?.certain()?);
                 while integer::order(at, end, scalar).is_lt() {

@@ -1,8 +1,8 @@
 //! How many lanes a vector has.
 
-use crate::{Int, Num};
+use super::{Int, Num};
 
-/// The number of lanes in a [`Simd`](super::Simd): [`Native`] or [`Fixed`].
+/// The number of lanes in a [`Simd`](crate::simd::Simd): [`Native`] or [`Fixed`].
 pub trait Width: Storage + Copy + Send + Sync + 'static {
     /// The lanes on the host, whatever its instruction set.
     const HOST: usize;

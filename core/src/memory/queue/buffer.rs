@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use super::{Handle, Queue, Uses};
+use super::{Handle, Queue};
+use crate::memory::Uses;
 use crate::observe::internal::{Allocation, is_checking};
 use crate::{DeviceInfo, Error, Result};
 

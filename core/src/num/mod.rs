@@ -1,5 +1,7 @@
 //! The bounds of generic numerical code.
 
+pub(crate) mod width;
+
 use num_traits::{Float, FloatConst, NumAssign, PrimInt};
 
 use crate::Element;
@@ -10,14 +12,7 @@ use crate::Element;
     note = "in generic code, add the bound `Real`, `Int` or `Num`; for a reference, write `*name`"
 )]
 pub trait Num:
-    Arithmetic
-    + crate::simd::Lane
-    + Element
-    + NumAssign
-    + PartialOrd
-    + Default
-    + std::fmt::Debug
-    + std::fmt::Display
+    Arithmetic + width::Lane + Element + NumAssign + PartialOrd + Default + std::fmt::Debug + std::fmt::Display
 {
     /// Zero.
     const ZERO: Self;

@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
-use super::DeviceBuffer;
-use crate::launch::ViewArgument;
+use super::ViewArgument;
+use crate::memory::DeviceBuffer;
 
 /// The fields that every kind of view shares.
 ///

@@ -1,12 +1,17 @@
 //! The context that runs through every host closure and device function.
+//!
+//! Nothing unwinds through a closure: a fault is recorded, and [`Stop`] returns through the closure.
+
+mod isa;
 
 use std::any::Any;
 use std::iter::{Once, once};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::Isa;
-use crate::launch::{Argument, Use, Worker};
+pub use isa::Isa;
+
+use crate::launch::{Use, Worker};
 use crate::{FaultKind, Layout, Result};
 
 /// Says that the running index has faulted, or that another has.
@@ -29,7 +34,7 @@ pub struct Faults {
 impl Faults {
     /// Keeps any launch from having a handle to itself until the call ends.
     #[inline(never)]
-    pub(super) fn hold(&self, view: usize) {
+    pub(crate) fn hold(&self, view: usize) {
         let mut held = self.held.lock().unwrap_or_else(PoisonError::into_inner);
         if held.iter().all(|known| known.0 != view) {
             held.push((view, Use::begin(once(view), false)));
@@ -68,7 +73,7 @@ impl Faults {
     }
 
     #[cold]
-    pub(super) fn unwind(&self, panic: Box<dyn Any + Send>) -> Stop {
+    pub(crate) fn unwind(&self, panic: Box<dyn Any + Send>) -> Stop {
         self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
         self.raised.store(true, Relaxed);
         Stop
@@ -82,7 +87,7 @@ impl Faults {
 
     #[cold]
     #[inline(never)]
-    pub(super) fn raise(&self, kind: FaultKind, file: &'static str, line: u32) -> Stop {
+    pub(crate) fn raise(&self, kind: FaultKind, file: &'static str, line: u32) -> Stop {
         self.first.get_or_init(|| (kind, file, line));
         self.raised.store(true, Relaxed);
         Stop
@@ -93,23 +98,23 @@ impl Faults {
 /// is inlined into its loop, so one body serves as both the checked and the fast version.
 #[derive(Clone, Copy)]
 pub struct Cx<'a> {
-    pub(super) faults: &'a Faults,
-    pub(super) file: &'static str,
+    pub(crate) faults: &'a Faults,
+    pub(crate) file: &'static str,
     /// The line of the last call.
-    pub(super) line: u32,
+    pub(crate) line: u32,
     /// Whether faults belong to that call, as they do under `#[track_caller]`.
-    pub(super) tracking: bool,
+    pub(crate) tracking: bool,
     /// Whether the index is in the interior. It says nothing of strides.
-    pub(super) fast: bool,
-    pub(super) layout: Layout,
-    pub(super) nested: bool,
-    pub(super) unchecked: bool,
+    pub(crate) fast: bool,
+    pub(crate) layout: Layout,
+    pub(crate) nested: bool,
+    pub(crate) unchecked: bool,
     /// Whether the code is a group's.
     pub(crate) in_group: bool,
     /// The width of the kernel's `Lanes`, or else 0, and how many of them are live.
-    pub(super) lanes: (u8, u8),
-    pub(super) isa: Isa,
-    pub(super) worker: Option<&'a Worker>,
+    pub(crate) lanes: (u8, u8),
+    pub(crate) isa: Isa,
+    pub(crate) worker: Option<&'a Worker>,
 }
 
 impl<'a> Cx<'a> {
@@ -220,7 +225,7 @@ impl<'a> Cx<'a> {
 
     /// The place to report for a fault on this line.
     #[inline(always)]
-    pub(super) fn locate(self, line: u32) -> (&'static str, u32) {
+    pub(crate) fn locate(self, line: u32) -> (&'static str, u32) {
         (self.file, if self.tracking { self.line } else { line })
     }
 
@@ -247,7 +252,7 @@ impl<'a> Cx<'a> {
 /// Runs a device function that plain Rust has called. There a fault is a panic, as it would be in plain Rust.
 ///
 /// # Safety
-/// Each argument of the call has passed [`on_host`].
+/// Each argument of the call has passed [`on_host`](crate::launch::on_host).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn outside_kernel<T>(call: impl FnOnce(Cx<'_>) -> Flow<T>) -> T {
@@ -261,13 +266,7 @@ pub unsafe fn outside_kernel<T>(call: impl FnOnce(Cx<'_>) -> Flow<T>) -> T {
     value
 }
 
-/// Refuses a device's view as an argument from plain Rust.
+/// Marks a path as rare, so that the registers go to the others.
+#[cold]
 #[inline(always)]
-#[track_caller]
-pub fn on_host(argument: Argument<'_>) {
-    if let Argument::View(view) = argument
-        && view.buffer.is_some()
-    {
-        panic!("{}", view.unreachable("a call outside a kernel"));
-    }
-}
+pub(crate) fn rarely() {}

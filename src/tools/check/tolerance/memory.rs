@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use einkorn_ir::{Scalar, Type};
+use einkorn_ir::{AtomicOp, Label, Scalar, Type};
 
 use super::Number;
-use super::atomic::Tally;
-use super::machine::{Exit, Flow};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pointer {
@@ -37,6 +35,29 @@ pub enum Value {
     Aggregate(Vec<Value>),
     Reference(Pointer),
     View(Rc<Window>),
+}
+
+/// Why a statement did not run to its end.
+#[derive(Clone, Debug)]
+pub enum Exit {
+    Break(Label),
+    Continue(Label),
+    Return(Option<Value>),
+    /// Every run faults here.
+    Fault,
+    /// Runs can part ways here.
+    Indeterminate,
+}
+
+pub type Flow<T> = Result<T, Exit>;
+
+/// The updates that one element has had. They commute only if all are of one kind.
+pub struct Updates {
+    pub op: AtomicOp,
+    pub count: f64,
+    /// Of a float sum: the total of the terms' magnitudes, and of their errors.
+    pub magnitude: f64,
+    pub carried: f64,
 }
 
 /// The offset and the type of each part of an aggregate that has a size.
@@ -97,7 +118,7 @@ pub struct Segment {
     /// Likewise, and only for a buffer.
     written: Vec<bool>,
     /// The atomic updates of each element since it was last assigned.
-    pub tallies: HashMap<usize, Tally>,
+    pub updates: HashMap<usize, Updates>,
 }
 
 impl Segment {
@@ -110,7 +131,7 @@ impl Segment {
             shift: grain.unwrap_or(1).ilog2(),
             errors: vec![0.0; runs],
             written,
-            tallies: HashMap::new(),
+            updates: HashMap::new(),
         }
     }
 }
@@ -150,8 +171,10 @@ impl Memory {
 
     pub fn load_number(&self, from: Pointer, scalar: Scalar) -> Flow<Number> {
         let (segment, mut bytes) = (&self.segments[from.segment], [0; 16]);
-        let source =
-            segment.bytes.get(from.offset..from.offset.wrapping_add(scalar.size())).ok_or(Exit::Doubt)?;
+        let source = segment
+            .bytes
+            .get(from.offset..from.offset.wrapping_add(scalar.size()))
+            .ok_or(Exit::Indeterminate)?;
         bytes[..source.len()].copy_from_slice(source);
         let error = segment.errors.get(from.offset >> segment.shift).copied().unwrap_or(0.0);
         Ok(Number { bits: u128::from_le_bytes(bytes), error })
@@ -160,9 +183,10 @@ impl Memory {
     pub fn store_number(&mut self, to: Pointer, scalar: Scalar, number: Number) -> Flow<()> {
         let segment = &mut self.segments[to.segment];
         let (run, size) = (to.offset >> segment.shift, scalar.size());
-        let target = segment.bytes.get_mut(to.offset..to.offset.wrapping_add(size)).ok_or(Exit::Doubt)?;
+        let target =
+            segment.bytes.get_mut(to.offset..to.offset.wrapping_add(size)).ok_or(Exit::Indeterminate)?;
         target.copy_from_slice(&number.bits.to_le_bytes()[..size]);
-        *segment.errors.get_mut(run).ok_or(Exit::Doubt)? = number.error;
+        *segment.errors.get_mut(run).ok_or(Exit::Indeterminate)? = number.error;
         if let Some(written) = segment.written.get_mut(run) {
             *written = true;
             self.journal.push(to);
@@ -183,16 +207,16 @@ impl Memory {
     pub fn store(&mut self, to: Pointer, ty: &Type, value: &Value) -> Flow<()> {
         match (value, ty) {
             (Value::Number(number), Type::Scalar(scalar)) => {
-                let tallies = &mut self.segments[to.segment].tallies;
-                if !tallies.is_empty() {
-                    tallies.remove(&to.offset);
+                let updates = &mut self.segments[to.segment].updates;
+                if !updates.is_empty() {
+                    updates.remove(&to.offset);
                 }
                 self.store_number(to, *scalar, *number)
             }
             (Value::Aggregate(values), _) => parts(ty)
                 .zip(values)
                 .try_for_each(|((offset, part), value)| self.store(to.add(offset), part, value)),
-            _ => Err(Exit::Doubt),
+            _ => Err(Exit::Indeterminate),
         }
     }
 

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+mod mismatch;
+
 use einkorn_ir::FaultKind;
+pub use mismatch::Mismatch;
 
 /// The result of every einkorn call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -17,7 +20,7 @@ pub enum Error {
 
     /// With `EINKORN_CHECK` set, a device and the host disagreed on a launch.
     #[error(transparent)]
-    Mismatch(Box<crate::observe::Mismatch>),
+    Mismatch(Box<Mismatch>),
 
     /// The text names no backend.
     #[error("`{name}` is not a backend: use serial, rayon, cuda[:N], hip[:N] or opencl[:N]")]

@@ -7,12 +7,10 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
-use einkorn_ir::{AtomicOp, Constant, Exchange, Intrinsic, Type};
+use einkorn_ir::{Access, AtomicOp, Constant, Exchange, Intrinsic, Type};
 
 use super::syntax::{Cut, Syntax};
-use crate::Reducer;
-use crate::host::{Cx, Flow, Stop};
-use crate::reducer::ReducerDescription;
+use crate::context::{Cx, Flow, Stop};
 use crate::value::{Data, Value};
 
 /// What rustc knows of one node of a syntax tree.
@@ -85,7 +83,7 @@ pub enum ReducerStep {
 }
 
 /// A fact on its way into a list. A kernel has hundreds, so each is made by a call and needs no code for unwinding.
-type Listed = ManuallyDrop<Fact>;
+pub(crate) type Listed = ManuallyDrop<Fact>;
 
 fn unlist(facts: Box<[Listed]>) -> Vec<Fact> {
     facts.into_iter().map(ManuallyDrop::into_inner).collect()
@@ -123,6 +121,16 @@ pub struct Callee {
     pub describe: fn() -> Description,
 }
 
+/// What lowering needs to know of a capture.
+pub struct CaptureType {
+    /// Its type.
+    pub ty: Type,
+    /// What the kernel does with each of its parts.
+    pub accesses: Vec<Access>,
+    /// Whether every launch of this kernel type has the same value.
+    pub constant: bool,
+}
+
 /// All that lowering needs of a function.
 pub struct Description {
     /// Its syntax.
@@ -131,6 +139,32 @@ pub struct Description {
     pub parameters: Vec<Type>,
     /// The facts that its syntax refers to.
     pub facts: Vec<Fact>,
+}
+
+/// All that lowering needs of a reducer.
+pub struct ReducerDescription {
+    /// The type of the reducer itself.
+    pub(crate) state: Type,
+    /// The type of its result.
+    pub(crate) ty: Type,
+    /// Whether the result is the same under any grouping.
+    pub(crate) exact: bool,
+    /// As [`Reduction::chains`](einkorn_ir::Reduction).
+    pub(crate) chains: Option<usize>,
+    /// Whether the result holds a native vector.
+    pub(crate) native: bool,
+    pub(crate) form: ReducerForm,
+}
+
+pub(crate) enum ReducerForm {
+    Builtin {
+        identity: Constant,
+        lift: Option<Callee>,
+        join: Callee,
+    },
+    /// The state's fields are the identity and a list of captures.
+    Operator(Description),
+    Tuple(Vec<ReducerDescription>),
 }
 
 /// Why a device function's one body is entered. The order of the fields is fixed, since a description
@@ -241,18 +275,7 @@ impl<T> Slot<T> {
     }
 }
 
-impl<R, T> Slot<(R, T)> {
-    /// The slot's reducer, over values of type `T`.
-    #[inline(never)]
-    pub fn reducer(self) -> Listed
-    where
-        R: Reducer<T>,
-    {
-        Listed::new(Fact::Reducer(R::describe()))
-    }
-}
-
-/// Stands in for the twin of a function of `N` parameters that has none, so that the error is ours.
+/// Stands in for the companion of a function of `N` parameters that has none, so that the error is ours.
 pub struct NotDevice<const N: usize>;
 
 /// Never implemented.
@@ -274,9 +297,9 @@ unsafe impl<T: DeviceFunction> Token for PlainFunction<T> {
 }
 
 impl<const N: usize> NotDevice<N> {
-    /// As a twin's.
+    /// As a companion's.
     pub const HAS_SIDE_EFFECTS: bool = false;
-    /// As a twin's.
+    /// As a companion's.
     pub const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
 }
 
@@ -290,7 +313,7 @@ macro_rules! arities {
     };
     (@one $count:expr; $($name:ident)*) => {
         impl NotDevice<{ $count }> {
-            /// As a twin's.
+            /// As a companion's.
             #[allow(clippy::too_many_arguments)]
             pub fn __call<Output, $($name),*>(_: Cx<'_>, $(_: $name),*) -> (Flow<Output>, PlainFunction<()>) {
                 (Err(Stop), PlainFunction(PhantomData))

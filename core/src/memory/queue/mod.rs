@@ -1,58 +1,20 @@
 //! A device's queue, as views and spaces see it.
 
-use std::borrow::Cow;
+mod buffer;
+
+use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::{DeviceBuffer, Placement, Progress};
-use crate::graph::Recording;
+pub use buffer::{DeviceBuffer, Placement};
+
+use super::Progress;
 use crate::launch::Launch;
-use crate::{DeviceInfo, Layout, Result};
+use crate::{DeviceInfo, Result};
 
 /// A driver's name for one allocation or one compiled function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle(pub u64);
-
-/// Where a space allocates.
-#[derive(Clone)]
-pub enum Location {
-    /// The host's heap.
-    Host,
-    /// One of a device's memories, through the queue that orders work on the allocation unless another is named.
-    Device(Arc<dyn Queue>, Placement),
-}
-
-impl Location {
-    /// The queue, on a device.
-    pub fn queue(&self) -> Option<&Arc<dyn Queue>> {
-        match self {
-            Self::Host => None,
-            Self::Device(queue, _) => Some(queue),
-        }
-    }
-
-    /// Another memory of the same device. The host has only one.
-    #[must_use]
-    pub fn placed(self, placement: Placement) -> Self {
-        match self {
-            Self::Host => Self::Host,
-            Self::Device(queue, _) => Self::Device(queue, placement),
-        }
-    }
-
-    /// The name that errors use.
-    pub fn name(&self) -> Cow<'_, str> {
-        match self {
-            Self::Host => "host".into(),
-            Self::Device(queue, placement) => placement.name(queue.info()),
-        }
-    }
-
-    /// The layout that suits a parallel first subscript.
-    pub fn default_layout(&self) -> Layout {
-        self.queue().map_or(Layout::Right, |queue| queue.info().default_layout)
-    }
-}
 
 /// Strided elements in a device buffer.
 #[derive(Clone, Copy)]
@@ -81,6 +43,21 @@ pub struct Native {
     pub queue: Handle,
     /// Whether a buffer's handle is an address. If not, it is a `cl_mem`.
     pub addresses: bool,
+}
+
+/// What a graph keeps for one queue.
+pub trait Recording: Any + Send + Sync {
+    /// What has been done with it.
+    fn tally(&self) -> Tally;
+}
+
+/// The calls that a recording has made to its driver.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// The vendor's graphs that were built.
+    pub instantiations: usize,
+    /// The times that one was queued.
+    pub replays: usize,
 }
 
 /// An ordered queue of work on one device.

@@ -1,11 +1,11 @@
-//! What a kernel takes from its surroundings.
+//! The handles by which a kernel copies, reads or writes what it captures.
 
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::host::Cx;
-use crate::value::{Data, Value};
+use super::{Data, Value};
+use crate::context::Cx;
 
 /// A value that a kernel can take by copy.
 #[diagnostic::on_unimplemented(

@@ -1,6 +1,7 @@
 //! A team's multiply-add of matrices, on the host.
 
-use super::{Cx, Flow, Isa, Shaped, Subscript, SubscriptMut};
+use crate::context::{Cx, Flow, Isa};
+use crate::host::{Shaped, Subscript, SubscriptMut};
 use crate::part::Strided;
 use crate::{Num, Part, Real, Team};
 

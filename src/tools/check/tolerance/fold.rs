@@ -6,7 +6,7 @@
 use einkorn_ir::Reduction;
 
 use super::format::Format;
-use super::machine::{Frame, Machine};
+use super::interpreter::{Frame, Interpreter};
 use super::memory::Value;
 
 pub struct Fold<'r> {
@@ -21,17 +21,17 @@ pub struct Fold<'r> {
 
 impl<'r> Fold<'r> {
     pub fn new(
-        machine: &mut Machine<'_>,
+        interpreter: &mut Interpreter<'_>,
         frame: &mut Frame<'_>,
         reduction: &'r Reduction,
         count: usize,
     ) -> Self {
-        machine.fragile |= machine.program.functions[reduction.join].summary.faults;
+        interpreter.reducer_may_fault |= interpreter.program.functions[reduction.join].summary.faults;
         let state = reduction
             .state
             .as_ref()
-            .map(|state| machine.value(frame, state).unwrap_or_else(|_| Value::unknown(&state.ty)));
-        let total = machine.call(reduction.identity, state.iter().cloned().collect()).ok().flatten();
+            .map(|state| interpreter.value(frame, state).unwrap_or_else(|_| Value::unknown(&state.ty)));
+        let total = interpreter.call(reduction.identity, state.iter().cloned().collect()).ok().flatten();
         Self { reduction, state, count, total, reach: [0.0; 2] }
     }
 
@@ -42,7 +42,7 @@ impl<'r> Fold<'r> {
     }
 
     /// `None` stands for a value of which nothing is known.
-    pub fn add(&mut self, machine: &mut Machine<'_>, value: Option<Value>) {
+    pub fn add(&mut self, interpreter: &mut Interpreter<'_>, value: Option<Value>) {
         let Some((total, mut value)) = self.total.take().zip(value) else { return };
         if !self.reduction.exact {
             value.update(&self.reduction.ty, &mut |number, scalar| {
@@ -55,11 +55,12 @@ impl<'r> Fold<'r> {
                 }
             });
         }
-        machine.arithmetic.multiplied.set(false);
+        interpreter.arithmetic.multiplied.set(false);
         let arguments = self.state.iter().cloned().chain([total, value]).collect();
-        let joined = machine.call(self.reduction.join, arguments).ok().flatten();
+        let joined = interpreter.call(self.reduction.join, arguments).ok().flatten();
         // Another order of a product could leave the range of the type on the way.
-        let overflows = machine.arithmetic.multiplied.get() && self.reach.iter().any(|&share| share >= 1.0);
+        let overflows =
+            interpreter.arithmetic.multiplied.get() && self.reach.iter().any(|&share| share >= 1.0);
         self.total = joined.filter(|_| !overflows);
     }
 }

@@ -5,7 +5,7 @@
 use super::dispatch::{self, each};
 use super::operation as op;
 use super::value::V;
-use crate::host::{Cx, Flow};
+use crate::context::{Cx, Flow};
 use crate::simd::{Mask, Simd, Width};
 use crate::{Int, Num, Real};
 
