@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use crate::{Block, Constant, FaultSite, FunctionId, Reduction, Root, Scratch, Type};
+use crate::{Block, Constant, FaultSite, FunctionId, Reduction, Root, Scope, Scratch, Type};
 
 /// The most views that one kernel can capture.
 pub const MAX_VIEWS: usize = 64;
@@ -74,7 +74,7 @@ impl Program {
 }
 
 /// A closure, or one instance of a device function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     /// Its Rust name, which need not be unique or valid C.
     pub name: String,
@@ -92,6 +92,10 @@ pub struct Function {
     pub body: Block,
     /// Whether the user asks that it not be inlined.
     pub outlined: bool,
+    /// Whose collectives it may hold: a team's, if all of its threads run the function, and else a group's.
+    pub scope: Scope,
+    /// Whether its loops only retry a compare-and-exchange, and so wait for no other thread.
+    pub retries: bool,
     /// What it and its callees do.
     pub summary: Summary,
 }
@@ -103,12 +107,8 @@ pub struct Summary {
     pub faults: bool,
     /// It holds an atomic operation.
     pub atomics: bool,
-    /// One of them is a load or an exchange, by which it may look for what another thread has stored.
-    pub looks: bool,
     /// It holds a collective or an exchange.
     pub collectives: bool,
-    /// Outside any collective, it writes a view's element, prints, or holds an atomic operation.
-    pub effects: bool,
     /// It holds a loop whose length is unknown, so `cost` is only a lower bound.
     pub loops: bool,
     /// It holds such a loop on one thread, which bad data could keep running.

@@ -23,6 +23,18 @@ impl Stmt {
         Self { line, kind }
     }
 
+    /// The rounds of a `For` whose bounds are literals.
+    pub fn rounds(&self) -> Option<usize> {
+        let StmtKind::For { start, end, .. } = &self.kind else { return None };
+        usize::try_from(end.bits()?.wrapping_sub(start.bits()?) & start.ty.scalar()?.mask()).ok()
+    }
+
+    /// Whether it is the `if cfg!(debug_assertions)` around a debug assertion, which is the one branch on a literal
+    /// that lowering keeps. Heuristics pass over it, so that a device groups a sum alike in every profile.
+    pub fn is_debug(&self) -> bool {
+        matches!(&self.kind, StmtKind::If(condition, ..) if condition.bits().is_some())
+    }
+
     /// Whether it is a loop that ends at once, and so only looks whether another thread has faulted.
     pub fn is_poll(&self) -> bool {
         matches!(&self.kind, StmtKind::Loop { body, .. } if matches!(body[..], [Self { kind: StmtKind::Break(_), .. }]))

@@ -5,12 +5,13 @@ use std::ops::RangeInclusive;
 use crate::{Expr, FunctionId, LocalId, Type};
 
 /// The threads that meet at a collective.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Scope {
     /// The whole team.
     Team,
     /// One group. Its threads hold different values, and may have effects and faults between
     /// collectives, but all take the same path to each one. Ranges and reducers are the same in all.
+    #[default]
     Group,
 }
 

@@ -74,14 +74,25 @@ pub fn blocks_mut(stmt: &mut Stmt) -> impl Iterator<Item = &mut Block> {
 /// Whether the statements hold a `break` or a `continue` whose target is outside them, and is not `own`.
 pub fn jumps_out(block: &[Stmt], own: Option<Label>) -> bool {
     let mut inner = Vec::from_iter(own);
-    any(block, |stmt| match stmt.kind {
-        StmtKind::For { label, .. } | StmtKind::Loop { label, .. } | StmtKind::Block(label, _) => {
-            inner.push(label);
-            false
-        }
-        StmtKind::Break(label) | StmtKind::Continue(label) => !inner.contains(&label),
-        _ => false,
+    any(block, |stmt| {
+        inner.extend(label(stmt));
+        matches!(stmt.kind, StmtKind::Break(target) | StmtKind::Continue(target) if !inner.contains(&target))
     })
+}
+
+/// The label that a statement gives to its body.
+fn label(stmt: &Stmt) -> Option<Label> {
+    match stmt.kind {
+        StmtKind::For { label, .. } | StmtKind::Loop { label, .. } | StmtKind::Block(label, _) => Some(label),
+        _ => None,
+    }
+}
+
+/// A label above all those of the statements.
+pub fn unused_label(block: &[Stmt]) -> Label {
+    let mut unused = 0;
+    statements(block, &mut |stmt| unused = label(stmt).map_or(unused, |label| unused.max(label + 1)));
+    unused
 }
 
 /// The reducer that a statement itself uses.

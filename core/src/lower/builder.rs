@@ -9,6 +9,7 @@ use einkorn_ir::{Root, Scope, Size, Step, Stmt, StmtKind, Summary, Type};
 
 use super::Module;
 use crate::FaultKind;
+use crate::methods::RETRYING_FILE;
 use crate::reflection::syntax::{Node, Syntax};
 use crate::reflection::{Fact, ReducerDescription};
 
@@ -59,7 +60,10 @@ pub(super) struct Builder<'a> {
     /// The locals whose first value is known before the launch.
     pub sizes: HashMap<LocalId, Size>,
     pub targets: Vec<Target>,
-    pub summary: Summary,
+    /// Whether it writes an element, prints or uses an atomic, outside any collective.
+    pub has_effects: bool,
+    /// Whether it holds a collective or an exchange.
+    pub has_collectives: bool,
     pub line: u32,
     /// The call whose place this function's faults take, under `#[track_caller]`.
     pub caller: Option<Location>,
@@ -113,7 +117,8 @@ impl<'a> Builder<'a> {
             storage: Vec::new(),
             sizes: HashMap::new(),
             targets: Vec::new(),
-            summary: Summary::default(),
+            has_effects: false,
+            has_collectives: false,
             line,
             caller: None,
             names_caller: false,
@@ -128,7 +133,6 @@ impl<'a> Builder<'a> {
 
     /// Adds the function to the module. Its first `parameters` locals are its parameters.
     pub fn finish(self, name: &str, parameters: usize) -> FunctionId {
-        let own = self.locals.iter().fold(0, |bytes, (_, ty)| ty.size().saturating_add(bytes));
         self.module.functions.push(Function {
             name: name.to_owned(),
             file: self.syntax.file,
@@ -138,7 +142,9 @@ impl<'a> Builder<'a> {
             result: self.result.filter(|ty| ty.size() > 0),
             body: self.block,
             outlined: self.syntax.outlined,
-            summary: Summary { frame: self.summary.frame.saturating_add(own), ..self.summary },
+            scope: self.scope,
+            retries: self.syntax.file == RETRYING_FILE,
+            summary: Summary::default(),
         });
         self.module.functions.len() - 1
     }
@@ -155,7 +161,7 @@ impl<'a> Builder<'a> {
 
     /// Notes a side effect. The macro has refused those that it can see.
     pub fn effect(&mut self, what: &str) -> Live<()> {
-        self.summary.effects = true;
+        self.has_effects = true;
         self.pure.map_or(Ok(()), |reason| self.refuse(format!("it {what}, but {reason}")))
     }
 
@@ -168,10 +174,6 @@ impl<'a> Builder<'a> {
     /// Notes that what follows can tell the host from a device.
     pub fn see_target(&mut self) {
         self.module.sees_target.get_or_insert((self.syntax.file, self.line));
-    }
-
-    pub fn spend(&mut self, cost: usize) {
-        self.summary.cost = self.summary.cost.saturating_add(cost);
     }
 
     pub fn label(&mut self) -> Label {
@@ -324,7 +326,6 @@ impl<'a> Builder<'a> {
             let (file, line) = self.locate(line);
             self.module.sites.push(FaultSite { kind, file, line });
             self.names_caller |= self.caller.is_some();
-            self.summary.faults = true;
             self.emit(StmtKind::Check(Check { site: self.module.sites.len() - 1, ..check }));
         }
         if known == Some(0) { Err(Diverged) } else { Ok(()) }

@@ -17,6 +17,8 @@ pub(super) struct Signature {
     pub parameters: Vec<Type>,
     pub changes_first: bool,
     names_caller: bool,
+    has_effects: bool,
+    has_collectives: bool,
     /// Whether it has a last parameter for the number of live lanes.
     takes_live_lanes: bool,
     /// `None` if it never returns.
@@ -42,6 +44,8 @@ impl Module {
                     parameters,
                     changes_first: false,
                     names_caller: false,
+                    has_effects: false,
+                    has_collectives: false,
                     takes_live_lanes: false,
                     result: None,
                 };
@@ -76,14 +80,15 @@ impl Module {
             builder.join_team();
         }
         builder.run(closure, bindings);
-        let (result, names_caller) = (builder.result.clone(), builder.names_caller);
         Signature {
-            id: builder.finish(syntax.name, count),
             parameters: parameters.clone(),
             changes_first: syntax.changes_first,
-            names_caller,
+            names_caller: builder.names_caller,
+            has_effects: builder.has_effects,
+            has_collectives: builder.has_collectives,
             takes_live_lanes,
-            result,
+            result: builder.result.clone(),
+            id: builder.finish(syntax.name, count),
         }
     }
 }
@@ -121,10 +126,7 @@ impl Builder<'_> {
                 return self.invoke(&signature, arguments);
             }
             Fact::Atomic(op) => return self.atomic(*op, arguments),
-            Fact::Helper(name, ty) => {
-                self.spend(1);
-                Expr { ty: ty.clone(), kind: ExprKind::Helper(name, arguments) }
-            }
+            Fact::Helper(name, ty) => Expr { ty: ty.clone(), kind: ExprKind::Helper(name, arguments) },
             Fact::Step(step, reducer) => return self.step(*step, reducer, arguments),
             &Fact::Group { size } => {
                 self.see_target();
@@ -168,7 +170,6 @@ impl Builder<'_> {
 
     fn builtin(&mut self, op: Intrinsic, ty: Type, mut arguments: Vec<Expr>) -> Expr {
         let scalar = arguments[0].ty.scalar().filter(|scalar| !scalar.is_float());
-        self.spend(if op.is_transcendental() { 20 } else { 1 });
         match (op, scalar) {
             (Intrinsic::Abs, Some(integer)) if integer.is_signed() => {
                 let value = self.fixed(arguments.remove(0));
@@ -198,9 +199,6 @@ impl Builder<'_> {
             _ => None,
         };
         self.emit(StmtKind::Atomic { result: old.as_ref().and_then(local_of), op, arguments });
-        self.summary.atomics = true;
-        self.summary.looks |= matches!(op, AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareExchange);
-        self.spend(20);
         Ok(old.map_or_else(unit, Place::read))
     }
 
@@ -211,7 +209,7 @@ impl Builder<'_> {
         {
             return self.refuse(COERCED.to_owned());
         }
-        let (callee, mut passed) = (self.module.functions[signature.id].summary, Vec::new());
+        let mut passed = Vec::new();
         for (mut argument, parameter) in arguments.into_iter().zip(&signature.parameters) {
             if let Type::Ref(_) = parameter {
                 self.writes += 1;
@@ -221,26 +219,18 @@ impl Builder<'_> {
                 }
             }
             // Through a part or an atomic handle, the callee may change what an earlier operand has read.
-            self.writes += usize::from(callee.effects || callee.collectives);
+            self.writes += usize::from(signature.has_effects || signature.has_collectives);
             self.spread(argument, &mut passed);
         }
         passed.extend(self.live_lanes.clone().filter(|_| signature.takes_live_lanes));
-        if callee.effects {
+        if signature.has_effects {
             self.effect(&format!(
                 "calls `{}`, which has side effects",
                 self.module.functions[signature.id].name
             ))?;
         }
         self.names_caller |= signature.names_caller && self.caller.is_some();
-        self.summary.faults |= callee.faults;
-        self.summary.atomics |= callee.atomics;
-        self.summary.looks |=
-            callee.looks && self.module.functions[signature.id].file != crate::methods::RETRYING_FILE;
-        self.summary.collectives |= callee.collectives;
-        self.summary.loops |= callee.loops;
-        self.summary.endless |= callee.endless;
-        self.summary.frame = self.summary.frame.max(callee.frame);
-        self.spend(callee.cost);
+        self.has_collectives |= signature.has_collectives;
 
         let result = signature.result.clone().map(|ty| self.local("t", ty, Storage::Temporary));
         let call = StmtKind::Call {

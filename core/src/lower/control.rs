@@ -1,6 +1,6 @@
 //! Blocks, branches, loops and the ways out of them.
 
-use einkorn_ir::{Block, Collective, Expr, Label, Poll, Scope, StmtKind};
+use einkorn_ir::{Block, Expr, Label, Poll, StmtKind};
 
 use super::builder::{Builder, Diverged, Live, Sink, Storage, Target, local_of, stored, unit};
 use crate::reflection::syntax::{Node, Pattern};
@@ -51,7 +51,6 @@ impl Builder<'_> {
         let [then, otherwise] = [Some(then), otherwise].map(|node| {
             self.scoped(|builder| arm(builder, node).map(|value| builder.store(&mut sink, value))).0
         });
-        self.spend(1);
         self.join(sink, StmtKind::If(condition, then, otherwise))
     }
 
@@ -63,36 +62,8 @@ impl Builder<'_> {
         polls: bool,
         body: &Node,
     ) -> Live<Expr> {
-        let outer = self.summary;
-        (self.summary.atomics, self.summary.collectives) = (false, false);
-        let (label, mut body, sink) = self.enclosed(Some(source), |builder| builder.expr(body).map(|_| None));
-        let (waits, shared) = (self.summary.atomics, self.summary.collectives);
-        if waits && shared {
-            body.splice(0..0, self.poll(Poll::Coherent, Some(self.scope)));
-        }
-        self.summary.atomics |= outer.atomics;
-        self.summary.collectives |= outer.collectives;
-        self.summary.faults |= waits;
-        self.module.waits |= waits && self.syntax.file != crate::methods::RETRYING_FILE;
-        (self.summary.loops, self.summary.endless) = (true, true);
-        let poll = if waits { Some(Poll::Coherent) } else { polls.then_some(Poll::Rare) }.filter(|_| !shared);
-        self.join(sink, StmtKind::Loop { label, poll, unroll, body })
-    }
-
-    /// Stops if any thread has faulted. In a team or a group one thread looks, so that all stop together.
-    pub fn poll(&mut self, poll: Poll, scope: Option<Scope>) -> Block {
-        self.summary.faults = true;
-        let label = self.label();
-        let once = self.scoped(|builder| builder.emit(StmtKind::Break(label))).0;
-        let body = self
-            .scoped(|builder| {
-                builder.emit(StmtKind::Loop { label, poll: Some(poll), unroll: None, body: once })
-            })
-            .0;
-        let Some(scope) = scope else { return body };
-        self.summary.collectives = true;
-        let single = Collective::plain(scope, None, body);
-        self.scoped(|builder| builder.emit(StmtKind::Collective(Box::new(single)))).0
+        let (label, body, sink) = self.enclosed(Some(source), |builder| builder.expr(body).map(|_| None));
+        self.join(sink, StmtKind::Loop { label, poll: polls.then_some(Poll::Rare), unroll, body })
     }
 
     /// `for` over `a..b`.
@@ -110,22 +81,10 @@ impl Builder<'_> {
         let counter = self.local(self.name_of(pattern, "k"), start.ty.clone(), Storage::Immutable);
         let index = local_of(&counter).unwrap_or_default();
 
-        let (outer, looked) =
-            (std::mem::take(&mut self.summary.cost), std::mem::take(&mut self.summary.looks));
         let (label, body, _) = self.enclosed(Some(source), |builder| {
             builder.adopt(pattern, counter)?;
             builder.expr(body).map(|_| None)
         });
-        let rounds = match (start.bits(), end.bits(), start.ty.scalar()) {
-            (Some(start), Some(end), Some(ty)) => usize::try_from(end.wrapping_sub(start) & ty.mask()).ok(),
-            _ => None,
-        };
-        self.module.waits |= self.summary.looks;
-        self.summary.looks |= looked;
-        self.summary.loops |= rounds.is_none();
-        self.summary.endless |= rounds.is_none();
-        self.summary.cost = self.summary.cost.saturating_add(1).saturating_mul(rounds.unwrap_or(1));
-        self.spend(outer);
         self.emit(StmtKind::For { label, index, start, end, unroll, body });
         Ok(unit())
     }

@@ -1,6 +1,6 @@
 //! A kernel's own closures, and how their parameter follows from a launch's indices.
 
-use einkorn_ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Poll, Scalar, Scope, Type};
+use einkorn_ir::{BinaryOp, Expr, FunctionId, Intrinsic, Place, Scalar, Type};
 
 use super::builder::{Builder, Storage};
 use super::fold::{cast, fold, intrinsic, usize_literal};
@@ -49,11 +49,6 @@ impl Builder<'_> {
             self.join_team();
         }
         self.run(closure, bindings);
-        // After a fault, queued launches meet whatever the views then hold, and must not loop on it.
-        if self.summary.endless {
-            let poll = self.poll(Poll::Cached, (form == IndexForm::Team).then_some(Scope::Team));
-            self.block.splice(0..0, poll);
-        }
         if let Some(reducer) = self.lift {
             self.result = Some(reducer.ty.clone());
         }

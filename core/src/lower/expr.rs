@@ -1,8 +1,10 @@
 //! Sends each node of the syntax tree to the code that lowers it.
 
-use einkorn_ir::{Expr, FaultKind, Place, Summary, Type};
+use einkorn_ir::{Expr, FaultKind, Place, StmtKind, Type};
 
 use super::builder::{Builder, Diverged, Live, unit};
+use super::fold::{boolean, neg, not};
+use super::place::borrow;
 use crate::launch::UNEVEN_VECTOR;
 use crate::reflection::Fact;
 use crate::reflection::syntax::Node;
@@ -16,7 +18,7 @@ impl Builder<'_> {
             Node::Field(..) | Node::Deref(_) | Node::Subscript { .. } => self.read(node),
             Node::Borrow(place, mutable) => {
                 let place = self.place(place)?;
-                self.lent(&place, mutable).map(|()| super::place::borrow(place))
+                self.lent(&place, mutable).map(|()| borrow(place))
             }
             Node::Overloadable(fact, operation, line) => self.overloadable(fact, operation, line),
             Node::Method { fact, receiver, arguments, line } => self.method(fact, receiver, arguments, line),
@@ -26,14 +28,15 @@ impl Builder<'_> {
             Node::Len(base) => self.len(base),
             Node::Assign { op, place, value, line } => self.assignment(op, place, value, line),
             Node::Debug(check) => {
-                // The host's blocks follow from these, and with them a sum's bits, in every profile alike.
-                let Summary { cost, loops, .. } = self.summary;
-                let checked = self.expr(check);
-                self.summary = Summary { cost, loops, ..self.summary };
+                let (block, checked) = self.scoped(|builder| builder.expr(check));
+                match checked {
+                    Ok(_) if !block.is_empty() => self.emit(StmtKind::If(boolean(true), block, Vec::new())),
+                    _ => self.block.extend(block),
+                }
                 checked
             }
-            Node::Neg(operand) => self.expr(operand).map(super::fold::neg),
-            Node::Not(operand) => self.expr(operand).map(super::fold::not),
+            Node::Neg(operand) => self.expr(operand).map(neg),
+            Node::Not(operand) => self.expr(operand).map(not),
             Node::Binary(op, operands, line) => self.binary(op, operands, line),
             Node::Call { fact, arguments, line } => self.call(fact, arguments, line),
             Node::Aggregate { fact, parts } => {
@@ -53,11 +56,7 @@ impl Builder<'_> {
             Node::Continue(label) => self.next_round(label),
             Node::Return(value) => self.leave(None, value),
             Node::Panic { message, line } => self
-                .check(
-                    super::fold::boolean(false),
-                    FaultKind::Assertion { message: message.to_owned() },
-                    line,
-                )
+                .check(boolean(false), FaultKind::Assertion { message: message.to_owned() }, line)
                 .map(|()| unit()),
             Node::Collective(collective) => self.collective(collective),
             Node::Scratch { name, level, fact, rank, operands } => {
@@ -70,7 +69,7 @@ impl Builder<'_> {
             }
             Node::IsHost => {
                 self.see_target();
-                Ok(super::fold::boolean(self.module.is_host))
+                Ok(boolean(self.module.is_host))
             }
             Node::Print(fact, value) => self.print(fact, value),
         }

@@ -1,8 +1,8 @@
 //! Loads and stores at lanes, and which of them are live.
 
-use einkorn_ir::{BinaryOp, Constant, Expr, Place, Step, StmtKind, Type};
+use einkorn_ir::{BinaryOp, Constant, Expr, Place, Step, StmtKind};
 
-use super::builder::{Builder, Diverged, Live, Storage, local_of, unit};
+use super::builder::{Builder, Diverged, Live, Storage, unit};
 use super::fold::{fold, usize_literal};
 use super::place::{element, part, shape, target};
 use crate::reflection::VectorWidth;
@@ -67,8 +67,8 @@ impl Builder<'_> {
             _ => unreachable!("lanes are a subscript"),
         }
 
-        let live = |builder: &mut Self, lane: usize, to: Place, from: Place| {
-            let (step, ()) = builder.scoped(|builder| builder.assign(to, from.read()));
+        let live = |builder: &mut Self, lane: usize, to: Place, value: Expr| {
+            let (step, ()) = builder.scoped(|builder| builder.assign(to, value));
             match lane {
                 0 => builder.block.extend(step),
                 _ => builder.emit(StmtKind::If(
@@ -83,27 +83,17 @@ impl Builder<'_> {
             let zero = (lanes.len() > 1).then(|| self.module.constant("zero", &ty, &Constant::zero(&ty)));
             let vector = self.local("t", ty, Storage::Temporary);
             self.declare(&vector, zero);
-            lanes.for_each(|lane| live(self, lane, element(&vector, usize_literal(lane)), at(lane)));
+            lanes.for_each(|lane| live(self, lane, element(&vector, usize_literal(lane)), at(lane).read()));
             return Ok(vector.read());
         };
         self.lent(&first, true)?;
         self.writes += 1;
         if width.is_some() {
             let vector = self.located(value);
-            lanes.for_each(|lane| live(self, lane, at(lane), element(&vector, usize_literal(lane))));
+            lanes.for_each(|lane| live(self, lane, at(lane), element(&vector, usize_literal(lane)).read()));
         } else {
-            let (label, lane) = (self.label(), self.local("lane", Type::USIZE, Storage::Immutable));
-            let (body, ()) =
-                self.scoped(|builder| builder.assign(beside(&first, axis, lane.clone().read()), value));
-            let index = local_of(&lane).unwrap_or_default();
-            self.emit(StmtKind::For {
-                label,
-                index,
-                start: usize_literal(0),
-                end: count,
-                unroll: None,
-                body,
-            });
+            let lanes = 0..self.module.lanes.map_or(1, |width| width.device);
+            lanes.for_each(|lane| live(self, lane, at(lane), value.clone()));
         }
         Ok(unit())
     }

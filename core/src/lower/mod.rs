@@ -23,7 +23,6 @@ mod team;
 
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use builder::Builder;
@@ -69,7 +68,6 @@ struct Module {
     is_host: bool,
     sees_target: Option<builder::Location>,
     walks_columns: bool,
-    waits: bool,
     /// The width of the kernel's `Lanes`.
     lanes: Option<VectorWidth>,
     /// Whether it numbers the lanes of such a vector itself, so that they need not stand for its indices.
@@ -230,14 +228,13 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
         native_math: syntax.native_math,
         sees_target: module.sees_target,
         walks_columns: module.walks_columns,
-        waits: module.waits,
         converted,
         whole_vectors: module
             .lanes
             .filter(|_| module.counts_lanes && module.joins_lanes)
             .map(|width| width.host),
-        on_host: OnceLock::new(),
         listing: std::env::var_os("EINKORN_DUMP").map(|_| Vec::new()),
+        ..Program::default()
     };
     einkorn_ir::passes::for_every_space(&mut program)?;
     Ok(program)

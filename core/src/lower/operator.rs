@@ -39,7 +39,6 @@ impl Builder<'_> {
     pub fn arithmetic(&mut self, op: BinaryOp, mut left: Expr, mut right: Expr, line: u32) -> Live<Expr> {
         let Some(scalar) = left.ty.scalar() else { return self.compare(op, left, right) };
         let divides = matches!(op, BinaryOp::Div | BinaryOp::Rem);
-        self.spend(if divides { 8 } else { 1 });
         if divides && !scalar.is_float() {
             right = self.fixed(right);
             let differs = |value: &Expr, bits| match value.bits() {

@@ -74,7 +74,6 @@ impl Builder<'_> {
                 let (state, value) =
                     (self.fixed(places[1].clone().read()), self.lifted(reducer, places[2].clone().read())?);
                 let reduction = reduction(self.module, reducer, state);
-                self.summary.faults |= self.module.functions[reduction.join].summary.faults;
                 Ok(self.exchange(Exchange::Reduce(reduction), vec![value]))
             }
             ReducerStep::Join => self.joined(reducer, &places[0], &places[1], &places[2]),

@@ -104,7 +104,6 @@ impl Builder<'_> {
                 line,
             )?;
         }
-        self.spend(if view.is_some() { 2 } else { 1 });
         Ok(match base.ty.clone() {
             Type::View { element, .. } => base.then(Step::Element(index), *element),
             _ => element(&base, index[0].clone()),
@@ -169,7 +168,6 @@ impl Builder<'_> {
         let counter = self.local("k", Type::USIZE, Storage::Immutable);
         let (label, index) = (self.label(), local_of(&counter).unwrap_or_default());
         let (body, ()) = self.scoped(|builder| body(builder, counter.read()));
-        self.spend(length);
         self.emit(StmtKind::For {
             label,
             index,

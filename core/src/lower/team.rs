@@ -34,8 +34,7 @@ impl Builder<'_> {
         let indices = self.counters(&closures[0], bounds.len() / 2);
         let range = (!indices.is_empty()).then(|| self.range(&indices, &bounds, guards)).transpose()?;
 
-        let outer =
-            (self.pure.take(), self.summary.effects, std::mem::replace(&mut self.scope, Scope::Group));
+        let outer = (self.pure.take(), self.has_effects, std::mem::replace(&mut self.scope, Scope::Group));
         self.pure = (*form == Form::Scan)
             .then_some("a scan's first closure may run more than once: move this into the second");
         let (body, value) = self.scoped(|builder| {
@@ -48,14 +47,12 @@ impl Builder<'_> {
             (Form::Groups, _, Some(size)) => self.groups(size, line),
             _ => Ok(ir::Form::Plain),
         };
-        (self.pure, self.summary.effects, self.scope) = outer;
+        (self.pure, self.has_effects, self.scope) = outer;
         let form = special?;
-        let reduction =
-            reducer.zip(operand).filter(|(reducer, _)| reducer.ty.size() > 0).map(|(reducer, state)| {
-                let reduction = super::reducer::reduction(self.module, reducer, state);
-                self.summary.faults |= self.module.functions[reduction.join].summary.faults;
-                reduction
-            });
+        let reduction = reducer
+            .zip(operand)
+            .filter(|(reducer, _)| reducer.ty.size() > 0)
+            .map(|(reducer, state)| super::reducer::reduction(self.module, reducer, state));
 
         // A body that always faults gives no value, but an empty range never runs it.
         let result = match (reducer, &value) {
@@ -84,9 +81,8 @@ impl Builder<'_> {
     }
 
     pub fn together(&mut self, collective: ir::Collective) {
-        self.summary.loops |= collective.range.is_some();
         self.emit(StmtKind::Collective(Box::new(collective)));
-        self.summary.collectives = true;
+        self.has_collectives = true;
         self.writes += 1;
     }
 
@@ -191,8 +187,7 @@ impl Builder<'_> {
             self.see_target();
         }
         self.emit(StmtKind::Exchange { result, op: Box::new(op), arguments });
-        self.summary.collectives = true;
-        self.spend(2);
+        self.has_collectives = true;
         place.read()
     }
 

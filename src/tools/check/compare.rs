@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use einkorn_core::DeviceInfo;
 use einkorn_core::internal::Launch;
 use einkorn_core::observe::Mismatch;
-use einkorn_ir::{Access, Constant, Scalar, Type};
+use einkorn_ir::{Access, Constant, Scalar};
 
 use super::leaf::{Leaf, leaves};
 use super::snapshot::{Captured, Snapshot};
 use super::tolerance::{Number, Tolerances, advance, signed};
 
-/// `EINKORN_CHECK=ir` also holds the interpreter to the host's results, which tests the bounds and the IR itself.
+/// `EINKORN_CHECK=ir` also holds the interpreter to the host's results, which tests the tolerances and the IR itself.
 static AUDITS: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("EINKORN_CHECK").is_some_and(|value| value == "ir"));
 const INTERPRETER: &str = "the interpreter of the IR";
@@ -43,7 +43,7 @@ pub struct Comparison<'a> {
     launch: &'a Launch<'a>,
     snapshot: &'a Snapshot<'a>,
     /// They cost far more than the launch did, and are only needed once some bits differ.
-    bounds: LazyCell<Tolerances, Box<dyn FnOnce() -> Tolerances + 'a>>,
+    tolerances: LazyCell<Tolerances, Box<dyn FnOnce() -> Tolerances + 'a>>,
     unbounded: Cell<bool>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Comparison<'a> {
             backend: &info.backend,
             launch,
             snapshot,
-            bounds: LazyCell::new(Box::new(move || Tolerances::of(info, launch, snapshot))),
+            tolerances: LazyCell::new(Box::new(move || Tolerances::of(info, launch, snapshot))),
             unbounded: Cell::new(false),
         }
     }
@@ -67,7 +67,7 @@ impl<'a> Comparison<'a> {
 
     /// Looks through the written views in the order of their capture, each in row-major order, and then the totals.
     pub fn first_difference(&self, device: &Constant, host: &Constant) -> Option<Mismatch> {
-        if *AUDITS && self.bounds.must_fault() {
+        if *AUDITS && self.tolerances.must_fault() {
             return Some(Mismatch::new(
                 self.launch.label,
                 INTERPRETER,
@@ -82,7 +82,7 @@ impl<'a> Comparison<'a> {
             leaves(ty).iter().enumerate().find_map(|(number, leaf)| {
                 // SAFETY: both are values of the type.
                 let bits = unsafe { [leaf.read(device.as_ptr()), leaf.read(host.as_ptr())] };
-                self.judge(leaf, bits, || self.bounds.total(number))
+                self.judge(leaf, bits, || self.tolerances.total(number))
             })
         })
     }
@@ -102,7 +102,7 @@ impl<'a> Comparison<'a> {
                     [leaf.read(span.after.as_ptr().add(offset)), leaf.read(span.shadow().add(offset))]
                 };
                 if let Some(mut mismatch) = self
-                    .judge(leaf, bits, || self.bounds.element(captured, offset + leaf.offset, leaf.scalar))
+                    .judge(leaf, bits, || self.tolerances.element(captured, offset + leaf.offset, leaf.scalar))
                 {
                     (mismatch.view, mismatch.index) = (Some(view.label.to_owned()), index);
                     return Some(mismatch);

@@ -7,7 +7,7 @@ pub struct Leaf {
     pub offset: usize,
     pub scalar: Scalar,
     /// The way to it, as Rust would write it.
-    path: String,
+    pub path: String,
 }
 
 /// The primitives of a type, in the order of declaration.

@@ -3,7 +3,7 @@
 //! While it is set, each device buffer has a shadow in host memory, and the origins of its views point
 //! there. So the kernel's own closure runs on the very views that it captured, however deep they sit.
 //!
-//! If the two runs differ in any bit, [`bounds`] finds how far they may.
+//! If the two runs differ in any bit, [`tolerance`] finds how far they may.
 
 mod compare;
 mod leaf;

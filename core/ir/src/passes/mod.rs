@@ -2,8 +2,11 @@
 
 mod barriers;
 mod bounds;
+mod cost;
 mod dead_stores;
 mod limits;
+mod polling;
+mod summaries;
 mod uniformity;
 
 pub use bounds::{Assumptions, Input, Inputs, NARROW_LIMIT, NARROW_SLACK, Target};
@@ -11,11 +14,23 @@ pub use bounds::{Assumptions, Input, Inputs, NARROW_LIMIT, NARROW_SLACK, Target}
 use crate::analysis::EffectAnalysis;
 use crate::{Program, verify};
 
+type Pass = fn(&mut Program);
+
+/// What [`for_every_space`] runs, in order.
+const PASSES: [(&str, Pass); 4] = [
+    ("dead-stores", dead_stores::run),
+    ("summaries", summaries::run),
+    ("polling", polling::run),
+    ("cost", cost::run),
+];
+
 /// Finishes a program that has just been lowered, or says why no space can run it.
 pub fn for_every_space(program: &mut Program) -> Result<(), String> {
     after("lowering", program);
-    dead_stores::run(program);
-    after("dead-stores", program);
+    for (name, run) in PASSES {
+        run(program);
+        after(name, program);
+    }
     limits::check(program)?;
     uniformity::check(program)
 }
