@@ -3,19 +3,21 @@
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use einkorn_core::internal::{Arguments, Backend, Body, Data, Launch, Location, Placement, Queue, ScanBody};
-use einkorn_core::ir::{Constant, Reduction};
+use einkorn_core::internal::{
+    Arguments, Backend, Body, Data, Index, Launch, Launcher, Location, Placement, ScanBody,
+};
 use einkorn_core::observe::internal::is_checking;
 use einkorn_core::{DeviceInfo, Reducer, Result};
 use einkorn_device::{Dialect, Driver, Tuning};
 use einkorn_host::Host;
+use einkorn_ir::{Constant, Reduction};
 
 use crate::tools::{Engine, check};
 
 /// One queue on one device.
 #[derive(Clone)]
 pub struct Device {
-    queue: Arc<dyn Queue>,
+    queue: Arc<dyn Launcher>,
     dialect: Dialect,
     checked: bool,
 }
@@ -66,14 +68,11 @@ impl Device {
         let mut on_device =
             || unsafe { self.launch::<T>(launch) }.map(|value| total.insert(value).to_constant());
         let on_host = |arguments: &dyn Arguments| {
-            on_host(
-                &Host::serial(),
-                &launch.on_host(<B::Index as einkorn_core::internal::Index>::FORM, arguments),
-            )
-            .map(|value| value.to_constant())
+            on_host(&Host::serial(), &launch.on_host(B::Index::FORM, arguments))
+                .map(|value| value.to_constant())
         };
         // SAFETY: `ExecutionSpace` made the launch.
-        unsafe { check::launch(&self.queue, launch, &mut on_device, &on_host) }?;
+        unsafe { check::launch(&(self.queue.clone() as _), launch, &mut on_device, &on_host) }?;
         Ok(total.expect("a check passes only after the device's run"))
     }
 
@@ -100,7 +99,7 @@ impl Device {
 // check, the host runs the body after the device has, on views that lead to their buffers' shadows.
 unsafe impl Backend for Device {
     fn location(&self) -> Location {
-        Location::Device(Arc::clone(&self.queue), Placement::Device)
+        Location::Device(self.queue.clone(), Placement::Device)
     }
 
     #[inline]

@@ -55,6 +55,7 @@ pub mod guide {
         align "docs/applications/align.md",
         architecture "docs/architecture.md",
         backends "docs/guide/backends.md",
+        compiler "docs/contributing/compiler.md",
         conformance "docs/contributing/conformance.md",
         devices "docs/contributing/devices.md",
         distributed "docs/guide/distributed.md",
@@ -64,6 +65,8 @@ pub mod guide {
         from_kokkos "docs/guide/from-kokkos.md",
         generator "docs/contributing/generator.md",
         gp "docs/applications/gp.md",
+        glossary "docs/glossary.md",
+        introduction "docs/introduction.md",
         interop "docs/guide/interop.md",
         kernels "docs/guide/kernels.md",
         lanes "docs/guide/lanes.md",
@@ -85,6 +88,7 @@ pub mod guide {
         uno "docs/applications/uno.md",
         vectors "docs/guide/vectors.md",
         views "docs/guide/views.md",
+        without_a_gpu "docs/contributing/without-a-gpu.md",
     }
 }
 

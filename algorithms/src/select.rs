@@ -1,8 +1,8 @@
 //! Compaction: a scan gives each element that is kept its place.
 
 use einkorn_core::internal::mismatch;
-use einkorn_core::ir::Access;
 use einkorn_core::{Capture, DeviceFn, Element, Error, ExecutionSpace, Num, Result, Sum, device_fn, kernel};
+use einkorn_ir::Access;
 use einkorn_views::{View, ViewMut};
 
 /// Copies the elements that meet the predicate to the front of `out`, in order, and returns their number.

@@ -35,8 +35,6 @@ pub mod tuning;
 mod value;
 
 pub use atomic::{AtomicNum, AtomicSum};
-#[doc(hidden)]
-pub use einkorn_ir as ir;
 pub use einkorn_ir::FaultKind;
 pub use einkorn_macros::{Capture, Data, Element, device};
 pub use error::{Error, Fault, Result};

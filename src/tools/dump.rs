@@ -1,14 +1,13 @@
-//! `EINKORN_DUMP`: each kernel's source in every dialect, with what the vendors' compilers make of it.
+//! `EINKORN_DUMP`: each kernel's IR, and its source in every dialect, with what the vendors' compilers make of it.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use einkorn_core::internal::Launch;
 use einkorn_core::{DeviceInfo, Error, Result};
-use einkorn_device::{Dialect, Edition, Source, fingerprint, write_whole};
+use einkorn_device::{Dialect, Source, Specialisation, fingerprint, write_whole};
 
 /// The most characters of a label that go into a file's name.
 const NAME_LENGTH: usize = 48;
@@ -27,17 +26,17 @@ pub fn launch((info, dialect): (&DeviceInfo, Option<Dialect>), launch: &Launch<'
     static DIRECTORY: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
         std::env::var_os("EINKORN_DUMP").filter(|value| !value.is_empty()).map(PathBuf::from)
     });
-    static WRITTEN: LazyLock<Mutex<HashSet<Edition>>> = LazyLock::new(Mutex::default);
+    static WRITTEN: LazyLock<Mutex<HashSet<Specialisation>>> = LazyLock::new(Mutex::default);
 
     let Some(directory) = &*DIRECTORY else {
         WANTED.store(false, Relaxed);
         return Ok(());
     };
-    let (edition, mut written) =
-        (Edition::of(launch, info, dialect), WRITTEN.lock().unwrap_or_else(PoisonError::into_inner));
-    if !written.contains(&edition) {
-        write(directory, (info, dialect), launch, &edition)?;
-        written.insert(edition);
+    let (specialisation, mut written) =
+        (Specialisation::of(launch, info, dialect), WRITTEN.lock().unwrap_or_else(PoisonError::into_inner));
+    if !written.contains(&specialisation) {
+        write(directory, (info, dialect), launch, &specialisation)?;
+        written.insert(specialisation);
     }
     Ok(())
 }
@@ -46,30 +45,28 @@ fn write(
     directory: &Path,
     (info, own): (&DeviceInfo, Option<Dialect>),
     launch: &Launch<'_>,
-    edition: &Edition,
+    specialisation: &Specialisation,
 ) -> Result<()> {
-    let sources = edition.sources(launch, info, own);
+    let sources = specialisation.sources(launch, info, own);
     let function = &launch.program.functions[launch.program.body];
     // The hash keeps apart the kernels that share a label, and is the same in each run.
     let hash = fingerprint(format!("{sources:?}{}{}", function.file, function.line).as_bytes());
-    for (dialect, extension, text) in sources {
-        let mut contents =
-            comment(&format!("Kernel {:?}, from {}:{}.", launch.label, function.file, function.line));
-        match text {
-            Ok(text) => {
-                let mut source = Source::new(launch.label, &text);
-                source.fuse = launch.program.fuse;
-                let _ = write!(contents, "{}\n{text}", comment(&resources(dialect, info, &source)));
-            }
-            Err(reason) => contents += &comment(&format!("A device cannot run it: {reason}.")),
+    let title = comment(&format!("Kernel {:?}, from {}:{}.", launch.label, function.file, function.line));
+    let sources = sources.into_iter().map(|(dialect, extension, text)| match text {
+        Ok(text) => {
+            let mut source = Source::new(launch.label, &text);
+            source.fuse = launch.program.fuse;
+            (extension, format!("{}\n{text}", comment(&resources(dialect, info, &source))))
         }
+        Err(reason) => (extension, comment(&format!("A device cannot run it: {reason}."))),
+    });
+    sources.chain([("ir", specialisation.listing(launch, info, own))]).try_for_each(|(extension, text)| {
         let path = directory.join(format!("{}-{:012x}.{extension}", file_name(launch.label), hash >> 16));
-        write_whole(&path, contents.as_bytes()).map_err(|error| Error::Launch {
+        write_whole(&path, format!("{title}{text}").as_bytes()).map_err(|error| Error::Launch {
             kernel: launch.label.to_owned(),
             reason: format!("cannot write {}: {error}; change or unset EINKORN_DUMP", path.display()),
-        })?;
-    }
-    Ok(())
+        })
+    })
 }
 
 /// What the kernel needs of this device, or else of the vendor's usual one.

@@ -20,14 +20,14 @@ pub fn play(space: &AnySpace) -> Result<()> {
     Ok(())
 }
 
-fn files(folder: &Path) -> std::io::Result<BTreeMap<String, String>> {
+pub fn files(folder: &Path) -> std::io::Result<BTreeMap<String, String>> {
     let read = |entry: std::fs::DirEntry| {
         Ok((entry.file_name().to_string_lossy().into_owned(), std::fs::read_to_string(entry.path())?))
     };
     std::fs::read_dir(folder)?.map(|entry| read(entry?)).collect()
 }
 
-pub fn each_kernel_is_dumped_as_three_files() -> Outcome {
+pub fn each_kernel_is_dumped_as_four_files() -> Outcome {
     for backend in ["serial", "opencl"] {
         let root = tempfile::tempdir()?;
         let folder = root.path().join("new").join("dump");
@@ -43,14 +43,17 @@ pub fn each_kernel_is_dumped_as_three_files() -> Outcome {
                 .keys()
                 .filter_map(|name| Some(name.strip_prefix("___a__b")?.split_once('.')?.1))
                 .collect();
-            assert_eq!(extensions, ["cl", "cu", "hip", "cl", "cu", "hip"], "{:?}", files.keys());
-            assert_eq!(files.len(), 6);
+            assert_eq!(extensions, ["cl", "cu", "hip", "ir"].repeat(2), "{:?}", files.keys());
+            assert_eq!(files.len(), 8);
 
             for (name, text) in &files {
                 let [title, resources] = [0, 1].map(|line| text.lines().nth(line).unwrap_or_default());
                 assert!(title.starts_with(&format!("// Kernel {LABEL:?}, from {}:", file!())), "{title}");
                 if name.ends_with(".cl") {
                     driver::open("opencl")?.compile(&Source::new(name, text))?;
+                    continue;
+                } else if name.ends_with(".ir") {
+                    assert!(text.contains("// After lowering:") && text.contains("capture @x"), "{text}");
                     continue;
                 }
                 let variable = if name.ends_with(".cu") { "EINKORN_NVRTC" } else { "EINKORN_HIPRTC" };

@@ -8,6 +8,7 @@ mod dump;
 mod endings;
 mod outside;
 mod overlap;
+mod passes;
 mod profile;
 mod roles;
 mod spy;
@@ -186,7 +187,7 @@ fn main() -> einkorn::Result<()> {
         check::the_check_is_silent_on_correct_programs,
         check::the_check_names_the_element_that_a_wrong_driver_spoils,
         check::the_check_names_what_it_cannot_compare,
-        dump::each_kernel_is_dumped_as_three_files,
+        dump::each_kernel_is_dumped_as_four_files,
         endings::a_fault_that_nothing_waits_for_fails_the_program,
         endings::the_child_of_a_fork_gets_an_answer_or_an_error,
         endings::a_panic_in_debug_reaches_the_caller,
@@ -195,6 +196,7 @@ fn main() -> einkorn::Result<()> {
         outside::a_kokkos_tool_never_sees_work_overlap,
         outside::the_vendors_profilers_get_ranges,
         overlap::a_copy_does_not_wait_for_the_kernel_beside_it,
+        passes::each_pass_matches_its_snapshot,
         profile::the_profile_counts_by_label_at_exit,
         profile::the_trace_has_an_event_for_each_launch
     ];

@@ -43,6 +43,7 @@ pub fn play(role: &str) -> Result<()> {
         "slightly wrong driver" => crate::check::play(true, 1e-11)?,
         "wrong driver" => crate::check::play(true, 1e-4)?,
         "dump" => crate::dump::play(&space)?,
+        "passes" => crate::passes::play(&space)?,
         "stream" => crate::overlap::stream()?,
         "threads" => crate::outside::overlap(&space)?,
         "profile" => crate::profile::play(&space)?,

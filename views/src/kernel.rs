@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use einkorn_core::internal::{Argument, Claim, Cx, Lend, RawView, Readable, Referent, Shaped, Subscript};
 use einkorn_core::internal::{Strided, SubscriptMut, Value, Writable};
-use einkorn_core::ir::{Access, Type};
 use einkorn_core::{Element, MemorySpace};
+use einkorn_ir::{Access, Type};
 
 use crate::{View, ViewMut, ViewRef};
 

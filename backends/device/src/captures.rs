@@ -3,7 +3,7 @@
 use einkorn_core::internal::MAX_VIEWS;
 use einkorn_ir::{Access, Constant, Program, Type};
 
-use crate::grid::HEADER_BYTES;
+use crate::header::HEADER_BYTES;
 use crate::storage::Storage;
 use crate::{Dialect, MAX_BUFFERS};
 

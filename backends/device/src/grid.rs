@@ -1,83 +1,12 @@
 //! How one launch's indices are cut into tiles, and the tiles shared among blocks.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use einkorn_core::internal::{Launch, MAX_RANGE_RANK};
 use einkorn_core::{DeviceInfo, DeviceKind};
 
-use crate::plan::{CPU_TEAM, Pattern, Plan, WIDEST_WAVE};
-
-/// The bytes of a [`Header`] that a kernel of each rank declares.
-pub(crate) const HEADER_BYTES: [usize; MAX_RANGE_RANK + 1] = {
-    let mut bytes = [0; MAX_RANGE_RANK + 1];
-    let mut rank = 0;
-    while rank <= MAX_RANGE_RANK {
-        bytes[rank] = size_of::<Grid>() + rank * size_of::<Axis>();
-        rank += 1;
-    }
-    bytes
-};
-
-/// The twin of `ek_divisor`: a divisor as a multiplication and a shift, exact below 2^63.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Divisor {
-    value: u64,
-    multiplier: u64,
-    /// The same for numbers below 2^31.
-    narrow_multiplier: u32,
-    shift: u32,
-}
-
-impl Divisor {
-    /// `value` is from 1 to 2^63.
-    pub(crate) fn new(value: usize) -> Self {
-        let shift = value.next_power_of_two().ilog2();
-        let multiplier = (1_u128 << (63 + shift)).div_ceil(value as u128) as u64;
-        Self {
-            value: value as u64,
-            multiplier,
-            narrow_multiplier: multiplier.div_ceil(1 << 32) as u32,
-            shift,
-        }
-    }
-}
-
-/// The twin of `ek_grid`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Grid {
-    pub(crate) tiles: usize,
-    pub(crate) chunk: usize,
-    pub(crate) launch: u32,
-    pub(crate) partials: u32,
-    pub(crate) writes: u32,
-    pub(crate) ticket: u32,
-    pub(crate) epoch: u64,
-    pub(crate) total: usize,
-    pub(crate) slab: usize,
-    lanes: [usize; 2],
-    pub(crate) first: usize,
-}
-
-/// The twin of `ek_axis`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-struct Axis {
-    start: usize,
-    extent: usize,
-    inner_start: usize,
-    inner_extent: usize,
-    thread_bits: u64,
-    tiles: Divisor,
-}
-
-/// What every kernel's parameters begin with.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Header {
-    pub(crate) grid: Grid,
-    axes: [Axis; MAX_RANGE_RANK],
-}
+use crate::header::{Axis, Divisor, Header};
+use crate::plan::{Pattern, Plan};
+use crate::target::{CPU_TEAM, WIDEST_WAVE};
 
 /// The size of one launch.
 pub(crate) struct Geometry {

@@ -7,11 +7,13 @@ mod driver;
 mod entries;
 mod fork;
 mod grid;
+mod header;
 mod plan;
 mod print;
 mod queue;
 mod record;
 mod storage;
+mod target;
 mod tiling;
 mod timed;
 mod tuning;
@@ -27,6 +29,6 @@ pub use fork::enter_driver;
 #[doc(hidden)]
 pub use queue::queue;
 #[doc(hidden)]
-pub use record::Edition;
+pub use record::Specialisation;
 #[doc(hidden)]
 pub use tuning::Tuning;

@@ -1,8 +1,7 @@
 //! The choices that shape a kernel's source: pattern, block size, items for each thread, and
 //! where its data lives.
 
-use einkorn_core::internal::{Argument, Arguments, Launch, MAX_TEAM_SIZE};
-use einkorn_core::{DeviceInfo, DeviceKind};
+use einkorn_core::internal::{Argument, Arguments, Launch};
 use einkorn_ir::analysis::Collectives;
 use einkorn_ir::passes::{self, Optimised};
 use einkorn_ir::{Constant, Program, Type};
@@ -10,69 +9,17 @@ use einkorn_ir::{Constant, Program, Type};
 use crate::Dialect;
 use crate::captures::Captures;
 use crate::storage::{Home, Storage};
+use crate::target::{CPU_TEAM, Target, USUAL_BLOCK, WIDEST_WAVE};
 use crate::variant::{IndexWidth, Variant};
 
 /// The largest value that threads can reduce, scan or broadcast.
 pub(crate) const MAX_VALUE_BYTES: usize = 4096;
-/// Threads in a block, unless something calls for another number.
-pub(crate) const USUAL_BLOCK: usize = 256;
-/// A multiple of every wave width.
-pub(crate) const WIDEST_WAVE: usize = 64;
 /// The room for prints between two waits, in units of 16 bytes.
 pub(crate) const PRINT_UNITS: usize = 1 << 16;
-/// A CPU runs a team's threads one after another, so more of them only add to the cost.
-pub(crate) const CPU_TEAM: usize = 8;
-
-const TEAM_MEMORY: usize = 32 << 10;
 /// Larger values cross a block through shared memory, as shuffling them word by word costs more.
 const MAX_SHUFFLED_BYTES: usize = 32;
 /// A CPU device keeps the frames of a whole block on one thread's stack, which may have only 2 MB.
 const MAX_BLOCK_FRAMES: usize = 1 << 20;
-
-/// What source may assume of a device. Limits above the usual ones are ignored, so that ordinary
-/// devices all get the same text.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Target {
-    pub(crate) dialect: Dialect,
-    /// A power of two.
-    pub(crate) max_block: usize,
-    pub(crate) team_memory: usize,
-    /// Whether OpenCL runs a block's threads one after another on a host core.
-    cpu: bool,
-    /// Whether PoCL 5 compiles the source.
-    pocl_5: bool,
-    pub(crate) gpu: bool,
-}
-
-impl Target {
-    pub(crate) fn new(dialect: Dialect, info: &DeviceInfo) -> Self {
-        let team_memory = info.team_memory.min(TEAM_MEMORY);
-        let cpu = dialect == Dialect::OpenCl && info.kind == DeviceKind::Cpu;
-        let gpu = info.kind == DeviceKind::Gpu;
-        Self { team_memory, cpu, gpu, ..Self::usual(dialect).within(info.max_team_size) }
-    }
-
-    /// The same, for the compiler that a driver names.
-    pub(crate) fn compiled_by(self, compiler: &str) -> Self {
-        Self { pocl_5: compiler.contains("PoCL 5."), ..self }
-    }
-
-    pub(crate) fn usual(dialect: Dialect) -> Self {
-        Self {
-            dialect,
-            max_block: MAX_TEAM_SIZE,
-            team_memory: TEAM_MEMORY,
-            cpu: false,
-            pocl_5: false,
-            gpu: true,
-        }
-    }
-
-    /// The same, with blocks of at most this many threads.
-    pub(crate) fn within(self, threads: usize) -> Self {
-        Self { max_block: 1 << threads.clamp(1, self.max_block).ilog2(), ..self }
-    }
-}
 
 /// The loop around a kernel's closure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

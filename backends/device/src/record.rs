@@ -10,8 +10,9 @@ use einkorn_core::{DeviceInfo, Error, Layout, Result};
 
 use crate::Dialect;
 use crate::cache::{fingerprint, write_whole};
-use crate::plan::{Plan, Target, specialized_value};
+use crate::plan::{Plan, specialized_value};
 use crate::print::print;
+use crate::target::Target;
 use crate::variant::Variant;
 
 /// Each dialect's target and file extension. The device's own target stands in for the usual one.
@@ -23,12 +24,12 @@ fn targets(own: Option<Target>) -> [(Target, &'static str); 3] {
 
 /// All that tells the source of one launch from another's.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Edition {
+pub struct Specialisation {
     variant: Variant,
     specialized: Vec<Vec<u8>>,
 }
 
-impl Edition {
+impl Specialisation {
     /// A host space, which has no dialect, is taken for a GPU.
     pub fn of(launch: &Launch<'_>, info: &DeviceInfo, dialect: Option<Dialect>) -> Self {
         let (program, layout) = (launch.program, dialect.map_or(Layout::Left, |_| info.default_layout));
@@ -55,6 +56,15 @@ impl Edition {
         };
         targets(dialect.map(|dialect| Target::new(dialect, info)))
             .map(|(target, extension)| (target.dialect, extension, text(target)))
+    }
+
+    /// The IR after each pass that has changed it, for this dialect or else for CUDA.
+    pub fn listing(&self, launch: &Launch<'_>, info: &DeviceInfo, dialect: Option<Dialect>) -> String {
+        let target = dialect.map_or(Target::usual(Dialect::Cuda), |dialect| Target::new(dialect, info));
+        let plan = Plan::new(launch.program, launch.arguments, self.variant, target);
+        let optimised = plan.ok().map(|plan| plan.optimise(launch, true).program);
+        let stages = optimised.as_ref().unwrap_or(launch.program).listing.iter().flatten();
+        stages.map(|(pass, text)| format!("\n// After {pass}:\n\n{text}")).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use einkorn_core::internal::Arguments;
 use einkorn_ir::{Collective, Form, Level, Program, Root, Size, visit};
 
-use crate::plan::Target;
+use crate::target::Target;
 use crate::tiling::{Fragments, Tiling, element};
 
 /// Each piece begins at a multiple of this, which suits any element and a vector load.

@@ -8,7 +8,7 @@ use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK, MAX_VIEWS, SIGN, 
 use einkorn_ir::passes::NARROW_LIMIT;
 use einkorn_ir::{Access, Level, Scratch};
 
-use crate::plan::USUAL_BLOCK;
+use crate::target::USUAL_BLOCK;
 
 /// A single-pass scan keeps a state for each tile, which a range without data could make enormous.
 const MAX_SINGLE_PASS_POINTS: usize = 1 << 34;

@@ -1,5 +1,5 @@
 // CUDA's and HIP's device language for g++. It includes nothing, so that it compiles quickly.
-#define EK_SHIM 1
+#define EK_EMULATOR 1
 
 #define __global__
 #define __device__
@@ -15,10 +15,10 @@
 
 typedef __SIZE_TYPE__ size_t;
 
-#define EK_SHIM_HIDDEN __attribute__((visibility("hidden")))
-extern "C" char __bss_start[] EK_SHIM_HIDDEN, _end[] EK_SHIM_HIDDEN;
+#define EK_EMULATOR_HIDDEN __attribute__((visibility("hidden")))
+extern "C" char __bss_start[] EK_EMULATOR_HIDDEN, _end[] EK_EMULATOR_HIDDEN;
 
-namespace ek_shim {
+namespace ek_emulator {
 
 typedef unsigned long long u64;
 
@@ -50,8 +50,8 @@ struct context : lane {
 };
 
 static thread_local context *running;
-EK_SHIM_UNSEEN static context *self() { return running; }
-EK_SHIM_UNSEEN static void become(context *me) { running = me; }
+EK_EMULATOR_UNSEEN static context *self() { return running; }
+EK_EMULATOR_UNSEEN static void become(context *me) { running = me; }
 
 // Hands control to the scheduler, which may run other lanes on this thread.
 __noinline__ static u64 ask(const request &question) {
@@ -65,7 +65,7 @@ __noinline__ static void pause() { ask({operation::pause}); }
 
 // Loops give way now and then, so that one which waits for another block cannot hold the thread.
 static int ticks = 1;
-EK_SHIM_UNSEEN static bool tick() {
+EK_EMULATOR_UNSEEN static bool tick() {
     int left = __atomic_load_n(&ticks, __ATOMIC_RELAXED);
     __atomic_store_n(&ticks, left > 0 ? left - 1 : 997, __ATOMIC_RELAXED);
     if (left == 0) pause();
@@ -100,7 +100,7 @@ enum class pattern { index, up, down, butterfly };
 __noinline__ static u64 shuffle(u64 mask, u64 value, pattern how, unsigned by, unsigned width, unsigned line) {
     if (width - 1 >= EK_WAVE || (width & (width - 1)))
         ask({operation::fail, line, 0, 0, 0, "line", "a shuffle whose width is not a power of two within the wave"});
-#ifndef EK_SHIM_HIP
+#ifndef EK_EMULATOR_HIP
     by %= 32; // PTX reads five bits of it.
 #endif
     unsigned me = lane_rank(), first = me - me % width, source = me;
@@ -153,94 +153,94 @@ template <class... Parameters, void (*kernel)(Parameters...)> struct signature<k
     }
 };
 
-} // namespace ek_shim
+} // namespace ek_emulator
 
-#define EK_SHIM_ENTRY(symbol, kernel, max_threads)                                                   \
-    extern "C" __attribute__((visibility("default"))) const ek_shim::entry symbol =                  \
-        ek_shim::signature<kernel>::describe(max_threads);
+#define EK_EMULATOR_ENTRY(symbol, kernel, max_threads)                                                   \
+    extern "C" __attribute__((visibility("default"))) const ek_emulator::entry symbol =                  \
+        ek_emulator::signature<kernel>::describe(max_threads);
 
 // What the undefined-behaviour sanitizer calls. Each record starts with a location.
-#define EK_SHIM_UNDEFINED(check, reason)                                                             \
-    void ek_shim_##check(const ek_shim::location *) asm("__ubsan_handle_" #check);                   \
-    void ek_shim_##check(const ek_shim::location *at) { ek_shim::fail(at, reason); }
-EK_SHIM_UNDEFINED(type_mismatch_v1_abort, "a misaligned access")
-EK_SHIM_UNDEFINED(out_of_bounds_abort, "a subscript past the end of an array")
-EK_SHIM_UNDEFINED(add_overflow_abort, "a signed overflow")
-EK_SHIM_UNDEFINED(sub_overflow_abort, "a signed overflow")
-EK_SHIM_UNDEFINED(mul_overflow_abort, "a signed overflow")
-EK_SHIM_UNDEFINED(negate_overflow_abort, "a signed overflow")
-EK_SHIM_UNDEFINED(divrem_overflow_abort, "an undefined division")
-EK_SHIM_UNDEFINED(shift_out_of_bounds_abort, "a shift past the width")
-EK_SHIM_UNDEFINED(float_cast_overflow_abort, "a cast of a float that is out of range")
-EK_SHIM_UNDEFINED(builtin_unreachable, "code that was marked unreachable")
-EK_SHIM_UNDEFINED(missing_return, "the end of a function that must return a value")
+#define EK_EMULATOR_UNDEFINED(check, reason)                                                             \
+    void ek_emulator_##check(const ek_emulator::location *) asm("__ubsan_handle_" #check);                   \
+    void ek_emulator_##check(const ek_emulator::location *at) { ek_emulator::fail(at, reason); }
+EK_EMULATOR_UNDEFINED(type_mismatch_v1_abort, "a misaligned access")
+EK_EMULATOR_UNDEFINED(out_of_bounds_abort, "a subscript past the end of an array")
+EK_EMULATOR_UNDEFINED(add_overflow_abort, "a signed overflow")
+EK_EMULATOR_UNDEFINED(sub_overflow_abort, "a signed overflow")
+EK_EMULATOR_UNDEFINED(mul_overflow_abort, "a signed overflow")
+EK_EMULATOR_UNDEFINED(negate_overflow_abort, "a signed overflow")
+EK_EMULATOR_UNDEFINED(divrem_overflow_abort, "an undefined division")
+EK_EMULATOR_UNDEFINED(shift_out_of_bounds_abort, "a shift past the width")
+EK_EMULATOR_UNDEFINED(float_cast_overflow_abort, "a cast of a float that is out of range")
+EK_EMULATOR_UNDEFINED(builtin_unreachable, "code that was marked unreachable")
+EK_EMULATOR_UNDEFINED(missing_return, "the end of a function that must return a value")
 
-#define threadIdx (ek_shim::axes{ek_shim::self()->thread, 0, 0})
-#define blockIdx (ek_shim::axes{ek_shim::self()->block, 0, 0})
-#define blockDim (ek_shim::axes{ek_shim::self()->threads, 1, 1})
-#define gridDim (ek_shim::axes{ek_shim::self()->blocks, 1, 1})
+#define threadIdx (ek_emulator::axes{ek_emulator::self()->thread, 0, 0})
+#define blockIdx (ek_emulator::axes{ek_emulator::self()->block, 0, 0})
+#define blockDim (ek_emulator::axes{ek_emulator::self()->threads, 1, 1})
+#define gridDim (ek_emulator::axes{ek_emulator::self()->blocks, 1, 1})
 constexpr int warpSize = EK_WAVE;
 
-#define EK_SHIM_LINE unsigned line = __builtin_LINE()
-static inline void __syncthreads(EK_SHIM_LINE) { ek_shim::barrier(false, line); }
-static inline int __syncthreads_or(int vote, EK_SHIM_LINE) { return ek_shim::barrier(vote, line) != 0; }
-static inline int __syncthreads_and(int vote, EK_SHIM_LINE) { return ek_shim::barrier(!vote, line) == 0; }
-static inline int __syncthreads_count(int vote, EK_SHIM_LINE) { return ek_shim::barrier(vote, line); }
+#define EK_EMULATOR_LINE unsigned line = __builtin_LINE()
+static inline void __syncthreads(EK_EMULATOR_LINE) { ek_emulator::barrier(false, line); }
+static inline int __syncthreads_or(int vote, EK_EMULATOR_LINE) { return ek_emulator::barrier(vote, line) != 0; }
+static inline int __syncthreads_and(int vote, EK_EMULATOR_LINE) { return ek_emulator::barrier(!vote, line) == 0; }
+static inline int __syncthreads_count(int vote, EK_EMULATOR_LINE) { return ek_emulator::barrier(vote, line); }
 
-#ifdef EK_SHIM_HIP
-#define EK_SHIM_SHUFFLE(name, how)                                                                   \
-    template <class T> static inline T name(T value, unsigned by, int width = EK_WAVE, EK_SHIM_LINE) { \
-        using namespace ek_shim;                                                                     \
+#ifdef EK_EMULATOR_HIP
+#define EK_EMULATOR_SHUFFLE(name, how)                                                                   \
+    template <class T> static inline T name(T value, unsigned by, int width = EK_WAVE, EK_EMULATOR_LINE) { \
+        using namespace ek_emulator;                                                                     \
         return bits<T>(shuffle(0, bits<u64>(value), pattern::how, by, width, line));                 \
     }
-static inline ek_shim::u64 __ballot(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line); }
-static inline int __any(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, vote, line) != 0; }
-static inline int __all(int vote, EK_SHIM_LINE) { return ek_shim::ballot(0, !vote, line) == 0; }
-static inline void __builtin_amdgcn_wave_barrier(EK_SHIM_LINE) {
+static inline ek_emulator::u64 __ballot(int vote, EK_EMULATOR_LINE) { return ek_emulator::ballot(0, vote, line); }
+static inline int __any(int vote, EK_EMULATOR_LINE) { return ek_emulator::ballot(0, vote, line) != 0; }
+static inline int __all(int vote, EK_EMULATOR_LINE) { return ek_emulator::ballot(0, !vote, line) == 0; }
+static inline void __builtin_amdgcn_wave_barrier(EK_EMULATOR_LINE) {
     // The barrier alone only keeps the compiler from moving code.
-    bool &fenced = ek_shim::self()->passed.wave;
-    ek_shim::sync(0, fenced, line);
+    bool &fenced = ek_emulator::self()->passed.wave;
+    ek_emulator::sync(0, fenced, line);
     fenced = false;
 }
 static inline void __builtin_amdgcn_fence(int order, const char *scope) {
-    if (scope[0] != 'w') return ek_shim::fence(); // Neither "wavefront" nor "workgroup".
-    ek_shim::self()->passed.wave |= order != __ATOMIC_ACQUIRE;
-    ek_shim::pause();
+    if (scope[0] != 'w') return ek_emulator::fence(); // Neither "wavefront" nor "workgroup".
+    ek_emulator::self()->passed.wave |= order != __ATOMIC_ACQUIRE;
+    ek_emulator::pause();
 }
-static inline void __builtin_amdgcn_s_sleep(int) { ek_shim::pause(); }
+static inline void __builtin_amdgcn_s_sleep(int) { ek_emulator::pause(); }
 #else
-#define EK_SHIM_SHUFFLE(name, how)                                                                   \
+#define EK_EMULATOR_SHUFFLE(name, how)                                                                   \
     template <class T>                                                                               \
-    static inline T name##_sync(unsigned mask, T value, unsigned by, int width = EK_WAVE, EK_SHIM_LINE) { \
-        using namespace ek_shim;                                                                     \
+    static inline T name##_sync(unsigned mask, T value, unsigned by, int width = EK_WAVE, EK_EMULATOR_LINE) { \
+        using namespace ek_emulator;                                                                     \
         return bits<T>(shuffle(checked(mask, line), bits<u64>(value), pattern::how, by, width, line)); \
     }
-static inline unsigned __ballot_sync(unsigned mask, int vote, EK_SHIM_LINE) {
-    return ek_shim::ballot(ek_shim::checked(mask, line), vote, line);
+static inline unsigned __ballot_sync(unsigned mask, int vote, EK_EMULATOR_LINE) {
+    return ek_emulator::ballot(ek_emulator::checked(mask, line), vote, line);
 }
-static inline int __any_sync(unsigned mask, int vote, EK_SHIM_LINE) {
+static inline int __any_sync(unsigned mask, int vote, EK_EMULATOR_LINE) {
     return __ballot_sync(mask, vote, line) != 0;
 }
-static inline int __all_sync(unsigned mask, int vote, EK_SHIM_LINE) {
+static inline int __all_sync(unsigned mask, int vote, EK_EMULATOR_LINE) {
     return __ballot_sync(mask, !vote, line) == 0;
 }
-static inline void __syncwarp(unsigned mask = ~0u, EK_SHIM_LINE) { ek_shim::sync(ek_shim::checked(mask, line), true, line); }
-static inline unsigned __activemask(EK_SHIM_LINE) { return ek_shim::ballot(0, true, line); }
+static inline void __syncwarp(unsigned mask = ~0u, EK_EMULATOR_LINE) { ek_emulator::sync(ek_emulator::checked(mask, line), true, line); }
+static inline unsigned __activemask(EK_EMULATOR_LINE) { return ek_emulator::ballot(0, true, line); }
 #endif
-EK_SHIM_SHUFFLE(__shfl, index)
-EK_SHIM_SHUFFLE(__shfl_up, up)
-EK_SHIM_SHUFFLE(__shfl_down, down)
-EK_SHIM_SHUFFLE(__shfl_xor, butterfly)
+EK_EMULATOR_SHUFFLE(__shfl, index)
+EK_EMULATOR_SHUFFLE(__shfl_up, up)
+EK_EMULATOR_SHUFFLE(__shfl_down, down)
+EK_EMULATOR_SHUFFLE(__shfl_xor, butterfly)
 
 // Whatever blocks talk through is a point where another block may overtake this one.
-static inline void __threadfence() { ek_shim::fence(); }
-static inline void __threadfence_block() { ek_shim::pause(); }
-static inline void __threadfence_system() { ek_shim::fence(); }
-static inline void __nanosleep(unsigned) { ek_shim::pause(); }
+static inline void __threadfence() { ek_emulator::fence(); }
+static inline void __threadfence_block() { ek_emulator::pause(); }
+static inline void __threadfence_system() { ek_emulator::fence(); }
+static inline void __nanosleep(unsigned) { ek_emulator::pause(); }
 template <class T> static inline T __ldg(const T *from) { return *from; }
-template <class T> static inline T __ldcg(const T *from) { return ek_shim::pause(), *from; }
+template <class T> static inline T __ldcg(const T *from) { return ek_emulator::pause(), *from; }
 
-namespace ek_shim {
+namespace ek_emulator {
 
 template <class T> struct same {
     typedef T type;
@@ -259,7 +259,7 @@ template <class T, class Update> static inline T update(T *at, Update next) {
 }
 
 template <class T> static inline T wrapping_add(T a, T b) { return T(u64(a) + u64(b)); }
-#ifdef EK_SHIM_HIP
+#ifdef EK_EMULATOR_HIP
 static inline float flushed(float x) { return x; }
 #else
 // CUDA's atomic addition flushes subnormal terms and sums.
@@ -268,28 +268,28 @@ static inline float flushed(float x) { return __builtin_fabsf(x) < __FLT_MIN__ ?
 static inline float wrapping_add(float a, float b) { return flushed(flushed(a) + flushed(b)); }
 static inline double wrapping_add(double a, double b) { return a + b; }
 
-} // namespace ek_shim
+} // namespace ek_emulator
 
-#define EK_SHIM_ATOMIC(name, result)                                                                 \
-    template <class T> __noinline__ static T name(T *at, typename ek_shim::same<T>::type value) {    \
-        return ek_shim::update(at, [=](T old) -> T { return result; });                              \
+#define EK_EMULATOR_ATOMIC(name, result)                                                                 \
+    template <class T> __noinline__ static T name(T *at, typename ek_emulator::same<T>::type value) {    \
+        return ek_emulator::update(at, [=](T old) -> T { return result; });                              \
     }
-EK_SHIM_ATOMIC(atomicAdd, ek_shim::wrapping_add(old, value))
-EK_SHIM_ATOMIC(atomicSub, ek_shim::u64(old) - ek_shim::u64(value))
-EK_SHIM_ATOMIC(atomicExch, value)
-EK_SHIM_ATOMIC(atomicMin, value < old ? value : old)
-EK_SHIM_ATOMIC(atomicMax, value > old ? value : old)
-EK_SHIM_ATOMIC(atomicAnd, old & value)
-EK_SHIM_ATOMIC(atomicOr, old | value)
-EK_SHIM_ATOMIC(atomicXor, old ^ value)
-EK_SHIM_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+EK_EMULATOR_ATOMIC(atomicAdd, ek_emulator::wrapping_add(old, value))
+EK_EMULATOR_ATOMIC(atomicSub, ek_emulator::u64(old) - ek_emulator::u64(value))
+EK_EMULATOR_ATOMIC(atomicExch, value)
+EK_EMULATOR_ATOMIC(atomicMin, value < old ? value : old)
+EK_EMULATOR_ATOMIC(atomicMax, value > old ? value : old)
+EK_EMULATOR_ATOMIC(atomicAnd, old & value)
+EK_EMULATOR_ATOMIC(atomicOr, old | value)
+EK_EMULATOR_ATOMIC(atomicXor, old ^ value)
+EK_EMULATOR_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 template <class T>
-__noinline__ static T atomicCAS(T *at, typename ek_shim::same<T>::type expected, typename ek_shim::same<T>::type value) {
-    return ek_shim::update(at, [=](T old) { return old == expected ? value : old; });
+__noinline__ static T atomicCAS(T *at, typename ek_emulator::same<T>::type expected, typename ek_emulator::same<T>::type value) {
+    return ek_emulator::update(at, [=](T old) { return old == expected ? value : old; });
 }
 
-#define __atomic_load_n(at, ...) __atomic_load_n(ek_shim::reading(at), __VA_ARGS__)
-#define __atomic_store_n(at, ...) __atomic_store_n(ek_shim::writing(at), __VA_ARGS__)
-#define for(...) for (__VA_ARGS__) if (ek_shim::tick()) {} else
-#define while(...) while (ek_shim::tick() || (__VA_ARGS__))
-#define goto if (ek_shim::tick()) {} else goto
+#define __atomic_load_n(at, ...) __atomic_load_n(ek_emulator::reading(at), __VA_ARGS__)
+#define __atomic_store_n(at, ...) __atomic_store_n(ek_emulator::writing(at), __VA_ARGS__)
+#define for(...) for (__VA_ARGS__) if (ek_emulator::tick()) {} else
+#define while(...) while (ek_emulator::tick() || (__VA_ARGS__))
+#define goto if (ek_emulator::tick()) {} else goto

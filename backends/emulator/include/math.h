@@ -1,26 +1,26 @@
 // The mathematical and bit functions of CUDA and HIP, on the host's libm.
 
-#define EK_SHIM_MATH_1(name)                                                                         \
+#define EK_EMULATOR_MATH_1(name)                                                                         \
     extern "C" double name(double) noexcept;                                                         \
     extern "C" float name##f(float) noexcept;                                                        \
     static inline float name(float x) { return name##f(x); }
-#define EK_SHIM_MATH_2(name)                                                                         \
+#define EK_EMULATOR_MATH_2(name)                                                                         \
     extern "C" double name(double, double) noexcept;                                                 \
     extern "C" float name##f(float, float) noexcept;                                                 \
     static inline float name(float x, float y) { return name##f(x, y); }
 
-EK_SHIM_MATH_1(fabs) EK_SHIM_MATH_1(sqrt) EK_SHIM_MATH_1(cbrt)
-EK_SHIM_MATH_1(floor) EK_SHIM_MATH_1(ceil) EK_SHIM_MATH_1(trunc)
-EK_SHIM_MATH_1(round) EK_SHIM_MATH_1(rint) EK_SHIM_MATH_1(nearbyint)
-EK_SHIM_MATH_1(exp) EK_SHIM_MATH_1(exp2) EK_SHIM_MATH_1(exp10) EK_SHIM_MATH_1(expm1)
-EK_SHIM_MATH_1(log) EK_SHIM_MATH_1(log2) EK_SHIM_MATH_1(log10) EK_SHIM_MATH_1(log1p)
-EK_SHIM_MATH_1(sin) EK_SHIM_MATH_1(cos) EK_SHIM_MATH_1(tan)
-EK_SHIM_MATH_1(asin) EK_SHIM_MATH_1(acos) EK_SHIM_MATH_1(atan)
-EK_SHIM_MATH_1(sinh) EK_SHIM_MATH_1(cosh) EK_SHIM_MATH_1(tanh)
-EK_SHIM_MATH_1(asinh) EK_SHIM_MATH_1(acosh) EK_SHIM_MATH_1(atanh)
-EK_SHIM_MATH_1(erf) EK_SHIM_MATH_1(erfc) EK_SHIM_MATH_1(tgamma) EK_SHIM_MATH_1(lgamma)
-EK_SHIM_MATH_2(pow) EK_SHIM_MATH_2(atan2) EK_SHIM_MATH_2(hypot) EK_SHIM_MATH_2(fmod)
-EK_SHIM_MATH_2(fmin) EK_SHIM_MATH_2(fmax) EK_SHIM_MATH_2(copysign) EK_SHIM_MATH_2(nextafter)
+EK_EMULATOR_MATH_1(fabs) EK_EMULATOR_MATH_1(sqrt) EK_EMULATOR_MATH_1(cbrt)
+EK_EMULATOR_MATH_1(floor) EK_EMULATOR_MATH_1(ceil) EK_EMULATOR_MATH_1(trunc)
+EK_EMULATOR_MATH_1(round) EK_EMULATOR_MATH_1(rint) EK_EMULATOR_MATH_1(nearbyint)
+EK_EMULATOR_MATH_1(exp) EK_EMULATOR_MATH_1(exp2) EK_EMULATOR_MATH_1(exp10) EK_EMULATOR_MATH_1(expm1)
+EK_EMULATOR_MATH_1(log) EK_EMULATOR_MATH_1(log2) EK_EMULATOR_MATH_1(log10) EK_EMULATOR_MATH_1(log1p)
+EK_EMULATOR_MATH_1(sin) EK_EMULATOR_MATH_1(cos) EK_EMULATOR_MATH_1(tan)
+EK_EMULATOR_MATH_1(asin) EK_EMULATOR_MATH_1(acos) EK_EMULATOR_MATH_1(atan)
+EK_EMULATOR_MATH_1(sinh) EK_EMULATOR_MATH_1(cosh) EK_EMULATOR_MATH_1(tanh)
+EK_EMULATOR_MATH_1(asinh) EK_EMULATOR_MATH_1(acosh) EK_EMULATOR_MATH_1(atanh)
+EK_EMULATOR_MATH_1(erf) EK_EMULATOR_MATH_1(erfc) EK_EMULATOR_MATH_1(tgamma) EK_EMULATOR_MATH_1(lgamma)
+EK_EMULATOR_MATH_2(pow) EK_EMULATOR_MATH_2(atan2) EK_EMULATOR_MATH_2(hypot) EK_EMULATOR_MATH_2(fmod)
+EK_EMULATOR_MATH_2(fmin) EK_EMULATOR_MATH_2(fmax) EK_EMULATOR_MATH_2(copysign) EK_EMULATOR_MATH_2(nextafter)
 
 static inline double rsqrt(double x) { return 1 / sqrt(x); }
 static inline float rsqrtf(float x) { return 1 / sqrtf(x); }
@@ -30,17 +30,17 @@ extern "C" float fmaf(float, float, float) noexcept;
 static inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
 
 // The sanitizer is set to ignore the C library.
-static inline void *ek_shim_copy(void *to, const void *from, size_t bytes) {
+static inline void *ek_emulator_copy(void *to, const void *from, size_t bytes) {
     __tsan_read_range(from, bytes);
     __tsan_write_range(to, bytes);
     return __builtin_memcpy(to, from, bytes);
 }
-static inline void *ek_shim_fill(void *to, int value, size_t bytes) {
+static inline void *ek_emulator_fill(void *to, int value, size_t bytes) {
     __tsan_write_range(to, bytes);
     return __builtin_memset(to, value, bytes);
 }
-#define memcpy(...) ek_shim_copy(__VA_ARGS__)
-#define memset(...) ek_shim_fill(__VA_ARGS__)
+#define memcpy(...) ek_emulator_copy(__VA_ARGS__)
+#define memset(...) ek_emulator_fill(__VA_ARGS__)
 
 template <class T> static inline bool isnan(T x) { return __builtin_isnan(x); }
 template <class T> static inline bool isinf(T x) { return __builtin_isinf(x); }
@@ -49,13 +49,13 @@ template <class T> static inline bool signbit(T x) { return __builtin_signbit(x)
 template <class T> static inline T min(T a, T b) { return b < a || a != a ? b : a; }
 template <class T> static inline T max(T a, T b) { return b > a || a != a ? b : a; }
 
-#define EK_SHIM_CAST(name, From, To) static inline To name(From x) { return __builtin_bit_cast(To, x); }
-EK_SHIM_CAST(__float_as_uint, float, unsigned)
-EK_SHIM_CAST(__uint_as_float, unsigned, float)
-EK_SHIM_CAST(__float_as_int, float, int)
-EK_SHIM_CAST(__int_as_float, int, float)
-EK_SHIM_CAST(__double_as_longlong, double, long long)
-EK_SHIM_CAST(__longlong_as_double, long long, double)
+#define EK_EMULATOR_CAST(name, From, To) static inline To name(From x) { return __builtin_bit_cast(To, x); }
+EK_EMULATOR_CAST(__float_as_uint, float, unsigned)
+EK_EMULATOR_CAST(__uint_as_float, unsigned, float)
+EK_EMULATOR_CAST(__float_as_int, float, int)
+EK_EMULATOR_CAST(__int_as_float, int, float)
+EK_EMULATOR_CAST(__double_as_longlong, double, long long)
+EK_EMULATOR_CAST(__longlong_as_double, long long, double)
 
 static inline int __popc(unsigned x) { return __builtin_popcount(x); }
 static inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }

@@ -55,7 +55,7 @@ impl Options {
         let mut flags: Vec<_> = FLAGS.iter().map(|&flag| flag.to_owned()).collect();
         flags.push(format!("-DEK_WAVE={}", self.wave));
         if self.vendor == Vendor::Hip {
-            flags.push("-DEK_SHIM_HIP".to_owned());
+            flags.push("-DEK_EMULATOR_HIP".to_owned());
         }
         let arithmetic: &[&str] = match self.fuse {
             true => &["-O2", "-march=native", "-ffp-contract=fast"],
@@ -78,7 +78,7 @@ impl Options {
 
 /// The symbol of a kernel's description.
 pub fn symbol(key: &str, kernel: &str) -> String {
-    format!("ek_shim_{kernel}_{key}")
+    format!("ek_emulator_{kernel}_{key}")
 }
 
 /// The library that holds a unit, which is compiled if the cache lacks it. An error is g++'s log.
@@ -130,6 +130,6 @@ fn file(cache: &Path, key: &str) -> PathBuf {
 fn describe(key: &str, text: &str) -> String {
     entries(text).into_iter().fold(text.to_owned(), |text, entry| {
         let max_threads = entry.max_threads.unwrap_or_else(|| MAX_THREADS.to_string());
-        text + &format!("\nEK_SHIM_ENTRY({}, {}, {max_threads})", symbol(key, entry.name), entry.name)
+        text + &format!("\nEK_EMULATOR_ENTRY({}, {}, {max_threads})", symbol(key, entry.name), entry.name)
     })
 }

@@ -3,7 +3,7 @@
 //!
 //! One library answers to all the vendors' file names. Its compiler is g++, and each thread of a
 //! kernel is a fiber or a thread of the host. It takes the least convenient course that the vendors'
-//! rules allow, and reports what they leave undefined. `docs/guide/backends.md` lists the checks.
+//! rules allow, and reports what they leave undefined. `docs/contributing/without-a-gpu.md` lists the checks.
 #![cfg(target_os = "linux")]
 
 mod api;

@@ -2,7 +2,7 @@
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Argument, Launch, MAX_RANGE_RANK};
-use einkorn_core::ir::{Access, Guard};
+use einkorn_ir::{Access, Guard};
 
 /// One number for each axis.
 pub type Point = [usize; MAX_RANGE_RANK];

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use einkorn_core::internal::{Body, Cx, Faults, Flow, Launch, Scattered, Stop, Use, Worker};
-use einkorn_core::ir::Access;
 use einkorn_core::{DeviceInfo, Layout, Result};
+use einkorn_ir::Access;
 use smallvec::SmallVec;
 
 use crate::Isa;

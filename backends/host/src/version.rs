@@ -2,7 +2,7 @@
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Body, Cx, Faults, Flow, Index, IndexForm, Worker};
-use einkorn_core::ir::Program;
+use einkorn_ir::Program;
 
 use crate::Isa;
 use crate::inner_loop::InnerLoop;
@@ -26,7 +26,7 @@ pub fn instruction_set(widest: Isa, program: &Program) -> Isa {
         let summary = program.functions[program.body].summary;
         !summary.endless && summary.cost <= COPY_COST
     };
-    if widest == Isa::Avx512 && program.walks_columns && only_moves() { Isa::Avx2 } else { widest }
+    if widest == Isa::Avx512 && program.transposes && only_moves() { Isa::Avx2 } else { widest }
 }
 
 macro_rules! versions {

@@ -7,9 +7,9 @@ use crate::Obstacle;
 
 /// A program that has nothing that the vectoriser lacks.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Survey {
+pub struct Legality {
     /// Whether it has more than arithmetic on elements that are checked at launch, which LLVM vectorises well.
-    pub intricate: bool,
+    pub profitable: bool,
     /// Whether it computes more with `f64` than with `f32`.
     pub wide: bool,
 }
@@ -21,15 +21,15 @@ fn is_foreign(ty: &Type) -> bool {
     ty.contains(|scalar| scalar.is_half() || scalar.size() == 16)
 }
 
-struct Surveyor<'a> {
+struct Visitor<'a> {
     program: &'a Program,
     seen: Vec<bool>,
-    intricate: bool,
+    profitable: bool,
     /// The operations on `f64`, less those on `f32`.
     balance: isize,
 }
 
-impl Survey {
+impl Legality {
     /// Or the first thing that keeps the program scalar.
     pub fn of(program: &Program) -> Result<Self, Obstacle> {
         let body = &program.functions[program.body];
@@ -46,19 +46,19 @@ impl Survey {
             });
         }
         let seen = vec![false; program.functions.len()];
-        let mut surveyor = Surveyor { program, seen, intricate: false, balance: 0 };
-        surveyor.function(program.body)?;
+        let mut visitor = Visitor { program, seen, profitable: false, balance: 0 };
+        visitor.function(program.body)?;
         if let Some(reduction) = &program.reduction {
-            let others = surveyor.intricate;
-            surveyor.reduction(reduction).map_err(whole)?;
+            let others = visitor.profitable;
+            visitor.reduction(reduction).map_err(whole)?;
             // LLVM vectorises a reducer of one number by itself.
-            surveyor.intricate = others || (surveyor.intricate && reduction.ty.scalar().is_none());
+            visitor.profitable = others || (visitor.profitable && reduction.ty.scalar().is_none());
         }
-        Ok(Self { intricate: surveyor.intricate, wide: surveyor.balance > 0 })
+        Ok(Self { profitable: visitor.profitable, wide: visitor.balance > 0 })
     }
 }
 
-impl Surveyor<'_> {
+impl Visitor<'_> {
     fn function(&mut self, id: FunctionId) -> Result<(), Obstacle> {
         if std::mem::replace(&mut self.seen[id], true) {
             return Ok(());
@@ -91,7 +91,7 @@ impl Surveyor<'_> {
 
     fn statement(&mut self, stmt: &Stmt) -> Result<(), &'static str> {
         let mut operands = visit::operands(stmt);
-        self.intricate |= match &stmt.kind {
+        self.profitable |= match &stmt.kind {
             StmtKind::Print { .. } => return Err("it prints, and one index's lines must stay together"),
             StmtKind::Exchange { .. } => return Err("it works in a group"),
             StmtKind::Atomic { op, .. } if *op != AtomicOp::Add => {
@@ -125,7 +125,7 @@ impl Surveyor<'_> {
         let scalar = expr.ty.scalar();
         self.balance += isize::from(scalar == Some(Scalar::F64)) - isize::from(scalar == Some(Scalar::F32));
         let is_float = |expr: &Expr| expr.ty.scalar().is_some_and(Scalar::is_float);
-        self.intricate |= match &expr.kind {
+        self.profitable |= match &expr.kind {
             _ if is_foreign(&expr.ty) => return Err(TYPES),
             ExprKind::Helper(..) => return Err("it has vectors of its own"),
             ExprKind::Intrinsic(intrinsic, _) => intrinsic.is_transcendental(),

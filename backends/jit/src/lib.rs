@@ -19,7 +19,7 @@ mod x86;
 
 pub use frame::MAX_LANES;
 pub use kernel::{Kernel, Rectangle, Stopped, Totals};
-pub use legality::Survey;
+pub use legality::Legality;
 pub use obstacle::Obstacle;
 pub use request::{Request, Shape};
 pub use signature::{Arguments, Signature};

@@ -3,7 +3,7 @@
 use einkorn_core::internal::Isa;
 use einkorn_ir::Program;
 
-use crate::{Signature, Survey};
+use crate::{Legality, Signature};
 
 /// Which indices of a rectangle are the lanes of one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +37,7 @@ pub struct Request<'a> {
     /// The kernel.
     pub program: &'a Program,
     /// The program's.
-    pub survey: Survey,
+    pub legality: Legality,
     /// What its launches have in common.
     pub signature: &'a Signature,
     /// The widest instruction set that it may use.

@@ -48,7 +48,7 @@ pub struct Program {
     /// number of lanes.
     pub sees_target: Option<(&'static str, u32)>,
     /// Whether the last index of a nested range runs down a column of scratch, as in a transposition.
-    pub walks_columns: bool,
+    pub transposes: bool,
     /// Whether it has a loop that may wait for another thread's atomic operation.
     pub waits: bool,
     /// The captures that a device may lay out in its own way.

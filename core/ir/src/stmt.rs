@@ -9,12 +9,25 @@ pub type Label = usize;
 pub type Block = Vec<Stmt>;
 
 /// A statement and its line in [`Function::file`](crate::Function).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Stmt {
     /// The line in the Rust source.
     pub line: u32,
     /// What it does.
     pub kind: StmtKind,
+}
+
+impl Clone for Stmt {
+    /// A chain of `else if` nests hundreds deep, and unoptimised, the derived clone of a kind takes 7 KB of stack.
+    fn clone(&self) -> Self {
+        let kind = match &self.kind {
+            StmtKind::If(condition, then, otherwise) => {
+                StmtKind::If(condition.clone(), then.clone(), otherwise.clone())
+            }
+            other => other.clone(),
+        };
+        Self::new(self.line, kind)
+    }
 }
 
 impl Stmt {

@@ -233,7 +233,7 @@ unsafe impl<T: Num + From<S>, S: Scalar> traits::From<S> for T {
 
 /// `from`, as path lookup finds it on any type.
 pub trait Converted: Sized {
-    /// The twin of `from`.
+    /// The companion of `from`.
     #[inline(always)]
     fn __device_from<S>(value: S, cx: Cx<'_>) -> (Flow<Self>, PhantomData<Self::Token>)
     where

@@ -7,6 +7,7 @@ mod raw;
 mod scatter;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use einkorn_ir::{Constant, Program, Type};
 pub use exclusion::Use;
@@ -14,8 +15,8 @@ pub(crate) use prepare::Numbering;
 pub use raw::RawView;
 pub use scatter::{MAX_PLAIN_SCATTERS, Scattered, Worker};
 
-use crate::memory::DeviceBuffer;
-use crate::{Error, Layout};
+use crate::memory::{DeviceBuffer, Queue};
+use crate::{Error, Layout, Result};
 
 /// The most axes that a range policy can have.
 pub const MAX_RANGE_RANK: usize = 6;
@@ -180,6 +181,21 @@ impl<'a> Launch<'a> {
             }
         })
     }
+}
+
+/// A device's queue, as an execution space sees it.
+///
+/// # Safety
+/// As for [`Queue`].
+pub unsafe trait Launcher: Queue {
+    /// Queues a kernel. A reduction or a scan with no destination also waits, and writes its total to `result`.
+    ///
+    /// # Safety
+    /// The arguments are the program's captures, borrowed as it says, and `result` has room for the total.
+    unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()>;
+
+    /// Another queue on the same device, or `None` if the driver has only one.
+    fn sibling(&self) -> Result<Option<Arc<dyn Launcher>>>;
 }
 
 /// The half-open range of `i` for which `i + distance`, or `i - distance`, is below `extent`.

@@ -67,7 +67,7 @@ struct Module {
     /// The value of `IS_HOST`.
     is_host: bool,
     sees_target: Option<builder::Location>,
-    walks_columns: bool,
+    transposes: bool,
     /// The width of the kernel's `Lanes`.
     lanes: Option<VectorWidth>,
     /// Whether it numbers the lanes of such a vector itself, so that they need not stand for its indices.
@@ -227,7 +227,7 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
         fuse: syntax.fuse,
         native_math: syntax.native_math,
         sees_target: module.sees_target,
-        walks_columns: module.walks_columns,
+        transposes: module.transposes,
         converted,
         whole_vectors: module
             .lanes

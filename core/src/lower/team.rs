@@ -199,7 +199,7 @@ impl Builder<'_> {
             let NestedAxis { start, end, .. } = &axes[guard.index];
             let base = target(self.place(&guard.base)?);
             let mut extents = shape(&base);
-            self.module.walks_columns |= matches!(base.root, Root::Scratch(_))
+            self.module.transposes |= matches!(base.root, Root::Scratch(_))
                 && guard.index + 1 == axes.len()
                 && guard.axis + 1 < extents.len();
             let extent = extents.swap_remove(guard.axis);

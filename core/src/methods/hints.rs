@@ -10,7 +10,7 @@ use crate::{Int, device};
 struct assume {}
 
 impl assume {
-    #[allow(dead_code, reason = "every twin has it")]
+    #[allow(dead_code, reason = "every companion has it")]
     const HAS_SIDE_EFFECTS: bool = false;
     const DEVICE_FUNCTIONS_CANNOT_RECURSE: () = ();
 
@@ -44,6 +44,6 @@ macro_rules! hints {
 }
 
 hints! {
-    below walk_below <;
-    at_most walk_at_most <=;
+    below range_below <;
+    at_most range_at_most <=;
 }

@@ -54,7 +54,7 @@ pub use crate::error::Mismatch;
 /// What einkorn's own crates use.
 #[doc(hidden)]
 pub mod internal {
-    pub use super::kokkos::enrol;
+    pub use super::kokkos::{Drain, enrol};
     pub use super::registry::wants_device_times;
     pub use super::repeat::{is_checking, repeating};
     pub use super::scope::{Allocation, Observed, current, watch};

@@ -109,7 +109,7 @@ fn device_only<T>() -> T {
 builtin!(pack[T: Num, W: Width](_vector: Simd<T, W>) -> Packed<T, W>, effects: false, R => Fact::Type(R::ty()), device_only());
 builtin!(unpack[T: Num, W: Width](_words: Packed<T, W>) -> Simd<T, W>, effects: false, R => Fact::Type(R::ty()), device_only());
 
-/// Declares the twins of the helpers in `lanes.h`, which work on one word of lanes of type `T`.
+/// Declares the companions of the helpers in `lanes.h`, which work on one word of lanes of type `T`.
 macro_rules! helpers {
     ($($name:ident)*) => {$(
         pub struct $name {}

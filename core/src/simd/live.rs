@@ -8,7 +8,7 @@ use crate::context::{Cx, Flow};
 use crate::methods::Builtin;
 use crate::reflection::{Fact, Token, VectorWidth};
 
-/// Declares twins that are generic over a width, and take nothing.
+/// Declares companions that are generic over a width, and take nothing.
 macro_rules! questions {
     ($($(#[$doc:meta])* $name:ident $fact:ident;)*) => {$(
         $(#[$doc])*

@@ -101,9 +101,9 @@ impl<'a> Comparison<'a> {
                 let bits = unsafe {
                     [leaf.read(span.after.as_ptr().add(offset)), leaf.read(span.shadow().add(offset))]
                 };
-                if let Some(mut mismatch) = self
-                    .judge(leaf, bits, || self.tolerances.element(captured, offset + leaf.offset, leaf.scalar))
-                {
+                if let Some(mut mismatch) = self.judge(leaf, bits, || {
+                    self.tolerances.element(captured, offset + leaf.offset, leaf.scalar)
+                }) {
                     (mismatch.view, mismatch.index) = (Some(view.label.to_owned()), index);
                     return Some(mismatch);
                 }

@@ -6,8 +6,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use einkorn_core::internal::{Argument, Atomics, Owned, RawView, Readable, Referent, Shaped, Value};
-use einkorn_core::ir::{Access, Type};
 use einkorn_core::{AtomicSum, Element, MemorySpace};
+use einkorn_ir::{Access, Type};
 
 use crate::kernel::{address, view_value};
 

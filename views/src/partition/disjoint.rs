@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use einkorn_core::internal::{Argument, RawView, Readable, Referent, Shaped, Subscript, SubscriptMut, Value};
-use einkorn_core::ir::{Access, Type};
 use einkorn_core::{Element, MemorySpace, device};
+use einkorn_ir::{Access, Type};
 
 use crate::kernel::{address, view_value};
 

@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use einkorn_core::internal::{Argument, Cx, Flow, Proofs, RawView, Readable, Referent, Shaped, Value};
 use einkorn_core::internal::{ViewArgument, at};
-use einkorn_core::ir::{Access, Type};
 use einkorn_core::{AtomicNum, Element, MemorySpace, device};
+use einkorn_ir::{Access, Type};
 pub use operator::{ScatterIndex, ScatterOp};
 
 use crate::kernel::{address, specialised};

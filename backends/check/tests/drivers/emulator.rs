@@ -131,7 +131,7 @@ fn a_missing_barrier_shows(backend: Backend) {
 
 fn dynamic_shared_memory_is_poisoned_and_bounded(backend: Backend) {
     let run = |grid, bytes, body: &str| {
-        let body = format!("u64* slots = (u64*)ek_shim::dynamic_shared(); {body}");
+        let body = format!("u64* slots = (u64*)ek_emulator::dynamic_shared(); {body}");
         Rig::new(backend).run_with_shared(grid, bytes, &body)
     };
     let (body, expected) = reversal("__syncthreads();");

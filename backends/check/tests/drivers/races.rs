@@ -9,7 +9,7 @@ const RACE: &[&str] = &["ThreadSanitizer: data race", "ek_main"];
 const KERNELS: [(&str, &str); 3] = [
     (
         "barrier",
-        "__shared__ u64 slots[128]; u64* more = (u64*)ek_shim::dynamic_shared(); u64 me = threadIdx.x;
+        "__shared__ u64 slots[128]; u64* more = (u64*)ek_emulator::dynamic_shared(); u64 me = threadIdx.x;
         slots[me] = me; FIRST(__syncthreads());
         more[me] = slots[127 - me]; SECOND(__syncthreads());
         y[INDEX] = more[127 - me];",
@@ -37,7 +37,7 @@ const KERNELS: [(&str, &str); 3] = [
 
 /// `SYNC(n)` is a barrier for each group of `n` lanes.
 const SYNC: &str = r#"
-#ifdef EK_SHIM_HIP
+#ifdef EK_EMULATOR_HIP
 #define SYNC(n) if (n > 1) { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"); } __builtin_amdgcn_wave_barrier()
 #else
 #define SYNC(n) __syncwarp(((1u << n) - 1) << (me % 32 / n * n))

@@ -2,7 +2,7 @@
 
 //: ek_atomic_load_$T for u32 u64 on cuda
 EK_FN $T ek_atomic_load_$T($T* p) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     return __atomic_load_n(p, __ATOMIC_RELAXED);
 #else
     return *(volatile $T*)p;
@@ -11,7 +11,7 @@ EK_FN $T ek_atomic_load_$T($T* p) {
 
 //: ek_atomic_store_$T for u32 u64 on cuda
 EK_FN void ek_atomic_store_$T($T* p, $T a) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     __atomic_store_n(p, a, __ATOMIC_RELAXED);
 #else
     *(volatile $T*)p = a;

@@ -12,7 +12,7 @@ typedef unsigned long long u64;
 typedef float f32;
 #define EK_FN static __device__ __forceinline__
 // Told that one block on a multiprocessor will do, NVRTC spends registers on issuing loads early.
-#if defined(EK_EARLY_LOADS) && !defined(EK_SHIM)
+#if defined(EK_EARLY_LOADS) && !defined(EK_EMULATOR)
 #define EK_KERNEL extern "C" __global__ void __launch_bounds__(EK_BLOCK, 1)
 #else
 #define EK_KERNEL extern "C" __global__ void __launch_bounds__(EK_BLOCK)
@@ -148,14 +148,14 @@ EK_FN u64 ek_ballot(bool vote) { return __ballot(vote); }
 
 //: ek_pause on cuda
 EK_FN void ek_pause(void) {
-#if defined(EK_SHIM) || __CUDA_ARCH__ >= 700
+#if defined(EK_EMULATOR) || __CUDA_ARCH__ >= 700
     __nanosleep(200);
 #endif
 }
 
 //: ek_pause on hip
 EK_FN void ek_pause(void) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     __nanosleep(200);
 #else
     __builtin_amdgcn_s_sleep(4);
@@ -194,8 +194,8 @@ EK_FN EK_INDEX ek_split_index(EK_INDEX* number, ek_divisor divisor) {
 
 //: EK_DYNAMIC_SHARED on cuda hip
 // Declares `dynamic`, the shared memory whose size the launch gives.
-#ifdef EK_SHIM
-#define EK_DYNAMIC_SHARED u8* dynamic = (u8*)ek_shim::dynamic_shared()
+#ifdef EK_EMULATOR
+#define EK_DYNAMIC_SHARED u8* dynamic = (u8*)ek_emulator::dynamic_shared()
 #else
 extern __shared__ __attribute__((aligned(16))) u8 ek_dynamic[];
 #define EK_DYNAMIC_SHARED u8* dynamic = ek_dynamic

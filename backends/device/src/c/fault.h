@@ -64,7 +64,7 @@ EK_FN bool ek_poll_cached(ek_fault* fault) { return ek_poll(fault); }
 
 //: ek_cached_load on cuda
 EK_FN u32 ek_cached_load(u32* p) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     return ek_atomic_load_u32(p);
 #else
     u32 word;
@@ -75,7 +75,7 @@ EK_FN u32 ek_cached_load(u32* p) {
 
 //: ek_cached_store on cuda
 EK_FN void ek_cached_store(u32* p, u32 word) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     ek_atomic_store_u32(p, word);
 #else
     asm volatile("st.relaxed.cta.global.u32 [%0], %1;" : : "l"(p), "r"(word));
@@ -84,7 +84,7 @@ EK_FN void ek_cached_store(u32* p, u32 word) {
 
 //: ek_cached_load on hip
 EK_FN u32 ek_cached_load(u32* p) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     return ek_atomic_load_u32(p);
 #else
     return __hip_atomic_load(p, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);

@@ -32,7 +32,7 @@ EK_FN u64 ek_group_match(const ek_group* group, u32 byte) {
     u64 peers = group->lanes;
 #pragma unroll
     for (u32 bit = 1; bit < 256; bit *= 2) {
-#if defined(__CUDA_ARCH__) && !defined(EK_SHIM)
+#if defined(__CUDA_ARCH__) && !defined(EK_EMULATOR)
         // Written in C, the one predicate becomes two, and a mask. The bits come four at a time, since ptxas would load
         // seven predicates at once, and can then fail for want of another.
         u32 votes;

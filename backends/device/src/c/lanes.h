@@ -16,7 +16,7 @@ EK_FN u32 ek_packed_$F_$T(u32 a, u32 b) { return ek_lanewise_$F_$T(a, b); }
 //: ek_packed_$F_$T from add sub for i8 i16 u8 u16 on cuda
 // From sm_90 on, the compiler fuses this with a packed minimum or maximum of 16-bit lanes.
 EK_FN u32 ek_packed_$F_$T(u32 a, u32 b) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     return ek_lanewise_$F_$T(a, b);
 #else
     return $BITS == 16 ? __v$F2(a, b) : __v$F4(a, b);
@@ -25,7 +25,7 @@ EK_FN u32 ek_packed_$F_$T(u32 a, u32 b) {
 
 //: ek_packed_$F_$T from min max for i8 i16 u8 u16 on cuda
 EK_FN u32 ek_packed_$F_$T(u32 a, u32 b) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     return ek_lanewise_$F_$T(a, b);
 #else
     if ($MIN != 0) return $BITS == 16 ? __v$Fs2(a, b) : __v$Fs4(a, b);
@@ -35,7 +35,7 @@ EK_FN u32 ek_packed_$F_$T(u32 a, u32 b) {
 
 //: ek_packed_saturating_$F_$T from add sub for i8 i16 u8 u16 on cuda
 EK_FN u32 ek_packed_saturating_$F_$T(u32 a, u32 b) {
-#ifdef EK_SHIM
+#ifdef EK_EMULATOR
     return ek_lanewise_saturating_$F_$T(a, b);
 #else
     if ($MIN != 0) return $BITS == 16 ? __v$Fss2(a, b) : __v$Fss4(a, b);

@@ -10,10 +10,10 @@
 // AMD, f32     16 x 16   lane % 16   lane / 16   row 4 along + v, column across
 // AMD, f64     16 x 16   lane % 16   lane / 16   row along + 4 v, column across
 //
-// `tiling.rs` lays private state out to match. The shim has no such instructions, and uses shuffles.
+// `tiling.rs` lays private state out to match. The emulator has no such instructions, and uses shuffles.
 
 //: EK_MMA on cuda
-#if defined(EK_SHIM) || __CUDA_ARCH__ >= 800
+#if defined(EK_EMULATOR) || __CUDA_ARCH__ >= 800
 #define EK_MMA 1
 #else
 #define EK_MMA 0
@@ -24,7 +24,7 @@
 #define EK_MMA_ALONG (ek_lane() % 4)
 
 //: EK_MMA on hip
-#if (defined(EK_SHIM) && EK_WAVE == 64) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+#if (defined(EK_EMULATOR) && EK_WAVE == 64) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
 #define EK_MMA 1
 #else
 #define EK_MMA 0
@@ -34,9 +34,9 @@
 #define EK_MMA_ACROSS (ek_lane() % 16)
 #define EK_MMA_ALONG (ek_lane() / 16)
 
-//: ek_mma_on_shim on cuda
-#ifdef EK_SHIM
-template <class T> EK_FN void ek_mma_on_shim(T* sums, const T* left, const T* right, u32 depth) {
+//: ek_mma_on_emulator on cuda
+#ifdef EK_EMULATOR
+template <class T> EK_FN void ek_mma_on_emulator(T* sums, const T* left, const T* right, u32 depth) {
     const u32 group = ek_lane() / 4, within = ek_lane() % 4;
     for (u32 k = 0; k < 4 * depth; k++) {
         T rows[2], columns[2];
@@ -49,9 +49,9 @@ template <class T> EK_FN void ek_mma_on_shim(T* sums, const T* left, const T* ri
 }
 #endif
 
-//: ek_mma_on_shim on hip
-#ifdef EK_SHIM
-template <class T> EK_FN void ek_mma_on_shim(T* sums, const T* left, const T* right, u32 depth) {
+//: ek_mma_on_emulator on hip
+#ifdef EK_EMULATOR
+template <class T> EK_FN void ek_mma_on_emulator(T* sums, const T* left, const T* right, u32 depth) {
     for (u32 k = 0; k < 4 * depth; k++) {
         const T column = __shfl(right[k % depth], 16 * (k / depth) + ek_lane() % 16);
         for (u32 v = 0; v < 4; v++) {
@@ -62,21 +62,21 @@ template <class T> EK_FN void ek_mma_on_shim(T* sums, const T* left, const T* ri
 }
 #endif
 
-//: ek_mma_halves_on_shim_$T for f16 bf16 on cuda hip
-#ifdef EK_SHIM
-EK_FN void ek_mma_halves_on_shim_$T(f32* sums, const $T* left, u32 rows, const $T* right) {
+//: ek_mma_halves_on_emulator_$T for f16 bf16 on cuda hip
+#ifdef EK_EMULATOR
+EK_FN void ek_mma_halves_on_emulator_$T(f32* sums, const $T* left, u32 rows, const $T* right) {
     f32 wide_left[8], wide_right[4];
     for (u32 k = 0; k < 4 * rows; k++) wide_left[k] = ek_$T_to_f32(left[k]);
     for (u32 k = 0; k < 4; k++) wide_right[k] = ek_$T_to_f32(right[k]);
-    ek_mma_on_shim(sums, wide_left, wide_right, 4);
+    ek_mma_on_emulator(sums, wide_left, wide_right, 4);
 }
 #endif
 
 //: ek_mma_f64 on cuda
 #if EK_MMA
 EK_FN void ek_mma_f64(f64* sums, const f64* left, const f64* right) {
-#if defined(EK_SHIM)
-    ek_mma_on_shim(sums, left, right, 1);
+#if defined(EK_EMULATOR)
+    ek_mma_on_emulator(sums, left, right, 1);
 #elif __CUDA_ARCH__ >= 900
     asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
                  : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
@@ -97,8 +97,8 @@ EK_FN void ek_mma_f64(f64* sums, const f64* left, const f64* right) {
 EK_FN u32 ek_pair_$T(const $T* values) { return values[0].bits | (u32)values[1].bits << 16; }
 
 EK_FN void ek_mma_$T(f32* sums, const $T* left, const $T* right) {
-#ifdef EK_SHIM
-    ek_mma_halves_on_shim_$T(sums, left, 2, right);
+#ifdef EK_EMULATOR
+    ek_mma_halves_on_emulator_$T(sums, left, 2, right);
 #else
     // The registers of the left tile take the two rows in turn.
     asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.$T.$T.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
@@ -120,8 +120,8 @@ EK_FN void ek_mma_$T(f32* sums, const $T* left, const $T* right) {
 //: ek_mma_$T for f32 f64 on hip
 #if EK_MMA
 EK_FN void ek_mma_$T($T* sums, const $T* left, const $T* right) {
-#ifdef EK_SHIM
-    ek_mma_on_shim(sums, left, right, 1);
+#ifdef EK_EMULATOR
+    ek_mma_on_emulator(sums, left, right, 1);
 #else
     EK_MFMA($T_16x16x4$T, $T, left[0], right[0]);
 #endif
@@ -138,8 +138,8 @@ EK_FN void ek_mma_$T($T* sums, const $T* left, const $T* right) {
 //: ek_mma_$T for f16 bf16 on hip
 #if EK_MMA
 EK_FN void ek_mma_$T(f32* sums, const $T* left, const $T* right) {
-#ifdef EK_SHIM
-    ek_mma_halves_on_shim_$T(sums, left, 1, right);
+#ifdef EK_EMULATOR
+    ek_mma_halves_on_emulator_$T(sums, left, 1, right);
 #else
     const EK_FOUR(i16) a = {(i16)left[0].bits, (i16)left[1].bits, (i16)left[2].bits, (i16)left[3].bits};
     const EK_FOUR(i16) b = {(i16)right[0].bits, (i16)right[1].bits, (i16)right[2].bits, (i16)right[3].bits};

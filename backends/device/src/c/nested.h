@@ -14,7 +14,7 @@ EK_FN void ek_digits_$T($T* digits, const $T* counts, u32 axes, u32 number) {
 }
 
 //: ek_advance_$T for i32 u64
-// Adds one such spelling to another, so that a walk over the range never divides.
+// Adds one such spelling to another, so that a loop over the range never divides.
 EK_FN void ek_advance_$T($T* digits, const $T* step, const $T* counts, u32 axes) {
     bool carry = false;
 #pragma unroll
@@ -40,7 +40,7 @@ EK_FN ek_block16 ek_zeros16(void) {
 //: ek_copy_async on cuda
 // Starts a copy from global to shared memory, of 4, 8 or 16 aligned bytes.
 template <class T> EK_FN void ek_copy_async(T* to, const T* from) {
-#if defined(EK_SHIM) || __CUDA_ARCH__ < 800
+#if defined(EK_EMULATOR) || __CUDA_ARCH__ < 800
     *to = *from;
 #else
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;"
@@ -51,7 +51,7 @@ template <class T> EK_FN void ek_copy_async(T* to, const T* from) {
 
 //: ek_await_copies on cuda
 EK_FN void ek_await_copies(void) {
-#if !defined(EK_SHIM) && __CUDA_ARCH__ >= 800
+#if !defined(EK_EMULATOR) && __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" : : : "memory");
 #endif
 }

@@ -38,10 +38,10 @@ EK_FN void ek_visit(ek_thread* ek, bool fast, const EK_COORDINATE* at, ek_value*
     if (!ek->fault.stopped) *total = ek_join_0(ek, *total, value);
 }
 
-//: ek_walk_range
+//: ek_iterate_range
 // Visits this thread's indices until one faults. On a single axis its items lie a block apart, so that
 // a wave's accesses coalesce. Otherwise they are neighbours on the slowest axis, and share loads.
-EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
+EK_FN void ek_iterate(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
     const u32 last = EK_RANK - 1, step = EK_RANK == 1 ? EK_BLOCK : 1;
 #pragma unroll 1
     for (EK_INDEX tile = (EK_INDEX)p->grid.first + ek_block_rank(); tile < (EK_INDEX)p->grid.tiles; tile += ek_grid_size()) {
@@ -87,10 +87,10 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
     }
 }
 
-//: ek_walk_league
+//: ek_iterate_league
 // Runs this block's teams. All its threads hold the same values, and stop together. The league's extents
 // follow the indices.
-EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
+EK_FN void ek_iterate(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
 #pragma unroll 1
     for (EK_INDEX team = (EK_INDEX)p->grid.first + ek_block_rank(); team < (EK_INDEX)p->grid.tiles; team += ek_grid_size()) {
         EK_COORDINATE at[2 * EK_RANK];
@@ -109,7 +109,7 @@ EK_FN void ek_walk(ek_thread* ek, const ek_parameters* p EK_TOTAL_PARAMETER) {
 }
 
 //: ek_run_for
-EK_FN void ek_run(ek_thread* ek, const ek_parameters* p) { ek_walk(ek, p); }
+EK_FN void ek_run(ek_thread* ek, const ek_parameters* p) { ek_iterate(ek, p); }
 
 //: ek_finish
 // Joins the blocks' totals in a fixed order, and posts the result.
@@ -124,7 +124,7 @@ EK_FN void ek_finish(ek_thread* ek, u32 count) {
 //: ek_store_total
 EK_FN void ek_store_total(ek_thread* ek, const ek_parameters* p) {
     ek_value total = ek_identity_0(ek);
-    ek_walk(ek, p, &total);
+    ek_iterate(ek, p, &total);
 #if !EK_TEAMS
     total = ek_reduce_0(ek, total);
 #endif

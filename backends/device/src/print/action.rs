@@ -38,7 +38,7 @@ impl Body<'_, '_> {
             report = format!("if ({report}) {}", stores.join(", "));
         }
         self.lines.push(format!("if ({unless_fast}EK_UNLIKELY(!{holds})) {{ {report}; {} }}", self.stop));
-        self.unsure = true;
+        self.may_have_faulted = true;
     }
 
     pub(super) fn print(&mut self, site: usize, value: Option<&Expr>) {

@@ -4,7 +4,7 @@ use einkorn_ir::analysis::Effects;
 use einkorn_ir::{Barrier, Block, Collective, Form, LocalId};
 
 use super::function::Body;
-use super::range::{Crew, counter};
+use super::range::{Threads, counter};
 use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 
@@ -40,7 +40,7 @@ impl Body<'_, '_> {
             (Form::MultiplyAdd { sum, left, right }, _) if self.multiply_add([sum, left, right]) => {}
             (Form::Plain, _) if self.fill(collective) => {}
             _ => self.stoppable("", effects.faults, |body| {
-                body.work(collective, Crew::Team, reducer.as_ref(), slot.as_deref(), effects);
+                body.work(collective, Threads::Team, reducer.as_ref(), slot.as_deref(), effects);
             }),
         }
 
@@ -102,15 +102,15 @@ impl Body<'_, '_> {
     pub(super) fn work(
         &mut self,
         collective: &Collective,
-        crew: Crew,
+        threads: Threads,
         reducer: Option<&Reducer>,
         slot: Option<&str>,
         effects: Effects,
     ) {
         if let Some(range) = &collective.range {
-            return self.range(collective, range, crew, reducer, effects);
+            return self.range(collective, range, threads, reducer, effects);
         }
-        self.lines.push(format!("if ({} == 0) {{", crew.rank()));
+        self.lines.push(format!("if ({} == 0) {{", threads.rank()));
         self.block(&collective.body);
         if let (Some(slot), Some(value)) = (slot, &collective.value) {
             let value = self.expr(value);

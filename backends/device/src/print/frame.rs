@@ -96,11 +96,11 @@ impl<'p> Printer<'p> {
             );
         }
 
-        let walk = if program.teams { "ek_walk_league" } else { "ek_walk_range" };
+        let iterate = if program.teams { "ek_iterate_league" } else { "ek_iterate_range" };
         let block_scan = if plan.waves { "ek_wave_scan" } else { "ek_tree_scan" };
         let templates: &[&str] = match plan.pattern {
-            Pattern::For => &["ek_visit_for", walk, "ek_run_for"],
-            Pattern::Reduce => &["ek_visit_reduce", walk, "ek_finish", "ek_store_total", "ek_run_reduce"],
+            Pattern::For => &["ek_visit_for", iterate, "ek_run_for"],
+            Pattern::Reduce => &["ek_visit_reduce", iterate, "ek_finish", "ek_store_total", "ek_run_reduce"],
             Pattern::FixedOrderScan => &["ek_tile_access", block_scan, "ek_run_fixed_order"],
             Pattern::SinglePassScan => &["ek_tile_access", block_scan, "ek_run_look_back"],
         };

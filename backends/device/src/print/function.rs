@@ -47,7 +47,7 @@ pub(super) struct Body<'a, 'p> {
     /// Whether a group runs this code, and meets in it.
     pub(super) in_group: bool,
     /// Whether one of its threads may have faulted since it last met. None has when a function begins.
-    pub(super) unsure: bool,
+    pub(super) may_have_faulted: bool,
 }
 
 impl<'p> Printer<'p> {
@@ -114,7 +114,7 @@ impl<'a, 'p> Body<'a, 'p> {
             copies: Vec::new(),
             copy: None,
             in_group: printer.analysis.functions[id].synchronises,
-            unsure: false,
+            may_have_faulted: false,
             printer,
         }
     }

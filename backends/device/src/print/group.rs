@@ -8,7 +8,7 @@ use einkorn_ir::{Barrier, Collective, Exchange, Expr, LocalId, NestedRange, Stmt
 
 use super::Printer;
 use super::function::Body;
-use super::range::{Crew, counter};
+use super::range::{Threads, counter};
 use super::reducer::{Purpose, Reducer};
 use super::types::Space;
 use crate::Dialect;
@@ -28,8 +28,8 @@ impl Printer<'_> {
 
 impl Body<'_, '_> {
     /// The threads of a group, which is only one where there are no waves.
-    pub(super) fn group(&self) -> Crew {
-        if self.printer.plan.groups { Crew::Group } else { Crew::Alone }
+    pub(super) fn group(&self) -> Threads {
+        if self.printer.plan.groups { Threads::Group } else { Threads::Alone }
     }
 
     /// Gives each index to one of the team's groups.
@@ -43,7 +43,7 @@ impl Body<'_, '_> {
     ) {
         let (group, axis) = (self.group(), &range.axes[0]);
         let mut shift = "0";
-        if group == Crew::Group {
+        if group == Threads::Group {
             let size = self.expr(size);
             self.lines.push(format!("ek->group = ek_form_group({size});"));
             shift = "ek_trailing_zeros_u32(ek->group.size)";
@@ -62,7 +62,7 @@ impl Body<'_, '_> {
             body.lines
                 .push(format!("for ({} job = {first}; job < count0; job += {step}) {{", counter(range)));
             body.bind(Some(axis.index), Space::Private, "first0 + job");
-            (body.in_group, body.unsure) = (true, effects.faults);
+            (body.in_group, body.may_have_faulted) = (true, effects.faults);
             body.block(&collective.body);
             if let (Some(reducer), Some(value)) = (reducer, &collective.value) {
                 body.lines.push(format!("if ({} == 0) {{", group.rank()));
@@ -74,7 +74,7 @@ impl Body<'_, '_> {
             body.end_progress(progress);
         });
         self.in_group = false;
-        if group == Crew::Group
+        if group == Threads::Group
             && effects.faults
             && effects.synchronises
             && self.printer.plan.dialect == Dialect::Cuda
@@ -85,7 +85,7 @@ impl Body<'_, '_> {
 
     /// Makes sure that the whole group is still running. All its threads come here together.
     pub(super) fn meet(&mut self) {
-        if std::mem::take(&mut self.unsure) && self.in_group && self.group() == Crew::Group {
+        if std::mem::take(&mut self.may_have_faulted) && self.in_group && self.group() == Threads::Group {
             self.lines.push(format!("if (ek_group_meet(&ek->group, &ek->fault)) {}", self.stop));
         }
     }
@@ -100,12 +100,12 @@ impl Body<'_, '_> {
         if effects.synchronises && !effects.faults {
             self.meet();
         }
-        self.unsure || effects.faults
+        self.may_have_faulted || effects.faults
     }
 
     fn group_barrier(&mut self) {
         self.meet();
-        if self.group() == Crew::Group {
+        if self.group() == Threads::Group {
             self.lines.push("ek_group_barrier(&ek->group);");
         }
     }
@@ -124,18 +124,18 @@ impl Body<'_, '_> {
             let zero = self.printer.zero(&value.ty);
             self.lines.push(format!("{result} = {zero};"));
         }
-        let unsure = self.unsure || effects.faults;
+        let may_have_faulted = self.may_have_faulted || effects.faults;
         // A fault here leaves all of the group's work, and not just this collective.
         self.lines.push("{");
         self.work(collective, group, reducer.as_ref(), broadcast.map(|(result, _)| result), effects);
         self.lines.push("}");
-        (self.lines.line, self.unsure) = (line, unsure);
+        (self.lines.line, self.may_have_faulted) = (line, may_have_faulted);
 
         if let (Some(result), Some(reducer)) = (&result, &reducer) {
             let total = self.group_total(reducer, "total");
             self.lines.push(format!("{result} = {total};"));
             self.after_join(reducer);
-        } else if let Some((result, value)) = broadcast.filter(|_| group == Crew::Group) {
+        } else if let Some((result, value)) = broadcast.filter(|_| group == Threads::Group) {
             self.meet();
             let shuffle = self.printer.shuffle(&value.ty, "from");
             self.lines.push(format!("{result} = {shuffle}(ek, {result}, 0);"));
@@ -148,12 +148,12 @@ impl Body<'_, '_> {
 
     fn group_total(&mut self, reducer: &Reducer, value: &str) -> String {
         self.meet();
-        if self.group() == Crew::Group { reducer.call("reduce", &[value]) } else { value.to_owned() }
+        if self.group() == Threads::Group { reducer.call("reduce", &[value]) } else { value.to_owned() }
     }
 
     /// A thread whose join faults stays for the other shuffles, and then none may use the total.
     fn after_join(&mut self, reducer: &Reducer) {
-        self.unsure |= reducer.faults;
+        self.may_have_faulted |= reducer.faults;
         self.meet();
     }
 
@@ -161,10 +161,10 @@ impl Body<'_, '_> {
         let value = self.expr(&arguments[0]);
         self.meet();
         let how = match op {
-            Exchange::Ballot if self.group() == Crew::Alone => {
+            Exchange::Ballot if self.group() == Threads::Alone => {
                 return self.bind(Some(result), Space::Private, &format!("(u64)({value})"));
             }
-            Exchange::Match if self.group() == Crew::Alone => {
+            Exchange::Match if self.group() == Threads::Alone => {
                 return self.bind(Some(result), Space::Private, "1");
             }
             Exchange::Match => {
@@ -174,7 +174,7 @@ impl Body<'_, '_> {
                     &format!("ek_group_match(&ek->group, {value})"),
                 );
             }
-            _ if self.group() == Crew::Alone => return self.bind(Some(result), Space::Private, &value),
+            _ if self.group() == Threads::Alone => return self.bind(Some(result), Space::Private, &value),
             Exchange::Ballot => {
                 return self.bind(
                     Some(result),

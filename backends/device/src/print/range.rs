@@ -14,13 +14,13 @@ const MAX_ROUNDS: u64 = 32;
 
 /// The threads that share a range.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Crew {
+pub(super) enum Threads {
     Team,
     Group,
     Alone,
 }
 
-impl Crew {
+impl Threads {
     pub(super) fn rank(self) -> &'static str {
         ["ek_thread_rank()", "ek->group.rank", "0"][self as usize]
     }
@@ -32,10 +32,10 @@ impl Crew {
 
 /// One range, while it is printed.
 #[derive(Clone, Copy)]
-struct Walk<'c> {
+struct LoopNest<'c> {
     collective: &'c Collective,
     range: &'c NestedRange,
-    crew: Crew,
+    threads: Threads,
     reducer: Option<&'c Reducer>,
     progress: Progress<'c>,
     /// The distance between a thread's indices.
@@ -43,7 +43,7 @@ struct Walk<'c> {
     line: u32,
 }
 
-impl Walk<'_> {
+impl LoopNest<'_> {
     /// The `k`-th of a list for each axis.
     fn each(self, item: impl FnMut(usize) -> String) -> Vec<String> {
         (0..self.range.axes.len()).map(item).collect()
@@ -89,7 +89,7 @@ impl Body<'_, '_> {
     }
 
     /// The conditions under which the body's checks that have a proof cannot fail.
-    fn proofs(&mut self, Walk { collective, range, .. }: Walk<'_>) -> Vec<String> {
+    fn proofs(&mut self, LoopNest { collective, range, .. }: LoopNest<'_>) -> Vec<String> {
         let has = |proof| {
             visit::any(
                 &collective.body,
@@ -107,44 +107,45 @@ impl Body<'_, '_> {
         &mut self,
         collective: &Collective,
         range: &NestedRange,
-        crew: Crew,
+        threads: Threads,
         reducer: Option<&Reducer>,
         effects: Effects,
     ) {
         let (line, progress) = (self.lines.line, self.begin_progress(collective, reducer));
-        let varies = crew == Crew::Team && self.is_unshared(range, "count").is_some();
-        let stride = if varies { "stride" } else { crew.size() };
-        self.walk(Walk { collective, range, crew, reducer, progress, stride, line }, effects);
+        let varies = threads == Threads::Team && self.is_unshared(range, "count").is_some();
+        let stride = if varies { "stride" } else { threads.size() };
+        self.loops(LoopNest { collective, range, threads, reducer, progress, stride, line }, effects);
         self.end_progress(progress);
     }
 
-    fn walk(&mut self, walk: Walk<'_>, effects: Effects) {
-        let (Walk { collective, range, crew, .. }, plan) = (walk, self.printer.plan);
+    fn loops(&mut self, nest: LoopNest<'_>, effects: Effects) {
+        let (LoopNest { collective, range, threads, .. }, plan) = (nest, self.printer.plan);
         self.bounds(range);
-        let fits = self.proofs(walk);
+        let fits = self.proofs(nest);
 
         let mut tiling = None;
         visit::places_within(collective, &mut |place| tiling = tiling.or(self.tiling_of(place)));
         if let Some(tiling) = tiling {
-            return self.walk_registers(walk, &plan.storage.tilings[tiling], &fits);
+            return self.loop_over_registers(nest, &plan.storage.tilings[tiling], &fits);
         }
         let light = is_light(effects);
-        if let Some((extents, mut conditions)) = self.full_box(range, effects).filter(|_| crew == Crew::Team)
+        if let Some((extents, mut conditions)) =
+            self.full_box(range, effects).filter(|_| threads == Threads::Team)
         {
             conditions.extend(fits.iter().cloned());
             self.open(&conditions);
-            self.walk_box(walk, &extents, !fits.is_empty());
+            self.loop_over_box(nest, &extents, !fits.is_empty());
             if !conditions.is_empty() {
                 self.lines.push("} else {");
-                self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
-                self.walk_rest(walk, None);
+                self.begin_loop(nest, &nest.each(|a| format!("count{a}")));
+                self.loop_over_rest(nest, None);
             }
             return self.lines.push("}");
         }
-        self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
+        self.begin_loop(nest, &nest.each(|a| format!("count{a}")));
         if !fits.is_empty() || (light && range.fits.is_some()) {
             // Narrow elements need more loads to keep as many bytes in flight.
-            let narrow = crew == Crew::Team && (1..=2).contains(&effects.widest);
+            let narrow = threads == Threads::Team && (1..=2).contains(&effects.widest);
             let rounds = if !light {
                 1
             } else if narrow {
@@ -154,15 +155,15 @@ impl Body<'_, '_> {
             };
             self.open(&fits);
             self.lines.push("#pragma unroll 1");
-            self.lines.push(format!("while (offset + {} * {} < count) {{", rounds - 1, walk.stride));
+            self.lines.push(format!("while (offset + {} * {} < count) {{", rounds - 1, nest.stride));
             self.lines.push("#pragma unroll");
-            self.lines.push(format!("for (u32 item = 0; item < {rounds}; item++, {}) {{", walk.advance()));
-            self.round(walk, &walk.index(), true);
+            self.lines.push(format!("for (u32 item = 0; item < {rounds}; item++, {}) {{", nest.advance()));
+            self.round(nest, &nest.index(), true);
             self.lines.push("}");
-            self.make_progress(walk.progress, rounds, &self.stop.clone());
+            self.make_progress(nest.progress, rounds, &self.stop.clone());
             (0..2).for_each(|_| self.lines.push("}"));
         }
-        self.walk_rest(walk, None);
+        self.loop_over_rest(nest, None);
     }
 
     /// Opens a block that runs if all the conditions hold.
@@ -188,19 +189,20 @@ impl Body<'_, '_> {
         let open = (0..axes.len())
             .filter(|&a| axes[a].ends.start().saturating_sub(*axes[a].starts.end()) != counts[a]);
         let conditions: Vec<_> = open.map(|a| format!("count{a} == {}", counts[a])).collect();
-        // One axis of any length is walked well without this.
+        // One axis of any length runs well without this.
         let worthwhile = counts.len() > 1 || conditions.is_empty();
         (worthwhile && (1..=MAX_ROUNDS * plan.block as u64).contains(&points)).then_some((counts, conditions))
     }
 
     /// Declares a thread's place in a range: `offset` among `count`, and on several axes `digits`.
-    fn begin_walk(&mut self, walk: Walk<'_>, counts: &[String]) {
-        let (axes, rank) = (counts.len(), walk.crew.rank());
-        let ty = counter(walk.range);
-        self.lines.line = walk.line;
+    fn begin_loop(&mut self, nest: LoopNest<'_>, counts: &[String]) {
+        let (axes, rank) = (counts.len(), nest.threads.rank());
+        let ty = counter(nest.range);
+        self.lines.line = nest.line;
         let mut count = counts.join(" * ");
-        if let Some(unshared) = self.is_unshared(walk.range, &count).filter(|_| walk.crew == Crew::Team) {
-            self.lines.push(format!("const i32 stride = {unshared} ? 1 : {};", walk.crew.size()));
+        if let Some(unshared) = self.is_unshared(nest.range, &count).filter(|_| nest.threads == Threads::Team)
+        {
+            self.lines.push(format!("const i32 stride = {unshared} ? 1 : {};", nest.threads.size()));
             count = format!("{unshared} && {rank} ? 0 : {count}");
         }
         self.lines.push(format!("const {ty} count = {count}; {ty} offset = {rank};"));
@@ -209,7 +211,7 @@ impl Body<'_, '_> {
                 "const {ty} counts[] = {{{}}}; {ty} digits[{axes}], step[{axes}];",
                 counts.join(", ")
             ));
-            let size = walk.stride;
+            let size = nest.stride;
             self.lines.push(format!(
                 "ek_digits_{ty}(digits, counts, {axes}, {rank}); ek_digits_{ty}(step, counts, {axes}, {size});"
             ));
@@ -217,92 +219,92 @@ impl Body<'_, '_> {
     }
 
     /// All the rounds of a range with these extents, whose index arithmetic the compiler then works out.
-    fn walk_box(&mut self, walk: Walk<'_>, extents: &[u64], proven: bool) {
+    fn loop_over_box(&mut self, nest: LoopNest<'_>, extents: &[u64], proven: bool) {
         let (points, block) = (extents.iter().product::<u64>(), self.printer.plan.block as u64);
-        self.begin_walk(walk, &walk.each(|a| extents[a].to_string()));
+        self.begin_loop(nest, &nest.each(|a| extents[a].to_string()));
         self.lines.push("#pragma unroll");
         self.lines.push(format!(
             "for (u32 item = 0; item < {}; item++, {}) {{",
             points.div_ceil(block),
-            walk.advance()
+            nest.advance()
         ));
         if points % block != 0 {
             self.lines.push(format!("if (item == {} && offset >= count) break;", points / block));
         }
         self.unroll_copy(true);
-        self.round(walk, &walk.index(), proven);
+        self.round(nest, &nest.index(), proven);
         self.unroll_copy(false);
         self.lines.push("}");
     }
 
     /// The checked loop, which passes over the indices at which `skipped` holds.
-    fn walk_rest(&mut self, walk: Walk<'_>, skipped: Option<String>) {
-        self.lines.line = walk.line;
+    fn loop_over_rest(&mut self, nest: LoopNest<'_>, skipped: Option<String>) {
+        self.lines.line = nest.line;
         self.lines.push("#pragma unroll 1");
-        self.lines.push(format!("for (; offset < count; {}) {{", walk.advance()));
+        self.lines.push(format!("for (; offset < count; {}) {{", nest.advance()));
         if let Some(skipped) = skipped {
             self.lines.push(format!("if ({skipped}) continue;"));
         }
-        self.round(walk, &walk.index(), false);
-        self.make_progress(walk.progress, 1, &self.stop.clone());
+        self.round(nest, &nest.index(), false);
+        self.make_progress(nest.progress, 1, &self.stop.clone());
         self.lines.push("}");
     }
 
     /// Each thread runs the indices whose private state it holds. Any others have no state, so a subscript there
     /// fails its check.
-    fn walk_registers(&mut self, walk: Walk<'_>, tiling: &Tiling, fits: &[String]) {
+    fn loop_over_registers(&mut self, nest: LoopNest<'_>, tiling: &Tiling, fits: &[String]) {
         if !fits.is_empty() {
             self.open(fits);
-            self.walk_slots(walk, tiling, true);
+            self.loop_over_slots(nest, tiling, true);
             self.lines.push("} else {");
         }
-        self.walk_slots(walk, tiling, false);
+        self.loop_over_slots(nest, tiling, false);
         if !fits.is_empty() {
             self.lines.push("}");
         }
-        let mut axes = walk.range.axes.iter().zip(&tiling.axes);
+        let mut axes = nest.range.axes.iter().zip(&tiling.axes);
         if axes.all(|(axis, spread)| *axis.ends.end() <= spread.extent as u64) {
             return;
         }
-        let beyond = walk.each(|a| format!("first{a} + count{a} > {}", tiling.axes[a].extent));
+        let beyond = nest.each(|a| format!("first{a} + count{a} > {}", tiling.axes[a].extent));
         self.lines.push(format!("if (EK_UNLIKELY({})) {{", beyond.join(" || ")));
         self.lines.push("const u32 slot = 0;");
-        self.begin_walk(walk, &walk.each(|a| format!("count{a}")));
-        let index = walk.index();
-        self.walk_rest(
-            walk,
-            Some(walk.each(|a| format!("{} < {}", index[a], tiling.axes[a].extent)).join(" && ")),
+        self.begin_loop(nest, &nest.each(|a| format!("count{a}")));
+        let index = nest.index();
+        self.loop_over_rest(
+            nest,
+            Some(nest.each(|a| format!("{} < {}", index[a], tiling.axes[a].extent)).join(" && ")),
         );
         self.lines.push("}");
     }
 
-    fn walk_slots(&mut self, walk: Walk<'_>, tiling: &Tiling, proven: bool) {
-        self.lines.line = walk.line;
+    fn loop_over_slots(&mut self, nest: LoopNest<'_>, tiling: &Tiling, proven: bool) {
+        self.lines.line = nest.line;
         self.lines.push("#pragma unroll");
         self.lines.push(format!("for (u32 slot = 0; slot < {}; slot++) {{", tiling.slots()));
         let (mut faster, mut conditions) = (tiling.slots(), Vec::new());
-        for (a, (spread, axis)) in tiling.axes.iter().zip(&walk.range.axes).enumerate() {
+        for (a, (spread, axis)) in tiling.axes.iter().zip(&nest.range.axes).enumerate() {
             faster /= spread.slots;
             let index = spread.index(&format!("(slot / {faster} % {})", spread.slots));
-            self.lines.push(format!("const {} at{a} = {index};", counter(walk.range)));
+            self.lines.push(format!("const {} at{a} = {index};", counter(nest.range)));
             conditions.extend(spread.padded.then(|| format!("at{a} < {}", spread.extent)));
             if *axis.starts.end() > 0 || *axis.ends.start() < spread.extent as u64 {
                 conditions.push(format!("at{a} >= first{a} && at{a} < first{a} + count{a}"));
             }
         }
         self.open(&conditions);
-        self.round(walk, &walk.each(|a| format!("at{a}")), proven);
+        self.round(nest, &nest.each(|a| format!("at{a}")), proven);
         (0..2).for_each(|_| self.lines.push("}"));
     }
 
     /// The body at one index.
-    fn round(&mut self, walk: Walk<'_>, index: &[String], proven: bool) {
-        for (axis, index) in walk.range.axes.iter().zip(index) {
+    fn round(&mut self, nest: LoopNest<'_>, index: &[String], proven: bool) {
+        for (axis, index) in nest.range.axes.iter().zip(index) {
             self.bind(Some(axis.index), Space::Private, index);
         }
         self.proven = proven;
-        self.block(&walk.collective.body);
-        if let (Some(reducer), Some(value)) = (walk.reducer, &walk.collective.value) {
+        self.block(&nest.collective.body);
+        if let (Some(reducer), Some(value)) = (nest.reducer, &nest.collective.value) {
             self.accumulate(reducer, value);
         }
         self.proven = false;

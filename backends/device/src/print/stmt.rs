@@ -42,7 +42,7 @@ impl Body<'_, '_> {
                 if !callee.faults {
                     return;
                 }
-                self.unsure = true;
+                self.may_have_faulted = true;
                 format!("if (ek->fault.stopped) {}", self.stop)
             }
             StmtKind::Atomic { result, op, arguments } => {
@@ -78,12 +78,12 @@ impl Body<'_, '_> {
                 return self.repeat(stmt, *label, (*unroll, head), first, body);
             }
             StmtKind::Block(label, body) => {
-                let unsure = self.enter(stmt);
+                let may_have_faulted = self.enter(stmt);
                 self.scopes.push(Scope { label: *label, is_loop: false, exit: None, next: None });
                 self.lines.push("{");
                 self.block(body);
                 let exit = self.scopes.pop().and_then(|scope| scope.exit);
-                self.unsure |= unsure && exit.is_some();
+                self.may_have_faulted |= may_have_faulted && exit.is_some();
                 close(exit)
             }
             StmtKind::Exchange { result, op, arguments } => return self.exchange(*result, op, arguments),
@@ -115,14 +115,14 @@ impl Body<'_, '_> {
             let middle = (!otherwise.is_empty()).then(|| "} else {".to_owned());
             (format!("if ({}) {{", self.expr(condition)), middle, "}".to_owned())
         };
-        let before = self.unsure;
+        let before = self.may_have_faulted;
         self.lines.push(head);
         self.block(then);
-        let after = std::mem::replace(&mut self.unsure, before);
+        let after = std::mem::replace(&mut self.may_have_faulted, before);
         middle.into_iter().for_each(|middle| self.lines.push(middle));
         self.block(otherwise);
         self.lines.push(tail);
-        self.unsure |= after;
+        self.may_have_faulted |= after;
     }
 
     /// Declares a local with a value, or else only evaluates it.
@@ -160,8 +160,8 @@ impl Body<'_, '_> {
         first: Option<String>,
         body: &Block,
     ) {
-        let unsure = self.enter(stmt);
-        self.unsure = unsure;
+        let may_have_faulted = self.enter(stmt);
+        self.may_have_faulted = may_have_faulted;
         self.scopes.push(Scope { label, is_loop: true, exit: None, next: None });
         match unroll {
             Some(usize::MAX) if self.printer.plan.gpu => self.lines.push("#pragma unroll"),
@@ -183,7 +183,7 @@ impl Body<'_, '_> {
             self.lines.push(close(scope.next));
         }
         self.lines.push(close(scope.exit));
-        self.unsure = unsure;
+        self.may_have_faulted = may_have_faulted;
     }
 
     fn jump(&mut self, label: Label, leaves: bool) -> String {

@@ -6,8 +6,8 @@ use einkorn_core::Result;
 
 use super::device::Device;
 use super::strides::MAX_AXES;
-use crate::plan::{Target, USUAL_BLOCK};
 use crate::print::Support;
+use crate::target::{Target, USUAL_BLOCK};
 use crate::{Handle, Source};
 
 /// The most bytes of an element that one launch fills.

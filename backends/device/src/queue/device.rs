@@ -5,8 +5,8 @@ use einkorn_core::{DeviceInfo, Error, Result};
 
 use crate::batch::Batcher;
 use crate::cache::DiskCache;
-use crate::plan::Target;
 use crate::record::Recorder;
+use crate::target::Target;
 use crate::{Driver, Handle, Source, Tuning};
 
 /// The shared memory that is kept for votes and nested reductions, and left out of `DeviceInfo::team_memory`.

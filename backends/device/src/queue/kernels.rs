@@ -9,8 +9,9 @@ use einkorn_core::{DeviceInfo, Result};
 use einkorn_ir::passes::Assumptions;
 
 use super::device::{Device, refuse};
-use crate::plan::{Plan, WIDEST_WAVE, specialized_value};
+use crate::plan::{Plan, specialized_value};
 use crate::print::{Needs, Printed, print};
+use crate::target::WIDEST_WAVE;
 use crate::variant::Variant;
 use crate::{Handle, Source, entries};
 

@@ -15,7 +15,8 @@ use super::memory::GrowingBuffer;
 use super::scratch::{self, Slabs, resident_blocks};
 use super::transfer::Transfers;
 use crate::driver::as_uninit;
-use crate::grid::{Geometry, Grid, HEADER_BYTES, Limits};
+use crate::grid::{Geometry, Limits};
+use crate::header::{Grid, HEADER_BYTES};
 use crate::plan::{Pattern, Plan};
 use crate::storage::{Demand, Home};
 use crate::{Dimensions, Driver, Handle, MAX_BUFFERS};
@@ -62,7 +63,7 @@ pub(super) struct Launcher {
 
 impl Launcher {
     /// # Safety
-    /// As for `Queue::launch`. The device reaches each view, and they are at most `MAX_VIEWS`. It is the same in every
+    /// As for `Launcher::launch`. The device reaches each view, and they are at most `MAX_VIEWS`. It is the same in every
     /// call, and so are the other parts.
     pub(super) unsafe fn launch(
         &mut self,

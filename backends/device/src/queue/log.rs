@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use einkorn_core::internal::Launch;
-use einkorn_core::ir::Program;
 use einkorn_core::{Error, FaultKind, Result};
+use einkorn_ir::Program;
 
 /// `EK_OWN_EXTENTS` in the C.
 const OWN_EXTENTS: usize = 1 << 24;

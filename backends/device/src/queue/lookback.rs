@@ -6,7 +6,7 @@ use super::device::Device;
 use super::memory::GrowingBuffer;
 use super::transfer::Transfers;
 use crate::Handle;
-use crate::grid::Grid;
+use crate::header::Grid;
 
 /// What single-pass scans carry from one to the next, so that nothing has to be cleared in between.
 #[derive(Default)]

@@ -34,11 +34,12 @@ use std::sync::{Arc, MutexGuard};
 
 use device::{Device, refuse};
 use einkorn_core::internal::{
-    DeviceBuffer, Direction, Launch, MAX_VIEWS, Native, Progress, Queue, Recording, Region, ViewArgument,
+    DeviceBuffer, Direction, Launch, Launcher, MAX_VIEWS, Native, Progress, Queue, Recording, Region,
+    ViewArgument,
 };
-use einkorn_core::ir::Access;
-use einkorn_core::observe::internal::{enrol, wants_device_times};
+use einkorn_core::observe::internal::{Drain, enrol, wants_device_times};
 use einkorn_core::{DeviceInfo, Error, Result};
+use einkorn_ir::Access;
 use order::SharedStream;
 use resolved::Resolved;
 use stream::Stream;
@@ -50,7 +51,7 @@ use crate::timed::Timed;
 use crate::{Dialect, Driver, Handle, Placement, Tuning};
 
 /// Builds the queue that runs kernels through a driver.
-pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Queue>> {
+pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Launcher>> {
     enter_driver(&driver.info().backend)?;
     let driver = if wants_device_times() { Box::new(Timed::new(driver)) } else { driver };
     let concurrent = driver.concurrency().is_some();
@@ -61,8 +62,8 @@ pub fn queue(driver: Box<dyn Driver>, tuning: Tuning) -> Result<Arc<dyn Queue>> 
     info.unified_memory &= concurrent;
     let shared = SharedStream::new(Stream::new(device)?)?;
     exit::watch(&shared);
-    let queue: Arc<dyn Queue> = Arc::new(DeviceQueue { info, scheduler: Scheduler::new(shared) });
-    enrol(&queue);
+    let queue = Arc::new(DeviceQueue { info, scheduler: Scheduler::new(shared) });
+    enrol(Arc::downgrade(&queue) as _);
     Ok(queue)
 }
 
@@ -113,7 +114,7 @@ impl DeviceQueue {
     }
 
     /// # Safety
-    /// As for [`Queue::launch`].
+    /// As for [`Launcher::launch`].
     unsafe fn launch_resolved(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
         let mut buffers = [const { MaybeUninit::uninit() }; MAX_VIEWS + 1];
         let mut count = 0;
@@ -147,12 +148,6 @@ unsafe impl Queue for DeviceQueue {
 
     fn context(&self) -> usize {
         self.scheduler.shared.context()
-    }
-
-    fn sibling(&self) -> Result<Option<Arc<dyn Queue>>> {
-        let device = &self.enter()?.device;
-        let driver = device.driver.concurrency().map(|concurrency| concurrency.new_queue()).transpose()?;
-        driver.map(|driver| queue(driver, device.tuning.clone())).transpose()
     }
 
     fn record(&self) -> Result<Arc<dyn Progress>> {
@@ -255,17 +250,8 @@ unsafe impl Queue for DeviceQueue {
         })
     }
 
-    unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
-        // SAFETY: the contract is the same.
-        Resolved::with(launch, |launch| unsafe { self.launch_resolved(launch, result) })
-    }
-
     fn fence(&self) -> Result<()> {
         self.submit(&[], Awaited, Stream::wait)
-    }
-
-    fn drain(&self) -> Result<()> {
-        self.enter()?.device.driver.fence()
     }
 
     unsafe fn open_graph(&self, recording: &mut Option<Box<dyn Recording>>) -> bool {
@@ -293,5 +279,25 @@ unsafe impl Queue for DeviceQueue {
 
     fn touch(&self, buffer: &DeviceBuffer, writes: bool) -> Result<()> {
         self.submit(&[(buffer, writes)], Queued, |_| Ok(()))
+    }
+}
+
+// SAFETY: as for `Queue`.
+unsafe impl Launcher for DeviceQueue {
+    unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
+        // SAFETY: the contract is the same.
+        Resolved::with(launch, |launch| unsafe { self.launch_resolved(launch, result) })
+    }
+
+    fn sibling(&self) -> Result<Option<Arc<dyn Launcher>>> {
+        let device = &self.enter()?.device;
+        let driver = device.driver.concurrency().map(|concurrency| concurrency.new_queue()).transpose()?;
+        driver.map(|driver| queue(driver, device.tuning.clone())).transpose()
+    }
+}
+
+impl Drain for DeviceQueue {
+    fn drain(&self) -> Result<()> {
+        self.enter()?.device.driver.fence()
     }
 }

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use einkorn_core::Result;
-use einkorn_core::ir::{Constant, PrintSite};
+use einkorn_ir::{Constant, PrintSite};
 
 use super::log::Log;
 use super::memory::allocate;

@@ -11,7 +11,8 @@ use super::builtins::{Builtin, Builtins, Operation, SIDE, VALUE_BYTES};
 use super::device::Device;
 use super::strides::{Axis, MAX_AXES, Strides};
 use crate::driver::as_uninit;
-use crate::grid::{Divisor, Limits};
+use crate::grid::Limits;
+use crate::header::Divisor;
 use crate::{Dimensions, Driver, Handle};
 
 /// `ek_transfer_axis` in the C.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
-use einkorn_core::ir::{Program, Scalar};
+use einkorn_ir::{Program, Scalar};
 use tempfile::tempdir;
 
 use crate::Fixture;
@@ -14,7 +14,7 @@ use crate::mock::{Mock, launch, program, view};
 /// Launches once on a new queue, as a new process would, and counts the compilations.
 fn compilations(mock: Mock, cache: &Path, program: &'static Program) -> usize {
     let queue = mock.queue(cache);
-    let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
+    let buffer = DeviceBuffer::new(&(queue.clone() as _), "x", 64).unwrap();
     launch(&*queue, "k", program, view(&buffer)).unwrap();
     assert_eq!(mock.state().launches, 1);
     mock.state().sources.len()
@@ -47,7 +47,7 @@ fn the_first_label_names_a_kernel_on_every_queue() {
     let program = program(Scalar::U32, false);
     for labels in [["first", "second"], ["third", "fourth"]] {
         let queue = mock.queue(cache.path());
-        let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
+        let buffer = DeviceBuffer::new(&(queue.clone() as _), "x", 64).unwrap();
         labels.iter().for_each(|label| launch(&*queue, label, program, view(&buffer)).unwrap());
     }
     let state = mock.state();

@@ -29,7 +29,7 @@ fn the_next_wait_reports_the_first_fault_once() {
 #[test]
 fn a_fault_outlives_its_view_and_a_full_log() {
     let fixture = Fixture::new(Mock::new());
-    let buffer = DeviceBuffer::new(&fixture.queue, "x", 64).unwrap();
+    let buffer = DeviceBuffer::new(&(fixture.queue.clone() as _), "x", 64).unwrap();
     fixture.mock.state().bad_index = Some(11);
     launch(&*fixture.queue, &String::from("early"), fixture.program, view(&buffer)).unwrap();
     drop(buffer);

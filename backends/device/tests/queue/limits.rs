@@ -4,10 +4,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use einkorn_core::internal::{DeviceBuffer, ViewArgument};
-use einkorn_core::ir::{
-    BinaryOp, Collective, Expr, Place, Program, Root, Scalar, Scope, Stmt, StmtKind, Type,
-};
 use einkorn_core::{DeviceKind, Error};
+use einkorn_ir::{BinaryOp, Collective, Expr, Place, Program, Root, Scalar, Scope, Stmt, StmtKind, Type};
 
 use crate::Fixture;
 use crate::mock::{Mock, launch, owned_program, program, view};
@@ -81,8 +79,11 @@ fn an_impossible_allocation_names_the_view() {
     let mut mock = Mock::new();
     mock.info.max_allocation = Some(1 << 16);
     let fixture = Fixture::new(mock);
-    let allocate =
-        |bytes| DeviceBuffer::new(&fixture.queue, "big", bytes).map(drop).map_err(|error| error.to_string());
+    let allocate = |bytes| {
+        DeviceBuffer::new(&(fixture.queue.clone() as _), "big", bytes)
+            .map(drop)
+            .map_err(|error| error.to_string())
+    };
     assert_eq!((allocate(0), allocate(1 << 16)), (Ok(()), Ok(())));
     assert!(allocate(65537).unwrap_err().starts_with("cannot allocate `big` in mock memory: it needs 65537"));
     fixture.mock.state().out_of_memory = true;

@@ -10,15 +10,15 @@ mod teams;
 use std::sync::Arc;
 
 use einkorn_core::Result;
-use einkorn_core::internal::{DeviceBuffer, Queue};
-use einkorn_core::ir::{Program, Scalar};
+use einkorn_core::internal::{DeviceBuffer, Launcher};
+use einkorn_ir::{Program, Scalar};
 use mock::Mock;
 use tempfile::TempDir;
 
 /// A queue with an empty cache, and something to launch on it.
 struct Fixture {
     mock: Mock,
-    queue: Arc<dyn Queue>,
+    queue: Arc<dyn Launcher>,
     buffer: DeviceBuffer,
     program: &'static Program,
     _cache: TempDir,
@@ -28,7 +28,7 @@ impl Fixture {
     fn new(mock: Mock) -> Self {
         let cache = tempfile::tempdir().unwrap();
         let queue = mock.queue(cache.path());
-        let buffer = DeviceBuffer::new(&queue, "x", 64).unwrap();
+        let buffer = DeviceBuffer::new(&(queue.clone() as _), "x", 64).unwrap();
         Self { mock, queue, buffer, program: mock::program(Scalar::U32, false), _cache: cache }
     }
 

@@ -5,13 +5,13 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use einkorn_core::internal::{Argument, Arguments, DeviceBuffer, Domain, Launch, Queue, ViewArgument};
-use einkorn_core::ir::{
+use einkorn_core::internal::{Argument, Arguments, DeviceBuffer, Domain, Launch, Launcher, ViewArgument};
+use einkorn_core::{DeviceInfo, DeviceKind, Error, FaultKind, Result};
+use einkorn_device::{Dialect, Dimensions, Driver, Graphs, Handle, Placement, Replay, Source, Tuning};
+use einkorn_ir::{
     Access, AtomicOp, Capture, Expr, ExprKind, FaultSite, Function, Place, Program, Root, Scalar, Step, Stmt,
     StmtKind, Summary, Type,
 };
-use einkorn_core::{DeviceInfo, DeviceKind, Error, FaultKind, Result};
-use einkorn_device::{Dialect, Dimensions, Driver, Graphs, Handle, Placement, Replay, Source, Tuning};
 
 /// What the driver has been asked, and how it is to answer.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl Mock {
         self.state.lock().unwrap()
     }
 
-    pub fn queue(&self, cache: &Path) -> Arc<dyn Queue> {
+    pub fn queue(&self, cache: &Path) -> Arc<dyn Launcher> {
         let tuning = Tuning { cache_dir: Some(cache.to_owned()), ..Tuning::default() };
         einkorn_device::queue(Box::new(self.clone()), tuning).unwrap()
     }
@@ -205,12 +205,11 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
         name: "kernel".into(),
         file: "user.rs",
         line: 3,
-        outlined: false,
         parameters: 1,
         locals: vec![("i".into(), Type::USIZE)],
-        result: None,
         body: vec![Stmt { line: 4, kind: StmtKind::Atomic { result: None, op: AtomicOp::Store, arguments } }],
         summary: Summary { atomics: true, ..Summary::default() },
+        ..Function::default()
     };
     let kind = FaultKind::OutOfBounds { view: String::new(), index: Vec::new(), extents: Vec::new() };
     Program {
@@ -245,7 +244,7 @@ pub fn view(buffer: &DeviceBuffer) -> ViewArgument<'_> {
 }
 
 pub fn launch(
-    queue: &dyn Queue,
+    queue: &dyn Launcher,
     label: &str,
     program: &'static Program,
     view: ViewArgument<'_>,

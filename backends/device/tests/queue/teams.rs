@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 
 use einkorn_core::internal::{Argument, Arguments, ViewArgument};
-use einkorn_core::ir::{
+use einkorn_core::{DeviceKind, Error, Result};
+use einkorn_ir::{
     Access, Capture, Constant, Level, PrintSite, Program, Scalar, Scratch, Size, Stmt, StmtKind, Type,
 };
-use einkorn_core::{DeviceKind, Error, Result};
 
 use crate::Fixture;
 use crate::mock::{Mock, launch_of, owned_program, view};

@@ -6,8 +6,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use einkorn_core::Layout;
 use einkorn_core::internal::{Isa, Launch, Scattered};
-use einkorn_core::ir::Program;
-use einkorn_jit::{Kernel, Obstacle, Shape, Signature, Survey};
+use einkorn_ir::Program;
+use einkorn_jit::{Kernel, Legality, Obstacle, Shape, Signature};
 
 use super::form::{COMPILATION, Form, Target, Version};
 use super::trial::Trial;
@@ -40,7 +40,7 @@ pub struct LaunchConditions<'c> {
 
 /// A kernel's variants.
 pub struct KernelCache {
-    survey: Result<Survey, Obstacle>,
+    legality: Result<Legality, Obstacle>,
     variants: RwLock<Vec<Arc<Variant>>>,
     /// Whether the report has said why a launch has no variant.
     explained: AtomicBool,
@@ -60,7 +60,7 @@ impl KernelCache {
     pub fn of(program: &Program) -> &Self {
         let new = || {
             Arc::new(Self {
-                survey: Survey::of(program),
+                legality: Legality::of(program),
                 variants: RwLock::default(),
                 explained: false.into(),
             }) as _
@@ -83,7 +83,7 @@ impl KernelCache {
         let plain = layout != Layout::Strided
             && length.is_none_or(|length| length >= LONG_ROW)
             && !cfg!(debug_assertions);
-        let survey = match self.survey {
+        let legality = match self.legality {
             _ if launch.program.lanes => {
                 return self.explain(launch, format_args!("has vectors of its own, by `Lanes`"));
             }
@@ -95,10 +95,10 @@ impl KernelCache {
             _ if !Kernel::suits(isa) => {
                 return self.explain(launch, format_args!("keeps rustc's code: einkorn's needs AVX2"));
             }
-            Ok(Survey { intricate: false, .. }) if plain && mode == Vectorize::Auto => {
+            Ok(Legality { profitable: false, .. }) if plain && mode == Vectorize::Auto => {
                 return self.explain(launch, format_args!("is vectorised by rustc: it is a plain loop"));
             }
-            Ok(survey) => survey,
+            Ok(legality) => legality,
         };
         let signature = Signature::new(launch, axes, alone);
         let row =
@@ -124,9 +124,9 @@ impl KernelCache {
                 ),
             );
         }
-        let forms = shapes(launch.program, survey, row).into_iter().map(Form::new);
+        let forms = shapes(launch.program, legality, row).into_iter().map(Form::new);
         let variant = Arc::new(Variant {
-            target: Target { survey, signature, isa },
+            target: Target { legality, signature, isa },
             row,
             forms: forms.collect(),
             trials: Default::default(),
@@ -140,8 +140,8 @@ impl KernelCache {
 }
 
 /// The shapes that are worth a trial, the likeliest first. Two registers for each value hide most latency.
-fn shapes(program: &Program, survey: Survey, row: Option<usize>) -> Vec<Shape> {
-    let usual = if survey.wide { 8 } else { 16 };
+fn shapes(program: &Program, legality: Legality, row: Option<usize>) -> Vec<Shape> {
+    let usual = if legality.wide { 8 } else { 16 };
     if let Some(columns) = row {
         let fit = |rows: &usize| {
             (rows * columns).is_multiple_of(4) && (usual.min(8)..=32).contains(&(rows * columns))

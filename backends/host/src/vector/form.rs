@@ -6,15 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use einkorn_core::internal::Isa;
-use einkorn_core::ir::Program;
-use einkorn_jit::{Kernel, Obstacle, Request, Shape, Signature, Survey};
+use einkorn_ir::Program;
+use einkorn_jit::{Kernel, Legality, Obstacle, Request, Shape, Signature};
 
 /// About what it takes to compile a kernel's forms. The closure runs alone until it has taken that long, or is about to.
 pub const COMPILATION: Duration = Duration::from_millis(if cfg!(debug_assertions) { 40 } else { 4 });
 
 /// What all the forms of a variant are compiled for.
 pub struct Target {
-    pub survey: Survey,
+    pub legality: Legality,
     pub signature: Signature,
     pub isa: Isa,
 }
@@ -68,8 +68,9 @@ impl Form {
             }
             *compiled = true;
         }
-        let Target { survey, ref signature, isa } = *target;
-        let request = Request { program, survey, signature, isa, shape: self.shape, interior, short, keeps };
+        let Target { legality, ref signature, isa } = *target;
+        let request =
+            Request { program, legality, signature, isa, shape: self.shape, interior, short, keeps };
         kernel.get_or_init(|| Kernel::compile(request)).as_ref().ok()
     }
 }

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 pub use cache::LaunchConditions;
 use cache::{KernelCache, Variant};
 use einkorn_core::internal::{Faults, Flow, Launch, Stop, Worker};
-use einkorn_core::ir::Program;
+use einkorn_ir::Program;
 use einkorn_jit::{Arguments, Kernel, MAX_LANES, Rectangle, Shape, Stopped, Totals};
 use form::{Form, Version};
 pub use settings::Vectorize;

@@ -3,7 +3,7 @@
 use std::fmt::Arguments;
 use std::io::Write;
 
-use einkorn_core::ir::Program;
+use einkorn_ir::Program;
 use einkorn_jit::Shape;
 use once_cell::sync::Lazy;
 

@@ -21,7 +21,7 @@ impl<'a> Builder<'a> {
     /// Writes the whole kernel, and says where in the frame a reduction has its total.
     pub fn entry(&mut self) -> Range<usize> {
         let Some(reduction) = self.program.reduction.as_ref().filter(|_| !self.request.keeps) else {
-            self.sweep();
+            self.inner_loop();
             return 0..0;
         };
         let total = self.allocate(reduction.ty.size(), false);
@@ -107,7 +107,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `parallel_for`, or a reduction that keeps its values.
-    fn sweep(&mut self) {
+    fn inner_loop(&mut self) {
         let kept = self.program.reduction.as_ref().map(|reduction| (&reduction.ty, self.storage.region()));
         self.each_span(&mut |builder, row, span| {
             if matches!(builder.request.shape, Shape::Nested(_)) {

@@ -158,7 +158,7 @@ impl<'a> Builder<'a> {
                 }
             }
             ExprKind::Extent(view, axis) => self.view(view).extents[*axis].clone(),
-            _ => unreachable!("the survey lets no group's or device's own operation pass"),
+            _ => unreachable!("the legality analysis lets no group's or device's own operation pass"),
         }
     }
 }

@@ -99,7 +99,7 @@ pub fn vectorize(request: Request<'_>) -> Result<Vectorized, Obstacle> {
     let mut subscripted = FxHashSet::default();
     loop {
         let known = subscripted.len();
-        let mut builder = Builder::new(request, request.survey.wide, subscripted);
+        let mut builder = Builder::new(request, request.legality.wide, subscripted);
         let total = builder.entry();
         if builder.subscripted.len() == known {
             return builder.finish(total);

@@ -178,7 +178,9 @@ impl<'a> Builder<'a> {
             }
             StmtKind::Collective(collective) => self.collective(collective),
             StmtKind::Assume(_) => {}
-            StmtKind::Exchange { .. } | StmtKind::Print { .. } => unreachable!("the survey refuses it"),
+            StmtKind::Exchange { .. } | StmtKind::Print { .. } => {
+                unreachable!("the legality analysis refuses it")
+            }
         }
     }
 

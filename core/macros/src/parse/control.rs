@@ -287,18 +287,19 @@ impl Parser {
     ) -> Result<Expr> {
         let (span, mut statements) = (repeat.for_token.span, Vec::new());
         let [start, end] = bounds.map(|bound| self.save(&mut statements, "bound", bound));
-        let (begin, within) = if closed { ("walk_through", "at_most") } else { ("walk_to", "below") };
+        let (begin, within) = if closed { ("range_through", "at_most") } else { ("range_to", "below") };
         let mut state = self.method(span, begin, vec![start.clone(), end.clone()]);
         let (mut step, mut backward) = (None, false);
         for call in adaptors {
             state = if call.method == "rev" && call.args.is_empty() {
                 backward = !backward;
-                self.method(span, "walk_back", vec![state])
+                self.method(span, "range_back", vec![state])
             } else if call.method == "step_by" && call.args.len() == 1 && step.is_none() {
-                let (state, size) = (self.save(&mut statements, "walk", state), self.expr(&call.args[0])?);
+                let (state, size) =
+                    (self.save(&mut statements, "progression", state), self.expr(&call.args[0])?);
                 let size = self.save(&mut statements, "step", size);
                 step = Some(size.clone());
-                self.method(call.method.span(), "walk_by", vec![state, size])
+                self.method(call.method.span(), "range_by", vec![state, size])
             } else {
                 return refuse(&call.method, ITERATORS);
             };

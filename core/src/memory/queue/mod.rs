@@ -1,4 +1,4 @@
-//! A device's queue, as views and spaces see it.
+//! A device's queue, as views see it. `launch::Launcher` adds the kernels.
 
 mod buffer;
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use buffer::{DeviceBuffer, Placement};
 
 use super::Progress;
-use crate::launch::Launch;
+use crate::observe::internal::Drain;
 use crate::{DeviceInfo, Result};
 
 /// A driver's name for one allocation or one compiled function.
@@ -67,7 +67,7 @@ pub struct Tally {
 ///
 /// # Safety
 /// Each method must do what it says, in the order of submission.
-pub unsafe trait Queue: Send + Sync {
+pub unsafe trait Queue: Drain {
     /// The device.
     fn info(&self) -> &DeviceInfo;
 
@@ -78,9 +78,6 @@ pub unsafe trait Queue: Send + Sync {
     fn reaches(&self, buffer: &DeviceBuffer) -> bool {
         self.context() == buffer.queue().context()
     }
-
-    /// Another queue on the same device, or `None` if the driver has only one.
-    fn sibling(&self) -> Result<Option<Arc<dyn Queue>>>;
 
     /// The end of the work so far.
     fn record(&self) -> Result<Arc<dyn Progress>>;
@@ -142,17 +139,8 @@ pub unsafe trait Queue: Send + Sync {
     /// As for the target of `copy`. The bytes are all initialised.
     unsafe fn fill(&self, to: Region<'_>, extents: &[usize], value: *const u8, size: usize) -> Result<()>;
 
-    /// Queues a kernel. A reduction or a scan with no destination also waits, and writes its total to `result`.
-    ///
-    /// # Safety
-    /// The arguments are the program's captures, borrowed as it says, and `result` has room for the total.
-    unsafe fn launch(&self, launch: &Launch<'_>, result: *mut u8) -> Result<()>;
-
     /// Waits for all queued work, and reports its first fault.
     fn fence(&self) -> Result<()>;
-
-    /// Waits likewise, and leaves a fault for a call that reports it.
-    fn drain(&self) -> Result<()>;
 
     /// Starts to gather launches for a graph, and takes the recording. It does neither, and gives false, if the
     /// device has no graphs or another graph is open.

@@ -15,13 +15,12 @@ use library::{Functions, SpaceHandle, device_id};
 
 use super::profile::{at_exit, complain};
 use super::{Activity, Kind, Observer};
-use crate::Error;
-use crate::memory::Queue;
+use crate::{Error, Result};
 
 /// `None` once the process is ending.
 static TOOL: Mutex<Option<Tool>> = Mutex::new(None);
 static WANTS_FENCES: AtomicBool = AtomicBool::new(false);
-static QUEUES: Mutex<Vec<Weak<dyn Queue>>> = Mutex::new(Vec::new());
+static QUEUES: Mutex<Vec<Weak<dyn Drain>>> = Mutex::new(Vec::new());
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -40,12 +39,18 @@ pub(super) fn from_environment() -> Option<Arc<dyn Observer>> {
     Some(Arc::new(Kokkos))
 }
 
+/// A queue that a tool can wait for.
+pub trait Drain: Send + Sync {
+    /// Waits for all queued work, and leaves a fault for a call that reports it.
+    fn drain(&self) -> Result<()>;
+}
+
 /// Notes a new queue, if a tool needs all to be waited for. The environment has been read.
-pub fn enrol(queue: &Arc<dyn Queue>) {
+pub fn enrol(queue: Weak<dyn Drain>) {
     if WANTS_FENCES.load(Relaxed) {
         let mut queues = lock(&QUEUES);
         queues.retain(|queue| queue.strong_count() > 0);
-        queues.push(Arc::downgrade(queue));
+        queues.push(queue);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The choice of instructions. `cx.isa()` is a constant in each sweep, so one arm of each choice is left.
+//! The choice of instructions. `cx.isa()` is a constant in each inner loop, so one arm of each choice is left.
 
 #[cfg(target_arch = "x86_64")]
 use {

@@ -10,7 +10,7 @@ use crate::simd::{Mask, Simd, Width};
 use crate::{Int, Num, Real};
 
 /// Declares functions of vectors of one type, whose bodies see each with its context.
-macro_rules! twins {
+macro_rules! host_versions {
     ($($name:ident<$bound:ident>($($operand:ident),*) -> $result:ty = $value:expr;)*) => {$(
         #[inline(always)]
         pub fn $name<T: $bound, W: Width>(cx: Cx<'_>, $($operand: Simd<T, W>),*) -> Flow<$result> {
@@ -20,7 +20,7 @@ macro_rules! twins {
     )*};
 }
 
-twins! {
+host_versions! {
     add<Num>(a, b) -> Simd<T, W> = (a + b).1;
     sub<Num>(a, b) -> Simd<T, W> = (a - b).1;
     mul<Num>(a, b) -> Simd<T, W> = (a * b).1;

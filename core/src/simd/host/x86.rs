@@ -1,7 +1,7 @@
 //! Vectors as registers of SSE2, AVX2 and AVX-512.
 //!
 //! Each function here is compiled for its instruction set. It is inlined once its caller is, into the
-//! sweep for that set.
+//! inner loop for that set.
 
 use std::arch::x86_64::*;
 use std::mem::transmute_copy;
