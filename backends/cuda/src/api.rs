@@ -4,7 +4,9 @@ use std::ffi::{c_char, c_int, c_uint};
 use std::ptr;
 
 use cudarc::driver::sys::{self, CUcontext, CUdevice, CUdevice_attribute, CUresult};
-use einkorn_runtime::{Api, Failure, Library, Object, call, function};
+use einkorn_runtime::{Api, Failure, Library, Object, bind, call, function};
+
+use crate::signature::check;
 
 pub struct Cuda {
     pub shared: Api,
@@ -34,48 +36,41 @@ impl Cuda {
     }
 
     fn bind(library: &Library) -> Result<Self, String> {
-        macro_rules! get {
-            ($name:ident) => {{
-                #[expect(unused_imports, reason = "checks the name")]
-                use sys::$name;
-                // SAFETY: each field has the parameters that cudarc declares for its function.
-                unsafe { library.function(stringify!($name)) }?
-            }};
-        }
-        Ok(Self {
-            shared: Api {
-                create_stream: get!(cuStreamCreate),
-                synchronize_stream: get!(cuStreamSynchronize),
-                destroy_stream: get!(cuStreamDestroy_v2),
-                create_event: get!(cuEventCreate),
-                record_event: get!(cuEventRecord),
-                query_event: get!(cuEventQuery),
-                synchronize_event: get!(cuEventSynchronize),
-                // SAFETY: it has the parameters of `cuEventElapsedTime_v2`, which older drivers lack.
-                elapsed_time: unsafe { library.function("cuEventElapsedTime") }?,
-                destroy_event: get!(cuEventDestroy_v2),
-                wait_for_event: get!(cuStreamWaitEvent),
-                allocate_managed: get!(cuMemAllocManaged),
-                allocate: get!(cuMemAlloc_v2),
-                free: get!(cuMemFree_v2),
-                allocate_host: get!(cuMemHostAlloc),
-                map_host: get!(cuMemHostGetDevicePointer_v2),
-                free_host: get!(cuMemFreeHost),
-                upload: get!(cuMemcpyHtoDAsync_v2),
-                download: get!(cuMemcpyDtoHAsync_v2),
-                copy: get!(cuMemcpyDtoDAsync_v2),
-                fill: get!(cuMemsetD8Async),
-                load_module: get!(cuModuleLoadData),
-                unload_module: get!(cuModuleUnload),
-                find_kernel: get!(cuModuleGetFunction),
-                kernel_attribute: get!(cuFuncGetAttribute),
-                launch: get!(cuLaunchKernel),
-                begin_capture: get!(cuStreamBeginCapture_v2),
-                end_capture: get!(cuStreamEndCapture),
-                destroy_graph: get!(cuGraphDestroy),
-                instantiate: get!(cuGraphInstantiateWithFlags),
-                launch_instance: get!(cuGraphLaunch),
-                destroy_instance: get!(cuGraphExecDestroy),
+        // SAFETY: each field's type is checked against cudarc's.
+        unsafe {
+            let shared = bind!(library, check, Api {
+                create_stream: cuStreamCreate,
+                synchronize_stream: cuStreamSynchronize,
+                destroy_stream: cuStreamDestroy_v2,
+                create_event: cuEventCreate,
+                record_event: cuEventRecord,
+                query_event: cuEventQuery,
+                synchronize_event: cuEventSynchronize,
+                destroy_event: cuEventDestroy_v2,
+                wait_for_event: cuStreamWaitEvent,
+                allocate_managed: cuMemAllocManaged,
+                allocate: cuMemAlloc_v2,
+                free: cuMemFree_v2,
+                allocate_host: cuMemHostAlloc,
+                map_host: cuMemHostGetDevicePointer_v2,
+                free_host: cuMemFreeHost,
+                upload: cuMemcpyHtoDAsync_v2,
+                download: cuMemcpyDtoHAsync_v2,
+                copy: cuMemcpyDtoDAsync_v2,
+                fill: cuMemsetD8Async,
+                load_module: cuModuleLoadData,
+                unload_module: cuModuleUnload,
+                find_kernel: cuModuleGetFunction,
+                kernel_attribute: cuFuncGetAttribute,
+                launch: cuLaunchKernel,
+                begin_capture: cuStreamBeginCapture_v2,
+                end_capture: cuStreamEndCapture,
+                destroy_graph: cuGraphDestroy,
+                instantiate: cuGraphInstantiateWithFlags,
+                launch_instance: cuGraphLaunch,
+                destroy_instance: cuGraphExecDestroy;
+                // Older drivers lack the `_v2` of the same type, which is all that cudarc has for CUDA 13.
+                elapsed_time: library.function("cuEventElapsedTime")?,
                 thread_local: sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL as c_uint,
                 non_blocking: sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint,
                 mapped: sys::CU_MEMHOSTALLOC_DEVICEMAP,
@@ -84,20 +79,25 @@ impl Cuda {
                 untimed: sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as c_uint,
                 not_ready: CUresult::CUDA_ERROR_NOT_READY as u32,
                 attach_global: sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as c_uint,
-            },
-            initialize: get!(cuInit),
-            version: get!(cuDriverGetVersion),
-            device_count: get!(cuDeviceGetCount),
-            device: get!(cuDeviceGet),
-            device_name: get!(cuDeviceGetName),
-            device_memory: get!(cuDeviceTotalMem_v2),
-            device_attribute: get!(cuDeviceGetAttribute),
-            retain_context: get!(cuDevicePrimaryCtxRetain),
-            get_context: get!(cuCtxGetCurrent),
-            set_context: get!(cuCtxSetCurrent),
-            set_kernel_attribute: get!(cuFuncSetAttribute),
-            status_name: get!(cuGetErrorName),
-        })
+            });
+            #[cfg(feature = "cuda-13000")]
+            check!(shared.elapsed_time, cuEventElapsedTime_v2);
+            Ok(bind!(library, check, Self {
+                initialize: cuInit,
+                version: cuDriverGetVersion,
+                device_count: cuDeviceGetCount,
+                device: cuDeviceGet,
+                device_name: cuDeviceGetName,
+                device_memory: cuDeviceTotalMem_v2,
+                device_attribute: cuDeviceGetAttribute,
+                retain_context: cuDevicePrimaryCtxRetain,
+                get_context: cuCtxGetCurrent,
+                set_context: cuCtxSetCurrent,
+                set_kernel_attribute: cuFuncSetAttribute,
+                status_name: cuGetErrorName;
+                shared,
+            }))
+        }
     }
 
     pub fn describe(&self, failure: Failure) -> String {

@@ -1,11 +1,13 @@
 //! Finds an NVRTC that suits the device and its driver.
 
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 
 use cudarc::nvrtc::sys;
 use einkorn_core::{Error, Result};
 use einkorn_device::Source;
-use einkorn_runtime::{Compiler, Library, Rtc, Search, call, function};
+use einkorn_runtime::{Compiler, Library, Object, Rtc, Search, bind, call, function};
+
+use crate::signature::check;
 
 /// Look-back scans need threads that are scheduled independently, which came with Volta.
 const OLDEST_CAPABILITY: c_int = 70;
@@ -66,17 +68,15 @@ pub fn find(backend: &str, target: Target) -> Result<Compiler> {
 
 fn set_up(library: &Library, target: Target) -> Result<Compiler, String> {
     macro_rules! get {
-        ($name:ident) => {{
-            #[expect(unused_imports, reason = "checks the name")]
-            use sys::$name;
-            // SAFETY: each use has the parameters that cudarc declares for its function.
-            unsafe { library.function(stringify!($name)) }?
-        }};
+        ($($functions:tt)*) => {
+            // SAFETY: each type is checked against cudarc's.
+            unsafe { bind!(library, check, $($functions)*) }
+        };
     }
     let path = library.path().display();
     let failed = |failure: einkorn_runtime::Failure| format!("{} failed in {path}", failure.call);
 
-    let version: function!(*mut c_int, *mut c_int) = get!(nvrtcVersion);
+    let version = get!(nvrtcVersion as function!(*mut c_int, *mut c_int));
     let (mut major, mut minor) = (0, 0);
     // SAFETY: the call only writes the two numbers.
     unsafe { call!(version, &mut major, &mut minor) }.map_err(failed)?;
@@ -88,8 +88,8 @@ fn set_up(library: &Library, target: Target) -> Result<Compiler, String> {
         return Err(format!("{title} is too new for a driver of CUDA {driver}"));
     }
 
-    let count: function!(*mut c_int) = get!(nvrtcGetNumSupportedArchs);
-    let list: function!(*mut c_int) = get!(nvrtcGetSupportedArchs);
+    let count = get!(nvrtcGetNumSupportedArchs as function!(*mut c_int));
+    let list = get!(nvrtcGetSupportedArchs as function!(*mut c_int));
     let mut length = 0;
     // SAFETY: the call only writes `length`.
     unsafe { call!(count, &mut length) }.map_err(failed)?;
@@ -101,20 +101,22 @@ fn set_up(library: &Library, target: Target) -> Result<Compiler, String> {
         nearest.ok_or_else(|| format!("{title} no longer compiles for sm_{}", target.capability))?;
 
     // A device that is newer than NVRTC gets PTX, which its driver finishes.
+    type Size = function!(Object, *mut usize);
+    type Image = function!(Object, *mut c_char);
     let (architecture, image_size, image) = match nearest == target.capability {
-        true => ("sm", get!(nvrtcGetCUBINSize), get!(nvrtcGetCUBIN)),
-        false => ("compute", get!(nvrtcGetPTXSize), get!(nvrtcGetPTX)),
+        true => ("sm", get!(nvrtcGetCUBINSize as Size), get!(nvrtcGetCUBIN as Image)),
+        false => ("compute", get!(nvrtcGetPTXSize as Size), get!(nvrtcGetPTX as Image)),
     };
-    let rtc = Rtc {
-        create: get!(nvrtcCreateProgram),
-        compile: get!(nvrtcCompileProgram),
-        log_size: get!(nvrtcGetProgramLogSize),
-        log: get!(nvrtcGetProgramLog),
+    let rtc = get!(Rtc {
+        create: nvrtcCreateProgram,
+        compile: nvrtcCompileProgram,
+        log_size: nvrtcGetProgramLogSize,
+        log: nvrtcGetProgramLog,
+        destroy: nvrtcDestroyProgram,
+        status_name: nvrtcGetErrorString;
         image_size,
         image,
-        destroy: get!(nvrtcDestroyProgram),
-        status_name: get!(nvrtcGetErrorString),
-    };
+    });
     let mut options =
         ["--std=c++17", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"]
             .map(String::from)

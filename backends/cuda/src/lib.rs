@@ -3,6 +3,7 @@
 mod api;
 mod compiler;
 mod device;
+mod signature;
 
 use einkorn_core::{DeviceInfo, Error, Result};
 use einkorn_device::{Driver, Source};

@@ -3,10 +3,10 @@
 use std::ffi::{c_char, c_int, c_uint};
 use std::path::PathBuf;
 
-use einkorn_runtime::{Api, Failure, Function, Library, Search, function};
+use einkorn_runtime::{Api, Failure, Function, Library, Search, bind, function};
 
 use crate::compiler::{HIPRTC, INSTALL};
-use crate::sys::{self, hipDeviceProp_t};
+use crate::sys::{self, check, hipDeviceProp_t};
 
 const RUNTIME: Search<'_> = Search {
     title: "libamdhip64",
@@ -35,49 +35,40 @@ impl Hip {
     }
 
     fn bind(library: &Library) -> Result<Self, String> {
-        macro_rules! get {
-            ($name:ident) => {{
-                #[cfg(feature = "hip")]
-                #[expect(unused_imports, reason = "checks the name")]
-                use hip_sys::hiprt::$name;
-                // SAFETY: each field has the parameters that hip_runtime_api.h declares for its function.
-                unsafe { library.function(stringify!($name)) }?
-            }};
-        }
-        Ok(Self {
-            path: library.path().to_owned(),
-            shared: Api {
-                create_stream: get!(hipStreamCreateWithFlags),
-                synchronize_stream: get!(hipStreamSynchronize),
-                destroy_stream: get!(hipStreamDestroy),
-                create_event: get!(hipEventCreateWithFlags),
-                record_event: get!(hipEventRecord),
-                query_event: get!(hipEventQuery),
-                synchronize_event: get!(hipEventSynchronize),
-                elapsed_time: get!(hipEventElapsedTime),
-                destroy_event: get!(hipEventDestroy),
-                wait_for_event: get!(hipStreamWaitEvent),
-                allocate_managed: get!(hipMallocManaged),
-                allocate: get!(hipMalloc),
-                free: get!(hipFree),
-                allocate_host: get!(hipHostMalloc),
-                map_host: get!(hipHostGetDevicePointer),
-                free_host: get!(hipHostFree),
-                upload: get!(hipMemcpyHtoDAsync),
-                download: get!(hipMemcpyDtoHAsync),
-                copy: get!(hipMemcpyDtoDAsync),
-                fill: get!(hipMemsetD8Async),
-                load_module: get!(hipModuleLoadData),
-                unload_module: get!(hipModuleUnload),
-                find_kernel: get!(hipModuleGetFunction),
-                kernel_attribute: get!(hipFuncGetAttribute),
-                launch: get!(hipModuleLaunchKernel),
-                begin_capture: get!(hipStreamBeginCapture),
-                end_capture: get!(hipStreamEndCapture),
-                destroy_graph: get!(hipGraphDestroy),
-                instantiate: get!(hipGraphInstantiateWithFlags),
-                launch_instance: get!(hipGraphLaunch),
-                destroy_instance: get!(hipGraphExecDestroy),
+        // SAFETY: each field has the type that hip_runtime_api.h declares, as the feature `hip` checks.
+        unsafe {
+            let shared = bind!(library, check, Api {
+                create_stream: hipStreamCreateWithFlags,
+                synchronize_stream: hipStreamSynchronize,
+                destroy_stream: hipStreamDestroy,
+                create_event: hipEventCreateWithFlags,
+                record_event: hipEventRecord,
+                query_event: hipEventQuery,
+                synchronize_event: hipEventSynchronize,
+                elapsed_time: hipEventElapsedTime,
+                destroy_event: hipEventDestroy,
+                wait_for_event: hipStreamWaitEvent,
+                allocate_managed: hipMallocManaged,
+                allocate: hipMalloc,
+                free: hipFree,
+                allocate_host: hipHostMalloc,
+                map_host: hipHostGetDevicePointer,
+                free_host: hipHostFree,
+                upload: hipMemcpyHtoDAsync,
+                download: hipMemcpyDtoHAsync,
+                copy: hipMemcpyDtoDAsync,
+                fill: hipMemsetD8Async,
+                load_module: hipModuleLoadData,
+                unload_module: hipModuleUnload,
+                find_kernel: hipModuleGetFunction,
+                kernel_attribute: hipFuncGetAttribute,
+                launch: hipModuleLaunchKernel,
+                begin_capture: hipStreamBeginCapture,
+                end_capture: hipStreamEndCapture,
+                destroy_graph: hipGraphDestroy,
+                instantiate: hipGraphInstantiateWithFlags,
+                launch_instance: hipGraphLaunch,
+                destroy_instance: hipGraphExecDestroy;
                 thread_local: sys::hipStreamCaptureModeThreadLocal,
                 non_blocking: sys::hipStreamNonBlocking,
                 mapped: sys::hipHostMallocMapped | sys::hipHostMallocCoherent,
@@ -86,15 +77,19 @@ impl Hip {
                 untimed: sys::hipEventDisableTiming,
                 not_ready: sys::hipErrorNotReady,
                 attach_global: sys::hipMemAttachGlobal,
-            },
-            initialize: get!(hipInit),
-            device_count: get!(hipGetDeviceCount),
-            device_properties: get!(hipGetDeviceProperties),
-            get_device: get!(hipGetDevice),
-            set_device: get!(hipSetDevice),
-            advise: get!(hipMemAdvise),
-            status_name: get!(hipGetErrorName),
-        })
+            });
+            Ok(bind!(library, check, Self {
+                initialize: hipInit,
+                device_count: hipGetDeviceCount,
+                device_properties: hipGetDeviceProperties,
+                get_device: hipGetDevice,
+                set_device: hipSetDevice,
+                advise: hipMemAdvise,
+                status_name: hipGetErrorName;
+                path: library.path().to_owned(),
+                shared,
+            }))
+        }
     }
 
     pub fn describe(&self, failure: Failure) -> String {

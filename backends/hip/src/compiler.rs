@@ -50,7 +50,8 @@ pub fn find(backend: &str, target: Target<'_>, runtime: Option<&Path>) -> Result
 }
 
 fn set_up(library: &Library, target: Target<'_>) -> Result<Compiler, String> {
-    // SAFETY: each field has the parameters that hiprtc.h declares for its function.
+    // SAFETY: each field has the parameters that hiprtc.h declares for its function. hip-sys has no hipRTC, but
+    // they are NVRTC's, and the CUDA backend checks those.
     let rtc = unsafe {
         Rtc {
             create: library.function("hiprtcCreateProgram")?,

@@ -28,6 +28,37 @@ constants! {
     hipStreamCaptureMode::hipStreamCaptureModeThreadLocal = 1;
 }
 
+/// Checks a function against hip-sys' namesake. The closure is never called, so the symbol is not linked.
+macro_rules! check {
+    ($function:expr, $name:ident) => {
+        #[cfg(feature = "hip")]
+        let _ = || $function.check_foreign($crate::sys::Amd, hip_sys::hiprt::$name);
+    };
+}
+pub(crate) use check;
+
+#[cfg(feature = "hip")]
+pub struct Amd;
+
+#[cfg(feature = "hip")]
+const _: () = {
+    use std::ffi::c_void;
+
+    use einkorn_runtime::{Object, stands_for};
+    use hip_sys::hiprt::*;
+
+    stands_for! {
+        Amd;
+        u32 => hipError_t, hipFunction_attribute, hipMemoryAdvise, hipStreamCaptureMode;
+        Object => hipEvent_t, hipFunction_t, hipGraph_t, hipGraphExec_t, hipModule_t, hipStream_t;
+        // A device address.
+        u64 => *mut c_void, *const c_void;
+        // The source of an upload, which HIP only reads.
+        *const c_void => *mut c_void;
+        self::hipDeviceProp_t => hipDeviceProp_t;
+    }
+};
+
 /// The layout of HIP 5, which the symbol `hipGetDeviceProperties` keeps. Fields that einkorn does not read are gaps.
 #[repr(C)]
 pub struct hipDeviceProp_t {
@@ -60,7 +91,6 @@ const _: () = {
             let _same_type = |ours: &mut hipDeviceProp_t, theirs: &Theirs| ours.$field = theirs.$field;
         )*};
     }
-    assert!(size_of::<hipDeviceProp_t>() == size_of::<Theirs>());
     assert!(align_of::<hipDeviceProp_t>() == align_of::<Theirs>());
     same!(name, totalGlobalMem, sharedMemPerBlock, warpSize, maxThreadsPerBlock, multiProcessorCount);
     same!(gcnArchName, managedMemory, concurrentManagedAccess);

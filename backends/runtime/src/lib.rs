@@ -3,7 +3,7 @@
 //! HIP copies CUDA's driver and compiler interfaces under other names, so one implementation serves
 //! both. Calls go through pointers that are looked up once, and return a plain `u32`. The vendors'
 //! Rust bindings panic on a missing symbol, and return an enum for which a newer library's status
-//! would be undefined behaviour.
+//! would be undefined behaviour. [`bind!`] checks our function types against those bindings.
 
 mod api;
 mod event;
@@ -13,6 +13,7 @@ mod pool;
 mod resources;
 mod rtc;
 mod search;
+mod signature;
 mod staging;
 mod startup;
 mod stream;
@@ -24,6 +25,7 @@ pub use library::Library;
 pub use resources::Resources;
 pub use rtc::{Compiler, Rtc};
 pub use search::Search;
+pub use signature::StandsFor;
 pub use startup::Startup;
 pub use stream::Stream;
 
