@@ -4,14 +4,11 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 
 use einkorn::{AnySpace, ExecutionSpace};
-pub(crate) use einkorn_workloads::{Assertions, Entry};
-use einkorn_workloads::{Inputs, Workload, align, gp, large, snap};
+use einkorn_workloads::{Assertions, Inputs, Workload, align, gp, large, snap};
 
 use crate::sources::{self, Source};
 use crate::support::OPENER;
 use crate::{Backend, Failure, Need, Outcome, Verdict, panics};
-
-pub(crate) type Topic = (&'static str, &'static [Entry<Assertions>]);
 
 #[derive(Debug)]
 enum Check {
@@ -36,7 +33,7 @@ pub fn cases() -> &'static [Case] {
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         let case = |topic, name: &str, needs, check| Case { name: format!("{topic}::{name}"), needs, check };
         let mut cases = Vec::new();
-        for &(topic, entries) in crate::cases::LADDER.iter().chain(&[("large", large::CASES)]) {
+        for &(topic, entries) in crate::cases::TOPICS.iter().chain(&[("large", large::CASES)]) {
             cases.extend(
                 entries.iter().map(|&(name, needs, run)| case(topic, name, needs, Check::Assertions(run))),
             );

@@ -20,8 +20,8 @@
 //! use einkorn_conformance::{Backend, Report, cases};
 //!
 //! let serial = Backend::named("serial");
-//! let first_rung = cases().iter().filter(|case| case.name().starts_with("memory::"));
-//! let report: Report = first_rung.map(|case| case.run(&serial)).collect();
+//! let first_topic = cases().iter().filter(|case| case.name().starts_with("memory::"));
+//! let report: Report = first_topic.map(|case| case.run(&serial)).collect();
 //! assert!(report.passed() > 0 && report.failed() == 0, "{report}");
 //! ```
 
@@ -34,7 +34,7 @@ mod case;
 mod cases;
 #[cfg(test)]
 mod cases {
-    pub(crate) static LADDER: &[crate::case::Topic] = &[];
+    pub(crate) static TOPICS: &[crate::support::Topic] = &[];
 }
 mod command;
 mod difference;
@@ -69,7 +69,7 @@ pub fn run(backend: &Backend) -> Report {
 #[cfg(not(test))]
 macro_rules! list {
     ($($case:ident $([$($need:ident $(($amount:expr))?),* $(,)?])?),* $(,)?) => {
-        pub const CASES: &[$crate::case::Entry<$crate::case::Assertions>] = &[$((
+        pub const CASES: &[einkorn_workloads::Entry<einkorn_workloads::Assertions>] = &[$((
             stringify!($case),
             &[$($($crate::Need::$need $(($amount))?),*)?],
             $case::<einkorn::AnySpace>,

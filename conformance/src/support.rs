@@ -5,6 +5,10 @@ use std::sync::Arc;
 
 use einkorn::prelude::*;
 use einkorn::{AnySpace, Error, Fault, Result};
+use einkorn_workloads::{Assertions, Entry};
+
+/// The name of a file of cases, and its cases.
+pub type Topic = (&'static str, &'static [Entry<Assertions>]);
 
 pub type Opener = Arc<dyn Fn() -> Result<AnySpace> + Send + Sync>;
 

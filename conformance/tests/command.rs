@@ -94,7 +94,7 @@ fn a_wrong_answer_is_a_failure() {
 }
 
 #[test]
-fn the_list_is_the_ladder() {
+fn the_list_is_in_order() {
     let list = |arguments: &[&str]| run(&[&["--list"], arguments].concat()).out;
     assert_eq!(list(&[]).lines().collect::<Vec<_>>(), named(""));
     assert_eq!(

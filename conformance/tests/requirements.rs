@@ -48,7 +48,7 @@ fn each_check_exists() {
 }
 
 #[test]
-fn each_file_of_cases_is_on_the_ladder_and_in_the_manual() {
+fn each_file_of_cases_is_a_topic_and_in_the_manual() {
     let topics: BTreeSet<_> = cases().iter().map(|case| case.name().split_once("::").unwrap().0).collect();
     for file in fs::read_dir("src/cases").unwrap() {
         let path = file.unwrap().path();
@@ -59,7 +59,7 @@ fn each_file_of_cases_is_on_the_ladder_and_in_the_manual() {
     for topic in topics {
         assert!(
             manual.contains(&format!("`{topic}`")),
-            "add `{topic}` to the ladder in docs/contributing/conformance.md"
+            "add `{topic}` to the topics in docs/contributing/conformance.md"
         );
     }
 }

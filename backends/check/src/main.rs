@@ -51,7 +51,7 @@ fn run(command: Command) -> Result<(), String> {
                 Some(path) => known::others(units, path)?,
                 None => units,
             };
-            record::compile(&units, target).map_err(|reason| format!("{target}: {reason}"))?;
+            target.compile(&units).map_err(|reason| format!("{target}: {reason}"))?;
             println!("{target}: compiled {} units in {:.0?}", units.len(), start.elapsed());
             let write = |path: &PathBuf| {
                 std::fs::write(path, list)

@@ -1,15 +1,10 @@
 //! A folder of recorded kernels.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io, slice};
-
-use crate::target::{Failure, Target};
-
-/// Starting a compiler costs as much as a few kernels do.
-const BATCH: usize = 32;
+use std::{fs, io};
 
 pub struct Unit {
-    path: PathBuf,
+    pub path: PathBuf,
     pub text: String,
 }
 
@@ -30,23 +25,4 @@ pub fn read(folder: &Path, extension: &str) -> Result<Vec<Unit>, String> {
     let unit =
         |path: PathBuf| Ok(Unit { text: fs::read_to_string(&path).map_err(|e| unreadable(&path, e))?, path });
     paths.into_iter().map(unit).collect()
-}
-
-pub fn compile(units: &[Unit], target: &Target) -> Result<(), String> {
-    units.chunks(BATCH).try_for_each(|batch| match target.compile(batch) {
-        Ok(()) => Ok(()),
-        Err(Failure::NoCompiler(reason)) => Err(reason),
-        Err(Failure::Refused(together)) => {
-            let refused = |unit| Some((unit, target.compile(slice::from_ref(unit)).err()?));
-            Err(match batch.iter().find_map(refused) {
-                Some((unit, Failure::Refused(log) | Failure::NoCompiler(log))) => {
-                    format!("{} does not compile:\n{log}", unit.path.display())
-                }
-                None => format!(
-                    "units from {} on compile alone, but not together:\n{together}",
-                    batch[0].path.display()
-                ),
-            })
-        }
-    })
 }

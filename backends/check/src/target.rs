@@ -2,13 +2,16 @@
 
 use std::path::Path;
 use std::str::FromStr;
-use std::{env, fmt};
+use std::{env, fmt, slice};
 
 use einkorn_core::Error;
 use einkorn_device::Source;
 use einkorn_emulator::{Options, Vendor};
 
 use crate::record::Unit;
+
+/// Starting a compiler costs as much as a few kernels do.
+const BATCH: usize = 32;
 
 #[derive(Clone)]
 pub struct Target {
@@ -18,7 +21,7 @@ pub struct Target {
     emulator_wave: Option<u32>,
 }
 
-pub enum Failure {
+enum Failure {
     NoCompiler(String),
     Refused(String),
 }
@@ -53,8 +56,28 @@ impl Target {
         }
     }
 
+    /// A failure names the unit that is refused.
+    pub fn compile(&self, units: &[Unit]) -> Result<(), String> {
+        units.chunks(BATCH).try_for_each(|batch| match self.compile_batch(batch) {
+            Ok(()) => Ok(()),
+            Err(Failure::NoCompiler(reason)) => Err(reason),
+            Err(Failure::Refused(together)) => {
+                let refused = |unit| Some((unit, self.compile_batch(slice::from_ref(unit)).err()?));
+                Err(match batch.iter().find_map(refused) {
+                    Some((unit, Failure::Refused(log) | Failure::NoCompiler(log))) => {
+                        format!("{} does not compile:\n{log}", unit.path.display())
+                    }
+                    None => format!(
+                        "units from {} on compile alone, but not together:\n{together}",
+                        batch[0].path.display()
+                    ),
+                })
+            }
+        })
+    }
+
     /// Compiles the units as one.
-    pub fn compile(&self, units: &[Unit]) -> Result<(), Failure> {
+    fn compile_batch(&self, units: &[Unit]) -> Result<(), Failure> {
         let texts: Vec<&str> = units.iter().map(|unit| unit.text.as_str()).collect();
         if let Some(wave) = self.emulator_wave {
             let cache = env::var_os("EINKORN_SHIM_CACHE").ok_or_else(|| {

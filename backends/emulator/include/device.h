@@ -34,8 +34,8 @@ struct request {
 
 struct lane {
     unsigned thread, block, threads, blocks;
-    void *shared, *strand;
-    u64 (*suspend)(void *strand, const request *);
+    void *shared, *coroutine;
+    u64 (*suspend)(void *coroutine, const request *);
 };
 
 struct entry {
@@ -56,7 +56,7 @@ EK_EMULATOR_UNSEEN static void become(context *me) { running = me; }
 // Hands control to the scheduler, which may run other lanes on this thread.
 __noinline__ static u64 ask(const request &question) {
     context *me = self();
-    u64 answer = me->suspend(me->strand, &question);
+    u64 answer = me->suspend(me->coroutine, &question);
     become(me);
     return answer;
 }

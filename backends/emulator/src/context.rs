@@ -6,17 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
+use crate::Vendor;
 use crate::settings::SETTINGS;
 use crate::status::{Result, Status};
-
-/// Whose libraries are imitated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Vendor {
-    /// libcuda and NVRTC.
-    Cuda,
-    /// libamdhip64 and hipRTC.
-    Hip,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Context {

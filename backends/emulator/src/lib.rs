@@ -1,4 +1,4 @@
-//! Stand-ins for libcuda, NVRTC, libamdhip64 and hipRTC, so that einkorn's CUDA and HIP drivers and
+//! An emulator of libcuda, NVRTC, libamdhip64 and hipRTC, so that einkorn's CUDA and HIP drivers and
 //! the source that it prints can run without a GPU. This is a test aid, and never a backend.
 //!
 //! One library answers to all the vendors' file names. Its compiler is g++, and each thread of a
@@ -9,6 +9,7 @@
 mod api;
 mod compiler;
 mod context;
+mod lane;
 mod memory;
 mod module;
 mod run;
@@ -17,15 +18,16 @@ mod settings;
 mod status;
 mod stream;
 mod unit;
+mod vendor;
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::{env, fs};
 
 pub use compiler::{Options, precompile};
-pub use context::Vendor;
 pub use sanitizer::sanitize;
 pub use unit::batch;
+pub use vendor::Vendor;
 
 /// What device memory and shared memory hold at first.
 pub const POISON: u8 = 0xa5;

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 use crate::POISON;
-use crate::context::{Context, Vendor};
+use crate::Vendor;
+use crate::context::Context;
 use crate::settings::SETTINGS;
 use crate::status::{Result, Status};
 

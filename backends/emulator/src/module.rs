@@ -10,9 +10,11 @@ use std::sync::{Arc, Mutex, Weak};
 
 use libloading::Library;
 
+use crate::Vendor;
 use crate::compiler::{self, Options};
-use crate::context::{Handles, Vendor};
-use crate::run::{self, Entry};
+use crate::context::Handles;
+use crate::lane::Entry;
+use crate::sanitizer;
 use crate::settings::{Lanes, SETTINGS};
 use crate::status::{Result, Status};
 
@@ -102,7 +104,7 @@ impl Copies {
             .and_then(|copy| fs::copy(&self.path, &copy).map(|_| copy))
             .map_err(|error| format!("cannot copy {}: {error}", self.path.display()))?;
         if SETTINGS.lanes == Lanes::Sanitized {
-            run::require_sanitizer();
+            sanitizer::require();
             // A report takes its names and lines from the file.
             copy.disable_cleanup(true);
         }

@@ -1,4 +1,4 @@
-//! The imagined machine, as the environment describes it.
+//! The emulated machine, as the environment describes it.
 
 use std::env;
 use std::path::PathBuf;

@@ -123,7 +123,7 @@ impl Operation {
 pub(crate) fn resolve(name: &str, ty: &Type) -> Type {
     match name {
         "T" => ty.clone(),
-        "S" | "U" => ty.twin(name == "S"),
+        "S" | "U" => ty.with_sign(name == "S"),
         "P" => ty.parts().swap_remove(0).1,
         "O" => Type::Option(ty.clone().into()),
         "bool" => Type::Bool,

@@ -80,9 +80,9 @@ impl Type {
     }
 
     /// The integer of a primitive number's width.
-    pub(crate) fn twin(&self, signed: bool) -> Self {
-        let (name, twins) = (self.to_string(), if signed { SIGNED } else { UNSIGNED });
-        Self::Int(twins.into_iter().find(|twin| twin[1..] == name[1..]).expect("a primitive number"))
+    pub(crate) fn with_sign(&self, signed: bool) -> Self {
+        let (name, candidates) = (self.to_string(), if signed { SIGNED } else { UNSIGNED });
+        Self::Int(candidates.into_iter().find(|other| other[1..] == name[1..]).expect("a primitive number"))
     }
 
     /// The parts that a program can name, each with the text that selects it.

@@ -1,10 +1,10 @@
-//! The ladder. Each topic is a rung, and asks a little more of a backend than those before it.
+//! The topics, from the simplest up. Each asks a little more of a backend than those before it.
 
-use crate::case::Topic;
+use crate::support::Topic;
 
-macro_rules! ladder {
+macro_rules! topics {
     ($($topic:ident),* $(,)?) => {
-        pub(crate) static LADDER: &[Topic] = &[$((stringify!($topic), $topic::CASES)),*];
+        pub(crate) static TOPICS: &[Topic] = &[$((stringify!($topic), $topic::CASES)),*];
     };
 }
 
@@ -56,7 +56,7 @@ mod teamwork;
 mod types;
 mod views;
 
-ladder![
+topics![
     memory, launch, ranges, views, copies, arithmetic, math, control, language, functions, found, reductions,
     scans, atomics, faults, policies, types, impls, options, callables, halves, complex, random, arrays,
     scatter, partitions, lanes, tails, teams, nested, scratch, parts, groups, hints, proofs, ordering,

@@ -71,7 +71,7 @@ fn axes_keep_their_order<E: ExecutionSpace>(space: &E) -> Result<()> {
     Ok(())
 }
 
-fn guarded_neighbours_are_valid_at_the_rim<E: ExecutionSpace>(space: &E) -> Result<()> {
+fn guarded_neighbours_are_valid_at_the_boundary<E: ExecutionSpace>(space: &E) -> Result<()> {
     for (rows, columns, reach) in [(1, 1, 1), (3, 1500, 2), (67, 45, 1), (20, 20, 30)] {
         let at = |i: usize, j: usize| if i < rows && j < columns { (i * columns + j) as u64 } else { 0 };
         let x = View::from_fn(space, "x", [rows, columns], |[i, j]| at(i, j))?;
@@ -118,6 +118,6 @@ crate::cases![
     each_point_of_a_low_rank_runs_once,
     each_point_of_a_high_rank_runs_once,
     axes_keep_their_order,
-    guarded_neighbours_are_valid_at_the_rim,
+    guarded_neighbours_are_valid_at_the_boundary,
     a_bad_policy_is_refused_and_work_goes_on,
 ];

@@ -71,7 +71,7 @@ fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
     let mut backends: Vec<Backend> = options.backend.iter().map(|name| find(name)).collect();
     let mut sound = true;
     if backends.is_empty() {
-        backends = if given.is_empty() { survey(notes, &mut sound)? } else { given };
+        backends = if given.is_empty() { usable_backends(notes, &mut sound)? } else { given };
     }
     for backend in &backends {
         let device = worker::describe(backend.open()?.info());
@@ -108,7 +108,7 @@ fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
 }
 
 /// The machine's backends that open. Says why each of the others does not.
-fn survey(notes: &mut dyn Write, sound: &mut bool) -> io::Result<Vec<Backend>> {
+fn usable_backends(notes: &mut dyn Write, sound: &mut bool) -> io::Result<Vec<Backend>> {
     let mut backends = Vec::new();
     let mut absent = String::new();
     let spaces = einkorn_workloads::open_backends(|error| absent += &format!("{error}\n"));

@@ -12,34 +12,34 @@ use einkorn::driver::{self, Dialect, Dimensions, Driver, Handle, Placement, Sour
 use einkorn::{DeviceInfo, Error, Result};
 use einkorn_conformance::Backend;
 
-use crate::flaws::Flaw;
+use crate::injection::Flaw;
 
 /// Larger buffers are not kept for reuse.
 const MAX_POOLED: usize = 1 << 20;
 
 /// What the queues of one backend share.
 #[derive(Default)]
-pub struct Rig {
+pub struct Fixture {
     flaw: Option<Flaw>,
     /// The times that the flaw made a difference.
     pub changes: AtomicUsize,
     pool: Mutex<Vec<(usize, Handle)>>,
 }
 
-impl Rig {
+impl Fixture {
     pub fn new(flaw: Option<Flaw>) -> Arc<Self> {
         Arc::new(Self { flaw, ..Self::default() })
     }
 
     /// `limit` may hide some of the device's capabilities.
     pub fn backend(self: &Arc<Self>, name: &str, limit: fn(&mut DeviceInfo)) -> Backend {
-        let rig = Arc::clone(self);
+        let fixture = Arc::clone(self);
         Backend::driver(name, move || {
             let inner = driver::open("opencl")?;
             let mut info = inner.info().clone();
             info.backend = "wrapped".to_owned();
             limit(&mut info);
-            Ok(Wrapped { inner, info, rig: Arc::clone(&rig), state: Mutex::default() })
+            Ok(Wrapped { inner, info, fixture: Arc::clone(&fixture), state: Mutex::default() })
         })
     }
 }
@@ -60,15 +60,15 @@ struct State {
 struct Wrapped {
     inner: Box<dyn Driver>,
     info: DeviceInfo,
-    rig: Arc<Rig>,
+    fixture: Arc<Fixture>,
     state: Mutex<State>,
 }
 
 impl Wrapped {
     /// Whether to act on this flaw, which is only where it makes a difference.
     fn errs(&self, flaw: Flaw, matters: bool) -> bool {
-        let errs = matters && self.rig.flaw == Some(flaw);
-        self.rig.changes.fetch_add(errs.into(), Ordering::Relaxed);
+        let errs = matters && self.fixture.flaw == Some(flaw);
+        self.fixture.changes.fetch_add(errs.into(), Ordering::Relaxed);
         errs
     }
 
@@ -106,7 +106,7 @@ impl Wrapped {
 impl Drop for Wrapped {
     fn drop(&mut self) {
         self.wait().unwrap();
-        for (_, buffer) in self.rig.pool.lock().unwrap().drain(..) {
+        for (_, buffer) in self.fixture.pool.lock().unwrap().drain(..) {
             // SAFETY: nothing else names the buffer, and all OpenCL queues of a device share their buffers.
             unsafe { self.inner.free(buffer) }
         }
@@ -130,12 +130,12 @@ unsafe impl Driver for Wrapped {
 
     fn compiler(&self) -> &str {
         // An empty name keeps a flawed driver out of the disk cache.
-        if self.rig.flaw.is_some() { "" } else { self.inner.compiler() }
+        if self.fixture.flaw.is_some() { "" } else { self.inner.compiler() }
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
         let (mut source, mut text) = (*source, source.text.to_owned());
-        match self.rig.flaw {
+        match self.fixture.flaw {
             Some(flaw @ Flaw::Rewrites(from, to)) if self.errs(flaw, text.contains(from)) => {
                 text = text.replace(from, to);
             }
@@ -166,7 +166,7 @@ unsafe impl Driver for Wrapped {
     }
 
     fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Handle>> {
-        let mut pool = self.rig.pool.lock().unwrap();
+        let mut pool = self.fixture.pool.lock().unwrap();
         let buffer = match pool.iter().rposition(|&(size, _)| size == bytes) {
             Some(place) => Some(pool.remove(place).1),
             None => self.inner.allocate(bytes, placement)?,
@@ -179,7 +179,7 @@ unsafe impl Driver for Wrapped {
         self.wait_unless(Flaw::FreesUnderQueuedWork).unwrap();
         let bytes = self.state().sizes.remove(&buffer).unwrap();
         if bytes <= MAX_POOLED {
-            self.rig.pool.lock().unwrap().push((bytes, buffer));
+            self.fixture.pool.lock().unwrap().push((bytes, buffer));
         } else {
             self.wait().unwrap();
             // SAFETY: the contract is the same.
@@ -218,10 +218,10 @@ unsafe impl Driver for Wrapped {
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        if let Some(flaw @ Flaw::AtLaunch(mishap)) = self.rig.flaw
+        if let Some(flaw @ Flaw::AtLaunch(misbehaviour)) = self.fixture.flaw
             && self.errs(flaw, true)
         {
-            mishap.happen();
+            misbehaviour.happen();
         }
         for earlier in &mut self.state().pending {
             if let Work::Launch(same, _, _, kept) = earlier

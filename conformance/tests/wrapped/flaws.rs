@@ -5,29 +5,8 @@ use std::sync::atomic::Ordering;
 use einkorn_conformance::{Case, Verdict, cases};
 use libtest_mimic::Trial;
 
-use crate::driver::Rig;
-use crate::isolation::Mishap;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
-    /// The compiler reads the first text as the second.
-    Rewrites(&'static str, &'static str),
-    /// The compiler refuses source with this word.
-    Refuses(&'static str),
-    CachesByName,
-    FenceDoesNotWait,
-    ReadDoesNotWait,
-    WriteOvertakes,
-    FreesUnderQueuedWork,
-    /// Queued launches of a kernel all get the last one's arguments.
-    SharesArguments,
-    ZeroesWholeWords,
-    CopyDropsAnOffset,
-    Has32BitOffsets,
-    AtLaunch(Mishap),
-}
-
-use Flaw::*;
+use crate::driver::Fixture;
+use crate::injection::Flaw::{self, *};
 
 /// A name, the flaw, and the case that must catch it.
 #[rustfmt::skip]
@@ -56,8 +35,8 @@ pub fn case(name: &str) -> &'static Case {
 
 /// The verdict, and the times that the flaw made a difference.
 fn run(flaw: Option<Flaw>, case: &Case) -> (Verdict, usize) {
-    let rig = Rig::new(flaw);
-    (case.run(&rig.backend("wrapped", |_| ())).verdict, rig.changes.load(Ordering::Relaxed))
+    let fixture = Fixture::new(flaw);
+    (case.run(&fixture.backend("wrapped", |_| ())).verdict, fixture.changes.load(Ordering::Relaxed))
 }
 
 fn is_caught(flaw: Flaw, case: &Case) {
@@ -85,7 +64,7 @@ fn a_failure_shows_its_input_both_values_and_the_source() {
     }
 }
 
-fn the_first_rung_needs_no_compiler() {
+fn the_first_topic_needs_no_compiler() {
     for case in cases().iter().take_while(|case| case.name().starts_with("memory::")) {
         assert_eq!(run(Some(Refuses("")), case), (Verdict::Passed(None), 0), "for {}", case.name());
     }
@@ -101,7 +80,7 @@ pub fn trials() -> Vec<Trial> {
     };
     let others = crate::trials![
         a_failure_shows_its_input_both_values_and_the_source,
-        the_first_rung_needs_no_compiler
+        the_first_topic_needs_no_compiler
     ];
     BREAKS.iter().map(caught).chain(others).collect()
 }

@@ -7,32 +7,11 @@ use einkorn::DeviceInfo;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::driver::Rig;
-use crate::flaws::Flaw;
+use crate::driver::Fixture;
+use crate::injection::{Flaw, Misbehaviour};
 
 /// With this set, the test's program is a third party's command.
 pub const ROLE: &str = "EINKORN_TEST_COMMAND";
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mishap {
-    Prints,
-    Panics,
-    Dies,
-    Hangs,
-}
-
-impl Mishap {
-    pub fn happen(self) {
-        match self {
-            Self::Prints => print!("{{\"failed\": <\0\nno newline"),
-            Self::Panics => panic!("the driver gives up"),
-            Self::Dies => std::process::exit(77),
-            Self::Hangs => loop {
-                std::thread::park();
-            },
-        }
-    }
-}
 
 /// A list of devices, of which a process takes the last.
 const DEVICES: &str = "EINKORN_TEST_DEVICES";
@@ -54,13 +33,15 @@ fn take_another_device_in_a_worker(info: &mut DeviceInfo) {
 }
 
 pub fn play() -> ExitCode {
-    let flawed = |name: &str, flaw| Rig::new(Some(flaw)).backend(name, |_| ());
-    let mishaps = [Mishap::Prints, Mishap::Panics, Mishap::Dies, Mishap::Hangs];
-    let mut backends = mishaps.map(|mishap| flawed(&format!("{mishap:?}"), Flaw::AtLaunch(mishap))).to_vec();
+    let flawed = |name: &str, flaw| Fixture::new(Some(flaw)).backend(name, |_| ());
+    let misbehaviours = [Misbehaviour::Prints, Misbehaviour::Panics, Misbehaviour::Dies, Misbehaviour::Hangs];
+    let mut backends = misbehaviours
+        .map(|misbehaviour| flawed(&format!("{misbehaviour:?}"), Flaw::AtLaunch(misbehaviour)))
+        .to_vec();
     backends.push(flawed("Refuses", Flaw::Refuses("__kernel")));
-    backends.push(Rig::new(None).backend("Single", |info| info.f64 = false));
-    backends.push(Rig::new(None).backend("Cuts", take_the_last_device));
-    backends.push(Rig::new(None).backend("Strays", take_another_device_in_a_worker));
+    backends.push(Fixture::new(None).backend("Single", |info| info.f64 = false));
+    backends.push(Fixture::new(None).backend("Cuts", take_the_last_device));
+    backends.push(Fixture::new(None).backend("Strays", take_another_device_in_a_worker));
     einkorn_conformance::command(backends)
 }
 

@@ -2,6 +2,7 @@
 
 mod driver;
 mod flaws;
+mod injection;
 mod isolation;
 mod needs;
 

@@ -4,8 +4,8 @@ use einkorn::DeviceInfo;
 use einkorn_conformance::{Backend, Case, Need, Verdict, cases};
 use libtest_mimic::Trial;
 
-use crate::driver::Rig;
-use crate::flaws::Flaw;
+use crate::driver::Fixture;
+use crate::injection::Flaw;
 
 fn without_extensions(info: &mut DeviceInfo) {
     (info.f64, info.atomics_64) = (false, false);
@@ -17,13 +17,13 @@ fn small(info: &mut DeviceInfo) {
 }
 
 fn does_not_fail(case: &Case, limit: fn(&mut DeviceInfo)) {
-    if let Verdict::Failed(failure) = case.run(&Rig::new(None).backend("limited", limit)).verdict {
+    if let Verdict::Failed(failure) = case.run(&Fixture::new(None).backend("limited", limit)).verdict {
         panic!("{}", failure.message);
     }
 }
 
 fn uses(case: &Case, extension: &'static str) {
-    let verdict = case.run(&Rig::new(Some(Flaw::Refuses(extension))).backend("wrapped", |_| ())).verdict;
+    let verdict = case.run(&Fixture::new(Some(Flaw::Refuses(extension))).backend("wrapped", |_| ())).verdict;
     assert!(matches!(verdict, Verdict::Failed(_)), "it runs without {extension}");
 }
 
@@ -37,7 +37,7 @@ fn under_a_tenth_are_skipped() {
 }
 
 fn a_device_that_would_pass_for_the_host_is_refused() {
-    let error = Rig::new(None).backend("vague", |info| info.memory = None).open().unwrap_err();
+    let error = Fixture::new(None).backend("vague", |info| info.memory = None).open().unwrap_err();
     assert!(error.to_string().starts_with("wrapped: its `DeviceInfo` must give `memory`"), "{error}");
 }
 

@@ -1,6 +1,6 @@
 //! The patterns at full size and real applications, each checked and timed.
 //!
-//! They are the top of `einkorn-conformance`'s ladder, and a crate of their own so that their command builds quickly.
+//! They are the last cases of `einkorn-conformance`, and a crate of their own so that their command builds quickly.
 
 #![forbid(unsafe_code)]
 

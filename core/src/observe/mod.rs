@@ -34,6 +34,7 @@ mod profile;
 mod ranges;
 mod registry;
 mod repeat;
+mod report;
 mod scope;
 #[cfg(feature = "tracing")]
 mod spans;

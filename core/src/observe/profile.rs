@@ -6,26 +6,12 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
+use super::report::{Report, Thread};
 use super::summary::Summary;
 use super::trace::Trace;
 use super::{Activity, DeviceTime, Observer, ranges};
 use crate::Error;
-
-/// A thread of the host.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Thread {
-    pub(super) number: u64,
-    pub(super) name: Option<String>,
-}
-
-/// Where finished activities go.
-pub(super) trait Report: Send {
-    fn ended(&mut self, activity: &Activity, thread: &Thread, duration: Duration, error: Option<&Error>);
-    fn ran(&mut self, activity: &Activity, time: &DeviceTime);
-    fn finish(self: Box<Self>) -> Result<(), String>;
-}
 
 struct State {
     report: Box<dyn Report>,

@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write as _};
 use std::time::Duration;
 
-use super::profile::{Report, Thread};
+use super::report::{Report, Thread};
 use super::{Activity, DeviceTime, Kind};
 use crate::Error;
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use einkorn_files::AtomicFile;
 
-use super::profile::{Report, Thread};
+use super::report::{Report, Thread};
 use super::{Activity, DeviceTime, Kind};
 use crate::Error;
 

@@ -22,6 +22,7 @@
 
 #![forbid(unsafe_code)]
 
+mod correlation;
 mod covariance;
 mod dual;
 mod error;
@@ -34,7 +35,8 @@ mod posterior;
 mod samples;
 mod table;
 
-pub use covariance::{Composite, Covariance, Custom, Factor, Kernel, Lcm, Shape, Stationary, Term};
+pub use correlation::Kernel;
+pub use covariance::{Composite, Covariance, Custom, Factor, Lcm, Shape, Stationary, Term};
 pub use dual::Dual;
 pub use error::{Error, Result};
 pub use fit::{Fit, Fitted, Progress};

@@ -1,4 +1,4 @@
-//! Predictions that allow for the doubt in a covariance's own parameters.
+//! Predictions that allow for the uncertainty in a covariance's own parameters.
 
 use einkorn::AnySpace;
 use serde::{Deserialize, Serialize};

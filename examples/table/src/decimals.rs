@@ -6,14 +6,14 @@ use crate::{Options, Row};
 /// What some cells show of their marks.
 #[derive(Clone, Copy, Debug, Default)]
 struct Marks {
-    /// For the point and the comma: whether it surely begins a fraction, and whether it stands in doubt.
+    /// For the point and the comma: whether it surely begins a fraction, and whether it is ambiguous.
     decimal: [bool; 2],
-    doubtful: [bool; 2],
+    ambiguous: [bool; 2],
     /// Whether a number has no mark, as one below a thousand would not.
     bare: bool,
 }
 
-/// The decimal mark by which to read a column's cells that are in doubt.
+/// The decimal mark by which to read a column's ambiguous cells.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Verdict {
     Known(char),
@@ -34,7 +34,7 @@ impl Marks {
         match Reading::of(cell) {
             Some(Reading::Sure(_, Some(mark))) => self.decimal[Self::index(mark)] = true,
             Some(Reading::Sure(_, None)) => self.bare = true,
-            Some(Reading::Either { mark, .. }) => self.doubtful[Self::index(mark)] = true,
+            Some(Reading::Either { mark, .. }) => self.ambiguous[Self::index(mark)] = true,
             None => {}
         }
     }
@@ -48,7 +48,7 @@ impl Marks {
         if self.decimal.contains(&true) {
             return Self::only(self.decimal).map_or(Verdict::Unknown, Verdict::Known);
         }
-        let Some(mark) = Self::only(self.doubtful) else { return Verdict::Unknown };
+        let Some(mark) = Self::only(self.ambiguous) else { return Verdict::Unknown };
         match Self::only(file.decimal) {
             _ if (mark, separator) == ('.', b',') => Verdict::Known(mark),
             Some(shown) if shown == mark => Verdict::Known(mark),
@@ -77,7 +77,7 @@ pub(crate) struct Decimals {
     columns: Vec<Marks>,
     file: Marks,
     separator: u8,
-    /// The user's word, which settles all doubts.
+    /// The user's word, which settles every ambiguity.
     pub named: Option<char>,
     /// The mark that the format prescribes, which settles those that the file does not.
     usual: Option<char>,
@@ -112,7 +112,7 @@ impl Decimals {
         }
         // The cell may lie beyond the rows that were looked at.
         let mut marks = self.columns.get(column).copied().unwrap_or_default();
-        marks.doubtful[Marks::index(mark)] = true;
+        marks.ambiguous[Marks::index(mark)] = true;
         match (marks.verdict(self.file, self.separator), self.usual) {
             (Verdict::Unknown, Some(usual)) if usual == mark => Verdict::Known(mark),
             (verdict, _) => verdict,

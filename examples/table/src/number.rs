@@ -26,7 +26,7 @@ impl Reading {
         })
     }
 
-    /// Its value, if this mark begins the decimals where there is doubt.
+    /// Its value, if this mark begins the decimals where it is ambiguous.
     pub fn with_mark(self, decimal: char) -> f64 {
         match self {
             Self::Sure(value, _) => value,

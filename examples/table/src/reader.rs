@@ -10,28 +10,13 @@ use crate::decimals::Decimals;
 use crate::layout::{find_header, has_units_for};
 use crate::number::Reading;
 use crate::rows::Rows;
-use crate::{Error, Header, Result, Row};
+use crate::{Error, Header, Options, Result, Row};
 
 /// The most rows, and about the most bytes, from which the layout and the decimal marks are found.
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_BYTES: u64 = 1 << 20;
 /// The bytes from which a file's encoding is found.
 const EVIDENCE_BYTES: u64 = 4 << 20;
-
-/// What is known of a table before it is read.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options<'a> {
-    /// Headings that it is likely to have, which tell the header from a title.
-    pub expected: &'a [&'a str],
-    /// The header's row from 1, if the user names it. With 0, each row is data.
-    pub header_row: Option<usize>,
-    /// The decimal mark, if the user names it.
-    pub decimal_mark: Option<char>,
-    /// The decimal mark of the table's format, for numbers that the file leaves in doubt.
-    pub usual_mark: Option<char>,
-    /// The decimal mark of a table that this one goes with, which holds unless the file shows its own.
-    pub earlier_mark: Option<char>,
-}
 
 /// A table that is read row by row. Blank rows, comments, a title, a row of units and repeats of the header are passed over.
 pub struct Reader<'a> {
@@ -111,10 +96,10 @@ impl<'a> Reader<'a> {
             }
         }
         let decimals = Decimals::of(&sample, rows.separator, options);
-        let doubt = Reading::Either { mark: '.', fraction: 0.0, thousands: 1.0 };
+        let ambiguous = Reading::Either { mark: '.', fraction: 0.0, thousands: 1.0 };
         let width = sample.iter().map(Row::len).max().unwrap_or(0);
         let has_point =
-            (0..width).map(|column| decimals.verdict(column, doubt).read(doubt) == Ok(0.0)).collect();
+            (0..width).map(|column| decimals.verdict(column, ambiguous).read(ambiguous) == Ok(0.0)).collect();
         let has_ids_first = !sample.iter().any(|row| row.has_value(0));
         Ok(Self {
             header,

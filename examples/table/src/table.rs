@@ -106,9 +106,9 @@ impl Table {
     /// What was passed over, and what was guessed in reading these columns of numbers, for the user to check.
     pub fn notes(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
         let guess = |column: usize| {
-            let doubtful =
+            let ambiguous =
                 |cell| Some((cell, Reading::of(cell).filter(|own| matches!(own, Reading::Either { .. }))?));
-            let (cell, reading) = self.cells(column).find_map(doubtful)?;
+            let (cell, reading) = self.cells(column).find_map(ambiguous)?;
             let verdict @ Verdict::Guessed(_) = self.decimals.verdict(column, reading) else { return None };
             Some(format!(
                 "{}: in column {}, {} is read as {}; if that is wrong, name the decimal mark (--decimal-mark)",

@@ -133,7 +133,7 @@ fn a_row_that_is_commented_out_is_noted() -> Result<()> {
 }
 
 #[test]
-fn a_doubtful_header_is_refused_and_can_be_named() -> Result<()> {
+fn an_ambiguous_header_is_refused_and_can_be_named() -> Result<()> {
     for text in [
         "1,2\n3,4\n",
         "1.5,,0.3\n1.2,7,0.1\n2,9,0.4\n",
@@ -230,7 +230,7 @@ fn each_spelling_of_a_date_is_the_same_day() {
 }
 
 #[test]
-fn a_doubtful_date_is_refused() {
+fn an_ambiguous_date_is_refused() {
     for (cells, cause) in [
         (&["01/02/2024", "03/04/2024"][..], "the day or the month first"),
         (&["13/02/2024", "02/13/2024"], "no date with the day first"),
@@ -280,7 +280,7 @@ proptest! {
         let text = title + &line(names.map(str::to_owned)) + &lines.collect::<String>();
         let mut table = parse(&text, &[]).or_else(|_| Table::parse("t.csv", text.as_bytes(), Options { header_row, ..Options::default() }))?;
         for (column, name) in names.into_iter().enumerate() {
-            if numbers(&table, name).is_err_and(|doubt| doubt.to_string().contains("decimals or thousands")) {
+            if numbers(&table, name).is_err_and(|error| error.to_string().contains("decimals or thousands")) {
                 table.set_decimal_mark(mark.parse()?);
             }
             prop_assert_eq!(numbers(&table, name)?, Vec::from_iter(rows.iter().map(|row| row[column])));

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use einkorn_device::{Dialect, Source};
 
+use crate::fixture::{Fixture, OPENCL, kernel_text};
 use crate::harness::{Case, assert_says};
-use crate::rig::{OPENCL, Rig, kernel_text};
 
 const CL_INVALID_VALUE: i32 = -30;
 const CL_INVALID_BINARY: i32 = -42;
@@ -48,15 +48,15 @@ fn with_function(case: Case, function: String) -> Case {
 
 /// Runs a kernel on the driver that compiled it, and gives the image of another, which no queue has loaded.
 fn run_and_compile() -> Vec<u8> {
-    let rig = Rig::new(OPENCL);
-    assert_eq!(rig.run([1, 1], "y[0] = 4;").unwrap(), [4]);
-    rig.0.compile(&Source::new("k", &kernel_text(Dialect::OpenCl, "u64", "y[0] = 5;"))).unwrap()
+    let fixture = Fixture::new(OPENCL);
+    assert_eq!(fixture.run([1, 1], "y[0] = 4;").unwrap(), [4]);
+    fixture.0.compile(&Source::new("k", &kernel_text(Dialect::OpenCl, "u64", "y[0] = 5;"))).unwrap()
 }
 
 fn an_image_holds_the_source() {
     let image = run_and_compile();
     assert!(image.starts_with(b"einkorn source"));
-    let other = Rig::new(OPENCL);
+    let other = Fixture::new(OPENCL);
     // SAFETY: the compilers are the same.
     let kernel = unsafe { other.0.load(&image, &["ek_main"]) }.unwrap()[0];
     let y = other.allocate(8);
@@ -68,6 +68,6 @@ fn an_image_holds_the_source() {
 fn only_a_fresh_image_loads() {
     let image = run_and_compile();
     // SAFETY: the compilers are the same.
-    let refusal = unsafe { Rig::new(OPENCL).0.load(&image, &["ek_main"]) }.unwrap_err();
+    let refusal = unsafe { Fixture::new(OPENCL).0.load(&image, &["ek_main"]) }.unwrap_err();
     assert_says(refusal, &["CL_INVALID_BINARY"]);
 }

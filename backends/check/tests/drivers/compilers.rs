@@ -6,8 +6,8 @@ use std::process::Command;
 use einkorn_core::{Error, Result};
 use einkorn_device::{Dialect, Source};
 
+use crate::fixture::kernel_text;
 use crate::harness::{Case, assert_says, toolchain};
-use crate::rig::kernel_text;
 
 pub const NVRTC_13: &str = "nvrtc-13/nvidia/cu13/lib";
 pub const NVRTC_12: &str = "nvrtc-12/nvidia/cuda_nvrtc/lib";

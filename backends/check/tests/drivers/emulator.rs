@@ -6,8 +6,8 @@ use einkorn_core::Error;
 use einkorn_device::Placement;
 use einkorn_emulator::POISON;
 
+use crate::fixture::{Backend, Fixture, on_each_emulator};
 use crate::harness::{Case, assert_says, named};
-use crate::rig::{Backend, Rig, on_each_emulator};
 
 pub fn cases() -> Vec<Case> {
     let kernels = named![
@@ -40,14 +40,14 @@ pub fn cases() -> Vec<Case> {
 /// Runs a kernel on a stream of its own, since a fault ends the stream.
 #[track_caller]
 fn assert_faults(backend: Backend, grid: [u32; 2], body: &str, phrases: &[&str]) {
-    let error = Rig::new(backend).run(grid, body).unwrap_err();
+    let error = Fixture::new(backend).run(grid, body).unwrap_err();
     assert!(matches!(error, Error::Driver { .. }), "{error}");
     assert_says(error, phrases);
 }
 
 fn lanes_exchange_values(backend: Backend) {
-    let rig = Rig::new(backend);
-    let wave = rig.wave() as u64;
+    let fixture = Fixture::new(backend);
+    let wave = fixture.wave() as u64;
     let body = "u64 me = INDEX + (1ull << 40), lane = me % EK_WAVE;
         u64 results[] = {
             WAVE(__shfl, me, 5), WAVE(__shfl_up, me, 3), WAVE(__shfl_down, me, 3), WAVE(__shfl_xor, me, 17),
@@ -55,10 +55,10 @@ fn lanes_exchange_values(backend: Backend) {
             (u64)WAVE(__all, INDEX != 1), (u64)__syncthreads_or(INDEX == 100), (u64)WAVE(__shfl, -0.5 + lane + 1.5, 9),
         };
         y[INDEX] = results[p.n];";
-    let (kernel, y) = (rig.kernel("u64", body), rig.allocate(256 * 8));
+    let (kernel, y) = (fixture.kernel("u64", body), fixture.allocate(256 * 8));
     for n in 0..10 {
-        rig.launch(kernel, [2, 128], [y, y], n).unwrap();
-        for (index, found) in (0..).zip(rig.read::<u64>(y, 0, 256).unwrap()) {
+        fixture.launch(kernel, [2, 128], [y, y], n).unwrap();
+        for (index, found) in (0..).zip(fixture.read::<u64>(y, 0, 256).unwrap()) {
             let (me, lane) = (index + (1 << 40), index % wave);
             let expected = [
                 me - lane + 5,
@@ -108,7 +108,7 @@ fn groups_of_a_wave_diverge(backend: Backend) {
             array::from_fn(|rank| new[rank ^ 5] + votes)
         })
     };
-    let found = Rig::new(backend).run([1, 128], &format!("{dialect}\n{body}")).unwrap();
+    let found = Fixture::new(backend).run([1, 128], &format!("{dialect}\n{body}")).unwrap();
     assert_eq!(found, (0..16).flat_map(group).collect::<Vec<_>>());
 }
 
@@ -121,18 +121,18 @@ fn reversal(barrier: &str) -> (String, Vec<u64>) {
 
 fn blocks_keep_their_own_shared_memory(backend: Backend) {
     let (body, expected) = reversal("__syncthreads();");
-    assert_eq!(Rig::new(backend).run([9, 200], &body).unwrap(), expected);
+    assert_eq!(Fixture::new(backend).run([9, 200], &body).unwrap(), expected);
 }
 
 fn a_missing_barrier_shows(backend: Backend) {
     let (body, expected) = reversal("");
-    assert_ne!(Rig::new(backend).run([9, 200], &body).unwrap(), expected);
+    assert_ne!(Fixture::new(backend).run([9, 200], &body).unwrap(), expected);
 }
 
 fn dynamic_shared_memory_is_poisoned_and_bounded(backend: Backend) {
     let run = |grid, bytes, body: &str| {
         let body = format!("u64* slots = (u64*)ek_emulator::dynamic_shared(); {body}");
-        Rig::new(backend).run_with_shared(grid, bytes, &body)
+        Fixture::new(backend).run_with_shared(grid, bytes, &body)
     };
     let (body, expected) = reversal("__syncthreads();");
     assert_eq!(run([9, 200], 1600, &body.replace("__shared__ u64 slots[200];", "")).unwrap(), expected);
@@ -149,25 +149,25 @@ fn blocks_overtake_each_other(backend: Backend) {
         while (block > 0 && !done[block - 1]) waited = 1;
         done[block] = block > 0 ? done[block - 1] + 1 : 1;
         y[block] = 2 * done[block] + waited;";
-    let rig = Rig::new(backend);
-    let links = rig.run([64, 1], chain).unwrap();
+    let fixture = Fixture::new(backend);
+    let links = fixture.run([64, 1], chain).unwrap();
     assert!(links.iter().map(|link| link / 2).eq(1..=64));
     assert!(links.iter().any(|link| link % 2 == 1) && links[1..].iter().any(|link| link % 2 == 0));
 
-    let mut tickets = rig.run([64, 1], "y[INDEX] = atomicAdd(x, 1);").unwrap();
+    let mut tickets = fixture.run([64, 1], "y[INDEX] = atomicAdd(x, 1);").unwrap();
     assert!(!tickets.is_sorted());
     tickets.sort_unstable();
     assert!(tickets.into_iter().eq(0..64));
 }
 
 fn fresh_memory_is_poisoned(backend: Backend) {
-    let (rig, poison) = (Rig::new(backend), u64::from_ne_bytes([POISON; 8]));
-    assert_eq!(rig.read::<u64>(rig.allocate(24), 0, 3).unwrap(), [poison; 3]);
-    assert_eq!(rig.run([9, 1], "__shared__ u64 word; y[INDEX] = word; word = 1;").unwrap(), [poison; 9]);
+    let (fixture, poison) = (Fixture::new(backend), u64::from_ne_bytes([POISON; 8]));
+    assert_eq!(fixture.read::<u64>(fixture.allocate(24), 0, 3).unwrap(), [poison; 3]);
+    assert_eq!(fixture.run([9, 1], "__shared__ u64 word; y[INDEX] = word; word = 1;").unwrap(), [poison; 9]);
 }
 
 fn a_missing_wait_shows(backend: Backend) {
-    let [writer, reader] = [(); 2].map(|()| Rig::new(backend));
+    let [writer, reader] = [(); 2].map(|()| Fixture::new(backend));
     let y = writer.upload(&[1_u64]);
     writer.0.fence().unwrap();
     writer.launch(writer.kernel("u64", "y[0] = 2;"), [1, 1], [y, y], 0).unwrap();
@@ -221,25 +221,25 @@ fn undefined_behaviour_is_an_error(backend: Backend) {
 }
 
 fn bad_calls_are_errors(backend: Backend) {
-    let (rig, other) = (Rig::new(backend), Rig((backend.open)(1).unwrap()));
-    let (kernel, y) = (rig.kernel("u64", "y[0] = 1;"), rig.allocate(16));
-    assert_says(rig.read::<u8>(y, 1, 16).unwrap_err(), &["not within one allocation"]);
-    assert_says(rig.write(y, 16, &[0_u8]).unwrap_err(), &["not within one allocation"]);
+    let (fixture, other) = (Fixture::new(backend), Fixture((backend.open)(1).unwrap()));
+    let (kernel, y) = (fixture.kernel("u64", "y[0] = 1;"), fixture.allocate(16));
+    assert_says(fixture.read::<u8>(y, 1, 16).unwrap_err(), &["not within one allocation"]);
+    assert_says(fixture.write(y, 16, &[0_u8]).unwrap_err(), &["not within one allocation"]);
     // SAFETY: the emulator checks the ranges.
-    assert_says(unsafe { rig.0.copy((y, 0), (y, 4), 8) }.unwrap_err(), &["overlap"]);
+    assert_says(unsafe { fixture.0.copy((y, 0), (y, 4), 8) }.unwrap_err(), &["overlap"]);
     for grid in [[0, 1], [1, 0], [1, 1025]] {
-        assert_says(rig.launch(kernel, grid, [y, y], 0).unwrap_err(), &["cannot run as"]);
+        assert_says(fixture.launch(kernel, grid, [y, y], 0).unwrap_err(), &["cannot run as"]);
     }
     assert_says(other.read::<u8>(y, 0, 1).unwrap_err(), &["the memory belongs to"]);
     assert_says(other.launch(kernel, [1, 1], [y, y], 0).unwrap_err(), &["the kernel belongs to"]);
     // SAFETY: the emulator checks the image.
-    assert_says(unsafe { rig.0.load(b"damaged", &[]) }.unwrap_err(), &["InvalidImage"]);
+    assert_says(unsafe { fixture.0.load(b"damaged", &[]) }.unwrap_err(), &["InvalidImage"]);
 
     // Another stream frees without waiting for this one.
-    let neighbour = Rig::new(backend);
+    let neighbour = Fixture::new(backend);
     let z = neighbour.0.allocate(8, Placement::Mailbox).unwrap().unwrap();
-    rig.launch(kernel, [1, 1], [y, z], 0).unwrap();
+    fixture.launch(kernel, [1, 1], [y, z], 0).unwrap();
     neighbour.free(z);
-    assert_says(rig.0.fence().unwrap_err(), &["freed with work queued"]);
-    assert_says(rig.launch(kernel, [1, 1], [y, z], 0).unwrap_err(), &["not within one allocation"]);
+    assert_says(fixture.0.fence().unwrap_err(), &["freed with work queued"]);
+    assert_says(fixture.launch(kernel, [1, 1], [y, z], 0).unwrap_err(), &["not within one allocation"]);
 }

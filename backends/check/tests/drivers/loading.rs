@@ -7,8 +7,8 @@ use std::process::Command;
 use einkorn_core::{Error, Result};
 use einkorn_device::Source;
 
+use crate::fixture::{Backend, CUDA, Fixture, HIP, IMITATED, OPENCL, kernel_text};
 use crate::harness::{Case, assert_says, is_child, toolchain};
-use crate::rig::{Backend, CUDA, HIP, IMITATED, OPENCL, Rig, kernel_text};
 
 #[track_caller]
 fn assert_unavailable<T>(result: Result<T>, phrases: &[&str]) {
@@ -83,7 +83,7 @@ fn either_vendor(backend: Backend) -> Vec<Case> {
         _ => ("EINKORN_HIPRTC", "lib/libhiprtc.so.7", "hiprtcCompileProgram"),
     };
     let chosen = |name: &str, path: &'static str| {
-        let body = move || assert_eq!(Rig::new(backend).run([1, 1], "y[0] = 1;").unwrap(), [1]);
+        let body = move || assert_eq!(Fixture::new(backend).run([1, 1], "y[0] = 1;").unwrap(), [1]);
         Case::new(format!("loading::{}::{name}", backend.name), body).on_emulator().env(variable, path)
     };
     // In each of these the emulator's compiler is there to be found, and must not be.
@@ -133,9 +133,9 @@ fn cuda() -> Vec<Case> {
             .env("CUDA_PATH", toolchain("nvrtc-12/nvidia/cuda_nvrtc"))
     };
     let newer = Case::new("loading::cuda::a_newer_device_runs_ptx", || {
-        let rig = Rig::new(CUDA);
-        assert_says(rig.0.compiler(), &["compute_120"]);
-        assert_eq!(rig.run([1, 1], "y[0] = 1;").unwrap(), [1]);
+        let fixture = Fixture::new(CUDA);
+        assert_says(fixture.0.compiler(), &["compute_120"]);
+        assert_eq!(fixture.run([1, 1], "y[0] = 1;").unwrap(), [1]);
     });
     let architecture = "EINKORN_SHIM_ARCHITECTURE";
     let only_emulator = |case: Case| case.env("EINKORN_NVRTC", "lib");
@@ -189,9 +189,9 @@ fn hip() -> Vec<Case> {
             .prepare(|_, folder| fs::write(folder.join("lib/libamdhip64.so.6"), "damaged").unwrap()),
     ];
     let newer = Case::new("loading::hip::a_release_in_its_own_folder", || {
-        let rig = Rig::new(HIP);
-        assert_says(rig.0.compiler(), &["-mllvm -disable-machine-cse"]);
-        assert_eq!(rig.run([1, 1], "y[0] = 1;").unwrap(), [1]);
+        let fixture = Fixture::new(HIP);
+        assert_says(fixture.0.compiler(), &["-mllvm -disable-machine-cse"]);
+        assert_eq!(fixture.run([1, 1], "y[0] = 1;").unwrap(), [1]);
     });
     let newer = newer.on_emulator().prepare(|command, folder| {
         let release = folder.join("rocm/core-10.0/lib");

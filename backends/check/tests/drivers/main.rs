@@ -6,11 +6,11 @@ mod binaries;
 mod compilers;
 mod contract;
 mod emulator;
+mod fixture;
 mod harness;
 mod loading;
 mod pool;
 mod races;
-mod rig;
 mod tool;
 
 fn main() -> std::process::ExitCode {

@@ -1,7 +1,7 @@
 //! ThreadSanitizer is silent on the emulator's correct kernels, and reports each once a needed call is removed.
 
+use crate::fixture::{Backend, Fixture, on_each_emulator};
 use crate::harness::Case;
-use crate::rig::{Backend, Rig, on_each_emulator};
 
 const RACE: &[&str] = &["ThreadSanitizer: data race", "ek_main"];
 
@@ -66,7 +66,7 @@ pub fn cases() -> Vec<Case> {
     cases.extend(on_each_emulator("races", ("launches_are_ordered", launches_are_ordered)));
     let between_blocks = on_each_emulator(
         "races",
-        ("blocks_race", |backend| drop(Rig::new(backend).run([2, 1], "y[0] = 1;"))),
+        ("blocks_race", |backend| drop(Fixture::new(backend).run([2, 1], "y[0] = 1;"))),
     );
     cases.extend(between_blocks.into_iter().map(|case| case.ends_with(66, RACE)));
 
@@ -80,15 +80,15 @@ pub fn cases() -> Vec<Case> {
 
 /// There are more blocks than run at a time, so some take over the shared memory of others.
 fn each_thread_has_its_rank(backend: Backend, body: &str) {
-    let ranks = Rig::new(backend).run_with_shared([7, 128], 1024, body).unwrap();
+    let ranks = Fixture::new(backend).run_with_shared([7, 128], 1024, body).unwrap();
     assert!(ranks.into_iter().eq((0..7 * 128).map(|index| index % 128)));
 }
 
 fn launches_are_ordered(backend: Backend) {
-    let rig = Rig::new(backend);
-    let (kernel, y) = (rig.kernel("u64", "y[(INDEX + p.n) % 96] += 1;"), rig.upload(&[0_u64; 96]));
+    let fixture = Fixture::new(backend);
+    let (kernel, y) = (fixture.kernel("u64", "y[(INDEX + p.n) % 96] += 1;"), fixture.upload(&[0_u64; 96]));
     for (shift, grid) in (0..).zip([[3, 32], [1, 96], [96, 1]]) {
-        rig.launch(kernel, grid, [y, y], 5 * shift).unwrap();
+        fixture.launch(kernel, grid, [y, y], 5 * shift).unwrap();
     }
-    assert_eq!(rig.read::<u64>(y, 0, 96).unwrap(), [3; 96]);
+    assert_eq!(fixture.read::<u64>(y, 0, 96).unwrap(), [3; 96]);
 }

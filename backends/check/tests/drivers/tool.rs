@@ -6,8 +6,8 @@ use std::process::Command;
 use einkorn_device::Dialect;
 
 use crate::compilers::{HIPRTC, NVRTC_13};
+use crate::fixture::{CUDA, Fixture, kernel_text};
 use crate::harness::{Case, assert_says, toolchain};
-use crate::rig::{CUDA, Rig, kernel_text};
 
 pub fn cases() -> Vec<Case> {
     let each = ["sm_90", "gfx942", "emulator-hip64"].map(|target| {
@@ -56,6 +56,6 @@ fn fills_the_emulators_cache() {
     compile("emulator-cuda").unwrap();
     // SAFETY: this process has one thread. Without g++, only the cache can answer.
     unsafe { std::env::set_var("PATH", "/nonexistent") };
-    let rig = Rig::new(CUDA);
-    assert_eq!(UNITS.map(|body| rig.run([1, 1], body).unwrap()), [[1], [2]]);
+    let fixture = Fixture::new(CUDA);
+    assert_eq!(UNITS.map(|body| fixture.run([1, 1], body).unwrap()), [[1], [2]]);
 }

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::mem::MaybeUninit;
 
 use super::shared;
-use crate::context::{Context, Vendor};
+use crate::Vendor;
+use crate::context::Context;
 use crate::memory::{self, Kind};
 use crate::module::{KERNELS, Kernel, MODULES, Module};
 use crate::run::{Argument, Launch};

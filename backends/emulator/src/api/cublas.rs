@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
 use super::common::queue;
-use crate::context::Vendor::Cuda;
+use crate::Vendor::Cuda;
 use crate::memory::pointer;
 use crate::status::Status;
 use crate::stream::Work;

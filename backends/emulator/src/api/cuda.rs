@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::ptr;
 
 use super::shared;
-use crate::context::Vendor::Cuda;
+use crate::Vendor::Cuda;
 use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
 use crate::status::{self, Status};
 use crate::stream::STREAMS;

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_uint};
 
 use super::shared;
-use crate::context::Vendor::Hip;
+use crate::Vendor::Hip;
 use crate::settings::{MAX_THREADS, MULTIPROCESSORS, SETTINGS};
 use crate::status::Status;
 use crate::{memory, status};

@@ -3,8 +3,8 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::slice;
 
+use crate::Vendor;
 use crate::compiler::{self, Options};
-use crate::context::Vendor;
 use crate::module;
 
 const INVALID_OPTION: u32 = 5;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint};
 use std::sync::Mutex;
 
-use crate::context::Vendor;
+use crate::Vendor;
 use crate::module::KERNELS;
 use crate::status::{Result, Status};
 

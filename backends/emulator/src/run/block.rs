@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use super::lane::{Job, Request, Strand};
 use super::shared::SharedMemory;
 use super::wave::Wave;
+use crate::lane::{Coroutine, Job, Request};
 use crate::module::Instance;
 
 pub struct Block<S> {
@@ -14,7 +14,7 @@ pub struct Block<S> {
     shared: Option<SharedMemory>,
 }
 
-impl<S: Strand> Block<S> {
+impl<S: Coroutine> Block<S> {
     pub fn new(instance: Instance, mut job: Job, width: u32, shared: Option<SharedMemory>) -> Self {
         let wave = |first: u32| Wave::new(first, width.min(job.threads - first));
         let waves = (0..job.threads).step_by(width as usize).map(wave).collect();
@@ -34,7 +34,7 @@ impl<S: Strand> Block<S> {
         // The next block takes over the shared memory. Lanes that never met have shared none, and
         // leaving them unordered lets more races between blocks show.
         if self.waves.iter().any(|wave| wave.has_met) {
-            S::order(self.waves.iter().flat_map(Wave::strands));
+            S::order(self.waves.iter().flat_map(Wave::coroutines));
         }
         // SAFETY: the instance and the memory are this block's alone, and no lane has begun.
         unsafe {
@@ -78,7 +78,7 @@ impl<S: Strand> Block<S> {
         }
 
         let votes = threads().flatten().map(|request| request.value).sum();
-        S::order(self.waves.iter().flat_map(Wave::strands));
+        S::order(self.waves.iter().flat_map(Wave::coroutines));
         self.waves.iter_mut().for_each(|wave| wave.pass_barrier(votes));
         Ok(())
     }

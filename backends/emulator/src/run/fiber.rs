@@ -1,9 +1,9 @@
 //! Lanes as fibers, which take turns on the waiting thread.
 
+use corosensei::CoroutineResult;
 use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult};
 
-use super::lane::{Job, Request, Strand};
+use crate::lane::{Coroutine, Job, Request};
 
 /// More than the 512 KiB that CUDA allows a thread.
 const STACK_SIZE: usize = 1 << 20;
@@ -12,10 +12,10 @@ pub type Stack = DefaultStack;
 
 #[derive(Default)]
 pub struct Fiber {
-    suspended: Option<(Coroutine<u64, Request, ()>, Request)>,
+    suspended: Option<(corosensei::Coroutine<u64, Request, ()>, Request)>,
 }
 
-impl Strand for Fiber {
+impl Coroutine for Fiber {
     type Spare = Stack;
 
     fn release(&mut self, job: Job, answer: u64, pool: &mut Vec<Stack>) {
@@ -23,7 +23,9 @@ impl Strand for Fiber {
             || {
                 let stack =
                     pool.pop().unwrap_or_else(|| Stack::new(STACK_SIZE).expect("no memory for a stack"));
-                Coroutine::with_stack(stack, move |yielder, _| job.run(|request| yielder.suspend(request)))
+                corosensei::Coroutine::with_stack(stack, move |yielder, _| {
+                    job.run(|request| yielder.suspend(request))
+                })
             },
             |(coroutine, _)| coroutine,
         );

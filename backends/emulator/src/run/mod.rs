@@ -2,7 +2,6 @@
 
 mod block;
 mod fiber;
-mod lane;
 mod sanitized;
 mod shared;
 mod thread;
@@ -17,10 +16,8 @@ use std::time::Instant;
 use fastrand::Rng;
 
 use self::block::Block;
-pub use self::lane::Entry;
-use self::lane::{Job, Strand};
-pub use self::sanitized::require as require_sanitizer;
 use self::shared::SharedMemory;
+use crate::lane::{Coroutine, Job};
 use crate::module::{Kernel, Module};
 use crate::settings::{Lanes, MULTIPROCESSORS, SETTINGS};
 use crate::status::{Result, Status};
@@ -58,7 +55,7 @@ impl Launch {
         }
     }
 
-    fn pooled<S: Strand>(&self, module: &Module, pools: &Mutex<Vec<Vec<S::Spare>>>) -> Result {
+    fn pooled<S: Coroutine>(&self, module: &Module, pools: &Mutex<Vec<Vec<S::Spare>>>) -> Result {
         let mut pool = pools.lock().unwrap().pop().unwrap_or_default();
         let result = self.schedule::<S>(module, &mut pool);
         pools.lock().unwrap().push(pool);
@@ -66,7 +63,7 @@ impl Launch {
     }
 
     /// Blocks start in order, as on a GPU, but advance in bursts of very uneven length.
-    fn schedule<S: Strand>(&self, module: &Module, pool: &mut Vec<S::Spare>) -> Result {
+    fn schedule<S: Coroutine>(&self, module: &Module, pool: &mut Vec<S::Spare>) -> Result {
         static LAUNCHES: AtomicU64 = AtomicU64::new(0);
         let mut random = Rng::with_seed(SETTINGS.seed << 32 ^ LAUNCHES.fetch_add(1, Ordering::Relaxed));
         let deadline = Instant::now() + SETTINGS.timeout;

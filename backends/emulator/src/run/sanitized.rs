@@ -3,41 +3,16 @@
 //! The scheduler moves between them without synchronising, so the sanitizer knows only the order
 //! that CUDA and HIP promise: launches, barriers, and what `include/sanitizer.h` makes of fences.
 
-use std::ffi::{CStr, c_uint};
+use std::ffi::c_uint;
 use std::mem;
 use std::sync::{LazyLock, Mutex};
 
-use libloading::os::unix::Library;
-
 use super::fiber::{Fiber, Stack};
-use super::lane::{Job, Request, Strand};
-use crate::settings::refuse;
+use crate::lane::{Coroutine, Job, Request};
+use crate::sanitizer::{Identity, SANITIZER, Sanitizer};
 
 const SYNCHRONISE: c_uint = 0;
 const NO_SYNCHRONISE: c_uint = 1;
-
-/// The address of the sanitizer's record of a thread or a fiber.
-type Identity = usize;
-
-struct Sanitizer {
-    current: unsafe extern "C" fn() -> Identity,
-    create: unsafe extern "C" fn(c_uint) -> Identity,
-    switch: unsafe extern "C" fn(Identity, c_uint),
-}
-
-static SANITIZER: LazyLock<Sanitizer> = LazyLock::new(|| {
-    fn find<T: Copy>(name: &CStr) -> T {
-        // SAFETY: each name is given its type from `sanitizer/tsan_interface.h`.
-        let found = unsafe { Library::this().get::<T>(name.to_bytes_with_nul()).map(|symbol| *symbol) };
-        let advice = "used through `einkorn-check sanitize`, which preloads ThreadSanitizer";
-        found.unwrap_or_else(|_| refuse("EINKORN_SHIM_LANES", "sanitized", advice))
-    }
-    Sanitizer {
-        current: find(c"__tsan_get_current_fiber"),
-        create: find(c"__tsan_create_fiber"),
-        switch: find(c"__tsan_switch_to_fiber"),
-    }
-});
 
 /// Follows every launch that has ended, and precedes the next.
 static QUEUE: LazyLock<Identity> = LazyLock::new(create);
@@ -47,11 +22,6 @@ static IDLE: Mutex<Vec<(Identity, Vec<Stack>)>> = Mutex::new(Vec::new());
 
 /// Held during a launch. The sanitizer allows 8128 identities, and a launch takes up to 4096.
 pub static TURN: Mutex<()> = Mutex::new(());
-
-/// Ends the process if the sanitizer is missing, since no kernel could be loaded.
-pub fn require() {
-    LazyLock::force(&SANITIZER);
-}
 
 fn create() -> Identity {
     // SAFETY: it has no preconditions.
@@ -94,7 +64,7 @@ impl Drop for Sanitized {
     }
 }
 
-impl Strand for Sanitized {
+impl Coroutine for Sanitized {
     type Spare = ();
 
     fn release(&mut self, job: Job, answer: u64, _: &mut Vec<()>) {

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use super::lane::{Job, Request, Strand};
+use crate::lane::{Coroutine, Job, Request};
 
 /// A thread that runs one lane after another.
 pub struct Worker {
@@ -40,7 +40,7 @@ fn abandoned() -> ! {
 #[derive(Default)]
 pub struct Thread(Option<Worker>);
 
-impl Strand for Thread {
+impl Coroutine for Thread {
     type Spare = Worker;
 
     fn release(&mut self, job: Job, answer: u64, pool: &mut Vec<Worker>) {

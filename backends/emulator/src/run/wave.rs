@@ -2,7 +2,7 @@
 
 use std::{iter, mem};
 
-use super::lane::{Job, Operation, Request, Strand};
+use crate::lane::{Coroutine, Job, Operation, Request};
 
 /// A set of a wave's lanes.
 type Mask = u64;
@@ -17,7 +17,7 @@ fn members(mut mask: Mask) -> impl Iterator<Item = usize> {
 
 #[derive(Default)]
 struct Lane<S> {
-    strand: S,
+    coroutine: S,
     request: Option<Request>,
     answer: u64,
 }
@@ -34,7 +34,7 @@ pub struct Wave<S> {
     pub has_met: bool,
 }
 
-impl<S: Strand> Wave<S> {
+impl<S: Coroutine> Wave<S> {
     pub fn new(first: u32, lanes: u32) -> Self {
         Self {
             lanes: (0..lanes).map(|_| Lane::default()).collect(),
@@ -51,8 +51,8 @@ impl<S: Strand> Wave<S> {
         (self.ready, self.has_met) = (self.live, false);
     }
 
-    pub fn strands(&self) -> impl Iterator<Item = &S> {
-        self.lanes.iter().map(|lane| &lane.strand)
+    pub fn coroutines(&self) -> impl Iterator<Item = &S> {
+        self.lanes.iter().map(|lane| &lane.coroutine)
     }
 
     pub fn can_move(&self) -> bool {
@@ -88,13 +88,13 @@ impl<S: Strand> Wave<S> {
         for lane in members(if backwards { running.reverse_bits() } else { running }) {
             let index = if backwards { Mask::BITS as usize - 1 - lane } else { lane };
             let lane = &mut self.lanes[index];
-            lane.strand.release(job.of_thread(self.first + index as u32), lane.answer, pool);
+            lane.coroutine.release(job.of_thread(self.first + index as u32), lane.answer, pool);
         }
 
         let mut failure = None;
         for index in members(running) {
             let (lane, bit, thread) = (&mut self.lanes[index], 1 << index, self.first as usize + index);
-            lane.request = lane.strand.wait(pool);
+            lane.request = lane.coroutine.wait(pool);
             let Some(request) = &lane.request else {
                 self.live &= !bit;
                 continue;
@@ -146,7 +146,7 @@ impl<S: Strand> Wave<S> {
             };
         }
         if self.requests(group).all(|(_, request)| request.operation == Operation::Sync) {
-            S::order(members(votes).map(|lane| &self.lanes[lane].strand));
+            S::order(members(votes).map(|lane| &self.lanes[lane].coroutine));
             self.has_met = true;
         }
         self.exchanging &= !group;

@@ -1,8 +1,15 @@
 //! What a place in a program can name, change and jump to.
 
-use super::team::Scratch;
 use super::{Writer, names};
 use crate::types::Type;
+
+/// An array in a team's scratch memory.
+#[derive(Clone)]
+pub struct Scratch {
+    pub name: String,
+    pub element: Type,
+    pub len: usize,
+}
 
 #[derive(Clone)]
 pub struct Variable {

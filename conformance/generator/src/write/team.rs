@@ -3,17 +3,10 @@
 //! They work on integers and cannot fault, so no result depends on how threads share them.
 
 use super::Writer;
-use super::scope::Variable;
+use super::scope::{Scratch, Variable};
 use crate::types::Type;
 
 const REDUCERS: &str = "Sum Sum Min Max";
-
-#[derive(Clone)]
-pub struct Scratch {
-    name: String,
-    element: Type,
-    len: usize,
-}
 
 impl Writer {
     /// Makes this the body of a team, and fills its scratch.

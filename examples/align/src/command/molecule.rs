@@ -91,13 +91,13 @@ pub fn choose(
         },
     };
     // A database of proteins may have odd repeats, but a query that could be DNA more likely is.
-    let doubtful = || {
+    let ambiguous = || {
         let [queries, targets] = samples;
         let query = queries.records.iter().find(|record| Composition::of(&record.letters).may_be_dna());
         let whole = || targets.composition.may_be_dna().then(|| targets.name.to_owned());
         query.map(|query| describe(query, queries.name)).or_else(whole).filter(|_| !matrix.is_dna())
     };
-    match find(guard.refused).or_else(doubtful) {
+    match find(guard.refused).or_else(ambiguous) {
         Some(found) => Err(guard.error(&found).into()),
         None => Ok((matrix, Some(guard))),
     }

@@ -48,13 +48,13 @@ pub fn sweep(
 
 /// H along the matrix's top or left, as the cost of a gap from its corner.
 #[derive(Clone, Copy, Element)]
-struct Rim {
+struct Boundary {
     open: i64,
     extend: i64,
 }
 
 #[device]
-impl Rim {
+impl Boundary {
     fn at(self, letters: usize) -> i64 {
         if letters == 0 { 0 } else { -self.open - letters as i64 * self.extend }
     }
@@ -103,12 +103,14 @@ fn sweep_in<T: Int, const N: usize>(
 ) -> Result<Sweep> {
     let (matrix, gaps, first) =
         (upload_matrix::<T>(space, scoring)?, Gaps::<T>::of(scoring), scoring.gap_first());
-    let (free, paid) =
-        (Rim { open: 0, extend: 0 }, Rim { open: scoring.gap_open(), extend: scoring.gap_extend() });
+    let (free, paid) = (
+        Boundary { open: 0, extend: 0 },
+        Boundary { open: scoring.gap_open(), extend: scoring.gap_extend() },
+    );
     let (upper, side, floor) = match start {
         End::Free => (free, free, T::ZERO),
         End::Closed => (paid, paid, T::MIN),
-        End::InGap => (paid, Rim { open: 0, ..paid }, T::MIN),
+        End::InGap => (paid, Boundary { open: 0, ..paid }, T::MIN),
     };
     let (query, letters) = (
         View::from_slice(space, "rows", [rows.len()], rows)?,

@@ -1,4 +1,4 @@
-//! The options that settle what a table leaves in doubt.
+//! The options that settle what a table leaves ambiguous.
 
 use std::path::Path;
 

@@ -19,7 +19,7 @@ use crate::report;
 
 /// Targets this many deviations from zero would spend the kernel on their offset.
 const FAR_FROM_ZERO: f64 = 10.0;
-/// The parts in which the progress of one climb, or of the sampling, is counted.
+/// The parts in which the progress of one restart, or of the sampling, is counted.
 const PARTS: f64 = 1000.0;
 
 #[derive(Args)]
@@ -61,10 +61,10 @@ struct Search {
     /// Limits for a parameter, as in noise=1e-4,1 or lengthscale_0=2,2. May be repeated
     #[arg(long, value_name = "NAME=LOW,HIGH", value_parser = bounds)]
     bounds: Vec<(String, f64, f64)>,
-    /// The climbs from random starts, after the first
+    /// The optimiser's runs from random starts, after the first
     #[arg(long, value_name = "N", default_value_t = Fit::RESTARTS, value_parser = value_parser!(u32).range(..=100_000))]
     restarts: u32,
-    /// The most iterations of each climb
+    /// The most iterations of each run
     #[arg(long, value_name = "N", default_value_t = Fit::ITERATIONS)]
     iterations: u32,
     /// The seed of the random starts
@@ -149,7 +149,7 @@ fn tell_gaps(columns: &Columns, observations: &Observations) {
 }
 
 impl Search {
-    /// The parameters from which the first climb starts, and the search.
+    /// The parameters from which the first run starts, and the search.
     fn start(
         &self,
         family: &Family,
@@ -206,7 +206,7 @@ pub fn run(options: &Options, world: &Communicator, out: &mut impl Write) -> Res
         some(&columns.inputs)
     ));
     tell_gaps(&columns, &observations);
-    let progress = climbing(search.restarts + 1, world);
+    let progress = restart_progress(search.restarts + 1, world);
     let fitted = fit.run_divided(world, &space, parameters.covariance_mut(), &observations, progress);
     let fitted = fitted.map_err(|error| locate(error, &table))?;
     warn(&fitted);
@@ -217,7 +217,7 @@ pub fn run(options: &Options, world: &Communicator, out: &mut impl Write) -> Res
         let reach = |share: f64| progress.reach((share * PARTS) as u64);
         model.samples = fit.sample(&space, model.parameters.covariance_mut(), &model.observations, reach)?;
         if model.samples.is_some() {
-            tell("note: these rows do not settle the parameters, so the model's deviations allow for that doubt too");
+            tell("note: these rows do not settle the parameters, so the model's deviations allow for that uncertainty too");
         }
         model.write(&mut destination)
     });
@@ -230,8 +230,8 @@ pub fn run(options: &Options, world: &Communicator, out: &mut impl Write) -> Res
     printed
 }
 
-/// Shows the first rank's climbs. One that is under way is taken to need about as many evaluations as the earlier ones did.
-fn climbing(starts: u32, world: &Communicator) -> impl FnMut(einkorn_gp::Progress) + use<> {
+/// Shows the first rank's restarts. One that is under way is taken to need about as many evaluations as the earlier ones did.
+fn restart_progress(starts: u32, world: &Communicator) -> impl FnMut(einkorn_gp::Progress) + use<> {
     let ranks = world.size() as u32;
     let progress = Progress::new("fitting", u64::from(starts.div_ceil(ranks)) * PARTS as u64);
     let mut ended = 0;
@@ -263,6 +263,6 @@ fn warn(fitted: &Fitted) {
         ));
     }
     if !fitted.converged {
-        tell("warning: the best climb was still rising at its last iteration; raise --iterations");
+        tell("warning: the best run was still rising at its last iteration; raise --iterations");
     }
 }

@@ -24,7 +24,7 @@ use clap::{Parser, Subcommand};
 
 /// Gaussian-process regression on a CSV file, for one task or several, on any backend.
 ///
-/// Under mpiexec, `fit` deals its climbs out among the ranks.
+/// Under mpiexec, `fit` deals its restarts out among the ranks.
 #[derive(Parser)]
 #[command(name = "einkorn-gp", version)]
 struct Options {

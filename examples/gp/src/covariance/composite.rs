@@ -4,12 +4,12 @@ use std::f64::consts::PI;
 
 use einkorn::{AnyMemory, AnySpace, ViewMut};
 
-use super::{Covariance, Family, Kernel, Parameter, Search, Sign};
+use super::{Covariance, Family, Parameter, Search, Sign};
 use crate::error::require;
 use crate::kernels::products::{Argument, Form, Function, MAX_FACTORS, Product, Products};
 use crate::kernels::{Cloud, Weights};
 use crate::periodogram::periods;
-use crate::{Observations, Result};
+use crate::{Kernel, Observations, Result};
 
 const MAX_TERMS: usize = 32;
 /// How much smaller in variance and in lengthscale a term starts than the one before it.

@@ -3,11 +3,11 @@
 use einkorn::{AnyMemory, AnySpace, ViewMut};
 use serde::{Deserialize, Serialize};
 
-use super::{Covariance, Family, Kernel, Parameter, Search, Sign};
+use super::{Covariance, Family, Parameter, Search, Sign};
 use crate::error::require;
 use crate::kernels::{Cloud, Mixture, Weights};
 use crate::observations::MAX_TASKS;
-use crate::{Observations, Result};
+use crate::{Kernel, Observations, Result};
 
 const MAX_LATENTS: usize = 256;
 

@@ -12,7 +12,7 @@ use einkorn::{AnyMemory, AnySpace, ViewMut};
 pub use self::composite::{Composite, Factor, Shape, Term};
 pub use self::custom::Custom;
 pub use self::lcm::Lcm;
-pub use self::stationary::{Kernel, Stationary};
+pub use self::stationary::Stationary;
 use crate::error::require;
 use crate::kernels::{Cloud, Weights};
 use crate::{Observations, Points, Result};

@@ -6,22 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Covariance, Family, Parameter, Search, Sign};
 use crate::kernels::{Cloud, Mixture, Weights};
-use crate::{Observations, Result};
-
-/// How the correlation of two points falls with `r`, their distance in lengthscales.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Element, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kernel {
-    /// `exp(−r²/2)`
-    Rbf,
-    /// `exp(−r)`
-    Matern12,
-    /// `(1 + s) exp(−s)`, where `s = √3 r`
-    Matern32,
-    /// `(1 + s + s²/3) exp(−s)`, where `s = √5 r`
-    Matern52,
-}
+use crate::{Kernel, Observations, Result};
 
 /// A kernel with a lengthscale for each input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

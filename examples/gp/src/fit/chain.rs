@@ -13,14 +13,14 @@ const THINNING: usize = 2;
 const TRAJECTORIES: usize = WARM_UP + THINNING * DRAWS;
 const LEAPS: usize = 10;
 const ACCEPTANCE: f64 = 0.8;
-/// The most iterations of the climb to the posterior's mode, where the chain starts.
-const CLIMB: u32 = 50;
+/// The most iterations of the search for the posterior's mode, where the chain starts.
+const MODE_ITERATIONS: u32 = 50;
 
 /// A place, with the logarithm of its density and the gradient of that.
 #[derive(Clone)]
 struct State {
     place: Vec<f64>,
-    height: f64,
+    log_density: f64,
     slopes: Vec<f64>,
 }
 
@@ -41,15 +41,15 @@ pub(super) fn draws(
     progress: &mut dyn FnMut(f64),
 ) -> Result<Vec<Vec<f64>>> {
     let mut mode = (f64::NEG_INFINITY, density.place(start));
-    feasible(minimise::within(&density.limits(), density.place(start), CLIMB, &mut |place| {
+    feasible(minimise::within(&density.limits(), density.place(start), MODE_ITERATIONS, &mut |place| {
         let (cost, slopes) = density.at(covariance, place, density.cost_weight(), |_| ())?;
         if -cost > mode.0 {
             mode = (-cost, place.to_vec());
         }
         Ok((cost, slopes))
     }))?;
-    let (height, slopes) = density.at(covariance, &mode.1, 1.0, |_| ())?;
-    let mut state = State { place: mode.1, height, slopes };
+    let (log_density, slopes) = density.at(covariance, &mode.1, 1.0, |_| ())?;
+    let mut state = State { place: mode.1, log_density, slopes };
 
     let mut step = 0.3;
     let mut draws = Vec::new();
@@ -81,7 +81,7 @@ fn trajectory(
     step: f64,
 ) -> Result<(State, f64)> {
     let energy =
-        |state: &State, momenta: &[f64]| 0.5 * momenta.iter().map(|p| p * p).sum::<f64>() - state.height;
+        |state: &State, momenta: &[f64]| 0.5 * momenta.iter().map(|p| p * p).sum::<f64>() - state.log_density;
     let kick = |momenta: &mut [f64], state: &State| {
         momenta.iter_mut().zip(&state.slopes).for_each(|(p, slope)| *p += 0.5 * step * slope);
     };
@@ -95,7 +95,7 @@ fn trajectory(
                 (*at, *p) = if folded > width { (high + width - folded, -*p) } else { (low + folded, *p) };
             }
         }
-        (state.height, state.slopes) = density.at(covariance, &state.place, 1.0, |_| ())?;
+        (state.log_density, state.slopes) = density.at(covariance, &state.place, 1.0, |_| ())?;
         kick(&mut momenta, &state);
     }
     let gain = before - energy(&state, &momenta);

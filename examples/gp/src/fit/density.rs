@@ -14,7 +14,7 @@ pub(super) struct Density<'a> {
 
 /// Logarithms of the density at a place.
 #[derive(Clone, Copy)]
-pub(super) struct Height {
+pub(super) struct LogDensity {
     pub likelihood: f64,
     /// With the priors.
     pub total: f64,
@@ -40,20 +40,20 @@ impl Density<'_> {
         self.axes.iter().map(Axis::limits).collect()
     }
 
-    /// The total height and its gradient, times `weight`. `seen` hears of the height also if there is no gradient.
+    /// The total log density and its gradient, times `weight`. `seen` hears of the density also if there is no gradient.
     pub fn at(
         &self,
         covariance: &mut dyn Covariance,
         place: &[f64],
         weight: f64,
-        seen: impl FnOnce(Height),
+        seen: impl FnOnce(LogDensity),
     ) -> Result<(f64, Vec<f64>)> {
         covariance.set_parameters(&self.values(place))?;
         let posterior = Posterior::with_jitter(self.space, covariance, self.observations)?;
         let likelihood = posterior.log_marginal_likelihood();
         let priors: Vec<_> = self.axes.iter().zip(place).map(|(axis, &at)| axis.log_prior(at)).collect();
         let total = likelihood + priors.iter().map(|prior| prior.0).sum::<f64>();
-        seen(Height { likelihood, total, jitter: posterior.jitter() });
+        seen(LogDensity { likelihood, total, jitter: posterior.jitter() });
         let derivatives = posterior.into_derivatives()?;
         let slopes =
             self.axes.iter().zip(priors).map(|(axis, prior)| weight * (axis.slope(&derivatives) + prior.1));

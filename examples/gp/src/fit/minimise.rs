@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 /// The pairs of steps that are remembered. They cost nothing beside a factorisation.
 const MEMORY: usize = 30;
-/// A climb ends when no slope is above the first, or a step gains less than the second.
+/// A run ends when no derivative is above the first, or a step gains less than the second.
 const FLAT: f64 = 1e-7;
 const GAIN: f64 = 1e-10;
 

@@ -2,9 +2,9 @@
 
 mod axis;
 mod chain;
-mod climbs;
 mod density;
 mod minimise;
+mod restarts;
 
 use std::ops::Range;
 
@@ -14,14 +14,14 @@ use einkorn::random::Philox;
 use einkorn_table::quoted;
 
 use self::axis::Axis;
-use self::climbs::Climbs;
 use self::density::Density;
+use self::restarts::Restarts;
 use crate::covariance::check;
 use crate::error::require;
 use crate::memory::require_room;
 use crate::{Covariance, Observations, Result, Samples};
 
-/// With so many observations for each free parameter, and for each task, the parameters' own doubt no longer shows.
+/// With so many observations for each free parameter, and for each task, the parameters' own uncertainty no longer shows.
 const ENOUGH: usize = 15;
 
 /// A search by L-BFGS-B, from the covariance's own parameters and then from random ones.
@@ -41,9 +41,9 @@ pub struct Fit {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The climb that is under way, from 0.
+    /// The optimiser's run that is under way, from 0.
     pub start: u32,
-    /// The evaluations of this rank's climbs so far.
+    /// The evaluations of this rank's restarts so far.
     pub evaluations: u64,
     /// The likelihood of the best among them.
     pub log_marginal_likelihood: f64,
@@ -63,7 +63,7 @@ pub struct Fitted {
     pub evaluations: u64,
     /// Those of them that needed jitter.
     pub jittered: u64,
-    /// Whether the best climb ended before its limit of iterations.
+    /// Whether the best run ended before its limit of iterations.
     pub converged: bool,
     /// The names of the parameters that ended on a bound, and were not held there.
     pub on_bounds: Vec<String>,
@@ -78,7 +78,7 @@ impl Default for Fit {
 impl Fit {
     /// The restarts of a new search.
     pub const RESTARTS: u32 = 5;
-    /// Its limit of iterations for each climb.
+    /// Its limit of iterations for each run of the optimiser.
     pub const ITERATIONS: u32 = 500;
 
     /// A search with the usual settings, and the seed 0.
@@ -93,12 +93,12 @@ impl Fit {
         }
     }
 
-    /// The climbs after the first.
+    /// The optimiser's runs after the first, each from a random start.
     pub fn restarts(self, restarts: u32) -> Self {
         Self { restarts, ..self }
     }
 
-    /// The most iterations of each climb.
+    /// The most iterations of each run of the optimiser.
     pub fn iterations(self, iterations: u32) -> Self {
         Self { iterations, ..self }
     }
@@ -142,14 +142,14 @@ impl Fit {
         self.run_divided(&Communicator::solo(), space, covariance, observations, progress)
     }
 
-    /// The same search with its climbs shared among ranks, each of which passes all the observations. It is collective.
+    /// The same search with its restarts shared among ranks, each of which passes all the observations. It is collective.
     ///
     /// If their spaces are alike, every rank gets the result that one would alone. `progress` hears only of this rank's
-    /// climbs, which may be none.
+    /// restarts, which may be none.
     ///
     /// # Errors
     /// As for [`run`](Self::run), and if the ranks' settings, covariances or observations differ. All ranks then fail, once each has
-    /// ended its climbs. One that met no error of its own gets another's, as an [`einkorn::Error::Rank`] in [`Backend`](crate::Error::Backend).
+    /// ended its restarts. One that met no error of its own gets another's, as an [`einkorn::Error::Rank`] in [`Backend`](crate::Error::Backend).
     pub fn run_divided(
         &self,
         world: &Communicator,
@@ -173,10 +173,10 @@ impl Fit {
         let axes = world.agree(axes)?;
         let first: Vec<_> = first.into_iter().map(|(_, value)| value).collect();
 
-        let mut climbs = Climbs::new(self, Density { space, observations, axes: &axes }, &first);
+        let mut restarts = Restarts::new(self, Density { space, observations, axes: &axes }, &first);
         let mut starts = (0..=self.restarts).skip(world.rank()).step_by(world.size());
-        let climbed = starts.try_for_each(|start| climbs.climb(start, covariance, &mut progress));
-        let outcome = world.agree(climbed).and_then(|()| climbs.best(world));
+        let ran = starts.try_for_each(|start| restarts.run(start, covariance, &mut progress));
+        let outcome = world.agree(ran).and_then(|()| restarts.best(world));
         covariance.set_parameters(outcome.as_ref().map_or(&first, |(values, _)| values))?;
         outcome.map(|(_, fitted)| fitted)
     }
@@ -207,7 +207,7 @@ impl Fit {
         axes.iter_mut().for_each(Axis::expect_vaguely);
         let own: Vec<_> = covariance.parameters().into_iter().map(|(_, value)| value).collect();
         let density = Density { space, observations, axes: &axes };
-        // The climbs have the streams below.
+        // The restarts have the streams below.
         let draws = chain::draws(density, covariance, &own, Philox::new(self.seed, 1 << 32), &mut progress);
         covariance.set_parameters(&own)?;
         Ok(Some(Samples(draws?)))

@@ -83,7 +83,7 @@ fn eval_finds_a_models_inputs_by_name() {
 }
 
 #[test]
-fn a_doubtful_column_is_refused_until_an_option_settles_it() {
+fn an_ambiguous_column_is_refused_until_an_option_settles_it() {
     for (text, cause, option) in [
         ("t,y\n01/02/2024,1\n03/04/2024,2\n05/06/2024,4\n", "--date-order", "--date-order day"),
         ("t,y\n23-06-15,1\n23-06-16,2\n23-07-01,4\n", "could begin with their year", "--date-order day"),

@@ -135,7 +135,7 @@ fn tasks_with_one_row_or_none_are_not_thrown_off() {
     fs::write(folder.path().join("ask.csv"), "u,fixed,Task\n6,20,102\n6,20,0\n6,20,1\n6,21,1\n").unwrap();
     let [report, notes] = printed(&folder, "fit gaps.csv --out model.json --json");
     assert!(
-        ["ignored: \"fixed\"", "keep their prior: 0, 2, 3", "allow for that doubt"]
+        ["ignored: \"fixed\"", "keep their prior: 0, 2, 3", "allow for that uncertainty"]
             .iter()
             .all(|note| notes.contains(note)),
         "{notes}"

@@ -18,7 +18,7 @@ fn a_fit_is_the_same_on_each_number_of_ranks() {
         fs::remove_file(&path).unwrap();
         model
     };
-    // Some ranks have no climb, no climb converges, and all climbs tie.
+    // Some ranks have no restart, no restart converges, and all restarts tie.
     for fit in [
         "oven.csv",
         "oven.csv --restarts 1",
@@ -55,7 +55,7 @@ fn an_error_ends_all_ranks_and_is_told_once() {
         ("fit /dev/stdin", "is a stream"),
         ("fit oven.csv --out absent/model.json", "cannot write"),
         ("fit oven.csv --bounds nose=1,2", "no parameter `nose`"),
-        // Both climbs fail, and the third rank has none.
+        // Both restarts fail, and the third rank has none.
         ("fit oven.csv --bounds variance=1e300,1e300 --restarts 1", "`variance` is 1e300"),
         ("eval twice.csv --params rbf.json", "not positive definite"),
     ] {

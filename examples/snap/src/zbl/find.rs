@@ -30,15 +30,15 @@ impl Zbl {
         let originals = linked.into_iter().chain(Potential::installed());
         let is_same = |other: &PathBuf| Potential::find(other).is_ok_and(|other| other == *potential);
         for stem in [stem.to_owned()].into_iter().chain(originals.filter(is_same)) {
-            if let Some(zbl) = Self::stated(&stem, potential)?.pop() {
+            if let Some(zbl) = Self::stated(&stem, potential)? {
                 return Ok(zbl);
             }
         }
         Ok(None)
     }
 
-    /// What each of the files at one stem says, if they agree.
-    fn stated(stem: &Path, potential: &Potential) -> Result<Vec<Option<Self>>> {
+    /// What the files at one stem agree on, which may be that there is no term. It is `None` if none of them says.
+    fn stated(stem: &Path, potential: &Potential) -> Result<Option<Option<Self>>> {
         let parameters = Text::read(stem.with_added_extension("snapparam"))?;
         let mut found = Vec::new();
         if let Some(script) = Script::parse(commented_commands(&parameters))? {
@@ -58,7 +58,7 @@ impl Zbl {
         for pair in found.windows(2) {
             require!(pair[0].1 == pair[1].1, "{} and {} differ in their ZBL terms", pair[0].0, pair[1].0);
         }
-        Ok(found.into_iter().map(|(_, zbl)| zbl).collect())
+        Ok(found.pop().map(|(_, zbl)| zbl))
     }
 }
 

@@ -140,9 +140,9 @@ fn only_the_first_rank_prints_and_a_resumed_run_has_the_same_bits() {
 
 #[test]
 fn an_error_on_any_rank_ends_all() {
-    let mut twins = Structure::bcc("Ta", 3.316, 3).unwrap();
-    twins.atoms.push(twins.atoms[53].clone());
-    let (folder, run) = (folder_with(&twins), "--potential Ta06A --zbl 4,4.8 --dt 0.001 --steps 5");
+    let mut overlapping = Structure::bcc("Ta", 3.316, 3).unwrap();
+    overlapping.atoms.push(overlapping.atoms[53].clone());
+    let (folder, run) = (folder_with(&overlapping), "--potential Ta06A --zbl 4,4.8 --dt 0.001 --steps 5");
     let refused = |arguments: &str, cause| {
         assert_refused(&on_ranks(3, &program(&folder, arguments)).output().unwrap(), cause)
     };

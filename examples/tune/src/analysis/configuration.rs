@@ -2,7 +2,7 @@
 
 use einkorn::AnySpace;
 
-use crate::model::{Process, Series, Texture, Warp, squared_distance};
+use crate::model::{Process, Series, Smoothness, Warp, squared_distance};
 use crate::problem::Domain;
 use crate::{Result, Values};
 
@@ -31,7 +31,7 @@ pub(crate) fn predicted_place(
             return Ok(series.values[0]);
         }
         let warp = Warp::candidates(&series.values)[0];
-        let process = Process::fitted(space, Texture::Trend, series.map(|value| warp.apply(value)))?;
+        let process = Process::fitted(space, Smoothness::Trend, series.map(|value| warp.apply(value)))?;
         Result::<_>::Ok(warp.invert(process.means(std::slice::from_ref(&here))?[0]))
     };
     let mut place = Vec::new();

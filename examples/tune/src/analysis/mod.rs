@@ -1,6 +1,5 @@
 //! Answers from a history alone.
 
-mod best;
 mod configuration;
 mod model;
 mod setups;
@@ -15,15 +14,15 @@ use einkorn::{AnySpace, Serial};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-pub(crate) use self::best::{best_of, confirmed, medians, nondominated, pareto_set, ranked};
 pub(crate) use self::configuration::predicted_place;
 use self::model::Fits;
 pub use self::setups::Setup;
 pub(crate) use self::setups::describe_setups;
 pub use self::sobol::{Index, Sensitivity};
 use crate::error::{invalid, require};
-use crate::model::{Belief, Normal, Warp, doubtful};
+use crate::model::{Normal, Posterior, Warp, with_parameter_uncertainty};
 use crate::problem::{Constraints, Loss};
+use crate::ranking::{best_of, confirmed, medians, pareto_set};
 use crate::search::{Evidence, Machine, Region, Search, Tried};
 use crate::{History, Problem, Record, Result, Values};
 
@@ -240,15 +239,15 @@ impl<'a> Analysis<'a> {
             let [value, low, high] = [0.0, -1.96, 1.96].map(|z| warp.invert(mean + z * deviation));
             Estimate { value, low, high }
         };
-        let beliefs = model.process.at(&features)?.into_iter();
-        let mut estimates: Vec<_> = beliefs.map(|own| estimate(&model.warp, own)).collect();
+        let posteriors = model.process.at(&features)?.into_iter();
+        let mut estimates: Vec<_> = posteriors.map(|own| estimate(&model.warp, own)).collect();
         // A stored file predicts as it did.
         if self.history.version() != Some(1) {
             for (warp, covariance) in &model.plausible {
                 let series = model.series.map(|value| warp.apply(value));
-                let doubts = doubtful(&self.space, covariance, &series, &features)?;
+                let widened = with_parameter_uncertainty(&self.space, covariance, &series, &features)?;
                 for (own, other) in
-                    estimates.iter_mut().zip(doubts.into_iter().map(|own| estimate(warp, own)))
+                    estimates.iter_mut().zip(widened.into_iter().map(|own| estimate(warp, own)))
                 {
                     own.low = own.low.min(other.low);
                     own.high = own.high.max(other.high);
@@ -279,16 +278,16 @@ impl<'a> Analysis<'a> {
             let means = model.process.means(&places.iter().map(features).collect::<Vec<_>>())?;
             Ok(means.into_iter().map(|mean| model.warp.invert(mean)).collect())
         })?;
-        let mut doubts: Vec<_> = unvaried
+        let mut warnings: Vec<_> = unvaried
             .iter()
             .map(|&axis| {
                 format!("{:?} never varied, so its shares are unknown, and given as 0", indices.names[axis])
             })
             .collect();
-        doubts.extend(
+        warnings.extend(
             (seen.len() < RELIABLE * domain.len())
                 .then(|| format!("{} evaluations are too few to trust these shares", seen.len())),
         );
-        Ok(Sensitivity { doubts, ..indices })
+        Ok(Sensitivity { warnings, ..indices })
     }
 }

@@ -8,7 +8,7 @@ use einkorn::AnySpace;
 
 use super::Analysis;
 use crate::error::require;
-use crate::model::{Covariance, Process, Series, Texture, Warp};
+use crate::model::{Covariance, Process, Series, Smoothness, Warp};
 use crate::problem::Domain;
 use crate::{Record, Result, Values};
 
@@ -41,12 +41,12 @@ pub(super) struct Fits {
 }
 
 impl Fits {
-    /// The plausible warps from the likeliest on, each with its likeliest texture.
+    /// The plausible warps from the likeliest on, each with its likeliest smoothness.
     fn plausible(
         &self,
         space: &AnySpace,
         series: &Series,
-        textures: [Texture; 2],
+        textures: [Smoothness; 2],
     ) -> Result<Vec<(Warp, Covariance)>> {
         let bits: Vec<_> =
             series.features.iter().flatten().chain(&series.values).map(|own| own.to_bits()).collect();
@@ -58,7 +58,7 @@ impl Fits {
         let mut fits = Vec::new();
         for warp in Warp::candidates(&series.values) {
             let warped = series.map(|value| warp.apply(value));
-            let [first, second] = textures.map(|texture| Covariance::single(space, texture, &warped));
+            let [first, second] = textures.map(|smoothness| Covariance::single(space, smoothness, &warped));
             let (covariance, fitted) = std::cmp::max_by(first?, second?, |a, b| {
                 a.1.log_marginal_likelihood.total_cmp(&b.1.log_marginal_likelihood)
             });
@@ -107,8 +107,10 @@ impl<'a> Analysis<'a> {
             series.len()
         );
         let series = series.thinned(MAX_RECORDS).map(|value| loss.signed(value));
-        let textures =
-            [Texture::Smooth, if task_features.is_empty() { Texture::Analytic } else { Texture::Trend }];
+        let textures = [
+            Smoothness::Smooth,
+            if task_features.is_empty() { Smoothness::Analytic } else { Smoothness::Trend },
+        ];
         let plausible = self.fits.plausible(&self.space, &series, textures)?;
         let (warp, covariance) = plausible[0].clone();
         let process = Process::new(&self.space, covariance, &[series.map(|value| warp.apply(value))], 0)?;

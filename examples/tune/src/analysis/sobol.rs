@@ -36,7 +36,7 @@ pub struct Sensitivity {
     /// `S2`: that of each pair's interaction.
     pub second: Vec<([usize; 2], Index)>,
     /// Reasons to distrust them, in words.
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// The indices of a function of places in the unit cube.
@@ -80,6 +80,6 @@ pub(super) fn sobol(
         total: (0..axes).map(|i| index(&|k| total(i, k))).collect(),
         second: pairs.map(|[i, j]| ([i, j], index(&|k| second(i, j, k)))).collect(),
         names,
-        doubts: Vec::new(),
+        warnings: Vec::new(),
     })
 }

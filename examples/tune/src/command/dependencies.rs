@@ -11,6 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::fingerprint::{MAX_ENTRIES, Stamp, abridged, checksum, inspect, stamp};
 use crate::mentions::{Mentions, name_of, on_path};
 use crate::pattern::HOLE;
+use crate::report;
 
 /// How the names of facts begin: a program, a file that it only reads, one that it writes without changing it, and one
 /// that it changes.
@@ -104,10 +105,10 @@ impl Dependencies {
     fn watches(&self, name: &str) -> bool {
         let path = Path::new(".").join(name);
         let holds = |history: &PathBuf| {
-            let companions =
-                ["lock", "journal"].map(|end| PathBuf::from(format!("{}.{end}", history.display())));
             let own = std::path::absolute(name).unwrap_or_default();
-            history.starts_with(&own) || companions.contains(&own) || history.with_extension("html") == own
+            history.starts_with(&own)
+                || History::sidecars(history).contains(&own)
+                || report::default_path(history) == own
         };
         !self.ignore.iter().any(|own| path.starts_with(Path::new(".").join(own)))
             && !self.history.as_ref().is_some_and(holds)

@@ -47,7 +47,7 @@ struct Section<'a> {
     /// Each parameter's name, and its first and total index.
     shares: Vec<(String, f64, f64)>,
     no_shares: Option<String>,
-    doubts: Vec<String>,
+    warnings: Vec<String>,
     /// The names of two objectives, and their chart.
     fronts: Vec<(&'a str, &'a str, String)>,
 }
@@ -148,7 +148,7 @@ fn section<'a>(setup: &'a Setup<'a>, task: &'a Values, is_alone: bool) -> Result
             })
             .collect(),
         no_shares: sensitivity.as_ref().err().map(ToString::to_string),
-        doubts: sensitivity.iter().flat_map(|own| own.doubts.clone()).collect(),
+        warnings: sensitivity.iter().flat_map(|own| own.warnings.clone()).collect(),
         fronts,
     })
 }
@@ -223,10 +223,15 @@ fn is_report(path: &Path) -> bool {
     String::from_utf8_lossy(&start).contains(": tuning report</title>")
 }
 
+/// Where a history's report goes, unless the user names a file.
+pub fn default_path(history: &Path) -> PathBuf {
+    history.with_extension("html")
+}
+
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let source = &options.selection.history;
     let history = options.selection.read()?;
-    let path = options.out.clone().unwrap_or_else(|| source.with_extension("html"));
+    let path = options.out.clone().unwrap_or_else(|| default_path(source));
     let is_history = || History::read(&path).is_ok_and(|own| !own.records().is_empty());
     ensure!(path == *source || !is_history(), "cannot write {}: it is a history", path.display());
     let mut output = if is_report(&path) {

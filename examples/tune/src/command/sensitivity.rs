@@ -47,7 +47,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let tasks = options.tasks.of(&analysis)?;
     let all = for_each(&tasks, |task| Ok((task, analysis.objective_of(task), analysis.sensitivity(task)?)))?;
     for (task, _, own) in &all {
-        own.doubts.iter().for_each(|doubt| tell(format_args!("warning: {}{doubt}", heading(task))));
+        own.warnings.iter().for_each(|warning| tell(format_args!("warning: {}{warning}", heading(task))));
     }
     if options.json {
         return print_json(

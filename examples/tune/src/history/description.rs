@@ -7,14 +7,13 @@ use jiter::JsonValue;
 use serde::{Deserialize, Serialize};
 
 use super::document::{Document, MODELS};
+use super::entry::VERSION;
 use super::json::{self, member};
 use crate::problem::Domain;
 use crate::{Objective, Parameter, Problem};
 
 /// Our one member of the file. GPTune carries it along.
 const KEY: &str = "einkorn";
-/// The second added constants, repeats, steps, objectives to maximize, and each record's setup.
-pub(super) const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Description<P> {

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use jiter::{Jiter, JiterError, JsonValue, Peek};
 
-use super::Record;
 use super::json::{self, reread};
 use super::setup::Setups;
+use crate::Record;
 
 const NAME: &str = "tuning_problem_name";
 const RECORDS: &str = "func_eval";
@@ -27,16 +27,16 @@ pub(super) struct Document {
     pub setups: Setups,
     uids: HashSet<String>,
     /// How many times the file has been read whole.
-    pub edition: u64,
+    pub generation: u64,
 }
 
 impl Document {
     /// A blank file is a history with no records.
-    pub fn parse(bytes: &[u8], edition: u64) -> Result<Self, String> {
+    pub fn parse(bytes: &[u8], generation: u64) -> Result<Self, String> {
         let text = std::str::from_utf8(bytes)
             .map_err(|error| format!("it is not UTF-8 text, from byte {}", error.valid_up_to()))?;
         let text = text.trim_start_matches('\u{feff}');
-        let mut document = Self { edition, ..Self::default() };
+        let mut document = Self { generation, ..Self::default() };
         if text.trim().is_empty() {
             return Ok(document);
         }

@@ -48,10 +48,14 @@ impl SharedFile {
         move |reason| Error::File { action, path: self.path.clone(), reason }
     }
 
-    pub fn beside(&self, suffix: &str) -> PathBuf {
-        let mut name = self.target.clone().into_os_string();
-        name.push(suffix);
-        name.into()
+    fn lock_path(&self) -> PathBuf {
+        let [lock, _] = sidecars(&self.target);
+        lock
+    }
+
+    pub fn journal_path(&self) -> PathBuf {
+        let [_, journal] = sidecars(&self.target);
+        journal
     }
 
     /// Its bytes. A missing file has none, unless it is `required`.
@@ -77,7 +81,7 @@ impl SharedFile {
     pub fn lock(&self) -> Result<Lock> {
         let lock = || {
             self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let (path, start) = (self.beside(".lock"), Instant::now());
+            let (path, start) = (self.lock_path(), Instant::now());
             // Another user's lock can be held without leave to write it.
             let file = File::options()
                 .append(true)
@@ -103,7 +107,7 @@ impl SharedFile {
 
     /// For a reader, which should leave no lock behind, and may not be able to make one.
     pub fn lock_if_in_use(&self) -> Option<Lock> {
-        self.beside(".lock").is_file().then(|| self.lock().ok())?
+        self.lock_path().is_file().then(|| self.lock().ok())?
     }
 
     /// Replaces the file atomically and durably.
@@ -135,6 +139,11 @@ impl SharedFile {
         file.write_all(bytes)?;
         Ok(file)
     }
+}
+
+/// The lock file and the journal.
+pub(super) fn sidecars(path: &Path) -> [PathBuf; 2] {
+    ["lock", "journal"].map(|extension| path.with_added_extension(extension))
 }
 
 /// A regular file's bytes from an offset on. A missing file has none, unless it is `required`.

@@ -21,7 +21,7 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn beside(file: &SharedFile) -> Self {
-        Self { path: file.beside(".journal"), end: 0 }
+        Self { path: file.journal_path(), end: 0 }
     }
 
     /// The lines since the last call. One that a crash cut short is left out, and the next takes its place.

@@ -2,22 +2,21 @@
 
 mod description;
 mod document;
+mod entry;
 mod file;
 mod journal;
 mod json;
-mod record;
 mod setup;
 mod storage;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::document::Document;
-pub use self::record::Record;
-pub(crate) use self::record::{Measurement, UNNAMED};
+pub(crate) use self::entry::Measurement;
 pub(crate) use self::setup::{CONSTANTS, GPTUNE_FACTS, MACHINE, Provenance, constants_fact};
 use self::storage::Storage;
 use crate::error::require;
-use crate::{Error, Problem, Result, Values};
+use crate::{Error, Problem, Record, Result, Values};
 
 /// The evaluations of a problem, in memory or in a file that GPTune can share.
 ///
@@ -43,6 +42,11 @@ impl History {
     /// A copy in memory of the history in a file, which must exist and is never written.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self { storage: None, ..Self::load(path.as_ref(), true)? })
+    }
+
+    /// The lock file and the journal that a history in this file keeps beside it.
+    pub fn sidecars(path: &Path) -> [PathBuf; 2] {
+        file::sidecars(path)
     }
 
     fn load(path: &Path, required: bool) -> Result<Self> {
@@ -186,8 +190,8 @@ impl History {
     }
 
     /// While it stays the same, records are only added at the end.
-    pub(crate) fn edition(&self) -> u64 {
-        self.document.edition
+    pub(crate) fn generation(&self) -> u64 {
+        self.document.generation
     }
 
     /// The problem that was last tuned here. For GPTune's files, what their models and records show of it.

@@ -6,9 +6,12 @@ use jiter::JsonValue;
 use serde::Serialize;
 
 use super::json::{self, member};
-use super::record::{MODEL_CLASS, UNNAMED};
 use crate::problem::Loss;
+use crate::record::UNNAMED;
 use crate::{Value, Values};
+
+/// What marks a record as ours.
+pub(super) const MODEL_CLASS: &str = "Model_einkorn";
 
 pub(crate) const MACHINE: &str = "machine";
 pub(crate) const CONSTANTS: &str = "constants";

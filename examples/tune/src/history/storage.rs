@@ -45,7 +45,7 @@ impl Storage {
         // If the file has vanished, the next change brings its records back.
         if !bytes.is_empty() {
             let damaged = |reason| Error::History { path: self.file.path.clone(), reason };
-            *document = Document::parse(&bytes, document.edition + 1).map_err(damaged)?;
+            *document = Document::parse(&bytes, document.generation + 1).map_err(damaged)?;
             self.unsaved = 0;
         }
         for line in lines {

@@ -1,7 +1,7 @@
 //! A stationary process is as unsure in a flat region as in a wild one. This widens it near the observations that it
 //! predicts badly from the others, and narrows it near the rest.
 
-use super::{Belief, Normal, Process, Series, squared_distance};
+use super::{Normal, Posterior, Process, Series, squared_distance};
 use crate::Result;
 
 /// Observations nearer than this count alike.
@@ -42,10 +42,10 @@ impl Calibrated {
     }
 }
 
-impl Belief for Calibrated {
+impl Posterior for Calibrated {
     fn at(&self, features: &[Vec<f64>]) -> Result<Vec<Normal>> {
-        let beliefs = self.process.at(features)?.into_iter().zip(features);
-        Ok(beliefs
+        let posteriors = self.process.at(features)?.into_iter().zip(features);
+        Ok(posteriors
             .map(|(own, here)| Normal { deviation: own.deviation * self.stretch(here), ..own })
             .collect())
     }

@@ -1,6 +1,6 @@
-//! Beliefs that are made of a process for each task.
+//! Posteriors that are made of a process for each task.
 
-use super::{Belief, Normal, Process};
+use super::{Normal, Posterior, Process};
 use crate::Result;
 
 /// Moves weights that sum to 1 to where the parts' gaps from the best point fit those observed, in least squares.
@@ -30,7 +30,7 @@ pub(super) struct Weighted {
     pub weights: Vec<f64>,
 }
 
-impl Belief for Weighted {
+impl Posterior for Weighted {
     fn at(&self, features: &[Vec<f64>]) -> Result<Vec<Normal>> {
         let mut sums = vec![Normal { mean: 0.0, deviation: 1.0 }; features.len()];
         for (part, &weight) in self.parts.iter().zip(&self.weights) {
@@ -48,7 +48,7 @@ impl Belief for Weighted {
 /// Each process, its constant, and the number of its observations.
 pub(super) struct Stacked(pub Vec<(Process, f64, usize)>);
 
-impl Belief for Stacked {
+impl Posterior for Stacked {
     fn at(&self, features: &[Vec<f64>]) -> Result<Vec<Normal>> {
         let (mut sums, mut below) = (vec![Normal { mean: 0.0, deviation: 1.0 }; features.len()], 0);
         for (process, offset, count) in &self.0 {

@@ -6,21 +6,21 @@ use einkorn::AnySpace;
 use einkorn_gp::{Fit, Fitted, Kernel, Lcm, Stationary};
 
 use super::Series;
-use super::process::observations;
+use super::series::observations;
 use crate::Result;
 
-/// A climb ends here, near enough to its top.
+/// The optimiser stops here, near enough to its optimum.
 const ITERATIONS: u32 = 40;
-/// Two readings of several tasks: loosely related, and nearly the same. Each has a coarse and a fine latent function, with
+/// Two starts for several tasks: loosely related, and nearly the same. Each has a coarse and a fine latent function, with
 /// its lengthscale as a share of the usual one, each task's weight on it, and the variance of a task's own at that scale.
-const READINGS: [[[f64; 3]; 2]; 2] =
+const STARTS: [[[f64; 3]; 2]; 2] =
     [[[1.0, 0.6, 0.3], [0.25, 0.3, 0.3]], [[3.0, 1.5, 0.01], [1.0, 0.3, 0.003]]];
 /// A latent function of this lengthscale is a constant.
 const FLAT: f64 = 1e3;
 
 /// What one task's objective is taken to be like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Texture {
+pub(crate) enum Smoothness {
     /// With every derivative.
     Analytic,
     /// With two.
@@ -48,14 +48,14 @@ pub(super) fn search() -> Fit {
 
 impl Covariance {
     /// The most probable for one task.
-    pub fn single(space: &AnySpace, texture: Texture, series: &Series) -> Result<(Self, Fitted)> {
+    pub fn single(space: &AnySpace, smoothness: Smoothness, series: &Series) -> Result<(Self, Fitted)> {
         let observations = observations(std::slice::from_ref(series))?;
         let inputs = observations.points().inputs();
-        let (kernel, stretch) = match texture {
-            Texture::Analytic => (Kernel::Rbf, 1.0),
-            Texture::Smooth => (Kernel::Matern52, 1.0),
-            Texture::Trend => (Kernel::Matern52, 2.0 / usual_lengthscale(inputs)),
-            Texture::Rough => (Kernel::Matern12, (0.15 * (inputs as f64).sqrt()).min(1.0)),
+        let (kernel, stretch) = match smoothness {
+            Smoothness::Analytic => (Kernel::Rbf, 1.0),
+            Smoothness::Smooth => (Kernel::Matern52, 1.0),
+            Smoothness::Trend => (Kernel::Matern52, 2.0 / usual_lengthscale(inputs)),
+            Smoothness::Rough => (Kernel::Matern12, (0.15 * (inputs as f64).sqrt()).min(1.0)),
         };
         let usual = stretch * usual_lengthscale(inputs);
         let fit = search()
@@ -63,13 +63,13 @@ impl Covariance {
             .prior("variance", 1.0, 1.0)
             .prior("lengthscale", usual, 1.0)
             .prior("noise", 1e-5, 3.0);
-        let climb = |stretch: f64, noise| {
+        let optimise = |stretch: f64, noise| {
             let mut covariance =
                 Stationary { kernel, variance: 1.0, lengthscales: vec![stretch * usual; inputs], noise };
             fit.run(space, &mut covariance, &observations, |_| ()).map(|fitted| (covariance, fitted))
         };
-        // Wiggles can be detail or noise, and a climb keeps to the reading that it starts with.
-        let (covariance, fitted) = more_probable([climb(0.3, 1e-5)?, climb(1.5, 3e-2)?]);
+        // Wiggles can be detail or noise, and the optimiser keeps to the explanation that it starts with.
+        let (covariance, fitted) = more_probable([optimise(0.3, 1e-5)?, optimise(1.5, 3e-2)?]);
         Ok((Self::Single(covariance), fitted))
     }
 
@@ -77,7 +77,7 @@ impl Covariance {
     pub fn shared(space: &AnySpace, series: &[Series]) -> Result<(Self, Fitted)> {
         let observations = observations(series)?;
         let (tasks, inputs) = (series.len(), observations.points().inputs());
-        let climb = |latents: [[f64; 3]; 2]| {
+        let optimise = |latents: [[f64; 3]; 2]| {
             let mut lcm = Lcm {
                 lengthscales: vec![vec![FLAT; inputs]],
                 variance: vec![1.0; latents.len() + 1],
@@ -101,16 +101,16 @@ impl Covariance {
             }
             fit.run(space, &mut lcm, &observations, |_| ()).map(|fitted| (lcm, fitted))
         };
-        let (lcm, fitted) = more_probable([climb(READINGS[0])?, climb(READINGS[1])?]);
+        let (lcm, fitted) = more_probable([optimise(STARTS[0])?, optimise(STARTS[1])?]);
         Ok((Self::Shared(lcm), fitted))
     }
 }
 
 /// The logarithm of its posterior density, but for a constant.
-pub(super) fn height(fitted: &Fitted) -> f64 {
+pub(super) fn log_posterior(fitted: &Fitted) -> f64 {
     fitted.log_marginal_likelihood + fitted.log_prior
 }
 
 fn more_probable<C>([a, b]: [(C, Fitted); 2]) -> (C, Fitted) {
-    if height(&a.1) >= height(&b.1) { a } else { b }
+    if log_posterior(&a.1) >= log_posterior(&b.1) { a } else { b }
 }

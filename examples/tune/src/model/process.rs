@@ -1,26 +1,14 @@
 //! A Gaussian process that has seen some series.
 
 use einkorn::AnySpace;
-use einkorn_gp::{Observations, Points, Posterior};
 
-use super::{Belief, Covariance, Normal, Series, Texture};
+use super::series::{observations, points};
+use super::{Covariance, Normal, Posterior, Series, Smoothness};
 use crate::Result;
 
-pub(super) fn points(features: &[Vec<f64>], tasks: Vec<usize>) -> Result<Points> {
-    Ok(Points::new(features.first().map_or(1, Vec::len), features.concat())?.with_tasks(tasks)?)
-}
-
-/// Each series is a task.
-pub(super) fn observations(series: &[Series]) -> Result<Observations> {
-    let features: Vec<_> = series.iter().flat_map(|own| own.features.iter().cloned()).collect();
-    let tasks = series.iter().enumerate().flat_map(|(task, own)| vec![task; own.len()]).collect();
-    let values = series.iter().flat_map(|own| own.values.iter().copied()).collect();
-    Ok(Observations::new(points(&features, tasks)?, values)?)
-}
-
-/// What is believed of one of the tasks.
+/// The posterior of one of the tasks.
 pub(crate) struct Process {
-    posterior: Posterior<'static>,
+    posterior: einkorn_gp::Posterior<'static>,
     task: usize,
 }
 
@@ -30,12 +18,15 @@ impl Process {
             Covariance::Single(own) => Box::new(own),
             Covariance::Shared(own) => Box::new(own),
         };
-        Ok(Self { posterior: Posterior::owning(space, covariance, &observations(series)?)?, task })
+        Ok(Self {
+            posterior: einkorn_gp::Posterior::owning(space, covariance, &observations(series)?)?,
+            task,
+        })
     }
 
     /// One task's, with a covariance fitted afresh.
-    pub fn fitted(space: &AnySpace, texture: Texture, series: Series) -> Result<Self> {
-        Self::new(space, Covariance::single(space, texture, &series)?.0, &[series], 0)
+    pub fn fitted(space: &AnySpace, smoothness: Smoothness, series: Series) -> Result<Self> {
+        Self::new(space, Covariance::single(space, smoothness, &series)?.0, &[series], 0)
     }
 
     pub fn means(&self, features: &[Vec<f64>]) -> Result<Vec<f64>> {
@@ -47,7 +38,7 @@ impl Process {
     }
 }
 
-impl Belief for Process {
+impl Posterior for Process {
     fn at(&self, features: &[Vec<f64>]) -> Result<Vec<Normal>> {
         if features.is_empty() {
             return Ok(Vec::new());

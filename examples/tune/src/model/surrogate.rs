@@ -1,4 +1,4 @@
-//! A belief about one task, from its own observations and those of others.
+//! The posterior of one task, from its own observations and those of others.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
@@ -8,8 +8,8 @@ use einkorn::AnySpace;
 
 use super::calibration::Calibrated;
 use super::combined::{Stacked, Weighted, regress};
-use super::covariance::height;
-use super::{Belief, Covariance, Normal, Process, Series, Texture};
+use super::covariance::log_posterior;
+use super::{Covariance, Normal, Posterior, Process, Series, Smoothness};
 use crate::{Result, Transfer};
 
 /// What a shared covariance must gain for each task, in log density, to make up for its further parameters.
@@ -17,24 +17,24 @@ const OCCAM: f64 = 1.0;
 
 /// The covariances that were last fitted.
 #[derive(Default)]
-pub(crate) struct Memory(HashMap<u64, Known>);
+pub(crate) struct FitCache(HashMap<u64, CachedFit>);
 
 #[derive(Clone)]
-struct Known {
+struct CachedFit {
     covariance: Covariance,
     /// The number of observations that it saw.
     seen: usize,
     /// For several tasks: whether it explains them better than a covariance for each.
     worthwhile: bool,
-    height: f64,
+    log_posterior: f64,
 }
 
-/// Makes the beliefs about one objective.
+/// Makes the posteriors of one objective.
 pub(crate) struct Modeller<'a> {
     pub space: &'a AnySpace,
-    pub memory: &'a mut Memory,
+    pub fits: &'a mut FitCache,
     pub transfer: Transfer,
-    pub texture: Texture,
+    pub smoothness: Smoothness,
     /// The objective, and each series' task. They find a covariance again.
     pub objective: usize,
     pub labels: &'a [u64],
@@ -46,9 +46,9 @@ pub(crate) struct Modeller<'a> {
 
 impl Modeller<'_> {
     /// About the first series. The others follow by their distance from it.
-    pub fn belief(&mut self, series: &[Series]) -> Result<Box<dyn Belief>> {
+    pub fn posterior(&mut self, series: &[Series]) -> Result<Box<dyn Posterior>> {
         Ok(match self.transfer {
-            Transfer::Lcm if series.len() > 1 && self.texture != Texture::Rough => {
+            Transfer::Lcm if series.len() > 1 && self.smoothness != Smoothness::Rough => {
                 Box::new(self.shared(series)?)
             }
             Transfer::Sum | Transfer::Regression if series.len() > 1 => Box::new(self.weighted(series)?),
@@ -61,21 +61,26 @@ impl Modeller<'_> {
         &mut self,
         label: impl Hash,
         series: &[Series],
-        fit: impl FnOnce(&mut Self) -> Result<Known>,
-    ) -> Result<Known> {
-        let key = self.memory.0.hasher().hash_one((self.objective, self.texture, label));
+        fit: impl FnOnce(&mut Self) -> Result<CachedFit>,
+    ) -> Result<CachedFit> {
+        let key = self.fits.0.hasher().hash_one((self.objective, self.smoothness, label));
         let (count, round) =
             (series.iter().map(Series::len).sum::<usize>(), if series.len() > 1 { self.round } else { 1 });
-        match self.memory.0.get(&key) {
+        match self.fits.0.get(&key) {
             Some(known) if self.frozen || count.abs_diff(known.seen) < round => Ok(known.clone()),
-            _ => fit(self).inspect(|known| _ = self.memory.0.insert(key, known.clone())),
+            _ => fit(self).inspect(|known| _ = self.fits.0.insert(key, known.clone())),
         }
     }
 
-    fn single(&mut self, label: impl Hash, series: &Series) -> Result<Known> {
+    fn single(&mut self, label: impl Hash, series: &Series) -> Result<CachedFit> {
         self.fitted(label, from_ref(series), |own| {
-            let (covariance, fitted) = Covariance::single(own.space, own.texture, series)?;
-            Ok(Known { covariance, seen: series.len(), worthwhile: true, height: height(&fitted) })
+            let (covariance, fitted) = Covariance::single(own.space, own.smoothness, series)?;
+            Ok(CachedFit {
+                covariance,
+                seen: series.len(),
+                worthwhile: true,
+                log_posterior: log_posterior(&fitted),
+            })
         })
     }
 
@@ -85,7 +90,7 @@ impl Modeller<'_> {
 
     /// The task's own process. Fine detail is not shared, but where there is any may be.
     fn separate(&mut self, series: &[Series]) -> Result<Calibrated> {
-        let tasks = if self.texture == Texture::Rough { series.len() } else { 1 };
+        let tasks = if self.smoothness == Smoothness::Rough { series.len() } else { 1 };
         let mut calibrated =
             |k: usize| Calibrated::new(self.process(self.labels[k], &series[k])?, &series[k..=k]);
         let mut own = calibrated(0)?;
@@ -105,14 +110,16 @@ impl Modeller<'_> {
         let task = order.iter().position(|&k| k == 0).expect("it is one of them");
         let known = self.fitted(&labels, &sorted, |own| {
             let (covariance, fitted) = Covariance::shared(own.space, &sorted)?;
-            let apart =
-                labels.iter().zip(&sorted).map(|(label, series)| Ok(own.single(label, series)?.height));
-            let (seen, height) = (sorted.iter().map(Series::len).sum(), height(&fitted));
-            Ok(Known {
+            let apart = labels
+                .iter()
+                .zip(&sorted)
+                .map(|(label, series)| Ok(own.single(label, series)?.log_posterior));
+            let (seen, log_posterior) = (sorted.iter().map(Series::len).sum(), log_posterior(&fitted));
+            Ok(CachedFit {
                 covariance,
                 seen,
-                worthwhile: height > apart.sum::<Result<f64>>()? + OCCAM * sorted.len() as f64,
-                height,
+                worthwhile: log_posterior > apart.sum::<Result<f64>>()? + OCCAM * sorted.len() as f64,
+                log_posterior,
             })
         })?;
         match known.worthwhile {
@@ -138,7 +145,7 @@ impl Modeller<'_> {
         let (mut stack, mut labels) = (Stacked(Vec::new()), Vec::new());
         for k in (0..series.len()).rev() {
             let pairs = series[k].values.iter().zip(stack.at(&series[k].features)?);
-            let misses: Vec<_> = pairs.map(|(value, belief)| value - belief.mean).collect();
+            let misses: Vec<_> = pairs.map(|(value, posterior)| value - posterior.mean).collect();
             let offset = Normal::of(misses.iter().copied()).mean;
             let residual =
                 Series { features: series[k].features.clone(), values: misses }.map(|miss| miss - offset);

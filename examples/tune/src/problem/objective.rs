@@ -49,11 +49,6 @@ impl Objective {
         self.optimize && !self.maximize
     }
 
-    /// Whether it should be as small or as large as it can.
-    pub fn is_optimized(&self) -> bool {
-        self.optimize
-    }
-
     pub(crate) fn allows(&self, value: f64) -> bool {
         self.min.is_none_or(|min| min <= value) && self.max.is_none_or(|max| value <= max)
     }

@@ -4,7 +4,7 @@ use einkorn::random::Philox;
 
 use super::Evidence;
 use super::front::Front;
-use crate::model::{Belief, Memory, Modeller, Process, Series, Texture, Warp, squared_distance};
+use crate::model::{FitCache, Modeller, Posterior, Process, Series, Smoothness, Warp, squared_distance};
 use crate::{Problem, Result, Settings};
 
 /// With fewer values, a task takes its scale from one that has many more.
@@ -26,7 +26,7 @@ const LEAD_REACH: f64 = 0.05;
 const LEAD_WEIGHT: f64 = 10.0;
 
 struct Output {
-    belief: Box<dyn Belief>,
+    posterior: Box<dyn Posterior>,
     minimized: bool,
     /// Its range, warped.
     min: Option<f64>,
@@ -57,7 +57,7 @@ impl Acquisition {
     pub fn new(
         problem: &Problem,
         settings: &Settings,
-        memory: &mut Memory,
+        fits: &mut FitCache,
         evidence: &Evidence<'_>,
         pending: &[Vec<f64>],
         random: &mut Philox,
@@ -77,10 +77,10 @@ impl Acquisition {
         let accepted: Vec<_> = own.accepted(problem).collect();
         let labels: Vec<_> = evidence.groups().map(|group| group.label).collect();
         let made = own.records.len() + pending.len();
-        let (texture, margin) = if made >= DENSE * domain.len() && made.is_multiple_of(2) {
-            (Texture::Rough, ROUGH_MARGIN)
+        let (smoothness, margin) = if made >= DENSE * domain.len() && made.is_multiple_of(2) {
+            (Smoothness::Rough, ROUGH_MARGIN)
         } else {
-            (Texture::Smooth, SMOOTH_MARGIN)
+            (Smoothness::Smooth, SMOOTH_MARGIN)
         };
 
         let (several, mut outputs) = (problem.optimized().len() > 1, Vec::new());
@@ -91,32 +91,32 @@ impl Acquisition {
             let (transfer, round) = (settings.transfer, problem.tasks().len());
             let mut modeller = Modeller {
                 space,
-                memory,
+                fits,
                 transfer,
-                texture,
+                smoothness,
                 objective: number,
                 labels: &labels,
                 round,
                 frozen: false,
             };
-            let mut belief = modeller.belief(&series)?;
+            let mut posterior = modeller.posterior(&series)?;
             let mut reached: Vec<_> =
                 accepted.iter().filter_map(|record| loss.of(record)).map(|value| warp.apply(value)).collect();
             if !pending.is_empty() || !failed.is_empty() {
-                // Taking the belief there for an observation ends its doubt, and so its promise. A failure beats nothing.
+                // Taking the mean there for an observation ends its uncertainty, and so its expected improvement. A failure beats nothing.
                 let least = series[0].values.iter().copied().fold(f64::INFINITY, f64::min);
-                let guesses: Vec<_> = belief.at(pending)?.iter().map(|own| own.mean).collect();
+                let guesses: Vec<_> = posterior.at(pending)?.iter().map(|own| own.mean).collect();
                 reached.extend(&guesses);
                 series[0].values.extend(
-                    guesses.into_iter().chain(belief.at(&failed)?.iter().map(|own| own.mean.max(least))),
+                    guesses.into_iter().chain(posterior.at(&failed)?.iter().map(|own| own.mean.max(least))),
                 );
                 series[0].features.extend(pending.iter().chain(&failed).cloned());
-                belief = Modeller { frozen: true, ..modeller }.belief(&series)?;
+                posterior = Modeller { frozen: true, ..modeller }.posterior(&series)?;
             }
             let ends =
                 if loss.maximize { [objective.max, objective.min] } else { [objective.min, objective.max] };
             let [min, max] = ends.map(|end| end.map(|end| warp.apply(loss.signed(end))));
-            outputs.push(Output { belief, minimized: objective.optimize, min, max, reached });
+            outputs.push(Output { posterior, minimized: objective.optimize, min, max, reached });
         }
         let reached: Vec<_> =
             outputs.iter().filter(|output| output.minimized).map(|output| output.reached.clone()).collect();
@@ -126,7 +126,7 @@ impl Acquisition {
             _ => Aim::Beyond(Front::new(&reached, random)),
         };
         let success =
-            (!failed.is_empty()).then(|| Process::fitted(space, Texture::Smooth, verdicts)).transpose()?;
+            (!failed.is_empty()).then(|| Process::fitted(space, Smoothness::Smooth, verdicts)).transpose()?;
         let leads = evidence.leads(problem).filter_map(|record| domain.features_of(&record.parameters));
         // One objective's best says little of a front, and so does the best of a few points of anything.
         let leads = leads.filter(|_| !several).collect();
@@ -137,14 +137,15 @@ impl Acquisition {
 
     /// The logarithm of each configuration's promise.
     pub fn scores(&self, features: &[Vec<f64>]) -> Result<Vec<f64>> {
-        let beliefs: Vec<_> =
-            self.outputs.iter().map(|output| output.belief.at(features)).collect::<Result<_>>()?;
+        let posteriors: Vec<_> =
+            self.outputs.iter().map(|output| output.posterior.at(features)).collect::<Result<_>>()?;
         let success = self.success.as_ref().map(|process| process.at(features)).transpose()?;
         let score = |k: usize| {
-            let here = self.outputs.iter().zip(&beliefs).map(|(output, beliefs)| (output, beliefs[k]));
-            let in_range = here.clone().map(|(output, belief)| {
-                output.min.map_or(0.0, |min| belief.log_chance_above(min))
-                    + output.max.map_or(0.0, |max| belief.log_chance_below(max))
+            let here =
+                self.outputs.iter().zip(&posteriors).map(|(output, posteriors)| (output, posteriors[k]));
+            let in_range = here.clone().map(|(output, posterior)| {
+                output.min.map_or(0.0, |min| posterior.log_chance_above(min))
+                    + output.max.map_or(0.0, |max| posterior.log_chance_below(max))
             });
             let minimized: Vec<_> = here.filter(|own| own.0.minimized).map(|own| own.1).collect();
             let gain = match &self.aim {
@@ -152,7 +153,7 @@ impl Acquisition {
                 Aim::Below(best) => minimized[0].log_improvement(*best),
                 Aim::Beyond(front) => front.log_improvement(&minimized),
             };
-            let succeeds = success.as_ref().map_or(0.0, |beliefs| beliefs[k].log_chance_above(0.0));
+            let succeeds = success.as_ref().map_or(0.0, |posteriors| posteriors[k].log_chance_above(0.0));
             gain + in_range.sum::<f64>() + succeeds + self.lead_power * self.pull(&features[k]).ln()
         };
         Ok((0..features.len()).map(score).collect())

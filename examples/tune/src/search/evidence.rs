@@ -5,9 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use indexmap::IndexMap;
 
-use crate::analysis::{medians, ranked};
 use crate::model::{Series, squared_distance};
 use crate::problem::{Domain, Loss};
+use crate::ranking::{medians, ranked};
 use crate::{Problem, Record, Values};
 
 /// The other tasks that a model draws on, the nearest first.

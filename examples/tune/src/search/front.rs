@@ -2,8 +2,8 @@
 
 use einkorn::random::Philox;
 
-use crate::analysis::nondominated;
 use crate::model::Normal;
+use crate::ranking::nondominated;
 
 /// The directions along which the volume is summed, and the draws of the objectives for each.
 const RAYS: usize = 128;
@@ -69,14 +69,17 @@ impl Front {
     }
 
     /// Where no draw gains, the nearest miss keeps an order.
-    pub fn log_improvement(&self, beliefs: &[Normal]) -> f64 {
-        let (mut gain, mut miss, power) = (0.0, f64::NEG_INFINITY, beliefs.len() as i32);
+    pub fn log_improvement(&self, posteriors: &[Normal]) -> f64 {
+        let (mut gain, mut miss, power) = (0.0, f64::NEG_INFINITY, posteriors.len() as i32);
         for ray in &self.rays {
             for draw in &ray.draws {
                 let own = reach(
                     &self.corner,
                     &ray.direction,
-                    beliefs.iter().zip(draw).map(|(belief, z)| belief.mean + z * belief.deviation),
+                    posteriors
+                        .iter()
+                        .zip(draw)
+                        .map(|(posterior, z)| posterior.mean + z * posterior.deviation),
                 );
                 gain += if own > ray.reach { own.powi(power) - ray.reach.powi(power) } else { 0.0 };
                 miss = miss.max(own - ray.reach);

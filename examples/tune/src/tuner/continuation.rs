@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 
 use crate::analysis::describe_setups;
-use crate::history::{CONSTANTS, GPTUNE_FACTS, MACHINE, Provenance, UNNAMED, constants_fact};
+use crate::history::{CONSTANTS, GPTUNE_FACTS, MACHINE, Provenance, constants_fact};
+use crate::record::UNNAMED;
 use crate::{Error, History, Problem, Result, Settings, Value, Values};
 
 /// The changes that an error lists.

@@ -1,29 +1,27 @@
 //! Ask and tell.
 
 mod continuation;
-mod ledger;
+mod index;
 mod proposal;
 mod run;
 mod schedule;
-mod settings;
 mod trial;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use einkorn::random::Philox;
 
-use self::ledger::{Goal, Ledger, Tally};
+use self::index::{Goal, RecordIndex, Tally};
 use self::proposal::{Choice, Proposal};
 use self::schedule::Turn;
-pub use self::settings::{Method, Settings, Transfer};
 pub use self::trial::{Outcome, Trial};
-use crate::analysis::{best_of, confirmed, pareto_set, ranked};
 use crate::error::{invalid, require};
 use crate::history::{Measurement, Provenance};
-use crate::model::Memory;
+use crate::model::FitCache;
 use crate::problem::Constraints;
+use crate::ranking::{best_of, confirmed, pareto_set, ranked};
 use crate::search::{Evidence, Machine, Region, Search, Tried};
-use crate::{History, Problem, Record, Result, Values};
+use crate::{History, Problem, Record, Result, Settings, Values};
 
 const MAX_BUDGET: usize = 100_000;
 
@@ -39,9 +37,9 @@ pub struct Tuner {
     provenance: Provenance,
     /// With what the last evaluation showed.
     latest: Provenance,
-    ledger: Ledger,
+    index: RecordIndex,
     pending: Vec<Trial>,
-    memory: Memory,
+    fits: FitCache,
 }
 
 impl std::fmt::Debug for Tuner {
@@ -98,10 +96,9 @@ impl Tuner {
             };
             problem.levels(&task).into_iter().enumerate().map(goal).collect()
         });
-        let ledger = Ledger::new(goals.collect::<Result<_>>()?);
+        let index = RecordIndex::new(goals.collect::<Result<_>>()?);
         let machine = Machine(settings.machine.as_deref());
-        let counting =
-            history.records().iter().filter(|own| ledger.goal_of(&problem, machine, own).is_some());
+        let counting = history.records().iter().filter(|own| index.goal_of(&problem, machine, own).is_some());
         let name = problem.name();
         let last = history.problem();
         require!(
@@ -118,9 +115,9 @@ impl Tuner {
             constraints,
             latest: provenance.clone(),
             provenance,
-            ledger,
+            index,
             pending: Vec::new(),
-            memory: Memory::default(),
+            fits: FitCache::default(),
         };
         tuner.update();
         Ok(tuner)
@@ -128,7 +125,7 @@ impl Tuner {
 
     fn update(&mut self) {
         let machine = Machine(self.settings.machine.as_deref());
-        self.ledger.update(&self.history, &self.problem, &self.constraints, &self.latest, machine);
+        self.index.update(&self.history, &self.problem, &self.constraints, &self.latest, machine);
     }
 
     /// The next trial, or `None` if the results and the trials under way fill each task's budget.
@@ -139,8 +136,7 @@ impl Tuner {
         self.update();
         refreshed?;
         let under_way = |task: usize| self.pending.iter().filter(|trial| trial.goal[0] == task).count();
-        let counts =
-            (0..self.ledger.goals.len()).map(|task| (self.evaluations(task) + under_way(task), task));
+        let counts = (0..self.index.goals.len()).map(|task| (self.evaluations(task) + under_way(task), task));
         let next = counts.min().filter(|&(made, _)| made < self.settings.budget);
         let ready = match next {
             Some(_) => self.history.prepare(&self.problem, self.pending.len() + 1),
@@ -164,7 +160,7 @@ impl Tuner {
     /// Unless the problem has this task, and allows the configuration for it.
     pub fn trial(&mut self, task: usize, parameters: Values) -> Result<Trial> {
         let goals =
-            self.ledger.goals.get(task).ok_or_else(|| invalid!("the problem has no task number {task}"))?;
+            self.index.goals.get(task).ok_or_else(|| invalid!("the problem has no task number {task}"))?;
         require!(
             self.allows(&goals[0].task, &parameters),
             "{parameters} is not within the problem's ranges and constraints"
@@ -179,7 +175,7 @@ impl Tuner {
     fn begin(&mut self, goal @ [task, level]: [usize; 2], (parameters, modeling): Choice) -> Trial {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let task = self.ledger.goals[task][level].task.clone();
+        let task = self.index.goals[task][level].task.clone();
         let domain = &self.problem.domain;
         let parameters: Values =
             parameters.iter().map(|(name, value)| (name, domain.0[name].spelling(value))).collect();
@@ -190,9 +186,9 @@ impl Tuner {
     }
 
     fn propose(&mut self, goal @ [number, level]: [usize; 2], made: usize) -> Result<Choice> {
-        let Self { problem, settings, history, constraints, ledger, pending, memory, .. } = self;
-        let mut design = std::mem::take(&mut ledger.goals[number][level].design);
-        let Goal { task, region, tally, .. } = &ledger.goals[number][level];
+        let Self { problem, settings, history, constraints, index, pending, fits, .. } = self;
+        let mut design = std::mem::take(&mut index.goals[number][level].design);
+        let Goal { task, region, tally, .. } = &index.goals[number][level];
         let tried = Tried { measured: &tally.counts, pending: under_way(pending, goal) };
         let [pilot_random, random] =
             [Stream::Pilot, Stream::Proposal(made)].map(|stream| random(settings.seed, goal, stream));
@@ -203,15 +199,15 @@ impl Tuner {
             let own = history.records().iter().map(|record| {
                 (
                     record,
-                    (!machine.made(record) || !ledger.owns(record)).then_some(u64::MAX - record.setup as u64),
+                    (!machine.made(record) || !index.owns(record)).then_some(u64::MAX - record.setup as u64),
                 )
             });
             let sources = settings.sources.iter().map(|record| (record, Some(record.setup as u64)));
             Evidence::gather(problem, own.chain(sources), task)
         };
-        let proposal = Proposal { problem, settings, memory, search, design: &mut design, pilot_random };
+        let proposal = Proposal { problem, settings, fits, search, design: &mut design, pilot_random };
         let choice = proposal.make(tally.candidates(history.records()), gather);
-        ledger.goals[number][level].design = design;
+        index.goals[number][level].design = design;
         choice
     }
 
@@ -263,14 +259,14 @@ impl Tuner {
 
     /// A task's configurations that could be its best.
     fn candidates(&self, task: usize) -> impl Iterator<Item = &Record> {
-        let goal = self.ledger.goals.get(task).into_iter().map(|levels| &levels[0]);
+        let goal = self.index.goals.get(task).into_iter().map(|levels| &levels[0]);
         confirmed(goal.flat_map(|goal| goal.tally.candidates(self.history.records())), self.problem.repeats)
             .into_iter()
     }
 
     /// The evaluations so far of a task, which is given by its place in [`Problem::tasks`].
     pub fn evaluations(&self, task: usize) -> usize {
-        self.ledger.goals.get(task).into_iter().flatten().map(|goal| goal.tally.evaluations).sum()
+        self.index.goals.get(task).into_iter().flatten().map(|goal| goal.tally.evaluations).sum()
     }
 
     /// Its configuration with the best first objective, of those that the problem allows. Repeats count by their median.

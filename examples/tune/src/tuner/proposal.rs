@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use einkorn::random::Philox;
 
-use super::{Method, Settings, Transfer};
-use crate::analysis::{predicted_place, ranked};
-use crate::model::{Memory, squared_distance};
+use crate::analysis::predicted_place;
+use crate::model::{FitCache, squared_distance};
+use crate::ranking::ranked;
 use crate::search::{Acquisition, Candidate, Evidence, Search, latin_hypercube};
-use crate::{Problem, Record, Result, Values};
+use crate::{Method, Problem, Record, Result, Settings, Transfer, Values};
 
 /// The least pilot of one task, and that of each of several.
 const PILOT: usize = 7;
@@ -24,7 +24,7 @@ pub(super) type Choice = (Values, &'static str);
 pub(super) struct Proposal<'a> {
     pub problem: &'a Problem,
     pub settings: &'a Settings,
-    pub memory: &'a mut Memory,
+    pub fits: &'a mut FitCache,
     pub search: Search<'a>,
     /// The pilot's places, if an earlier proposal has drawn them.
     pub design: &'a mut Vec<Vec<f64>>,
@@ -103,7 +103,7 @@ impl Proposal<'_> {
         let pending = self.search.tried.unmeasured();
         let pending: Vec<_> = pending.iter().filter_map(|own| problem.domain.features_of(own)).collect();
         let acquisition =
-            Acquisition::new(problem, settings, self.memory, evidence, &pending, &mut self.search.random)?;
+            Acquisition::new(problem, settings, self.fits, evidence, &pending, &mut self.search.random)?;
         let anchors = evidence.own.ranked(problem).into_iter().take(ANCHORS).chain(evidence.leads(problem));
         let anchors: Vec<_> = anchors.filter_map(|record| problem.domain.place(&record.parameters)).collect();
         self.search.best(&anchors, |features| acquisition.scores(features))

@@ -2,7 +2,7 @@
 
 use super::Tuner;
 use crate::Values;
-use crate::analysis::best_of;
+use crate::ranking::best_of;
 use crate::search::{Step, Tried, step};
 
 pub(super) enum Turn {
@@ -19,7 +19,7 @@ impl Tuner {
         if let Some((level, parameters)) = (repeats > 1).then(|| self.repeat(task, left)).flatten() {
             return (level, Turn::Repeat(parameters.clone()));
         }
-        let levels = self.ledger.goals[task].len();
+        let levels = self.index.goals[task].len();
         let (level, promoted) = match &self.problem.fidelity {
             None => (0, None),
             // A last configuration at a lower level could not be the best.
@@ -36,7 +36,7 @@ impl Tuner {
 
     /// The best configuration if it lacks repeats, or else the latest. The best also takes what is too little for a new one.
     fn repeat(&self, task: usize, left: usize) -> Option<(usize, &Values)> {
-        let goals = &self.ledger.goals[task];
+        let goals = &self.index.goals[task];
         let records = self.history.records();
         let best = best_of(goals[0].tally.candidates(records), self.problem.first_loss());
         let best = best.map(|record| (0, &record.parameters));
@@ -62,7 +62,7 @@ impl Tuner {
 
     /// The best configuration at one level that has not been at another.
     fn promoted(&self, task: usize, from: usize, to: usize) -> Option<Values> {
-        let goals = &self.ledger.goals[task];
+        let goals = &self.index.goals[task];
         let tried = self.tried([task, to]);
         let open = goals[from].tally.candidates(self.history.records()).filter(|record| {
             tried.count(&record.parameters) == 0
@@ -73,7 +73,7 @@ impl Tuner {
 
     fn tried(&self, goal @ [task, level]: [usize; 2]) -> Tried<'_> {
         Tried {
-            measured: &self.ledger.goals[task][level].tally.counts,
+            measured: &self.index.goals[task][level].tally.counts,
             pending: super::under_way(&self.pending, goal),
         }
     }

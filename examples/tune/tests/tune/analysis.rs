@@ -74,7 +74,7 @@ fn a_trend_across_tasks_goes_on_and_what_never_varied_gets_no_share() -> Result<
         );
     }
     let shares = analysis.sensitivity(&task(64))?;
-    assert!(shares.total[1].value < 1e-9 && shares.doubts[0].contains(r#""b" never varied"#), "{shares:?}");
+    assert!(shares.total[1].value < 1e-9 && shares.warnings[0].contains(r#""b" never varied"#), "{shares:?}");
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use super::union::Union;
 #[derive(Debug)]
 pub struct Ids {
     pub names: IndexSet<String, FxBuildHasher>,
-    /// Those whose features are in doubt, and why.
+    /// Those whose features are unreliable, and why.
     pub(super) conflicts: HashMap<String, String>,
 }
 
@@ -22,7 +22,7 @@ impl Ids {
         Self { names, conflicts: parts().flat_map(|files| files.conflicts.clone()).collect() }
     }
 
-    /// An id's row of the inputs, if it has features. It is an error if they are in doubt.
+    /// An id's row of the inputs, if it has features. It is an error if they are unreliable.
     pub fn row(&self, id: &str) -> Result<Option<u32>, String> {
         match self.conflicts.get(id) {
             Some(conflict) => Err(conflict.clone()),

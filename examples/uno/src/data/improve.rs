@@ -8,11 +8,11 @@ use einkorn_table::{Row, is_missing};
 use super::measurements::Measurements;
 use super::responses::{Collector, Side};
 use super::table::{Columns, Table};
-use super::{Features, Reading};
+use super::{Features, Reading, synonyms};
 use crate::{Error, Result};
 
 pub const CELL: &str = "improve_sample_id";
-pub const DRUG: &str = "improve_chem_id";
+pub const DRUG: &str = synonyms::IMPROVE_ID;
 pub const DRUG_INFO: &str = "x_data/drug_info.tsv";
 const GENES: &str = "cancer_gene_expression.tsv";
 /// The benchmark's manual has the first name, and those of its models have the second.

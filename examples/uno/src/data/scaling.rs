@@ -87,7 +87,7 @@ impl Scaling {
         root_mean_square(self.numbers.iter().map(|&[mean, ..]| mean.into()))
     }
 
-    /// The inputs by id and column, from files that lie side by side. An id that has no value in one is then in doubt.
+    /// The inputs by id and column, from files that lie side by side. An id that has no value in one becomes a conflict.
     pub(super) fn apply(&self, parts: &[Union], ids: &mut Ids, kind: &str) -> Result<Vec<f32>> {
         let tables = || parts.iter().flat_map(|files| &files.tables);
         for table in tables() {
@@ -107,12 +107,8 @@ impl Scaling {
         let copiers: Vec<_> = parts.iter().map(|files| files.copier(&self.columns)).collect();
         let mut inputs = vec![f32::NAN; ids.names.len() * self.columns.len()];
         for (id, row) in ids.names.iter().zip(inputs.chunks_mut(self.columns.len())) {
-            let mut known = 0;
             for copy in &copiers {
-                copy(id, row);
-                let before =
-                    std::mem::replace(&mut known, row.iter().filter(|value| !value.is_nan()).count());
-                if known == before {
+                if !copy(id, row) {
                     ids.conflicts.insert(id.clone(), format!("the {kind} of {} are all missing", quoted(id)));
                 }
             }

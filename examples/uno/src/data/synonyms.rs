@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Reading;
 use super::reading::letters;
-use super::{Reading, improve};
 use crate::Result;
 
+/// The heading of the drugs' ids in the IMPROVE benchmark.
+pub const IMPROVE_ID: &str = "improve_chem_id";
 /// The headings of the drugs' ids, in the order of preference.
-const IDS: [&str; 7] = [improve::DRUG, "ID", "DRUG_ID", "DrugID", "DRUG", "NAME", "DRUG_NAME"];
+const IDS: [&str; 7] = [IMPROVE_ID, "ID", "DRUG_ID", "DrugID", "DRUG", "NAME", "DRUG_NAME"];
 /// What the heading of a column that identifies a compound has in it, or else all that it is.
 const KEYS: [&str; 5] = ["pubchem", "inchi", "smiles", "chembl", "drugbank"];
 const SHORT_KEYS: [&str; 4] = ["cid", "cas", "casrn", "casnumber"];

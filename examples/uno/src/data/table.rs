@@ -156,6 +156,11 @@ impl Table {
         &self.values[row * self.width..][..self.width]
     }
 
+    /// Whether a row has a value at any of these places.
+    pub fn has_value(&self, row: usize, mut places: impl Iterator<Item = usize>) -> bool {
+        places.any(|place| !self.row(row)[place].is_nan())
+    }
+
     pub fn place(&self, name: &str) -> Option<usize> {
         self.columns.get(name).or_else(|| self.aliases.get(name)).copied()
     }

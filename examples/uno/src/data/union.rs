@@ -12,7 +12,7 @@ pub struct Union {
     pub tables: Vec<Table>,
     /// Each id's table, and its row there.
     rows: IndexMap<String, [usize; 2]>,
-    /// The ids whose features are in doubt, and why.
+    /// The ids whose features are unreliable, and why.
     pub conflicts: HashMap<String, String>,
 }
 
@@ -55,7 +55,7 @@ impl Union {
     pub fn drop_blank_rows(&mut self) {
         self.rows.retain(|_, &mut [table, row]| {
             let table = &self.tables[table];
-            table.columns.values().any(|&place| !table.row(row)[place].is_nan())
+            table.has_value(row, table.columns.values().copied())
         });
     }
 
@@ -79,7 +79,8 @@ impl Union {
     }
 
     /// A function that copies an id's values to the places of their names, and leaves the other places as they are.
-    pub fn copier(&self, names: &[String]) -> impl Fn(&str, &mut [f32]) + use<'_> {
+    /// It returns whether the id has any.
+    pub fn copier(&self, names: &[String]) -> impl Fn(&str, &mut [f32]) -> bool + use<'_> {
         let places = |table: &Table| -> Vec<_> {
             names.iter().enumerate().filter_map(|(to, name)| Some((table.place(name)?, to))).collect()
         };
@@ -88,6 +89,7 @@ impl Union {
             let [table, row] = self.rows[id];
             let values = self.tables[table].row(row);
             places[table].iter().for_each(|&(from, to)| into[to] = values[from]);
+            self.tables[table].has_value(row, places[table].iter().map(|&(from, _)| from))
         }
     }
 }

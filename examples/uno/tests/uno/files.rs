@@ -11,7 +11,7 @@ use einkorn_uno::{
     Training,
 };
 
-use crate::network::tiny;
+use crate::samples::tiny;
 
 fn kept(name: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)

@@ -9,5 +9,6 @@ mod matching;
 mod network;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod samples;
 mod spreadsheets;
 mod tables;

@@ -9,13 +9,9 @@ use einkorn_uno::{
     Training,
 };
 
-const SETTINGS: [Setting; 3] = [Setting::Pairs, Setting::Single, Setting::Auc];
+use crate::samples::tiny;
 
-pub fn tiny(setting: Setting, data: &Dataset) -> Architecture {
-    let mut architecture = Architecture::small(setting, data.widths());
-    (architecture.tower, architecture.head) = (vec![5, 4], vec![6, 3]);
-    architecture
-}
+const SETTINGS: [Setting; 3] = [Setting::Pairs, Setting::Single, Setting::Auc];
 
 #[test]
 fn the_parameter_counts_are_candles() -> Result<()> {

@@ -107,7 +107,7 @@ fn what_is_left_out_is_noted_and_a_long_table_shows_progress() -> Result<()> {
 }
 
 #[test]
-fn a_doubtful_comma_is_refused_until_it_is_named() -> Result<()> {
+fn an_ambiguous_comma_is_refused_until_it_is_named() -> Result<()> {
     let folder = folder();
     write(&folder, GENES, "Sample g1\nNCI60.A 1.250\nNCI60.B 7\n");
     let clean = begun(&folder, Setting::Single)?.to_bytes()?;

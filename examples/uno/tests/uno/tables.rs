@@ -70,7 +70,7 @@ pub fn edit(folder: &TempDir, name: &str, old: &str, new: &str) {
 
 /// A run before its first step, which holds the digest of all its data.
 pub fn start(data: &Dataset, setting: Setting) -> Result<Checkpoint> {
-    let architecture = crate::network::tiny(setting, data);
+    let architecture = crate::samples::tiny(setting, data);
     let trainer = Trainer::new(&Communicator::solo(), &Serial::new(), data, architecture, Training::small())?;
     Ok(trainer.checkpoint()?.expect("this is the first rank"))
 }
@@ -242,7 +242,7 @@ proptest! {
         fs::write(folder.path().join(FILES[file].0), [&text[..place], &inserted, &text[text.len().min(place + removed)..]].concat()).unwrap();
         for setting in [Setting::Pairs, Setting::Auc] {
             let Ok(data) = Dataset::read(folder.path(), setting, 1) else { continue };
-            let (world, architecture) = (Communicator::solo(), crate::network::tiny(setting, &data));
+            let (world, architecture) = (Communicator::solo(), crate::samples::tiny(setting, &data));
             let score = Trainer::new(&world, &Serial::new(), &data, architecture, Training::small())?.validate()?;
             prop_assert!(score.mse.is_finite());
         }

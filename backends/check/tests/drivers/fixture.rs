@@ -78,9 +78,9 @@ pub fn bytes_of<T: Pod>(values: &[T]) -> &[MaybeUninit<u8>] {
 
 /// Each test keeps its ranges in bounds and matches its arguments to its kernels, except where it
 /// means to show that the emulator catches a fault.
-pub struct Rig(pub Box<dyn Driver>);
+pub struct Fixture(pub Box<dyn Driver>);
 
-impl Rig {
+impl Fixture {
     pub fn new(backend: Backend) -> Self {
         Self((backend.open)(0).unwrap())
     }

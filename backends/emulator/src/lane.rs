@@ -76,7 +76,7 @@ struct Lane {
     threads: u32,
     blocks: u32,
     shared: *mut u8,
-    strand: *const c_void,
+    coroutine: *const c_void,
     suspend: unsafe extern "C" fn(*const c_void, &Request) -> u64,
 }
 
@@ -149,7 +149,7 @@ impl Job {
             threads,
             blocks,
             shared,
-            strand: (&raw const suspend).cast(),
+            coroutine: (&raw const suspend).cast(),
             suspend: call::<F>,
         };
         // SAFETY: whoever launched the kernel vouched for it and for its arguments.
@@ -158,7 +158,7 @@ impl Job {
 }
 
 /// What a lane runs on. Dropping one abandons the lane where it stands.
-pub trait Strand: Default + 'static {
+pub trait Coroutine: Default + 'static {
     /// What an ended lane leaves for the next.
     type Spare;
 

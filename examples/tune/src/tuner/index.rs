@@ -62,23 +62,23 @@ fn key(record: &Record) -> (Option<String>, Values) {
     (record.machine.clone(), record.parameters.clone())
 }
 
-pub(super) struct Ledger {
+pub(super) struct RecordIndex {
     /// By task, and then by level.
     pub goals: Vec<Vec<Goal>>,
     numbers: HashMap<Values, [usize; 2]>,
     /// Whether each of the history's setups is the run's.
     owned: Vec<bool>,
     /// The history's, and the number of its records that have been entered.
-    edition: u64,
+    generation: u64,
     entered: usize,
 }
 
-impl Ledger {
+impl RecordIndex {
     pub fn new(goals: Vec<Vec<Goal>>) -> Self {
         let numbers = goals.iter().enumerate().flat_map(|(task, levels)| {
             levels.iter().enumerate().map(move |(level, goal)| (goal.task.clone(), [task, level]))
         });
-        Self { numbers: numbers.collect(), goals, owned: Vec::new(), edition: 0, entered: 0 }
+        Self { numbers: numbers.collect(), goals, owned: Vec::new(), generation: 0, entered: 0 }
     }
 
     /// The task and the level for which a record counts, if it is of the run's setup.
@@ -100,11 +100,11 @@ impl Ledger {
         machine: Machine<'_>,
     ) {
         let owned: Vec<_> = history.setups().iter().map(|setup| provenance.fits(setup)).collect();
-        if self.edition != history.edition() || !owned.starts_with(&self.owned) {
+        if self.generation != history.generation() || !owned.starts_with(&self.owned) {
             self.goals.iter_mut().flatten().for_each(|goal| goal.tally = Tally::default());
             self.entered = 0;
         }
-        self.edition = history.edition();
+        self.generation = history.generation();
         self.owned = owned;
 
         let records = history.records();

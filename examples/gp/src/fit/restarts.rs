@@ -1,28 +1,28 @@
-//! One rank's climbs, and the highest place that any rank has reached.
+//! One rank's restarts of the optimiser, and the best place that any rank has reached.
 
 use einkorn::distributed::Communicator;
 use einkorn::random::Philox;
 
-use super::density::{Density, Height};
+use super::density::{Density, LogDensity};
 use super::{Fit, Fitted, Progress, minimise};
 use crate::{Covariance, Error, Result};
 
-pub(super) struct Climbs<'a> {
+pub(super) struct Restarts<'a> {
     fit: &'a Fit,
     density: Density<'a>,
-    /// The parameters from which the first climb starts.
+    /// The parameters from which the first run starts.
     first: &'a [f64],
     record: Record,
-    /// The highest so far. It is empty until one has a likelihood.
+    /// The best so far. It is empty until one has a likelihood.
     place: Vec<f64>,
     failure: Option<Error>,
 }
 
-/// What a rank tells the others: its highest place's figures, and its counts.
+/// What a rank tells the others: its best place's figures, and its counts.
 #[derive(Clone, Copy, einkorn::Element)]
 #[repr(C)]
 struct Record {
-    height: f64,
+    log_density: f64,
     likelihood: f64,
     jitter: f64,
     start: u32,
@@ -31,10 +31,10 @@ struct Record {
     jittered: u64,
 }
 
-impl<'a> Climbs<'a> {
+impl<'a> Restarts<'a> {
     pub fn new(fit: &'a Fit, density: Density<'a>, first: &'a [f64]) -> Self {
         let record = Record {
-            height: f64::NEG_INFINITY,
+            log_density: f64::NEG_INFINITY,
             likelihood: f64::NEG_INFINITY,
             jitter: 0.0,
             start: 0,
@@ -45,8 +45,8 @@ impl<'a> Climbs<'a> {
         Self { fit, density, first, record, place: Vec::new(), failure: None }
     }
 
-    /// A climb depends on its number alone, so any rank may make it.
-    pub fn climb(
+    /// A restart depends on its number alone, so any rank may make it.
+    pub fn run(
         &mut self,
         start: u32,
         covariance: &mut dyn Covariance,
@@ -60,22 +60,28 @@ impl<'a> Climbs<'a> {
             _ => density.axes.iter().map(|axis| axis.draw(level, random.uniform())).collect(),
         };
 
-        let climb = minimise::within(&density.limits(), place, fit.iterations, &mut |place| {
-            density.at(covariance, place, density.cost_weight(), |Height { likelihood, total, jitter }| {
-                record.evaluations += 1;
-                record.jittered += u64::from(jitter > 0.0);
-                if total > record.height {
-                    *record = Record { height: total, likelihood, jitter, start, converged: 1, ..*record };
-                    self.place = place.to_vec();
-                }
-                progress(Progress {
-                    start,
-                    evaluations: record.evaluations,
-                    log_marginal_likelihood: record.likelihood,
-                });
-            })
+        let outcome = minimise::within(&density.limits(), place, fit.iterations, &mut |place| {
+            density.at(
+                covariance,
+                place,
+                density.cost_weight(),
+                |LogDensity { likelihood, total, jitter }| {
+                    record.evaluations += 1;
+                    record.jittered += u64::from(jitter > 0.0);
+                    if total > record.log_density {
+                        *record =
+                            Record { log_density: total, likelihood, jitter, start, converged: 1, ..*record };
+                        self.place = place.to_vec();
+                    }
+                    progress(Progress {
+                        start,
+                        evaluations: record.evaluations,
+                        log_marginal_likelihood: record.likelihood,
+                    });
+                },
+            )
         });
-        match climb {
+        match outcome {
             Ok(converged) if record.start == start => record.converged = converged.into(),
             Ok(_) => {}
             // Another start may fare better.
@@ -87,21 +93,23 @@ impl<'a> Climbs<'a> {
         Ok(())
     }
 
-    /// The best parameters of all ranks. Of equals, the earliest climb's win, as they do on one rank.
+    /// The best parameters of all ranks. Of equals, the earliest restart's win, as they do on one rank.
     pub fn best(self, world: &Communicator) -> Result<(Vec<f64>, Fitted)> {
         let records = world.all_gather_slices(&[self.record])?.concat();
         let places = world.all_gather_slices(&self.place)?;
-        let reached = records.iter().zip(&places).filter(|(record, _)| record.height > f64::NEG_INFINITY);
-        let best = reached.max_by(|(a, _), (b, _)| a.height.total_cmp(&b.height).then(b.start.cmp(&a.start)));
+        let reached =
+            records.iter().zip(&places).filter(|(record, _)| record.log_density > f64::NEG_INFINITY);
+        let best = reached
+            .max_by(|(a, _), (b, _)| a.log_density.total_cmp(&b.log_density).then(b.start.cmp(&a.start)));
         let Some((best, place)) = best else {
-            // A rank that had no climb learns the cause from the others.
+            // A rank that had no restart learns the cause from the others.
             world.agree(self.failure.map_or(Ok(()), Err))?;
             return Err(Error::Invalid("no start has a finite likelihood".to_owned()));
         };
         let stopped = self.density.axes.iter().zip(place).filter(|(axis, at)| axis.stops(**at));
         let fitted = Fitted {
             log_marginal_likelihood: best.likelihood,
-            log_prior: best.height - best.likelihood,
+            log_prior: best.log_density - best.likelihood,
             jitter: best.jitter,
             evaluations: records.iter().map(|record| record.evaluations).sum(),
             jittered: records.iter().map(|record| record.jittered).sum(),

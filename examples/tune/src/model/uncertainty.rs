@@ -4,29 +4,30 @@ use einkorn::AnySpace;
 use einkorn_gp::{Kernel, Stationary};
 
 use super::covariance::{search, usual_lengthscale};
-use super::process::{observations, points};
-use super::{Belief, Covariance, Normal, Process, Series};
+use super::series::{observations, points};
+use super::{Covariance, Normal, Posterior, Process, Series};
 use crate::Result;
 
 /// Sampling takes over a thousand factorisations.
 const MAX_OBSERVATIONS: usize = 200;
 
 /// The process at some points, with deviations that allow for all the covariances that the series does not rule out.
-pub(crate) fn doubtful(
+pub(crate) fn with_parameter_uncertainty(
     space: &AnySpace,
     likeliest: &Covariance,
     series: &Series,
     features: &[Vec<f64>],
 ) -> Result<Vec<Normal>> {
-    let mut beliefs =
+    let mut posteriors =
         Process::new(space, likeliest.clone(), std::slice::from_ref(series), 0)?.at(features)?;
     if !features.is_empty() && series.len() <= MAX_OBSERVATIONS {
-        let means: Vec<_> = beliefs.iter().map(|own| own.mean).collect();
-        for (belief, error) in beliefs.iter_mut().zip(squared_errors(space, series, features, &means)?) {
-            belief.deviation = belief.deviation.max(error.sqrt());
+        let means: Vec<_> = posteriors.iter().map(|own| own.mean).collect();
+        for (posterior, error) in posteriors.iter_mut().zip(squared_errors(space, series, features, &means)?)
+        {
+            posterior.deviation = posterior.deviation.max(error.sqrt());
         }
     }
-    Ok(beliefs)
+    Ok(posteriors)
 }
 
 /// The expected squared errors of some means, or none if the series settles its covariance.

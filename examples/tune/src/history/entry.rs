@@ -1,84 +1,21 @@
 //! One entry of `func_eval`.
 
-use std::borrow::Cow;
-
 use indexmap::IndexMap;
 use jiter::JsonValue;
 use serde::Serialize;
 use serde_json::json;
 
-use super::description::VERSION;
 use super::json::{self, member};
-use super::setup::Provenance;
-use crate::Values;
+use super::setup::{MODEL_CLASS, Provenance};
+use crate::record::UNNAMED;
+use crate::{Record, Values};
 
 /// What stands for a failed evaluation's results. GPTune refuses a file with `null` there, and its examples use this.
 const FAILED: f64 = 1e30;
-/// GPTune's name for a machine that has none.
-pub(crate) const UNNAMED: &str = "Unknown";
-/// What marks a record as ours.
-pub(super) const MODEL_CLASS: &str = "Model_einkorn";
-
-/// One evaluation, or the medians of a configuration's.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Record {
-    /// The task, with the level of any [`Fidelity`](crate::Fidelity).
-    pub task: Values,
-    /// The configuration.
-    pub parameters: Values,
-    /// Why it gave no result.
-    pub failure: Option<String>,
-    /// The machine, if it was named.
-    pub machine: Option<String>,
-    /// How it was chosen, in GPTune's words: `Pilot`, `SLA_GP`, `MLA_LCM` and so on.
-    pub modeling: Option<String>,
-    /// Its place among the history's [`setups`](crate::History::setups).
-    pub setup: usize,
-    /// The evaluations that it stands for.
-    pub measurements: usize,
-    results: IndexMap<String, Option<f64>>,
-    pub(super) uid: Option<String>,
-}
+/// The format's version. The second added constants, repeats, steps, objectives to maximize, and each record's setup.
+pub(super) const VERSION: u32 = 2;
 
 impl Record {
-    /// An objective's value, unless the evaluation failed or has yet to be made.
-    pub fn value(&self, objective: &str) -> Option<f64> {
-        self.results.get(objective).copied().flatten().filter(|_| self.failure.is_none())
-    }
-
-    /// Whether this machine made it. One with no name is `Unknown`, as in the file.
-    pub fn is_from(&self, machine: &str) -> bool {
-        self.machine.as_deref().unwrap_or(UNNAMED) == machine
-    }
-
-    /// The names of its objectives.
-    pub fn objectives(&self) -> impl Iterator<Item = &str> {
-        self.results.keys().map(String::as_str)
-    }
-
-    /// Whether it has `null` for a result, as GPTune writes for an outside script to fill in.
-    pub fn is_waiting(&self) -> bool {
-        self.failure.is_none() && (self.results.is_empty() || self.results.values().any(Option::is_none))
-    }
-
-    /// Of one or more measurements of a configuration, each objective's median. If most failed, so does this.
-    pub(crate) fn median<'a>(repeats: &[&'a Self]) -> Cow<'a, Self> {
-        if let [only] = repeats {
-            return Cow::Borrowed(only);
-        }
-        let (successes, failures): (Vec<&Self>, _) = repeats.iter().partition(|own| own.failure.is_none());
-        let typical = if failures.len() > successes.len() { failures[0] } else { successes[0] };
-        let mut median = Self { measurements: repeats.len(), ..typical.clone() };
-        for (name, result) in &mut median.results {
-            let mut values: Vec<_> = successes.iter().filter_map(|own| own.value(name)).collect();
-            values.sort_unstable_by(f64::total_cmp);
-            *result =
-                values.get(values.len() / 2).map(|upper| upper.midpoint(values[(values.len() - 1) / 2]));
-        }
-        Cow::Owned(median)
-    }
-
     pub(super) fn parse(entry: &JsonValue<'_>) -> Result<Self, String> {
         json::members(entry).ok_or("is not an object")?;
         let values = |key| {
