@@ -22,7 +22,7 @@ namespace ek_emulator {
 
 typedef unsigned long long u64;
 
-// These four mirror src/run/lane.rs.
+// These four mirror src/lane.rs.
 enum class operation : unsigned { pause, barrier, shuffle, ballot, sync, fail };
 
 struct request {

@@ -70,7 +70,7 @@ fn simulate(
     let halo = Halo::faces(world, Blocks::new([n - 2; 2], world.size()), [1; 2])?;
     let (mut u, mut next) =
         (View::zeros(space, "u", halo.extents())?, View::zeros(space, "next", halo.extents())?);
-    let ([top, left], rim) = (halo.block().map(|range| range.start), halo.rim());
+    let ([top, left], boundary) = (halo.block().map(|range| range.start), halo.rim());
     let heat_up =
         kernel!(|[i, j]| u[[i, j]] = initial((left + j) as f32 / n as f32, (top + i) as f32 / n as f32));
     space.parallel_for("heat up", halo.owned(), heat_up)?;
@@ -80,7 +80,7 @@ fn simulate(
         let mut batch = || {
             for _ in 0..BATCH.min(steps - done) {
                 halo.exchange_during(u.view_mut(), |u| diffuse(space, halo.interior(), u, &mut next))?;
-                rim.iter().try_for_each(|cells| diffuse(space, cells.clone(), &u, &mut next))?;
+                boundary.iter().try_for_each(|cells| diffuse(space, cells.clone(), &u, &mut next))?;
                 std::mem::swap(&mut u, &mut next);
             }
             Ok(())
