@@ -247,7 +247,7 @@ pub struct Check {
     pub holds: Expr,
     /// When the check can be left out.
     pub proof: Proof,
-    /// An index into [`Program::sites`](crate::Program).
+    /// An index into [`Program::sites`](crate::Program). A literal false that is never reached has the one past the last.
     pub site: usize,
     /// For a bounds check on a view, that view. It may be scratch or a part, whose extents are its own.
     pub view: Option<Place>,

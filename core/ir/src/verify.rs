@@ -117,7 +117,11 @@ impl<'p> Verifier<'p> {
                 result.map_or(Ok(()), |local| same(self.declare(local)?, element))
             }
             StmtKind::Check(check) => {
-                require(check.site < self.program.sites.len(), "a check has no fault site")?;
+                let is_unreachable = check.site == self.program.sites.len() && check.holds.bits() == Some(0);
+                require(
+                    check.site < self.program.sites.len() || is_unreachable,
+                    "a check has no fault site",
+                )?;
                 check.view.iter().try_for_each(|view| self.place(view))?;
                 same(&check.holds.ty, &Type::BOOL)
             }

@@ -143,7 +143,8 @@ impl Pass<'_> {
         begin: impl FnOnce(&mut Self),
     ) -> Option<(Block, Vec<LocalId>)> {
         let mut saved = assigned(&body);
-        let leaves = visit::jumps_out(&body, Some(label)) || visit::any(&body, is_return);
+        let is_open = |stmt: &Stmt| is_return(stmt) || matches!(stmt.kind, StmtKind::Loop { .. });
+        let leaves = visit::jumps_out(&body, Some(label)) || visit::any(&body, is_open);
         saved.retain(|&local| !visit::any(&body, |stmt| visit::declares(stmt, local)));
         if leaves
             || saved.iter().map(|&local| self.frame.locals[local].1.size()).sum::<usize>() > MAX_SAVED_BYTES
