@@ -6,17 +6,16 @@ use std::sync::Arc;
 use crate::memory::{Queue, Recording, Tally};
 use crate::{ExecutionSpace, Result};
 
-/// Records a sequence of launches, and replays it as one CUDA or HIP graph.
+/// Records a sequence of launches, and replays it as one CUDA or HIP graph, which saves the overhead of each launch.
 ///
-/// Each [`run`](Self::run) calls its closure, whose launches, fills and copies within the device are only noted. If
-/// an earlier run noted the same kernels with the same views and values, one call queues them all. If not, they are
-/// queued one by one, and recorded. So a graph never changes a result, and borrows nothing between runs.
+/// Each [`run`](Self::run) calls its closure, whose launches, fills and copies within the device are only noted. If an
+/// earlier run noted the same kernels with the same views and values, one call queues them all. If not, they are queued
+/// one by one, and recorded. So a graph never changes a result, and borrows nothing between runs.
 ///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let mut x = View::from_slice(&space, "x", [2], &[3.0_f32, 1.0])?;
 /// let mut sum = View::<f32, 0, _>::zeros(&space, "sum", [])?;
 /// let mut step = einkorn::Graph::new();
@@ -27,16 +26,17 @@ use crate::{ExecutionSpace, Result};
 ///     })?;
 /// }
 /// assert_eq!(x.to_vec()?, [0.75, 0.25]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 ///
+/// # Limits
 /// - A wait, a transfer with the host, a drop of a view, or the use of a view that another queue has used, ends one
 ///   sequence and begins the next. So does the 1,024th launch. A graph keeps its latest 16 sequences for each queue.
 /// - A captured value that differs in each run keeps its sequence from being replayed. Put it in a view.
 /// - The host, OpenCL, and a space whose launches are being timed just run the closure.
 /// - Only the calling thread's launches are held back. Your own work on an adopted stream would overtake them, unless it
 ///   goes through `interop::external`.
+#[doc(alias("cudaGraph_t", "cudaGraphLaunch", "stream capture"))]
 #[derive(Default)]
 pub struct Graph {
     queues: Vec<Recorded>,
@@ -49,7 +49,7 @@ struct Recorded {
 }
 
 impl Graph {
-    /// A graph that has recorded nothing.
+    /// Makes a graph that has recorded nothing.
     pub fn new() -> Self {
         Self::default()
     }
@@ -76,13 +76,14 @@ impl Graph {
         outcome.and_then(|value| closed.map(|()| value))
     }
 
-    /// The vendor's graphs that have been built: one for each sequence, at its second run.
+    /// Returns how many of the vendor's graphs have been built. A sequence gets one at its second run.
     pub fn instantiations(&self) -> usize {
         self.tallies().map(|tally| tally.instantiations).sum()
     }
 
-    /// The times that a sequence was queued by one call. If this stays 0 on CUDA or HIP, no run repeats another,
-    /// or the vendor would not build its graph.
+    /// Returns how often a sequence was queued by one call.
+    ///
+    /// If this stays 0 on CUDA or HIP, then no run repeats another, or the vendor would not build its graph.
     pub fn replays(&self) -> usize {
         self.tallies().map(|tally| tally.replays).sum()
     }

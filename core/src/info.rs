@@ -2,7 +2,7 @@
 
 use crate::Layout;
 
-/// The kind of processor behind a space.
+/// The kind of processor behind an execution space. [`DeviceInfo`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceKind {
@@ -14,7 +14,20 @@ pub enum DeviceKind {
     Other,
 }
 
-/// A device and its capabilities.
+/// A description of a device and its capabilities, from [`ExecutionSpace::info`](crate::ExecutionSpace::info).
+///
+/// Use it to choose sizes, or to find out whether a device has a feature before a kernel needs it.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let info = space.info();
+/// assert!(info.is_host());
+/// assert_eq!(info.backend, "serial");
+/// assert_eq!(info.kind, einkorn::DeviceKind::Cpu);
+/// ```
+#[doc(alias("cudaDeviceProp", "cudaGetDeviceProperties"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceInfo {
@@ -28,11 +41,11 @@ pub struct DeviceInfo {
     pub architecture: String,
     /// Host threads, multiprocessors or compute units.
     pub compute_units: usize,
-    /// Threads that run in step and exchange registers, where einkorn can use that.
+    /// The number of threads in a warp or wavefront, where einkorn can use their shuffles.
     pub wave_width: Option<usize>,
     /// The most threads that a team may ask for.
     pub max_team_size: usize,
-    /// Bytes of fast memory that one team can share; 0 on the host.
+    /// The bytes of shared memory that one team can use as scratch. It is 0 on the host.
     pub team_memory: usize,
     /// Bytes of device memory; `None` on the host.
     pub memory: Option<u64>,

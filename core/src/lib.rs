@@ -5,6 +5,7 @@ compile_error!("einkorn needs a 64-bit little-endian host, whose data has the sa
 
 mod atomic;
 mod context;
+mod declare;
 mod error;
 mod graph;
 mod host;

@@ -8,35 +8,57 @@ use crate::launch::{Arguments, IndexForm, Launch, Numbering, RawView};
 use crate::memory::{Event, Location};
 use crate::{DeviceInfo, MemorySpace, Policy, Reducer, Result};
 
-/// Where kernels run: `Serial`, `Rayon`, `Cuda`, `Hip`, `OpenCl` or `AnySpace`.
+/// A place where kernels run: `Serial`, `Rayon`, `Cuda`, `Hip`, `OpenCl` or `AnySpace`.
 ///
-/// A clone is cheap, and is the same space. Work on one space runs in the order of submission.
-/// The label of a launch names it in errors.
+/// Its methods launch the parallel patterns, which are loops, reductions and prefix sums. Each takes a label, which names
+/// the launch in errors and in profiles. Work on one space runs in the order of submission, as on a CUDA stream. A clone
+/// is cheap, and is the same space.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// fn dot<E: ExecutionSpace>(space: &E, x: &View<f64, 1, E::Memory>) -> einkorn::Result<f64> {
+///     space.parallel_reduce("dot", 0..x.len(), Sum, kernel!(|i| x[i] * x[i]))
+/// }
+///
+/// let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [2], &[3.0, 4.0])?;
+/// assert_eq!(dot(&space, &x)?, 25.0);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
+#[doc(alias("DefaultExecutionSpace", "stream", "cudaStream_t"))]
 pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'static {
-    /// The memory that this space's kernels reach.
+    /// The memory space that this space's kernels can reach.
+    #[doc(alias = "memory_space")]
     type Memory: MemorySpace;
 
-    /// The device and its capabilities.
+    /// Returns a description of the device and its capabilities. [`DeviceInfo`] has an example.
     fn info(&self) -> &DeviceInfo;
 
-    /// Waits for all work on this space, and reports its first fault. Reading a view waits by itself,
-    /// so this is for timing.
+    /// Waits for all work on this space, and reports its first fault.
+    ///
+    /// Reading a view waits by itself, so you need a fence only for timing.
+    #[doc(alias("cudaStreamSynchronize", "cudaDeviceSynchronize"))]
     fn fence(&self) -> Result<()>;
 
-    /// Another queue on the same device, which can use the same views. Its work is ordered against
-    /// this one's only where both use a view and one writes it, or by [`wait_for`](Self::wait_for).
+    /// Returns another queue (a CUDA stream) on the same device, which can use the same views.
     ///
-    /// Without [`concurrent_queues`](DeviceInfo::concurrent_queues), as on the host, it is a clone.
+    /// Work on the two queues is ordered only where both use a view and one writes it, or by
+    /// [`wait_for`](Self::wait_for). Without [`concurrent_queues`](DeviceInfo::concurrent_queues), as on the host, the
+    /// result is a clone. [`Event`] has an example.
+    #[doc(alias("partition_space", "cudaStreamCreate"))]
     fn new_queue(&self) -> Result<Self>;
 
-    /// An event for the work that this space has been given so far.
+    /// Returns an [`Event`] for the work that this space has been given so far.
+    #[doc(alias = "cudaEventRecord")]
     fn record(&self) -> Result<Event> {
         self.location().queue().map(|queue| queue.record()).transpose().map(Event)
     }
 
-    /// Puts all later work on this space after an event from any space.
+    /// Makes all later work on this space wait for an [`Event`] from any space.
     ///
     /// Between queues of one device, the device waits and the caller goes on. Otherwise the caller may wait.
+    #[doc(alias = "cudaStreamWaitEvent")]
     fn wait_for(&self, event: &Event) -> Result<()> {
         match (self.location().queue(), &event.0) {
             (Some(queue), Some(progress)) => queue.wait_for(&**progress),
@@ -44,9 +66,20 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         }
     }
 
-    /// Runs the kernel once for each index of the policy, in any order.
+    /// Runs the kernel once for each index of the [`Policy`], in any order.
     ///
-    /// A device only queues the work, so a fault comes from the next call that waits.
+    /// A device only queues the work, so a [`Fault`](crate::Fault) is reported by the next call that waits.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let mut a = View::<usize, 2, _>::zeros(&space, "a", [2, 3])?;
+    /// space.parallel_for("number", [0..2, 0..3], kernel!(|[i, j]| a[[i, j]] = 10 * i + j))?;
+    /// assert_eq!(a.to_vec()?, [0, 1, 2, 10, 11, 12]);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
+    #[doc(alias = "cudaLaunchKernel")]
     #[inline]
     fn parallel_for<K>(&self, label: &str, policy: impl Policy<K::Index>, kernel: K) -> Result<()>
     where
@@ -60,9 +93,21 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         unsafe { self.run_for(&launch, body) }
     }
 
-    /// Runs the kernel once for each index, and joins its values. An empty policy gives the identity.
+    /// Runs the kernel once for each index, combines its values with a [`Reducer`], and returns the result.
     ///
-    /// The result repeats bit for bit on one device, and is the same on all host spaces.
+    /// An empty policy gives the reducer's identity. The result repeats bit for bit on one device, and is the same on all
+    /// host spaces.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let x = View::from_slice(&space, "x", [3], &[1, 2, 3])?;
+    /// let squares = space.parallel_reduce("squares", 0..3, Sum, kernel!(|i| x[i] * x[i]))?;
+    /// assert_eq!(squares, 14);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
+    #[doc(alias("reduction", "DeviceReduce"))]
     #[inline]
     fn parallel_reduce<K, R>(
         &self,
@@ -83,11 +128,24 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         unsafe { self.run_reduce(&launch, body, &reducer) }
     }
 
-    /// Joins the kernel's values from left to right, hands each index its prefix, and returns the total.
+    /// Computes a prefix sum (a scan) of the kernel's values from left to right, and returns the total.
     ///
-    /// The kernel has two closures. The first gives the value at an index, and may run more than
-    /// once. The second runs once, after it, with the join of all earlier values and, if it takes a
-    /// third parameter, the join that includes its own.
+    /// The kernel has two closures. The first gives the value at an index, and may run more than once. The second runs
+    /// once, after it, and gets the combination of all earlier values, as in an exclusive scan. If it takes a third
+    /// parameter, that is the combination that includes the index's own value, as in an inclusive scan.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let counts = View::from_slice(&space, "counts", [3], &[2, 3, 4])?;
+    /// let mut starts = View::<i32, 1, _>::zeros(&space, "starts", [3])?;
+    /// let total = space.parallel_scan("starts", 0..3, Sum, kernel!(|i| counts[i], |i, before| starts[i] = before))?;
+    /// assert_eq!(starts.to_vec()?, [0, 2, 5]);
+    /// assert_eq!(total, 9);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
+    #[doc(alias("prefix sum", "DeviceScan"))]
     #[inline]
     fn parallel_scan<K, R>(
         &self,
@@ -108,9 +166,20 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         unsafe { self.run_scan(&launch, body, &reducer) }
     }
 
-    /// [`parallel_reduce`](Self::parallel_reduce), with the result left in a view of rank 0.
+    /// Runs an asynchronous [`parallel_reduce`](Self::parallel_reduce), which leaves its result in a view of rank 0.
     ///
     /// A device only queues the work, and later kernels can read the result with no wait in between.
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let x = View::from_slice(&space, "x", [2], &[3.0, 1.0])?;
+    /// let mut sum = View::<f64, 0, _>::zeros(&space, "sum", [])?;
+    /// space.parallel_reduce_into("sum", 0..2, Sum, &mut sum, kernel!(|i| x[i]))?;
+    /// assert_eq!(sum.read([])?, 4.0);
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
     #[inline]
     fn parallel_reduce_into<K, R>(
         &self,
@@ -135,7 +204,10 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         }
     }
 
-    /// [`parallel_scan`](Self::parallel_scan), with the total left in a view of rank 0. A device only queues the work.
+    /// Runs an asynchronous [`parallel_scan`](Self::parallel_scan), which leaves its total in a view of rank 0.
+    ///
+    /// A device only queues the work. The view is passed as in the example of
+    /// [`parallel_reduce_into`](Self::parallel_reduce_into).
     #[inline]
     fn parallel_scan_into<K, R>(
         &self,
@@ -187,7 +259,9 @@ fn reducing<B: Body, R: Reducer<B::Output>>(body: &B) -> Result<&'static Program
     unsafe { body.program::<R>(|| Some(R::describe())) }
 }
 
-/// Where a total of type `T` can be left: a `View` or a `ViewMut` of rank 0, in the memory space `M`.
+/// A place for the result of an asynchronous reduction: a `View` or a `ViewMut` of rank 0, in the memory space `M`.
+///
+/// [`ExecutionSpace::parallel_reduce_into`] has an example.
 ///
 /// # Safety
 /// Only einkorn implements this trait.

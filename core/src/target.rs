@@ -5,8 +5,11 @@
 #[non_exhaustive]
 pub struct IsHost;
 
-/// In a kernel, `true` on `Serial` and `Rayon` and `false` on any device. Neither compiles the other's branch.
+/// In a kernel, this is `true` on `Serial` and `Rayon`, and `false` on any device.
 ///
+/// Branch on it where a few lines must differ between the two. Neither compiles the other's branch.
+///
+/// # Examples
 /// ```
 /// use einkorn::prelude::*;
 /// use einkorn::target;
@@ -15,4 +18,5 @@ pub struct IsHost;
 /// assert_eq!(Serial::new().parallel_reduce("rounds", 0..1, Sum, rounds)?, 64);
 /// # einkorn::Result::<()>::Ok(())
 /// ```
+#[doc(alias("KOKKOS_IF_ON_HOST", "KOKKOS_IF_ON_DEVICE", "__CUDA_ARCH__"))]
 pub const IS_HOST: IsHost = IsHost;

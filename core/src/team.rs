@@ -6,24 +6,32 @@ use einkorn_ir::Type;
 
 use crate::value::{Anywhere, Referent, Value};
 
-/// One team of a [`Teams`](crate::Teams) launch.
+/// One team of a [`Teams`](crate::Teams) launch, which is a set of threads that work together.
 ///
-/// A team's body is one logical thread without side effects. Work and writes happen in these methods,
-/// which exist only inside `kernel!` and `#[device]`:
+/// On a GPU a team is a thread block, which OpenCL calls a work-group. On the host it is one thread. Kokkos calls this
+/// type the `member_type` of a `TeamPolicy`. All the teams of a launch are the *league*, and `R` is its number of axes.
 ///
-/// | Method | What it does |
-/// |---|---|
-/// | `parallel_for(a..b, \|j\| …)` | shares the indices among the team's threads; `[a..b, c..d]` takes `\|[i, j]\|` |
-/// | `parallel_reduce(a..b, reducer, \|j\| …)` | the same, and gives the body the joined value |
-/// | `parallel_scan(a..b, reducer, \|j\| …, \|j, before\| …)` | hands each index its prefix, and gives the total |
-/// | `parallel_groups(a..b, size, \|j, group\| …)` | gives each index to a [`Group`] of threads |
-/// | `single(\|\| …)` | runs once, and gives the body the closure's value |
-/// | `scratch::<T>(extents)`, `large_scratch::<T>(extents)` | a zeroed [`Part`](crate::Part) that the team shares |
-/// | `private(extents, initial)` | state that each nested index keeps from one pattern to the next |
-/// | `multiply_add(&mut sum, &left, &right)` | adds a product of matrices, on tensor cores where there are any |
+/// Write the kernel's body as if one thread ran it. The body may read, branch and loop, but it has no side effects. The
+/// work and the writes go in the nested patterns, such as [`parallel_for`](Self::parallel_for). Each of those acts as if
+/// it had a barrier before and after it, so there is no `team_barrier` or `__syncthreads` to call.
 ///
-/// Each acts as if it had a barrier before and after it. A device function takes `&Team`. `R` is the
-/// number of axes in the league. The `einkorn::guide::teams` page has the rules.
+/// A team exists only inside `kernel!` and `#[device]`, where a function takes `&Team`. The guide's page on
+/// [teams](../einkorn/guide/teams/index.html) says what a team may write.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut a = View::from_slice(&space, "a", [2, 2], &[1.0, 3.0, 2.0, 2.0])?;
+/// space.parallel_for("normalise", Teams::new(2), kernel!(|team: Team| {
+///     let i = team.league_rank();
+///     let sum = team.parallel_reduce(0..2, Sum, |j| a[[i, j]]);
+///     team.parallel_for(0..2, |j| a[[i, j]] /= sum);
+/// }))?;
+/// assert_eq!(a.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
+#[doc(alias("member_type", "TeamMember", "thread block", "work-group", "team_barrier", "__syncthreads"))]
 #[derive(Debug)]
 pub struct Team<const R: usize = 1> {
     index: [usize; R],
@@ -31,13 +39,17 @@ pub struct Team<const R: usize = 1> {
 }
 
 impl Team {
-    /// This team's number in the league. It is a parallel index, so a write may name it.
+    /// Returns this team's number in the league, like Kokkos' method of this name or CUDA's `blockIdx.x`.
+    ///
+    /// It is a parallel index, so a write may have it as a subscript.
+    #[doc(alias = "blockIdx")]
     #[inline(always)]
     pub fn league_rank(&self) -> usize {
         self.index[0]
     }
 
-    /// The number of teams.
+    /// Returns the number of teams, like Kokkos' method of this name or CUDA's `gridDim.x`.
+    #[doc(alias = "gridDim")]
     #[inline(always)]
     pub fn league_size(&self) -> usize {
         self.extents[0]
@@ -50,13 +62,17 @@ impl<const R: usize> Team<R> {
         Self { index, extents }
     }
 
-    /// This team's place in the league. After `let [i, j] = team.league_index()`, both are parallel indices.
+    /// Returns this team's place along each axis of the league, like CUDA's `blockIdx`.
+    ///
+    /// After `let [i, j] = team.league_index()`, both are parallel indices, so a write may have them as subscripts.
+    #[doc(alias = "blockIdx")]
     #[inline(always)]
     pub fn league_index(&self) -> [usize; R] {
         self.index
     }
 
-    /// The number of teams along each axis.
+    /// Returns the number of teams along each axis of the league, like CUDA's `gridDim`.
+    #[doc(alias = "gridDim")]
     #[inline(always)]
     pub fn league_extents(&self) -> [usize; R] {
         self.extents
@@ -77,20 +93,36 @@ unsafe impl<const R: usize> Value for Team<R> {
 // SAFETY: it is no reference.
 unsafe impl<const R: usize> Referent for Team<R> {}
 
-/// Neighbouring threads of a team that work on one index of `team.parallel_groups`.
+/// A few neighbouring threads of a team, which work on one index of [`Team::parallel_groups`].
 ///
-/// Each runs the closure with values of its own, and all must come to each of these methods together.
-/// They exist only inside `kernel!` and `#[device]`, where a function takes `&Group`.
+/// A group is a warp (on AMD, a wavefront) or a part of one, and its threads pass values through registers. Kokkos calls
+/// them the vector lanes of a thread. On the host and in OpenCL a group is one thread, so write code that works for any
+/// [`size`](Self::size).
 ///
-/// | Method | What it gives |
-/// |---|---|
-/// | `rank()`, `size()` | the thread's number, and how many there really are: 1 on the host and in OpenCL |
-/// | `shuffle(value, rank)` | the value of the thread with that rank, modulo the size |
-/// | `shuffle_up(value, d)`, `shuffle_down`, `shuffle_xor` | that of rank `- d`, `+ d` or `^ d`, or else the thread's own |
-/// | `ballot(vote)`, `any(vote)`, `all(vote)` | a `u64` with a bit for each rank, or a `bool` |
-/// | `match_any(value)` | a `u64` with a bit for each rank that has this thread's integer. It costs a ballot for each bit of the type |
-/// | `reduce(reducer, value)` | the join of all the threads' values |
-/// | `single`, `parallel_for`, `parallel_reduce` | as a [`Team`]'s |
+/// Every thread runs the closure, each with its own variables. They must all reach each shuffle, vote or nested pattern
+/// together. If one stands in a branch or a loop that depends on the rank or on an atomic, the launch is an
+/// [`Error::Launch`](crate::Error::Launch), on the host too.
+///
+/// A group exists only inside `kernel!` and `#[device]`, where a function takes `&Group`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// let mut sums = View::<i32, 1, _>::zeros(&space, "sums", [2])?;
+/// space.parallel_for("row sums", Teams::new(1), kernel!(|team: Team| {
+///     let rows = a.tile([team.league_rank(), 0], [2, 3]);
+///     let mut own = sums.tile_mut(team.league_rank(), 2);
+///     team.parallel_groups(0..own.len(), 4, |row, group| {
+///         let sum = group.parallel_reduce(0..3, Sum, |column| rows[[row, column]]);
+///         group.single(|| own[row] = sum);
+///     });
+/// }))?;
+/// assert_eq!(sums.to_vec()?, [6, 15]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
+#[doc(alias("warp", "wavefront", "sub-group", "thread_block_tile"))]
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Group;

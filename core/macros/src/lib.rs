@@ -51,6 +51,7 @@ pub fn device_fn(input: TokenStream) -> TokenStream {
 }
 
 #[doc = include_str!("../doc/device.md")]
+#[doc(alias("KOKKOS_INLINE_FUNCTION", "KOKKOS_FUNCTION", "__device__"))]
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let expand = || {

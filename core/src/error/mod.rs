@@ -7,10 +7,22 @@ mod mismatch;
 use einkorn_ir::FaultKind;
 pub use mismatch::Mismatch;
 
-/// The result of every einkorn call that can fail.
+/// The result of every einkorn call that can fail. [`Error`] has an example.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. The space stays usable after any of these, unless its driver says otherwise.
+/// The reason why a call failed.
+///
+/// Each error prints as a sentence that names the view or the kernel. The execution space stays usable after any of
+/// them, unless its driver says otherwise.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let too_few = View::from_slice(&space, "x", [3], &[1, 2]);
+/// assert!(matches!(too_few, Err(einkorn::Error::Shape { label, .. }) if label == "x"));
+/// ```
+#[doc(alias = "cudaError_t")]
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -172,7 +184,22 @@ impl fmt::Debug for Error {
     }
 }
 
-/// What stopped a kernel, and where.
+/// What stopped a kernel, and where in the source.
+///
+/// A kernel faults where plain Rust would panic, such as at a subscript that is out of bounds or at a failed `assert!`.
+/// The host reports the fault from the launch, and a device from the next call that waits.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// use einkorn::{Error, FaultKind};
+///
+/// let outcome = space.parallel_reduce("shares", 0..3, Sum, kernel!(|i| 6 / i));
+/// let Err(Error::Fault(fault)) = outcome else { panic!("the kernel divides by zero") };
+/// assert_eq!(fault.kernel, "shares");
+/// assert_eq!(fault.kind, FaultKind::DivisionByZero);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("kernel `{kernel}`: {kind}, at {file}:{line}")]
 #[non_exhaustive]

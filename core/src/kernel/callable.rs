@@ -10,10 +10,26 @@ use crate::reflection::syntax::Syntax;
 use crate::reflection::{Description, Fact, Mode, Vouched};
 use crate::value::{Both, Copied, Data, Referent, Value};
 
-/// Something that a kernel can call with the tuple `Arguments`.
+/// Something that a kernel can call with the tuple `Arguments`. It is to kernels what `Fn` is to plain Rust.
 ///
-/// [`device_fn!`](crate::device_fn) makes one, as does a closure within a kernel, and a type can
-/// implement it under `#[device]`. A device compiles the kernel for each such type, so the call is inlined.
+/// [`device_fn!`](crate::device_fn) makes one, and so does a closure within a kernel. A type of your own can implement
+/// the trait under `#[device]`, like a functor in Kokkos. A device compiles the kernel for each such type, so the call is
+/// inlined.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// #[device]
+/// fn twice<F: DeviceFn<(usize,), Output = usize> + Capture<HostMemory>>(f: &F, x: usize) -> usize {
+///     f(f(x))
+/// }
+///
+/// let triple = device_fn!(|x: usize| 3 * x);
+/// assert_eq!(space.parallel_reduce("ninefold", 0..3, Sum, kernel!(|i| twice(&triple, i)))?, 27);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
+#[doc(alias = "functor")]
 #[einkorn_macros::device(crate = crate)]
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot call `{Self}` with `{Arguments}`",

@@ -17,10 +17,22 @@ use crate::launch::Arguments;
 use crate::reflection::ReducerDescription;
 use crate::value::Data;
 
-/// A kernel of one closure whose views are in the memory space `M`, made by `kernel!`.
+/// A kernel of one closure, as [`kernel!`](crate::kernel!) makes it, whose views are in the memory space `M`.
 ///
-/// It borrows the views that it reads, and borrows mutably those that it writes. To launch it more
-/// than once, pass `&mut kernel`.
+/// It borrows the views that it reads, and borrows mutably those that it writes. To launch it more than once, pass
+/// `&mut kernel`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let mut x = View::from_slice(&space, "x", [2], &[1, 3])?;
+/// let mut double = kernel!(|i| x[i] *= 2);
+/// space.parallel_for("first", 0..2, &mut double)?;
+/// space.parallel_for("second", 0..2, double)?;
+/// assert_eq!(x.to_vec()?, [4, 12]);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel for this pattern",
     note = "wrap one closure in `kernel!(…)`; to launch a kernel again, pass `&mut` to it"
@@ -37,7 +49,7 @@ pub trait Kernel<M>: Sealed {
     fn body(&self) -> &Self::Body;
 }
 
-/// A kernel of two closures, for [`parallel_scan`](crate::ExecutionSpace::parallel_scan).
+/// A kernel of two closures, for a prefix sum. [`parallel_scan`](crate::ExecutionSpace::parallel_scan) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel for a scan",
     note = "a scan takes two closures: `kernel!(|i| x[i], |i, before| y[i] = before)`"

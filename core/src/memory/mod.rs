@@ -15,8 +15,23 @@ pub use uses::Uses;
 /// The most axes that a view can have.
 pub const MAX_VIEW_RANK: usize = 8;
 
-/// Where a view's elements live. Each execution space names the one that its kernels can reach, so a
-/// view from elsewhere is a type error.
+/// A memory space, which is where a view's elements live.
+///
+/// Each execution space names the one that its kernels can reach, so a view from elsewhere is a type error. Use this
+/// bound for code that takes a view from any memory space.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// fn bytes<M: MemorySpace>(x: &View<f32, 1, M>) -> usize {
+///     x.len() * size_of::<f32>()
+/// }
+///
+/// let x: View<f32, 1, HostMemory> = View::zeros(&space, "x", [3])?;
+/// assert_eq!(bytes(&x), 12);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 pub trait MemorySpace: SealedMemory + Copy + Send + Sync + std::fmt::Debug + 'static {}
 
 /// Keeps [`MemorySpace`] to einkorn's own types.
@@ -41,16 +56,18 @@ macro_rules! memory_space {
 }
 
 memory_space! {
-    /// The host's memory, which `Serial` and `Rayon` share and plain Rust can index.
+    /// The host's memory, which `Serial` and `Rayon` share and plain Rust can index. [`MemorySpace`] has an example.
+    #[doc(alias = "HostSpace")]
     HostMemory
 }
 
 memory_space! {
-    /// The memory of an `AnySpace`: known only at run time, and checked at each launch.
+    /// The memory of an `AnySpace`. It is known only at run time, so each launch checks it.
     AnyMemory
 }
 
 memory_space! {
-    /// Host memory that one device copies to and from while the host goes on. No kernel runs on it.
+    /// Page-locked host memory, which one device copies to and from while the host goes on. No kernel runs on it.
+    #[doc(alias("SharedHostPinnedSpace", "CudaHostPinnedSpace"))]
     PinnedMemory
 }

@@ -1,6 +1,9 @@
 //! A team's nested patterns on the host, where one thread is the whole team.
 
+mod group;
 mod matrix;
+mod range;
+mod team;
 
 use std::ops::Range;
 

@@ -6,7 +6,22 @@ use num_traits::{Float, FloatConst, NumAssign, PrimInt};
 
 use crate::Element;
 
-/// Any primitive number. With this bound, a kernel can do arithmetic on `T` and compare it.
+/// Any primitive number. With this bound, a generic kernel can do arithmetic on `T` and compare it.
+///
+/// A literal cannot have a generic type, so write [`T::ZERO`](Self::ZERO), [`T::ONE`](Self::ONE) or
+/// [`T::from_f64`](Self::from_f64). [`Int`] and [`Real`] add the operations of integers and of floats.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// #[device]
+/// fn mean<T: Num>(a: T, b: T) -> T {
+///     (a + b) / T::from_f64(2.0)
+/// }
+///
+/// assert_eq!(mean(1, 4), 2);
+/// assert_eq!(mean(1.0, 4.0), 2.5);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel needs a number here, and `{Self}` is not one",
     note = "in generic code, add the bound `Real`, `Int` or `Num`; for a reference, write `*name`"
@@ -33,7 +48,19 @@ pub trait Num:
     }
 }
 
-/// Any primitive integer.
+/// Any primitive integer. With this bound, a generic kernel also has shifts, bit operations and the integers' methods.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// #[device]
+/// fn bit_length<T: Int>(value: T) -> u32 {
+///     T::BITS - value.leading_zeros()
+/// }
+///
+/// assert_eq!(bit_length(5_u8), 3);
+/// assert_eq!(bit_length(256_i64), 9);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel needs an integer here, and `{Self}` is not one",
     note = "in generic code, add the bound `Int`; for a reference, write `*name`"
@@ -47,7 +74,21 @@ pub trait Int: Num + Bits + Shift + PrimInt {
     type Signed: Int;
 }
 
-/// A float: `f32`, `f64`, [`f16`](struct@crate::f16) or [`bf16`](crate::bf16).
+/// Any float: `f32`, `f64`, [`f16`](struct@crate::f16) or [`bf16`](crate::bf16).
+///
+/// With this bound, a generic kernel also has the math functions, such as `sqrt` and `exp`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// #[device]
+/// fn length<T: Real>(x: T, y: T) -> T {
+///     (x * x + y * y).sqrt()
+/// }
+///
+/// assert_eq!(length(3.0_f32, 4.0), 5.0);
+/// assert_eq!(length(5.0_f64, 12.0), 13.0);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel needs a float here, and `{Self}` is not one",
     note = "in generic code, add the bound `Real`; convert an integer with `as`; for a reference, write `*name`"

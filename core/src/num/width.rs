@@ -2,7 +2,9 @@
 
 use super::{Int, Num};
 
-/// The number of lanes in a [`Simd`](crate::simd::Simd): [`Native`] or [`Fixed`].
+/// The number of lanes in a [`Simd`](crate::simd::Simd), which is either [`Native`] or [`Fixed`].
+///
+/// [`Simd`](crate::simd::Simd) has an example.
 pub trait Width: Storage + Copy + Send + Sync + 'static {
     /// The lanes on the host, whatever its instruction set.
     const HOST: usize;
@@ -22,7 +24,7 @@ pub unsafe trait Storage {
     const FIXED: bool;
 }
 
-/// `N` lanes on every space, from 1 to 256.
+/// A width of `N` lanes on every execution space, from 1 to 256. [`Simd`](crate::simd::Simd) has an example.
 #[derive(Clone, Copy, Debug)]
 pub enum Fixed<const N: usize> {}
 
@@ -40,8 +42,10 @@ unsafe impl<const N: usize> Storage for Fixed<N> {
     const FIXED: bool = true;
 }
 
-/// As many lanes as suit the number `L`: 64 bytes of it on the host, and on a device one register of
-/// 4 bytes, or else one lane. Numbers of one size have the same width.
+/// The width that suits the number `L` on the hardware. [`Lanes`](crate::simd::Lanes) has an example.
+///
+/// On the host it holds 64 bytes of `L`. On a device it holds one register of 4 bytes, or else one lane. Numbers of one
+/// size have the same width.
 pub type Native<L> = <L as Lane>::__Native;
 
 /// What [`Native`] stands for: the width that has `N` lanes on the host.

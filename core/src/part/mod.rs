@@ -1,12 +1,13 @@
 //! Views that exist only within a kernel: windows to read, and parts to write.
 
 mod cut;
+mod methods;
 mod scratch;
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-pub(crate) use cut::NO_PERMUTATION;
+pub(crate) use cut::{Coordinates, NO_PERMUTATION};
 pub use cut::{Offsets, Strided, Windows, located, row_mut, segment_mut, tile_mut};
 use einkorn_ir::Type;
 pub use scratch::{Room, scratch, zeroed};
@@ -15,15 +16,15 @@ use crate::AtomicSum;
 use crate::host::{Atomics, Shaped, Subscript, SubscriptMut};
 use crate::value::{Anywhere, Data, Referent, Value};
 
-/// A box of elements that a kernel reads: `x.window(start, extents)`, `x.row(i)`, `x.tile(place, shape)` or
-/// `x.permuted(axes)`.
+/// A subview that a kernel takes for reading, with [`window`](Self::window), [`row`](Self::row), [`tile`](Self::tile)
+/// or [`permuted`](Self::permuted).
 ///
-/// A window is checked once, where it is taken, and its subscripts start from 0. Views, parts and
-/// windows all have those methods. A device function takes `&Window`.
+/// A window's place in its view is checked once, where it is taken, and its subscripts start from 0. It exists only
+/// inside `kernel!` and `#[device]`, where a function takes `&Window`. To write, take a [`Part`].
 ///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
+/// # use einkorn::prelude::*;
 /// #[device]
 /// fn total(part: &Window<u32, 1>) -> u32 {
 ///     let mut sum = 0;
@@ -33,12 +34,10 @@ use crate::value::{Anywhere, Data, Referent, Value};
 ///     sum
 /// }
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = Serial::new();
+/// # let space = Serial::new();
 /// let x = View::from_slice(&space, "x", [5], &[1, 5, 2, 7, 0])?;
 /// assert_eq!(space.parallel_reduce("busiest", 0..3, Max, kernel!(|i| total(&x.window(i, 3))))?, 14);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 // It is not `Copy`, since a copy from a part would outlive the borrow of that part.
 #[derive(Debug)]
@@ -54,15 +53,19 @@ struct Raw<'a, T, const R: usize> {
     on_device: bool,
 }
 
-/// A box of elements that is one thread's or one team's to write: scratch, or `y.row_mut(i)`,
-/// `y.tile_mut(place, shape)` or `y.segment_mut(i, &segments)`.
+/// A subview that one thread or one team may write.
 ///
-/// It is bound by `let mut`, and can be cut again. A device function takes `&mut Part`, and may write
-/// any element. To be read, it stands for a [`Window`].
+/// A kernel cuts it from a view or from another part, with [`row_mut`](Self::row_mut), [`tile_mut`](Self::tile_mut) or
+/// [`segment_mut`](Self::segment_mut). A team's [scratch memory](crate::Team::scratch) is a part too. The parts of
+/// different indices share no element, so there can be no race condition.
 ///
+/// A part exists only inside `kernel!` and `#[device]`. Bind it with `let mut`. A device function takes `&mut Part`, and
+/// may write any element of it. For reading, a part has all the methods of a [`Window`]. The guide's page on
+/// [partitions](../einkorn/guide/partitions/index.html) has the rules.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
+/// # use einkorn::prelude::*;
 /// #[device]
 /// fn accumulate(row: &mut Part<u32, 1>) {
 ///     for k in 1..row.len() {
@@ -70,20 +73,38 @@ struct Raw<'a, T, const R: usize> {
 ///     }
 /// }
 ///
-/// # fn main() -> einkorn::Result<()> {
-/// let space = Serial::new();
+/// # let space = Serial::new();
 /// let mut y = View::from_slice(&space, "y", [2, 3], &[1, 1, 1, 2, 0, 5])?;
 /// space.parallel_for("prefixes", 0..2, kernel!(|i| accumulate(&mut y.row_mut(i))))?;
 /// assert_eq!(y.to_vec()?, [1, 2, 3, 2, 2, 7]);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Debug)]
 pub struct Part<'a, T, const R: usize>(Window<'a, T, R>, PhantomData<&'a mut T>);
 
-/// The handle from `part.atomic()`, through which any thread of a team may update any element.
+/// A handle through which any thread of a team may update any element of a [`Part`] with atomic operations.
 ///
-/// It has the methods of a view's `Atomic`. On the host a team is one thread, so they are plain updates there.
+/// Take it with [`Part::atomic`] in the team's body. It has all the methods of a view's
+/// [`Atomic`](../einkorn/struct.Atomic.html#implementations), such as `fetch_add`, and they are described there. They are
+/// CUDA's atomics on shared memory. On the host a team is one thread, so they are plain updates.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let keys = View::from_slice(&space, "keys", [5], &[0_u32, 1, 1, 0, 1])?;
+/// let commonest = kernel!(|team: Team| {
+///     let mut counts = team.scratch::<u32>(2);
+///     let shared = counts.atomic();
+///     team.parallel_for(0..5, |k| {
+///         shared.fetch_add(keys[k], 1);
+///     });
+///     team.parallel_reduce(0..2, Max, |key| counts[key])
+/// });
+/// assert_eq!(space.parallel_reduce("commonest", Teams::new(1), Max, commonest)?, 3);
+/// # einkorn::Result::<()>::Ok(())
+/// ```
+#[doc(alias = "atomicAdd_block")]
 #[derive(Clone, Copy, Debug)]
 pub struct AtomicPart<'a, T, const R: usize>(Raw<'a, T, R>);
 
@@ -124,7 +145,7 @@ impl<'a, T, const R: usize> Deref for Part<'a, T, R> {
 }
 
 impl<T, const R: usize> Part<'_, T, R> {
-    /// A handle for atomic updates, in a kernel.
+    /// Returns a handle through which a team's threads update the elements atomically. [`AtomicPart`] has an example.
     #[inline(always)]
     pub fn atomic(&mut self) -> AtomicPart<'_, T, R>
     where

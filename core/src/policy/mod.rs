@@ -11,7 +11,10 @@ pub use unchecked::Unchecked;
 use crate::kernel::{Body, ScanBody};
 use crate::launch::{Domain, Schedule};
 
-/// The indices of a launch, for a kernel whose parameter is `I`.
+/// An execution policy, which gives the indices of a launch to a kernel whose parameter is `I`.
+///
+/// A plain range is Kokkos' `RangePolicy`, and an array of ranges is its `MDRangePolicy`.
+/// [`parallel_for`](crate::ExecutionSpace::parallel_for) has an example.
 ///
 /// | Policy | Kernel |
 /// |---|---|
@@ -20,6 +23,7 @@ use crate::launch::{Domain, Schedule};
 /// | [`Ranges`](crate::Ranges) | as for its ranges |
 /// | [`Teams`](crate::Teams) | `kernel!(\|team: Team\| …)` or `\|team: Team<2>\|` |
 /// | [`Unchecked`](crate::Unchecked) | as for the policy inside |
+#[doc(alias("RangePolicy", "MDRangePolicy"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a policy for a kernel whose parameter is `{I}`",
     note = "`|i|` takes `a..b`, `|[i, j]|` takes `[a..b, c..d]`, `|team: Team|` takes `Teams::new(n)`, and `|team: Team<2>|` takes `Teams::grid([m, n])`",

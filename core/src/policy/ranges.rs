@@ -65,21 +65,23 @@ pub trait Axes {}
 impl<T> Axes for Range<T> {}
 impl<T, const N: usize> Axes for [Range<T>; N] {}
 
-/// `a..b` or `[a..b, c..d]`, with advice on how to run it. Each index still runs once.
+/// A policy of `a..b` or `[a..b, c..d]`, with advice on how to run it. Each index still runs once.
 ///
+/// A plain range is a policy already. Wrap it in this type to choose tiles, an iteration order or a dynamic schedule, as
+/// with the options of Kokkos' `RangePolicy` and `MDRangePolicy`.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// # let space = einkorn::auto()?;
-/// let x = View::from_fn(&space, "x", [100, 70], |[i, j]| i * j)?;
-/// let mut y = View::zeros(&space, "y", [70, 100])?;
-/// let tiles = Ranges::new([0..100, 0..70]).tile([32, 32]);
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// let mut y = View::zeros(&space, "y", [3, 2])?;
+/// let tiles = Ranges::new([0..2, 0..3]).tile([2, 2]);
 /// space.parallel_for("transpose", tiles, kernel!(|[i, j]| y[[j, i]] = x[[i, j]]))?;
-/// assert_eq!(y.read([69, 99])?, 69 * 99);
-/// # Ok(())
-/// # }
+/// assert_eq!(y.to_vec()?, [1, 4, 2, 5, 3, 6]);
+/// # einkorn::Result::<()>::Ok(())
 /// ```
+#[doc(alias("RangePolicy", "MDRangePolicy"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use = "a policy does nothing until a space launches it"]
 pub struct Ranges<A> {
@@ -88,7 +90,7 @@ pub struct Ranges<A> {
 }
 
 impl<A: Axes> Ranges<A> {
-    /// These ranges, run as the space sees fit.
+    /// Wraps a range or an array of ranges. With no further advice, the space runs them as it sees fit.
     pub fn new(axes: A) -> Self {
         Self { axes, schedule: Schedule::default() }
     }
@@ -96,6 +98,7 @@ impl<A: Axes> Ranges<A> {
     /// Has the host's threads take `chunk` indices at a time, in order, from one queue. That suits work
     /// that varies widely between indices. It changes no result, and a device ignores it. A launch with
     /// 0 is an error.
+    #[doc(alias("Schedule", "ChunkSize"))]
     pub fn dynamic(mut self, chunk: usize) -> Self {
         self.schedule.chunk = Some(chunk);
         self
@@ -112,6 +115,7 @@ impl<T, const N: usize> Ranges<[Range<T>; N]> {
 
     /// Varies the first axis fastest for `Left`, and the last for `Right`, both within tiles and among
     /// them. A launch with any other layout is an error.
+    #[doc(alias = "Iterate")]
     pub fn order(mut self, order: Layout) -> Self {
         self.schedule.order = Some(order);
         self

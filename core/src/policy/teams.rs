@@ -4,18 +4,20 @@ use super::{Indices, Serves};
 use crate::Team;
 use crate::launch::{Domain, Schedule};
 
-/// A league of teams with `R` axes, from 1 to 6. The kernel runs once for each, and takes a [`Team`].
+/// A policy that runs the kernel once for each team of threads. The kernel takes a [`Team`].
 ///
+/// This is Kokkos' `TeamPolicy`, or a grid of thread blocks in CUDA. All the teams together are called the *league*. It
+/// has `R` axes, from 1 to 6.
+///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// # let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let ranks = space.parallel_reduce("ranks", Teams::new(5), Sum, kernel!(|team: Team| team.league_rank()))?;
 /// assert_eq!(ranks, 10);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
+#[doc(alias("TeamPolicy", "league", "grid"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use = "a policy does nothing until a space launches it"]
 pub struct Teams<const R: usize = 1> {
@@ -25,14 +27,14 @@ pub struct Teams<const R: usize = 1> {
 }
 
 impl Teams {
-    /// A league of this many teams, whose size the space picks.
+    /// Makes a league of this many teams. The space picks their size, as with `Kokkos::AUTO`.
     pub fn new(league_size: usize) -> Self {
         Self::grid([league_size])
     }
 }
 
 impl<const R: usize> Teams<R> {
-    /// A league with this many teams along each axis, for a kernel that takes `Team<R>`.
+    /// Makes a league with this many teams along each axis, for a kernel that takes `Team<R>`.
     pub fn grid(extents: [usize; R]) -> Self {
         Self { extents, team_size: None, chunk: None }
     }
@@ -40,6 +42,7 @@ impl<const R: usize> Teams<R> {
     /// Asks for this many threads in each team. It is a hint: the host uses one, and a device uses
     /// fewer if the kernel's registers demand it. A launch with 0, or with more than
     /// [`max_team_size`](crate::DeviceInfo::max_team_size), is an error.
+    #[doc(alias = "blockDim")]
     pub fn team_size(self, threads: usize) -> Self {
         Self { team_size: Some(threads), ..self }
     }

@@ -8,21 +8,22 @@ use crate::kernel::{Body, ScanBody};
 use crate::launch::{Argument, Arguments, Domain, Schedule};
 use crate::reflection::ReducerDescription;
 
-/// Any policy, with the bounds checks of subscripts turned off on every space. Other faults are still reported.
+/// A policy that wraps any other, and turns off the bounds checks of subscripts on every space.
 ///
+/// Use it where a profile shows that the checks cost time, as they may when the subscripts come from a view. Other faults
+/// are still reported.
+///
+/// # Examples
 /// ```
 /// use einkorn::Unchecked;
-/// use einkorn::prelude::*;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// # let space = einkorn::auto()?;
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
 /// let x = View::from_slice(&space, "x", [3], &[10, 20, 30])?;
 /// let from = View::from_slice(&space, "from", [2], &[2_u32, 0])?;
 /// // SAFETY: `from` has 2 elements, each below 3.
 /// let policy = unsafe { Unchecked::new(0..2) };
 /// assert_eq!(space.parallel_reduce("gather", policy, Sum, kernel!(|i| x[from[i]]))?, 40);
-/// # Ok(())
-/// # }
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 // Not `Clone`, so that one promise covers one launch.
 #[derive(Debug)]
@@ -30,9 +31,10 @@ use crate::reflection::ReducerDescription;
 pub struct Unchecked<P>(P);
 
 impl<P> Unchecked<P> {
+    /// Turns off the bounds checks for one launch under `policy`.
+    ///
     /// # Safety
-    /// In the launch that takes this policy, every subscript that the kernel and its callees evaluate is
-    /// in bounds.
+    /// In the launch that takes this policy, every subscript that the kernel and its callees evaluate is in bounds.
     pub unsafe fn new(policy: P) -> Self {
         Self(policy)
     }

@@ -110,21 +110,41 @@ macro_rules! simple {
 }
 
 simple! {
-    /// Adds numbers, complex ones too. Integers wrap. The identity is 0.
+    /// A reducer that adds numbers, complex ones too. Integers wrap. The identity is 0.
+    ///
+    /// [`Reducer`] has an example.
     Sum: Num, T::ZERO, sum = |a, b| a + b, exact: !T::__FLOAT;
-    /// Multiplies numbers, complex ones too. Integers wrap. The identity is 1.
+    /// A reducer that multiplies numbers, complex ones too. Integers wrap. The identity is 1.
+    ///
+    /// [`Reducer`] has an example.
+    #[doc(alias = "Prod")]
     Product: Num, T::ONE, product = |a, b| a * b, exact: !T::__FLOAT;
-    /// The least value. NaN is passed over, and -0 is below +0. The identity is the type's highest
-    /// value, which for a float is infinity.
+    /// A reducer that finds the least value.
+    ///
+    /// It passes over NaN, and -0 is below +0. The identity is the type's highest value, which for a float is infinity.
+    ///
+    /// [`Reducer`] has an example.
     Min: Num, T::__TOP, least = |a, b| a.min(b), exact: true;
-    /// The greatest value. NaN is passed over, and -0 is below +0. The identity is the type's lowest
-    /// value, which for a float is negative infinity.
+    /// A reducer that finds the greatest value.
+    ///
+    /// It passes over NaN, and -0 is below +0. The identity is the type's lowest value, which for a float is negative
+    /// infinity.
+    ///
+    /// [`Reducer`] has an example.
     Max: Num, T::__BOTTOM, greatest = |a, b| a.max(b), exact: true;
-    /// Bitwise and. The identity is all ones.
+    /// A reducer that takes the bitwise and of integers. The identity is all ones.
+    ///
+    /// [`Reducer`] has an example.
+    #[doc(alias = "BAnd")]
     BitAnd: Int, !T::ZERO, bit_and = |a, b| a & b, exact: true;
-    /// Bitwise or. The identity is 0.
+    /// A reducer that takes the bitwise or of integers. The identity is 0.
+    ///
+    /// [`Reducer`] has an example.
+    #[doc(alias = "BOr")]
     BitOr: Int, T::ZERO, bit_or = |a, b| a | b, exact: true;
-    /// Bitwise exclusive or. The identity is 0.
+    /// A reducer that takes the bitwise exclusive or of integers. The identity is 0.
+    ///
+    /// [`Reducer`] has an example.
     BitXor: Int, T::ZERO, bit_xor = |a, b| a ^ b, exact: true;
 }
 
@@ -149,7 +169,10 @@ builtin!(
 );
 
 reducer_type! {
-    /// Whether every value is true. Every index runs. The identity is true.
+    /// A reducer that finds whether every value is true. It never stops early. The identity is true.
+    ///
+    /// [`Reducer`] has an example.
+    #[doc(alias = "LAnd")]
     All
 }
 
@@ -161,7 +184,10 @@ fn all(a: bool, b: bool) -> bool {
 builtin!(All[]: bool => bool, identity: true, join: all, lanes: 1, exact: true);
 
 reducer_type! {
-    /// Whether some value is true. Every index runs. The identity is false.
+    /// A reducer that finds whether some value is true. It never stops early. The identity is false.
+    ///
+    /// [`Reducer`] has an example.
+    #[doc(alias = "LOr")]
     Any
 }
 
@@ -173,7 +199,9 @@ fn any(a: bool, b: bool) -> bool {
 builtin!(Any[]: bool => bool, identity: false, join: any, lanes: 1, exact: true);
 
 reducer_type! {
-    /// [`Min`] and [`Max`] of one value, as `(min, max)`.
+    /// A reducer that finds both the [`Min`] and the [`Max`] of the values, as `(min, max)`.
+    ///
+    /// [`Reducer`] has an example.
     MinMax
 }
 

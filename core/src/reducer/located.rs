@@ -10,7 +10,9 @@ use crate::reflection::ReducerDescription;
 use crate::value::unsafe_data;
 use crate::{Element, Int, Num};
 
-/// A location for [`MinLoc`] and its kin: an integer, or an array of them in dictionary order.
+/// A location for [`MinLoc`], [`MaxLoc`] and [`MinMaxLoc`].
+///
+/// It is an integer, or an array of integers that is compared in dictionary order. [`MinLoc`] has an example.
 pub trait Loc: Element + PartialOrd + Sealed {
     /// The highest location, which the identity has.
     const NONE: Self;
@@ -31,18 +33,31 @@ impl<T: Int, const N: usize> Loc for [T; N] {
 }
 
 reducer_type! {
-    /// The least `(value, location)`. Ties go to the lowest location, and NaN is passed over. With no
-    /// number at all, the result is the identity of [`Min`](super::Min) at [`Loc::NONE`].
+    /// A reducer that finds the least value and where it is. The kernel gives `(value, location)`.
+    ///
+    /// Ties go to the lowest location, and NaN is passed over. With no number at all, the result is the identity of
+    /// [`Min`](super::Min) at [`Loc::NONE`].
+    ///
+    /// # Examples
+    /// ```
+    /// # use einkorn::prelude::*;
+    /// # let space = Serial::new();
+    /// let x = View::from_slice(&space, "x", [4], &[3.0, 1.0, 4.0, 1.0])?;
+    /// assert_eq!(space.parallel_reduce("argmin", 0..4, MinLoc, kernel!(|i| (x[i], i)))?, (1.0, 1));
+    /// # einkorn::Result::<()>::Ok(())
+    /// ```
+    #[doc(alias = "argmin")]
     MinLoc
 }
 
 reducer_type! {
-    /// The greatest value and its location, with the rules of [`MinLoc`].
+    /// A reducer that finds the greatest value and where it is. [`MinLoc`] has the rules and an example.
+    #[doc(alias = "argmax")]
     MaxLoc
 }
 
 reducer_type! {
-    /// [`MinLoc`] and [`MaxLoc`] of one `(value, location)`, as a pair.
+    /// A reducer that finds the results of both [`MinLoc`] and [`MaxLoc`], as a pair. [`MinLoc`] has an example.
     MinMaxLoc
 }
 

@@ -18,7 +18,9 @@ use crate::reflection::Listed;
 use crate::reflection::{Fact, ReducerDescription, Slot};
 use crate::value::Data;
 
-/// An identity and an associative operator over a kernel's values of type `T`.
+/// A way to combine a kernel's values of type `T` in a reduction or a prefix sum.
+///
+/// A reducer is an associative operator with its identity, which is the result for an empty range.
 ///
 /// | Reducer | The kernel gives | The result |
 /// |---|---|---|
@@ -30,6 +32,20 @@ use crate::value::Data;
 /// | [`MinMaxLoc`] | `(value, location)` | `((min, location), (max, location))` |
 /// | a tuple of up to 8 reducers | a tuple | a tuple |
 /// | [`reducer!`](crate::reducer!) | any element | the same type |
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [4], &[3, -1, 4, 2])?;
+/// assert_eq!(space.parallel_reduce("range", 0..4, MinMax, kernel!(|i| x[i]))?, (-1, 4));
+///
+/// // A tuple of reducers computes several results in one pass.
+/// let reducers = (Sum, Product, einkorn::Any);
+/// let results = space.parallel_reduce("three", 0..4, reducers, kernel!(|i| (x[i], x[i], x[i] < 0)))?;
+/// assert_eq!(results, (8, -24, true));
+/// # einkorn::Result::<()>::Ok(())
+/// ```
 ///
 /// # Safety
 /// Only einkorn implements this trait.

@@ -13,23 +13,21 @@ use crate::memory::Location;
 use crate::value::unsafe_data;
 use crate::{ExecutionSpace, Num};
 
-/// Neighbouring indices of a range, one for each lane of a [`Native<T>`] vector.
+/// A kernel's parameter that holds neighbouring indices of a range, one for each lane of a [`Native<T>`] vector.
 ///
-/// As a subscript it loads or stores a [`Simd`](super::Simd) of that width. The last of a range may have dead lanes
-/// past its end, which load zero and store nothing. Operations across lanes pass over them.
+/// As a subscript it loads or stores a [`Simd`](super::Simd) of that width. If the range ends within the last vector, the
+/// lanes past its end are *dead*. They load zero and store nothing, and operations across lanes pass over them. So you
+/// need no remainder loop.
 ///
+/// # Examples
 /// ```
-/// use einkorn::prelude::*;
-/// use einkorn::simd::Lanes;
-///
-/// # fn main() -> einkorn::Result<()> {
-/// # let space = einkorn::auto()?;
-/// let x = View::from_fn(&space, "x", [100], |[i]| i as f32)?;
-/// let mut y = View::<f32, 1, _>::zeros(&space, "y", [100])?;
-/// space.parallel_for("ramp", 0..100, kernel!(|i: Lanes<f32>| y[i] += (2.0 * x[i]).min(150.0)))?;
-/// assert_eq!((y.read([10])?, y.read([99])?), (20.0, 150.0));
-/// # Ok(())
-/// # }
+/// # use einkorn::prelude::*;
+/// # let space = Serial::new();
+/// let x = View::from_slice(&space, "x", [3], &[1.0_f32, 2.0, 3.0])?;
+/// let mut y = View::<f32, 1, _>::zeros(&space, "y", [3])?;
+/// space.parallel_for("ramp", 0..3, kernel!(|i: Lanes<f32>| y[i] = (2.0 * x[i]).min(5.0)))?;
+/// assert_eq!(y.to_vec()?, [2.0, 4.0, 5.0]);
+/// # einkorn::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Lanes<T: Num> {

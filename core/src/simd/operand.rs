@@ -4,7 +4,9 @@ use super::{Simd, Width};
 use crate::value::Data;
 use crate::{Num, device};
 
-/// What can stand for a `Simd<T, W>`: one of those, or a `T` for every lane.
+/// Something that can stand for a `Simd<T, W>`, which is such a vector or one `T` for every lane.
+///
+/// [`Simd`] has an example.
 #[device(crate = crate)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot stand for a vector of `{T}`",

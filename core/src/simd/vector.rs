@@ -6,10 +6,22 @@ use super::{Native, Width};
 use crate::Num;
 use crate::host::{Shaped, Subscript, SubscriptMut};
 
-/// Several numbers that each operation works on at once.
+/// A SIMD vector, which holds several numbers that each operation works on at once.
 ///
-/// Each lane behaves as one number does in a kernel. Wherever a second vector is expected, a number
-/// stands for itself in every lane. `v[k]` is one lane, and `v.len()` their number.
+/// Each lane behaves as one number does in a kernel. Wherever a second vector is expected, a number stands for itself in
+/// every lane. `v[k]` is one lane, and `v.len()` is the number of lanes, which the [`Width`] `W` sets. This is Kokkos'
+/// `Experimental::simd`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// use einkorn::simd::Fixed;
+///
+/// let v = Simd::<i32, Fixed<4>>::from_array([1, 2, 3, 4]);
+/// assert_eq!((v * v + 1).to_array(), [2, 5, 10, 17]);
+/// assert_eq!(v.reduce_sum(), 10);
+/// ```
+#[doc(alias("half2", "float4"))]
 #[derive(Clone, Copy)]
 #[repr(C, align(4))]
 pub struct Simd<T: Num, W: Width = Native<T>>(W::Array<T>);
@@ -102,10 +114,22 @@ unsafe impl<T: Num, W: Width> SubscriptMut<1> for Simd<T, W> {
     }
 }
 
-/// One `bool` for each lane of a `Simd<T, W>`.
+/// One `bool` for each lane of a `Simd<T, W>`, as a comparison such as [`simd_gt`](Simd::simd_gt) gives.
 ///
-/// It has `&`, `|`, `^` and `!`. It combines with any mask of its width, and selects among any numbers,
-/// at no cost where they have the size of `T`.
+/// Its [`select`](Self::select) does the job of an `if`. A mask has `&`, `|`, `^` and `!`, and combines with any mask of
+/// its width. It selects among numbers of any type, at no extra cost where they have the size of `T`.
+///
+/// # Examples
+/// ```
+/// # use einkorn::prelude::*;
+/// use einkorn::simd::Fixed;
+///
+/// let v = Simd::<i32, Fixed<4>>::from_array([-1, 2, -3, 4]);
+/// let positive = v.simd_gt(0);
+/// assert!(positive.any());
+/// assert_eq!(positive.select(v, 0).to_array(), [0, 2, 0, 4]);
+/// ```
+#[doc(alias = "simd_mask")]
 #[derive(Clone, Copy)]
 pub struct Mask<T: Num, W: Width = Native<T>> {
     /// Each lane is all ones or all zeros.

@@ -15,8 +15,10 @@ pub use handle::{Copied, Lend, Readable};
 use crate::MemorySpace;
 use crate::launch::{Argument, Convert};
 
-/// Plain data that a view can hold and a kernel can compute with: the numbers, `bool`, arrays and
-/// tuples of elements, and types that derive it. All zeros is a valid value, and padding is allowed.
+/// Plain data that a view can hold and a kernel can compute with.
+///
+/// The numbers and `bool` are elements, and so are arrays and tuples of elements. For a type of your own, use the
+/// [derive](macro@crate::Element), which has an example. All zeros is a valid value, and padding is allowed.
 ///
 /// # Safety
 /// Use the derive. A device has the type's own layout, and all zeros is a value of it.
@@ -151,8 +153,10 @@ impl<T: Data> Convert for T {
     }
 }
 
-/// What a kernel that runs on the memory space `M` can borrow whole: plain data, a view in `M`, a
-/// [`device_fn!`](crate::device_fn), or a struct that derives `Capture`. It is a bound for generic code.
+/// A bound for generic code, on a value that a kernel in the memory space `M` can borrow whole.
+///
+/// Such a value is plain data, a view in `M`, a [`device_fn!`](crate::device_fn), or a struct that
+/// [derives `Capture`](macro@crate::Capture). Each of those two macros has an example.
 pub trait Capture<M>: Referent + Value<Memory: Within<M>> + Sync {}
 
 impl<M, T: Referent + Value<Memory: Within<M>> + Sync> Capture<M> for T {}
