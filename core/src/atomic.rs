@@ -10,6 +10,8 @@ use crate::host::Cell;
 use crate::{Element, Int, Num};
 
 /// A number that can be updated atomically: an integer or a float of 32 or 64 bits.
+///
+/// Generic code needs this bound for the methods of [`Atomic`](../einkorn/struct.Atomic.html), which has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no atomic operations",
     note = "atomics take integers and floats of 32 or 64 bits; in generic code, add the bound `AtomicNum`"

@@ -2,8 +2,8 @@
 
 /// How a view's elements are arranged in memory.
 ///
-/// The layout changes the speed of a kernel, but never the meaning of a subscript. A new view takes the default layout of
-/// its execution space, unless you give it a `Shape` in place of its extents.
+/// The layout changes the speed of a kernel, but never the meaning of a subscript. A new view takes the default layout
+/// of its execution space, unless you give it a `Shape` in place of its extents.
 ///
 /// # Examples
 /// ```

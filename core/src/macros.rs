@@ -32,8 +32,8 @@ macro_rules! kernel {
 
 /// Makes a custom [`Reducer`](crate::Reducer) from an identity and an operator in the kernel language.
 ///
-/// The operator must be associative. For a reduction it must be commutative too, whereas a prefix sum keeps the order of
-/// its operands. It can capture plain data, but no view.
+/// The operator must be associative. For a reduction it must be commutative too, whereas a prefix sum keeps the order
+/// of its operands. It can capture plain data, but no view.
 ///
 /// # Examples
 /// ```

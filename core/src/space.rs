@@ -10,20 +10,20 @@ use crate::{DeviceInfo, MemorySpace, Policy, Reducer, Result};
 
 /// A place where kernels run: `Serial`, `Rayon`, `Cuda`, `Hip`, `OpenCl` or `AnySpace`.
 ///
-/// Its methods launch the parallel patterns, which are loops, reductions and prefix sums. Each takes a label, which names
-/// the launch in errors and in profiles. Work on one space runs in the order of submission, as on a CUDA stream. A clone
-/// is cheap, and is the same space.
+/// Its methods launch the parallel patterns, which are loops, reductions and prefix sums. Each takes a label, which
+/// names the launch in errors and in profiles. Work on one space runs in the order of submission, as on a CUDA stream.
+/// A clone is cheap, and is the same space.
 ///
 /// # Examples
 /// ```
 /// # use einkorn::prelude::*;
-/// fn dot<E: ExecutionSpace>(space: &E, x: &View<f64, 1, E::Memory>) -> einkorn::Result<f64> {
-///     space.parallel_reduce("dot", 0..x.len(), Sum, kernel!(|i| x[i] * x[i]))
+/// fn norm<E: ExecutionSpace>(space: &E, x: &View<f64, 1, E::Memory>) -> einkorn::Result<f64> {
+///     space.parallel_reduce("squares", 0..x.len(), Sum, kernel!(|i| x[i] * x[i])).map(f64::sqrt)
 /// }
 ///
 /// let space = Serial::new();
 /// let x = View::from_slice(&space, "x", [2], &[3.0, 4.0])?;
-/// assert_eq!(dot(&space, &x)?, 25.0);
+/// assert_eq!(norm(&space, &x)?, 5.0);
 /// # einkorn::Result::<()>::Ok(())
 /// ```
 #[doc(alias("DefaultExecutionSpace", "stream", "cudaStream_t"))]
@@ -95,8 +95,8 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
 
     /// Runs the kernel once for each index, combines its values with a [`Reducer`], and returns the result.
     ///
-    /// An empty policy gives the reducer's identity. The result repeats bit for bit on one device, and is the same on all
-    /// host spaces.
+    /// An empty policy gives the reducer's identity. The result repeats bit for bit on one device, and is the same on
+    /// all host spaces.
     ///
     /// # Examples
     /// ```

@@ -12,8 +12,8 @@ use crate::value::{Anywhere, Referent, Value};
 /// type the `member_type` of a `TeamPolicy`. All the teams of a launch are the *league*, and `R` is its number of axes.
 ///
 /// Write the kernel's body as if one thread ran it. The body may read, branch and loop, but it has no side effects. The
-/// work and the writes go in the nested patterns, such as [`parallel_for`](Self::parallel_for). Each of those acts as if
-/// it had a barrier before and after it, so there is no `team_barrier` or `__syncthreads` to call.
+/// work and the writes go in the nested patterns, such as [`parallel_for`](Self::parallel_for). Each of those acts as
+/// if it had a barrier before and after it, so there is no `team_barrier` or `__syncthreads` to call.
 ///
 /// A team exists only inside `kernel!` and `#[device]`, where a function takes `&Team`. The guide's page on
 /// [teams](../einkorn/guide/teams/index.html) says what a team may write.
@@ -95,9 +95,9 @@ unsafe impl<const R: usize> Referent for Team<R> {}
 
 /// A few neighbouring threads of a team, which work on one index of [`Team::parallel_groups`].
 ///
-/// A group is a warp (on AMD, a wavefront) or a part of one, and its threads pass values through registers. Kokkos calls
-/// them the vector lanes of a thread. On the host and in OpenCL a group is one thread, so write code that works for any
-/// [`size`](Self::size).
+/// A group is a warp (on AMD, a wavefront) or a part of one, and its threads pass values through registers. Kokkos
+/// calls them the vector lanes of a thread. On the host and in OpenCL a group is one thread, so write code that works
+/// for any [`size`](Self::size).
 ///
 /// Every thread runs the closure, each with its own variables. They must all reach each shuffle, vote or nested pattern
 /// together. If one stands in a branch or a loop that depends on the rank or on an atomic, the launch is an

@@ -13,8 +13,8 @@ use crate::value::{Both, Copied, Data, Referent, Value};
 /// Something that a kernel can call with the tuple `Arguments`. It is to kernels what `Fn` is to plain Rust.
 ///
 /// [`device_fn!`](crate::device_fn) makes one, and so does a closure within a kernel. A type of your own can implement
-/// the trait under `#[device]`, like a functor in Kokkos. A device compiles the kernel for each such type, so the call is
-/// inlined.
+/// the trait under `#[device]`, like a functor in Kokkos. A device compiles the kernel for each such type, so the call
+/// is inlined.
 ///
 /// # Examples
 /// ```

@@ -77,8 +77,8 @@ impl<T, const R: usize> Window<'_, T, R> {
 /// A kernel can call these methods on a view that it captures too.
 ///
 /// Bind the result with `let mut`, or pass it straight to a device function by `&mut`. The `index` or `place` counts as
-/// the subscript of a write, so among parallel indices it must be the one that tells them apart. They must all cut in the
-/// same way too, so a shape is a constant or a captured value, or in a team a variable of the team's body.
+/// the subscript of a write, so it must be the kernel's own index, or that of the nested pattern. Every index must also
+/// cut in the same way, so a shape is built from constants, captured values, or variables of a team's body.
 impl<T, const R: usize> Part<'_, T, R> {
     kernel_methods! {
         /// Returns the [`row`](Window::row) at `index` for writing. An index that is out of bounds is a fault.

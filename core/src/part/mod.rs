@@ -59,8 +59,8 @@ struct Raw<'a, T, const R: usize> {
 /// [`segment_mut`](Self::segment_mut). A team's [scratch memory](crate::Team::scratch) is a part too. The parts of
 /// different indices share no element, so there can be no race condition.
 ///
-/// A part exists only inside `kernel!` and `#[device]`. Bind it with `let mut`. A device function takes `&mut Part`, and
-/// may write any element of it. For reading, a part has all the methods of a [`Window`]. The guide's page on
+/// A part exists only inside `kernel!` and `#[device]`. Bind it with `let mut`. A device function takes `&mut Part`,
+/// and may write any element of it. For reading, a part has all the methods of a [`Window`]. The guide's page on
 /// [partitions](../einkorn/guide/partitions/index.html) has the rules.
 ///
 /// # Examples
@@ -85,8 +85,8 @@ pub struct Part<'a, T, const R: usize>(Window<'a, T, R>, PhantomData<&'a mut T>)
 /// A handle through which any thread of a team may update any element of a [`Part`] with atomic operations.
 ///
 /// Take it with [`Part::atomic`] in the team's body. It has all the methods of a view's
-/// [`Atomic`](../einkorn/struct.Atomic.html#implementations), such as `fetch_add`, and they are described there. They are
-/// CUDA's atomics on shared memory. On the host a team is one thread, so they are plain updates.
+/// [`Atomic`](../einkorn/struct.Atomic.html#implementations), such as `fetch_add`, and they are described there. They
+/// are CUDA's atomics on shared memory. On the host a team is one thread, so they are plain updates.
 ///
 /// # Examples
 /// ```

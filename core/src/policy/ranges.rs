@@ -67,8 +67,8 @@ impl<T, const N: usize> Axes for [Range<T>; N] {}
 
 /// A policy of `a..b` or `[a..b, c..d]`, with advice on how to run it. Each index still runs once.
 ///
-/// A plain range is a policy already. Wrap it in this type to choose tiles, an iteration order or a dynamic schedule, as
-/// with the options of Kokkos' `RangePolicy` and `MDRangePolicy`.
+/// A plain range is a policy already. Wrap it in this type to choose tiles, an iteration order or a dynamic schedule,
+/// as with the options of Kokkos' `RangePolicy` and `MDRangePolicy`.
 ///
 /// # Examples
 /// ```

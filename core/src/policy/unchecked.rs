@@ -10,8 +10,8 @@ use crate::reflection::ReducerDescription;
 
 /// A policy that wraps any other, and turns off the bounds checks of subscripts on every space.
 ///
-/// Use it where a profile shows that the checks cost time, as they may when the subscripts come from a view. Other faults
-/// are still reported.
+/// Use it where a profile shows that the checks cost time, as they may when the subscripts come from a view. Other
+/// faults are still reported.
 ///
 /// # Examples
 /// ```

@@ -15,9 +15,9 @@ use crate::{ExecutionSpace, Num};
 
 /// A kernel's parameter that holds neighbouring indices of a range, one for each lane of a [`Native<T>`] vector.
 ///
-/// As a subscript it loads or stores a [`Simd`](super::Simd) of that width. If the range ends within the last vector, the
-/// lanes past its end are *dead*. They load zero and store nothing, and operations across lanes pass over them. So you
-/// need no remainder loop.
+/// As a subscript it loads or stores a [`Simd`](super::Simd) of that width. If the range ends within the last vector,
+/// the lanes past its end are *dead*. They load zero and store nothing, and operations across lanes pass over them. So
+/// you need no remainder loop.
 ///
 /// # Examples
 /// ```

@@ -67,7 +67,7 @@ macro_rules! binary {
 binary! { Num:
     /// The lower of each pair. A NaN loses to a number, and -0 is below +0.
     min(a, b) -> Self = lanewise::min(a, b);
-    /// The higher of each pair, likewise.
+    /// The higher of each pair. A NaN loses to a number, and +0 is above -0.
     max(a, b) -> Self = lanewise::max(a, b);
     /// `==` in each lane.
     simd_eq(a, b) -> Mask<T, W> = lanewise::equal(a, b);

@@ -8,9 +8,9 @@ use crate::host::{Shaped, Subscript, SubscriptMut};
 
 /// A SIMD vector, which holds several numbers that each operation works on at once.
 ///
-/// Each lane behaves as one number does in a kernel. Wherever a second vector is expected, a number stands for itself in
-/// every lane. `v[k]` is one lane, and `v.len()` is the number of lanes, which the [`Width`] `W` sets. This is Kokkos'
-/// `Experimental::simd`.
+/// Each lane behaves as one number does in a kernel. Wherever a second vector is expected, a number stands for itself
+/// in every lane. `v[k]` is one lane, and `v.len()` is the number of lanes, which the [`Width`] `W` sets. This is
+/// Kokkos' `Experimental::simd`.
 ///
 /// # Examples
 /// ```
@@ -116,8 +116,8 @@ unsafe impl<T: Num, W: Width> SubscriptMut<1> for Simd<T, W> {
 
 /// One `bool` for each lane of a `Simd<T, W>`, as a comparison such as [`simd_gt`](Simd::simd_gt) gives.
 ///
-/// Its [`select`](Self::select) does the job of an `if`. A mask has `&`, `|`, `^` and `!`, and combines with any mask of
-/// its width. It selects among numbers of any type, at no extra cost where they have the size of `T`.
+/// Its [`select`](Self::select) does the job of an `if`. A mask has `&`, `|`, `^` and `!`, and combines with any mask
+/// of its width. It selects among numbers of any type, at no extra cost where they have the size of `T`.
 ///
 /// # Examples
 /// ```
