@@ -13,7 +13,7 @@ done
 
 # A library's users build none of what only the commands need.
 if cargo tree --locked -p einkorn --all-features --edges no-dev --prefix none |
-    grep -E '^(anyhow|clap|csv|flate2|indicatif|plotters|safetensors|serde|serde_json|sysinfo|tempfile) '; then
+    grep -E '^(anyhow|clap|csv|flate2|indicatif|plotters|safetensors|serde|serde_json|sysinfo) '; then
     echo "the library must not depend on those" >&2
     exit 1
 fi

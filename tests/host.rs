@@ -74,7 +74,8 @@ fn a_sums_grouping_is_the_documented_one_whatever_its_body_costs() -> Result<()>
         let values: Vec<_> = (0..n).map(|i| 1.0 / (i * 7919 % 1013 + 1) as f32).collect();
         let expected = documented_sum(&values).to_bits();
         for space in &spaces {
-            let (x, rounds) = (View::from_slice(space, "x", [n], &values)?, 1);
+            let x = View::from_slice(space, "x", [n], &values)?;
+            let rounds = 1;
             let light = space.parallel_reduce("light", 0..n, Sum, kernel!(|i| x[i]))?;
             let mut looping = kernel!(|i| {
                 let mut value = 0.0;
@@ -118,7 +119,8 @@ fn one_thread_takes_tiles_and_their_points_in_the_order_asked_for() -> Result<()
         [(Layout::Right, [0, 1, 4, 2, 3, 5, 6, 7, 8]), (Layout::Left, [0, 2, 6, 1, 3, 7, 4, 5, 8])]
     {
         let mut clock = View::<u32, 0, _>::zeros(&space, "clock", [])?;
-        let (clock, mut times) = (clock.atomic(), View::<u32, 2, _>::zeros(&space, "times", [3, 3])?);
+        let clock = clock.atomic();
+        let mut times = View::<u32, 2, _>::zeros(&space, "times", [3, 3])?;
         let policy = Ranges::new([0..3, 0..3]).tile([2, 2]).order(order);
         space.parallel_for("time", policy, kernel!(|[i, j]| times[[i, j]] = clock.fetch_add([], 1)))?;
         assert_eq!(times.to_vec()?, expected, "{order:?}");
@@ -163,7 +165,8 @@ fn four_threads_at_once_scatter_through_copies_or_atomics() -> Result<()> {
         let mut data = vec![1_u32; length * stride];
         let mut y = ViewMut::new("y", Shape::strided([length], [stride]), &mut data)?;
         let mut arrived = View::<u32, 0, _>::zeros(&space, "arrived", [])?;
-        let (shared, sums) = (arrived.atomic(), y.scatter(Sum));
+        let shared = arrived.atomic();
+        let sums = y.scatter(Sum);
         let add = kernel!(|i| {
             assert!(meet(shared, 4));
             sums.update(i, 10);
@@ -182,7 +185,9 @@ fn four_threads_at_once_scatter_through_copies_or_atomics() -> Result<()> {
 
 #[test]
 fn launches_from_every_thread_of_a_busy_pool_end() -> Result<()> {
-    let (space, expected, right) = (Rayon::new(), harmonic(&Serial::new(), 200_000)?, AtomicUsize::new(0));
+    let space = Rayon::new();
+    let expected = harmonic(&Serial::new(), 200_000)?;
+    let right = AtomicUsize::new(0);
     rayon::scope(|scope| {
         for _ in 0..200 {
             scope.spawn(|_| {
@@ -215,7 +220,8 @@ fn a_launch_gets_its_workers_from_the_callers_pool() -> Result<()> {
 
 #[test]
 fn rayons_tasks_may_hold_a_lock_across_a_launch() -> Result<()> {
-    let (space, sums) = (Rayon::new(), Mutex::new(Vec::new()));
+    let space = Rayon::new();
+    let sums = Mutex::new(Vec::new());
     // A thread that took another task during its launch would wait for its own lock.
     (0..100).into_par_iter().try_for_each(|_| {
         let mut sums = sums.lock().unwrap();

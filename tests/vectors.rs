@@ -40,7 +40,8 @@ fn noise<T: Num, const R: usize>(
 }
 
 fn deposit<T: Real + AtomicNum>(space: &AnySpace, n: usize) -> Result<Vec<T>> {
-    let (node, weight) = (noise::<u32, 2>(space, [n, 2], 4.0)?, noise::<T, 1>(space, [n], 1e3)?);
+    let node = noise::<u32, 2>(space, [n, 2], 4.0)?;
+    let weight = noise::<T, 1>(space, [n], 1e3)?;
     let mut sums = View::<T, 2, _>::zeros(space, "sums", [5, 3])?;
     let shared = sums.atomic();
     let add = kernel!(|i| {
@@ -65,8 +66,8 @@ fn one_thread_adds_in_the_order_of_its_indices() {
 #[test]
 fn an_addition_whose_result_is_dropped_keeps_its_place() {
     agree(|space, n| {
-        let (mut counter, mut tickets) =
-            (View::<u32, 1, _>::zeros(space, "counter", [1])?, View::zeros(space, "tickets", [n])?);
+        let mut counter = View::<u32, 1, _>::zeros(space, "counter", [1])?;
+        let mut tickets = View::zeros(space, "tickets", [n])?;
         let shared = counter.atomic();
         let draw = kernel!(|i| {
             tickets[i] = shared.fetch_add(0, 1);
@@ -80,8 +81,8 @@ fn an_addition_whose_result_is_dropped_keeps_its_place() {
 #[test]
 fn copies_of_a_handle_share_one_order() {
     agree(|space, n| {
-        let (mut sum, weight) =
-            (View::<f32, 1, _>::zeros(space, "sum", [1])?, noise::<f32, 1>(space, [n], 1e3)?);
+        let mut sum = View::<f32, 1, _>::zeros(space, "sum", [1])?;
+        let weight = noise::<f32, 1>(space, [n], 1e3)?;
         let [first, second] = [sum.atomic(); 2];
         let add = kernel!(|i| {
             if weight[i] > 300.0 {
@@ -106,7 +107,8 @@ fn formulas<T: Real>(x: T, same: T) -> [T; 6] {
 }
 
 fn math<T: Real>(space: &AnySpace, n: usize) -> Result<Vec<[T; 6]>> {
-    let (x, same) = (noise::<T, 2>(space, [n, 3], 60.0)?, T::from_f64(2.5));
+    let x = noise::<T, 2>(space, [n, 3], 60.0)?;
+    let same = T::from_f64(2.5);
     let mut results = View::zeros(space, "results", [n, 3])?;
     let mut columns = [(); 3].map(|()| View::zeros(space, "column", [n]).unwrap());
     let [first, second, third] = &mut columns;
@@ -132,7 +134,8 @@ fn math_functions_have_the_same_bits_at_each_width() {
 fn constant_divisors_give_exact_quotients() {
     const EDGES: [u32; 8] = [0, 1, 254, 255, 0x7fff_ffff, 0x8000_0000, u32::MAX - 1, u32::MAX];
     agree(|space, n| {
-        let (bits, mut results) = (noise::<u32, 1>(space, [n], 4.29e9)?, View::zeros(space, "results", [n])?);
+        let bits = noise::<u32, 1>(space, [n], 4.29e9)?;
+        let mut results = View::zeros(space, "results", [n])?;
         let divide = kernel!(|i| {
             let a = if i < 8 { EDGES[i] } else { bits[i] };
             let b = a as i32;
@@ -149,7 +152,8 @@ fn constant_divisors_give_exact_quotients() {
 }
 
 fn rows<T: Real, const N: usize>(space: &AnySpace, n: usize) -> Result<Vec<T>> {
-    let (table, place) = (noise::<T, 2>(space, [n, N], 1.0)?, noise::<u32, 2>(space, [n, 5], n as f64)?);
+    let table = noise::<T, 2>(space, [n, N], 1.0)?;
+    let place = noise::<u32, 2>(space, [n, 5], n as f64)?;
     let mut picked = View::<T, 2, _>::zeros(space, "picked", [n, N])?;
     let gather = kernel!(|i| {
         for d in 0..N {
@@ -193,7 +197,8 @@ fn floats_keep_their_edges() {
 #[test]
 fn the_first_fault_is_the_one_reported() {
     agree(|space, n| {
-        let (table, place) = (noise::<f64, 1>(space, [100], 1.0)?, noise::<u32, 1>(space, [n], 104.0)?);
+        let table = noise::<f64, 1>(space, [100], 1.0)?;
+        let place = noise::<u32, 1>(space, [n], 104.0)?;
         let mut sums = View::<f64, 1, _>::zeros(space, "sums", [n])?;
         let walk = kernel!(|i| {
             for k in 0..place[i] % 5 {

@@ -40,7 +40,8 @@ where
     F: DeviceFn<(T,), Output = usize> + Capture<E::Memory>,
     C: AtomicNum + Int,
 {
-    let (bins, info) = (counts.len(), space.info());
+    let bins = counts.len();
+    let info = space.info();
     counts.fill(C::ZERO)?;
     if info.is_host() || bins > TEAM_BINS.min(info.team_memory / size_of::<u32>()) {
         let sums = counts.scatter(Sum);
@@ -52,7 +53,8 @@ where
         });
         return space.parallel_for("histogram", 0..x.len(), count);
     }
-    let (span, sums) = (LOAD * bins.max(512), counts.atomic());
+    let span = LOAD * bins.max(512);
+    let sums = counts.atomic();
     let count = kernel!(|team: Team| {
         let mut own = team.scratch::<u32>(bins);
         counting::histogram(&team, &x.tile(team.league_rank(), span), &bin, &mut own);

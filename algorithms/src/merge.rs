@@ -18,7 +18,8 @@ where
     let mut k = 0;
     while k < to.len() && first + k < from.len() {
         let low = (first + k) & !(2 * width - 1);
-        let (middle, high) = (from.len().min(low + width), from.len().min(low + 2 * width));
+        let middle = from.len().min(low + width);
+        let high = from.len().min(low + 2 * width);
         let done = first + k - low;
         let taken = split(from, [low, middle, high], done, less);
         let (mut left, mut right) = (low + taken, middle + done - taken);
@@ -56,7 +57,8 @@ where
     F: DeviceFn<(T, T), Output = bool>,
 {
     let [low, middle, high] = ends;
-    let (mut taken, mut most) = (done.saturating_sub(high - middle), done.min(middle - low));
+    let mut taken = done.saturating_sub(high - middle);
+    let mut most = done.min(middle - low);
     while taken < most {
         let guess = taken + (most - taken) / 2;
         if less(from[middle + done - guess - 1], from[low + guess]) {

@@ -41,9 +41,12 @@ impl Trial<'_> {
     }
 
     fn products<T: Scalar>(&mut self, [m, n, k]: [usize; 3]) -> Result<()> {
-        let (space, [alpha, beta]) = (self.space, [1.5, -0.25]);
+        let space = self.space;
+        let [alpha, beta] = [1.5, -0.25];
         let (a, b, c, square) = (self.matrix(m, k), self.matrix(k, n), self.matrix(m, n), self.matrix(m, m));
-        let (left, right, mut got) = (self.upload::<T>(&a)?, self.upload(&b)?, self.upload(&c)?);
+        let left = self.upload::<T>(&a)?;
+        let right = self.upload(&b)?;
+        let mut got = self.upload(&c)?;
         let expected = Scale(alpha) * &a * &b + Scale(beta) * &c;
         linalg::gemm(space, alpha.cast(), &left, &right, beta.cast(), got.view_mut())?;
         assert_near("gemm", &got, &expected, |_, _| true)?;
@@ -65,13 +68,17 @@ impl Trial<'_> {
     }
 
     fn solves<T: Scalar>(&mut self, n: usize, columns: usize) -> Result<()> {
-        let (space, root, b) = (self.space, self.matrix(n, n), self.matrix(n, columns));
+        let space = self.space;
+        let root = self.matrix(n, n);
+        let b = self.matrix(n, columns);
         let a = Scale(1.0 / n as f64) * &root * root.transpose() + Scale(0.1) * Mat::<f64>::identity(n, n);
-        let (oracle, mut l) = (a.llt(Side::Lower).unwrap(), self.upload::<T>(&a)?);
+        let oracle = a.llt(Side::Lower).unwrap();
+        let mut l = self.upload::<T>(&a)?;
         linalg::cholesky(space, l.view_mut())?;
         assert_near("cholesky", &l, &oracle.L().to_owned(), |i, j| j <= i)?;
 
-        let (mut got, mut expected) = (self.upload(&b)?, b.clone());
+        let mut got = self.upload(&b)?;
+        let mut expected = b.clone();
         linalg::trsm(space, Triangle::Upper, &l.transposed(), got.view_mut())?;
         oracle.L().transpose().solve_upper_triangular_in_place(&mut expected);
         assert_near("trsm", &got, &expected, |_, _| true)?;
@@ -85,10 +92,14 @@ impl Trial<'_> {
     }
 
     fn vectors<T: Scalar>(&mut self, n: usize) -> Result<()> {
-        let (space, pair) = (self.space, self.matrix(n, 2));
-        let (mut view, x, y) = (self.upload::<T>(&pair)?, pair.col(0), pair.col(1));
+        let space = self.space;
+        let pair = self.matrix(n, 2);
+        let mut view = self.upload::<T>(&pair)?;
+        let x = pair.col(0);
+        let y = pair.col(1);
         let (first, mut second) = view.split_at_mut(1, 1)?;
-        let (own, mut other) = (first.subview((.., 0))?, second.subview_mut((.., 0))?);
+        let own = first.subview((.., 0))?;
+        let mut other = second.subview_mut((.., 0))?;
         let got = [
             linalg::dot(space, &own, &other)?,
             linalg::norm_l1(space, &own)?,
@@ -118,7 +129,8 @@ fn assert_near<T: Scalar>(
     expected: &Mat<f64>,
     counts: impl Fn(usize, usize) -> bool,
 ) -> Result<()> {
-    let (columns, allowed) = (expected.ncols(), allowed::<T>(expected.norm_max()));
+    let columns = expected.ncols();
+    let allowed = allowed::<T>(expected.norm_max());
     for (at, got) in got.to_vec()?.into_iter().enumerate() {
         let place @ (i, j) = (at / columns, at % columns);
         let near = (got.cast::<f64>() - expected[place]).abs() <= allowed;
@@ -169,7 +181,8 @@ fn the_threads_change_no_bit() -> Result<()> {
     let inverse = |space| {
         let mut trial = Trial { space, random: Philox::new(0, 0), layouts: 1 };
         let root = trial.matrix(300, 400);
-        let (root, mut a) = (trial.upload::<f64>(&root)?, View::zeros(space, "a", [300, 300])?);
+        let root = trial.upload::<f64>(&root)?;
+        let mut a = View::zeros(space, "a", [300, 300])?;
         linalg::syrk(space, Triangle::Lower, 1.0, &root, 0.0, a.view_mut())?;
         linalg::cholesky(space, a.view_mut())?;
         linalg::cholesky_inverse(space, a.view_mut())?;

@@ -87,7 +87,8 @@ fn measure(
     peer: Option<&Peer>,
 ) -> Result<Vec<Row>> {
     let mut ours = vec![Vec::new(); workloads.len()];
-    let (mut theirs, mut checksums) = (Vec::new(), Vec::new());
+    let mut theirs = Vec::new();
+    let mut checksums = Vec::new();
     for round in 0..rounds {
         for (workload, figures) in workloads.iter().zip(&mut ours) {
             let mut job = workload.prepare(space, log2n).with_context(|| workload.name())?;
@@ -127,8 +128,10 @@ fn speedup(space: &AnySpace, rounds: u32) -> Result<Row> {
     let trial = seconds(&mut *busy(&Serial::new(), INDICES, TRIAL_STEPS)?)?;
     let steps = ((INDICES * TRIAL_STEPS) as f64 * 1e-3 / trial) as usize;
 
-    let (mut parallel, mut serial) = (busy(space, INDICES, steps)?, busy(&Serial::new(), INDICES, steps)?);
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let mut parallel = busy(space, INDICES, steps)?;
+    let mut serial = busy(&Serial::new(), INDICES, steps)?;
+    let mut ours = Vec::new();
+    let mut theirs = Vec::new();
     for _ in 0..rounds {
         ours.push(seconds(&mut *parallel)? * 1e3);
         theirs.push(seconds(&mut *serial)? * 1e3);

@@ -30,7 +30,8 @@ fn json_holds_the_openmp_peer() {
     let text =
         stdout(bench("--backend serial --log2n 15 --only dot --peer --rounds 1 --json").output().unwrap());
     let report: Value = serde_json::from_str(&text).unwrap();
-    let (row, peer) = (&report["rows"][0], &report["rows"][0]["peer"]);
+    let row = &report["rows"][0];
+    let peer = &report["rows"][0]["peer"];
     assert_eq!([&report["backend"], &row["workload"], &peer["name"]], ["serial", "dot", "openmp dot"]);
     assert!(row["value"].as_f64().unwrap() > 0.0 && peer["value"].is_f64(), "{text}");
 }

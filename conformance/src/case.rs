@@ -84,7 +84,8 @@ impl Case {
     /// Runs the case on a new space. A panic or an error is a failure, like a wrong value.
     pub fn run(&self, backend: &Backend) -> Outcome {
         let sources = Arc::new(Mutex::new(Vec::new()));
-        let (kept, start) = (Arc::clone(&sources), Instant::now());
+        let kept = Arc::clone(&sources);
+        let start = Instant::now();
         let keep = move |source| kept.lock().expect("a push does not panic").push(source);
         let verdict = self.verdict(backend, Inputs::small(), keep);
         let sources = std::mem::take(&mut *sources.lock().expect("a push does not panic"));

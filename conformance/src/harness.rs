@@ -14,7 +14,8 @@ pub fn test(backends: impl IntoIterator<Item = Backend>) -> ExitCode {
     let mut trials = Vec::new();
     for backend in backends {
         for case in cases() {
-            let (name, backend) = (format!("{}::{}", backend.name(), case.name()), backend.clone());
+            let name = format!("{}::{}", backend.name(), case.name());
+            let backend = backend.clone();
             let trial = Trial::ignorable_test(name, move || match case.run(&backend).verdict {
                 Verdict::Passed(_) => Ok(Completion::Completed),
                 Verdict::Failed(failure) => Err(failure.into()),

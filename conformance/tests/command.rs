@@ -107,7 +107,8 @@ fn the_list_is_in_order() {
 
 #[test]
 fn json_and_junit_hold_the_same_run() {
-    let (folder, expected) = (tempfile::tempdir().unwrap(), named("memory::"));
+    let folder = tempfile::tempdir().unwrap();
+    let expected = named("memory::");
     std::fs::write(folder.path().join("old.xml"), "an earlier run").unwrap();
     let arguments = ["--backend", "serial", "--filter", "memory::", "--json", "--junit", "old.xml"];
     let run = Run::from(program().current_dir(&folder).args(arguments).output().unwrap());

@@ -122,7 +122,8 @@ macro_rules! integers {
 
             #[inline(always)]
             fn at(point: &[usize; MAX_RANGE_RANK], _: &Bounds) -> Self {
-                let (mut index, mut axis) = ([0; N], 0);
+                let mut index = [0; N];
+                let mut axis = 0;
                 while axis < N {
                     index[axis] = (point[axis] ^ $flipped) as $name;
                     axis += 1;

@@ -193,7 +193,8 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         K: Kernel<Self::Memory>,
         R: Reducer<K::Output>,
     {
-        let (body, total) = (policy.body(kernel.body()), total.raw());
+        let body = policy.body(kernel.body());
+        let total = total.raw();
         let arguments = WithReducer::new(body, &reducer);
         let program = reducing::<_, R>(body);
         let mut launch = prepare(self, label, body, program, &arguments, policy)?;
@@ -221,7 +222,8 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + std::fmt::Debug + 'sta
         K: ScanKernel<Self::Memory>,
         R: Reducer<K::Item, Output = K::Item>,
     {
-        let (body, total) = (range.scan_body(kernel.body()), total.raw());
+        let body = range.scan_body(kernel.body());
+        let total = total.raw();
         let arguments = WithReducer::new(body, &reducer);
         let program = reducing::<_, R>(body);
         let mut launch = prepare(self, label, body, program, &arguments, range)?;

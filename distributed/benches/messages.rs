@@ -21,7 +21,8 @@ fn race(
     ours: &mut dyn FnMut() -> Result<()>,
     theirs: &mut dyn FnMut(),
 ) -> Result<()> {
-    let (repeats, mut times) = (((1 << 24) / (bytes + 8192)).max(1), [[0.0; ROUNDS]; 2]);
+    let repeats = ((1 << 24) / (bytes + 8192)).max(1);
+    let mut times = [[0.0; ROUNDS]; 2];
     for round in 0..ROUNDS {
         for (side, times) in times.iter_mut().enumerate() {
             world.barrier()?;
@@ -41,9 +42,10 @@ fn race(
 
 fn main() -> Result<()> {
     einkorn_distributed::run(|world| {
-        let (space, plain) = (einkorn::distributed::auto(world)?, SimpleCommunicator::world());
-        let (next, before) =
-            ((world.rank() + 1) % world.size(), (world.rank() + world.size() - 1) % world.size());
+        let space = einkorn::distributed::auto(world)?;
+        let plain = SimpleCommunicator::world();
+        let next = (world.rank() + 1) % world.size();
+        let before = (world.rank() + world.size() - 1) % world.size();
         let [to, from] = [next, before].map(|rank| plain.process_at_rank(rank as i32));
         if world.is_root() {
             println!(
@@ -64,7 +66,8 @@ fn main() -> Result<()> {
             let (mut x, mut y) =
                 (View::<f32, 1, _>::zeros(&space, "x", [len])?, View::zeros(&space, "y", [len])?);
             Philox::new(1, world.rank() as u64).fill_normal(&space, x.view_mut(), 0.0, 1.0)?;
-            let (sent, mut received) = (x.to_vec()?, vec![0.0_f32; len]);
+            let sent = x.to_vec()?;
+            let mut received = vec![0.0_f32; len];
             let mut ring = || _ = send_receive_into(&sent[..], &to, &mut received[..], &from);
             race(
                 world,

@@ -106,7 +106,8 @@ impl Communicator {
     }
 
     fn compare_calls(&self, call: &Call<'_>) -> Result<()> {
-        let (channel, rank) = (self.channel()?, self.rank());
+        let channel = self.channel()?;
+        let rank = self.rank();
         let abort_message = &|blocked: Option<usize>| match (&call.failure, blocked) {
             (None, Some(other)) => format!(
                 "rank {rank} {}, but rank {other} waits for a message from it or to it",

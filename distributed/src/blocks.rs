@@ -91,7 +91,8 @@ impl<const R: usize> Blocks<R> {
     pub fn neighbour(&self, rank: usize, steps: [isize; R]) -> Option<usize> {
         let place = self.place(rank)?;
         (0..R).try_fold(0, |found, axis| {
-            let (blocks, at) = (self.grid[axis] as i128, place[axis] as i128 + steps[axis] as i128);
+            let blocks = self.grid[axis] as i128;
+            let at = place[axis] as i128 + steps[axis] as i128;
             (self.periodic[axis] || (0..blocks).contains(&at))
                 .then(|| found * self.grid[axis] + at.rem_euclid(blocks) as usize)
         })

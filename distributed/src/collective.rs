@@ -40,10 +40,10 @@ impl Communicator {
         view: ViewMut<'_, T, R, M>,
         root: usize,
     ) -> Result<()> {
-        let (extents, words) = (view.extents(), described::<T>(view.label(), &view.extents()));
-        let (key, doing) = (("broadcast", typeid::of::<T>(), extents, root), || {
-            format!("broadcasts {words} from rank {root}")
-        });
+        let extents = view.extents();
+        let words = described::<T>(view.label(), &view.extents());
+        let key = ("broadcast", typeid::of::<T>(), extents, root);
+        let doing = || format!("broadcasts {words} from rank {root}");
         if self.rank() == root {
             let outgoing = self.begin_collective(key, &doing, self.outgoing(&view, Operation::Collective))?;
             // SAFETY: all ranks have agreed on the length.
@@ -143,7 +143,8 @@ impl Communicator {
 
     fn slices<T: Element>(&self, items: &[T], root: Option<usize>) -> Result<Vec<Vec<T>>> {
         let own = ViewRef::new("items", [items.len()], items)?;
-        let (counts, wanted) = (self.first_extents(&own, root)?, root.is_none_or(|root| root == self.rank()));
+        let counts = self.first_extents(&own, root)?;
+        let wanted = root.is_none_or(|root| root == self.rank());
         let mut all = zeros(if wanted { counts.iter().sum() } else { 0 });
         self.gather_into(
             &own,
@@ -161,8 +162,8 @@ impl Communicator {
         root: Option<usize>,
     ) -> Result<Vec<usize>> {
         const { assert!(R > 0, "a gather joins views along their first axis, so they need one") };
-        let (extents, whom) =
-            (view.extents(), || root.map_or("all".to_owned(), |root| format!("rank {root}")));
+        let extents = view.extents();
+        let whom = || root.map_or("all".to_owned(), |root| format!("rank {root}"));
         let doing = || format!("gathers {} to {}", described::<T>(view.label(), &extents), whom());
         self.begin_collective(
             ("gather", typeid::of::<T>(), &extents[1..], root),
@@ -194,8 +195,8 @@ impl Communicator {
             self.begin_collective(key, &|| format!("gathers `{}`", view.label()), ready)?;
         let (channel, lens): (_, Vec<_>) =
             (self.channel()?, counts.iter().map(|count| count * row).collect());
-        let (own, all) =
-            (outgoing.bytes, incoming.as_ref().map_or(Bytes::of::<u8>(&[]), |incoming| incoming.bytes));
+        let own = outgoing.bytes;
+        let all = incoming.as_ref().map_or(Bytes::of::<u8>(&[]), |incoming| incoming.bytes);
         assert!(
             own.len == lens[self.rank()]
                 && (root.is_some_and(|root| root != self.rank()) || all.len == lens.iter().sum())
@@ -222,8 +223,8 @@ fn joined<E: ExecutionSpace, T: Element, const R: usize, M: MemorySpace>(
     own: &View<T, R, M>,
     counts: &[usize],
 ) -> Result<View<T, R, E::Memory>> {
-    let (mut extents, total) =
-        (own.extents(), counts.iter().try_fold(0_usize, |total, &count| total.checked_add(count)));
+    let mut extents = own.extents();
+    let total = counts.iter().try_fold(0_usize, |total, &count| total.checked_add(count));
     extents[0] = total
         .ok_or_else(|| mismatch(own.label(), "the ranks' first extents add up to 2^64 or more".to_owned()))?;
     View::zeros(space, own.label(), Shape::right(extents))

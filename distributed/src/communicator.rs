@@ -81,7 +81,8 @@ impl Communicator {
         use crate::transport::machine::accepted_backends;
         use crate::transport::mpi::Mpi;
 
-        let ((transport, topology), accepts) = (Mpi::new(communicator)?, accepted_backends());
+        let (transport, topology) = Mpi::new(communicator)?;
+        let accepts = accepted_backends();
         let world =
             Self::over(transport, Topology { accepts: accepts.clone().unwrap_or_default(), ..topology });
         world.agree(accepts).map(|_| world)
@@ -167,8 +168,8 @@ impl Communicator {
     /// The tag of a new halo or route, which all ranks ask for in the same order. Once tags run short, those of a type
     /// share one.
     pub(crate) fn new_tag<T>(&self) -> Result<i32> {
-        let (mut planned, element) =
-            (self.0.planned.lock().unwrap_or_else(PoisonError::into_inner), typeid::of::<T>());
+        let mut planned = self.0.planned.lock().unwrap_or_else(PoisonError::into_inner);
+        let element = typeid::of::<T>();
         let shared = (planned.len() >= OWN_TAGS)
             .then(|| planned.iter().rposition(|&known| known == element))
             .flatten();

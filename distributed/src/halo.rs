@@ -83,8 +83,11 @@ impl<T: Element, const R: usize> Halo<T, R> {
         let doing = || format!("makes a halo of {widths:?} {} for {blocks:?}", std::any::type_name::<T>());
         world.begin_collective(("halo", typeid::of::<T>(), blocks, widths, axes), &doing, ready)?;
 
-        let (tag, rank) = (world.new_tag::<T>()?, world.rank());
-        let (own, mut sends, mut receives) = (extents_of(&blocks.block(rank)), Vec::new(), Vec::new());
+        let tag = world.new_tag::<T>()?;
+        let rank = world.rank();
+        let own = extents_of(&blocks.block(rank));
+        let mut sends = Vec::new();
+        let mut receives = Vec::new();
         for number in 0..3_usize.pow(R as u32) {
             let steps: [isize; R] = from_fn(|axis| (number / 3_usize.pow(axis as u32) % 3) as isize - 1);
             if !(1..=axes).contains(&steps.iter().filter(|&&step| step != 0).count()) {
@@ -143,7 +146,9 @@ impl<T: Element, const R: usize> Halo<T, R> {
     /// Returns this rank's boundary cells, which are those outside the [`interior`](Self::interior), as boxes that do
     /// not overlap.
     pub fn rim(&self) -> Vec<[Range<usize>; R]> {
-        let (mut rest, interior, mut boxes) = (self.owned(), self.interior(), Vec::new());
+        let mut rest = self.owned();
+        let interior = self.interior();
+        let mut boxes = Vec::new();
         for axis in 0..R {
             for part in [rest[axis].start..interior[axis].start, interior[axis].end..rest[axis].end] {
                 boxes.push(from_fn(|k| if k == axis { part.clone() } else { rest[k].clone() }));
@@ -197,7 +202,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
                 })
                 .collect()
         };
-        let (mut outgoing, mut incoming) = (stages(&self.sends)?, stages(&self.receives)?);
+        let mut outgoing = stages(&self.sends)?;
+        let mut incoming = stages(&self.receives)?;
         for (stage, (_, region)) in outgoing.iter_mut().zip(&self.sends) {
             // SAFETY: the elements are only written.
             unsafe { stage.view(extents_of(region)) }.copy_from(&view.subview(region.clone())?)?;
@@ -206,10 +212,11 @@ impl<T: Element, const R: usize> Halo<T, R> {
             |stages: &mut [PooledBuffer<'_>], regions: &[(usize, Region<R>)]| -> Result<Vec<Message>> {
                 stages.iter_mut().zip(regions).map(|(stage, region)| Ok((region.0, stage.bytes()?))).collect()
             };
-        let (sends, receives) =
-            (messages(&mut outgoing, &self.sends)?, messages(&mut incoming, &self.receives)?);
+        let sends = messages(&mut outgoing, &self.sends)?;
+        let receives = messages(&mut incoming, &self.receives)?;
 
-        let (mut work, mut worked) = (Some(work), None);
+        let mut work = Some(work);
+        let mut worked = None;
         let meanwhile = &mut || worked = work.take().map(|work| work(&view));
         // SAFETY: the staging buffers are ours alone.
         unsafe { self.world.channel()?.exchange(self.tag, &sends, &receives, meanwhile) }?;
@@ -236,10 +243,8 @@ impl<T: Element, const R: usize> Halo<T, R> {
         };
         let ready = self.world.require_rank(root).and(self.require_extents(view)).and_then(|()| whole());
         let doing = || format!("gathers the blocks of `{}` to rank {root}", view.label());
-        let (whole, own) = (
-            self.world.begin_collective(("blocks", self.blocks, root), &doing, ready)?,
-            view.subview(self.owned())?,
-        );
+        let whole = self.world.begin_collective(("blocks", self.blocks, root), &doing, ready)?;
+        let own = view.subview(self.owned())?;
         let Some(mut whole) = whole else { return self.world.send(&own, root).map(|()| None) };
         let mut outcome = Ok(());
         for rank in 0..self.world.size() {

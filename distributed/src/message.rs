@@ -91,7 +91,8 @@ impl Communicator {
         writes: bool,
         operation: Operation,
     ) -> Result<Option<Bytes>> {
-        let (origin, len) = (view.__raw().origin.cast(), view.len() * size_of::<T>());
+        let origin = view.__raw().origin.cast();
+        let len = view.len() * size_of::<T>();
         let start = match buffer(view) {
             _ if !view.has_layout(Layout::Right) => None,
             None => Some(origin),

@@ -28,7 +28,8 @@ impl Header {
     const BLANK: Self = Self { key: 0, len: 0, failed: 0, text: [b' '; TEXT] };
 
     fn of<T: Element, const R: usize, M: MemorySpace>(view: &View<T, R, M>) -> Self {
-        let (mut text, extents) = (Self::BLANK.text, view.extents());
+        let mut text = Self::BLANK.text;
+        let extents = view.extents();
         text.iter_mut().zip(described::<T>(view.label(), &extents).bytes()).for_each(|(to, from)| *to = from);
         Self {
             key: fingerprint((typeid::of::<T>(), extents)),
@@ -140,7 +141,8 @@ impl Communicator {
         let outgoing = sent.map(|sent| self.outgoing(sent.0, PointToPoint)).transpose();
         let incoming = received.map(|received| self.incoming(received.0, PointToPoint)).transpose();
 
-        let (failure, nothing) = (outgoing.as_ref().err().map(Error::to_string), Bytes::of::<u8>(&[]));
+        let failure = outgoing.as_ref().err().map(Error::to_string);
+        let nothing = Bytes::of::<u8>(&[]);
         let send = match (&outgoing, &failure) {
             (Ok(Some(outgoing)), _) => (header, outgoing.bytes),
             (_, Some(text)) => (Header { len: text.len(), failed: 1, ..header }, Bytes::of(text.as_bytes())),
@@ -165,8 +167,9 @@ impl Communicator {
         send: Option<(usize, (Header, Bytes))>,
         receive: Option<(usize, Header, Option<Bytes>)>,
     ) -> Result<()> {
-        let (channel, own, mut arrived) =
-            (self.channel()?, [send.map_or(Header::BLANK, |send| send.1.0)], [Header::BLANK]);
+        let channel = self.channel()?;
+        let own = [send.map_or(Header::BLANK, |send| send.1.0)];
+        let mut arrived = [Header::BLANK];
         let sends: Vec<Message> =
             send.into_iter().flat_map(|(to, (_, bytes))| [(to, Bytes::of(&own)), (to, bytes)]).collect();
         let Some((from, expected, room)) = receive else {

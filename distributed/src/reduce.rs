@@ -47,10 +47,8 @@ impl Communicator {
 
     fn join<T, J: Reducer<T>>(&self, label: &str, reducer: J, own: Result<J::Output>) -> Result<J::Output> {
         let doing = || format!("reduces {} by {}", std::any::type_name::<T>(), std::any::type_name::<J>());
-        let (own, faults) = (
-            self.begin_collective(("reduce", typeid::of::<(J, J::Output)>()), &doing, own)?,
-            Faults::default(),
-        );
+        let own = self.begin_collective(("reduce", typeid::of::<(J, J::Output)>()), &doing, own)?;
+        let faults = Faults::default();
         // SAFETY: the ranks have agreed on the type, which is plain data. A reducer holds no view.
         let (all, cx) = unsafe { (self.channel()?.all_values(own)?, Cx::checked(&faults)) };
         let total = all[1..].iter().try_fold(all[0], |total, &next| reducer.join(cx, total, next));
@@ -110,7 +108,8 @@ impl Communicator {
         mut vector: ViewMut<'_, T, 1, E::Memory>,
         reducer: J,
     ) -> Result<()> {
-        let (len, size) = (vector.len(), self.size());
+        let len = vector.len();
+        let size = self.size();
         let is_small = len * size_of::<T>() <= SMALL / size;
         let shares: Vec<_> =
             (0..size).map(|rank| if is_small { len } else { share(len, size, rank).len() }).collect();
@@ -124,7 +123,8 @@ impl Communicator {
             self.all_to_all_v(COLLECTIVE_TAG, (&vector, &shares), (parts.view_mut(), &vec![own; size]))?;
         }
 
-        let (mut parts, mut rows) = (parts.into_reshaped([size, own])?, size);
+        let mut parts = parts.into_reshaped([size, own])?;
+        let mut rows = size;
         while rows > 1 {
             let (mut low, high) = parts.split_at_mut(0, rows.div_ceil(2))?;
             let halve = kernel!(|[row, k]| {

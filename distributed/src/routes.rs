@@ -42,7 +42,8 @@ pub struct Routes<T> {
 impl<T: Element> Routes<T> {
     /// Sets up routes on which this rank sends `counts[r]` elements to each rank `r`. It is collective.
     pub fn new(world: &Communicator, counts: &[usize]) -> Result<Self> {
-        let (size, most) = (world.size(), isize::MAX as usize / size_of::<T>() / world.size());
+        let size = world.size();
+        let most = isize::MAX as usize / size_of::<T>() / world.size();
         let ready = match counts.len() == size && counts.iter().all(|&count| count <= most) {
             true => Ok(()),
             false => Err(refusal(format!(
@@ -54,7 +55,8 @@ impl<T: Element> Routes<T> {
             &|| format!("makes routes for {}", std::any::type_name::<T>()),
             ready,
         )?;
-        let (tag, received) = (world.new_tag::<T>()?, world.channel()?.all_to_all(counts)?);
+        let tag = world.new_tag::<T>()?;
+        let received = world.channel()?.all_to_all(counts)?;
         Ok(Self { world: world.clone(), tag, sent: counts.to_vec(), received, element: PhantomData })
     }
 
@@ -99,8 +101,8 @@ impl Communicator {
     /// # einkorn::Result::<()>::Ok(())
     /// ```
     pub fn all_to_all<T: Element>(&self, items: &[Vec<T>]) -> Result<Vec<Vec<T>>> {
-        let (routes, sent) =
-            (Routes::new(self, &items.iter().map(Vec::len).collect::<Vec<_>>())?, items.concat());
+        let routes = Routes::new(self, &items.iter().map(Vec::len).collect::<Vec<_>>())?;
+        let sent = items.concat();
         let mut all = zeros(routes.received.iter().sum());
         routes.forward(
             &*ViewRef::new("items", [sent.len()], &sent)?,

@@ -27,14 +27,17 @@ fn thresholds() -> impl Strategy<Value = Threshold> {
 
 #[test]
 fn what_is_sent_and_the_residual_are_the_input() {
-    let (spaces, number) = (spaces(), prop_oneof![-4.0..4.0_f32, -1e30..1e30_f32, Just(0.0), Just(1.0)]);
+    let spaces = spaces();
+    let number = prop_oneof![-4.0..4.0_f32, -1e30..1e30_f32, Just(0.0), Just(1.0)];
     let rounds = prop_oneof![0..70_usize, 1000..3000_usize]
         .prop_flat_map(move |len| vec((vec(number.clone(), len), thresholds()), 1..4));
     check(48, rounds, |rounds| {
-        let (len, mut messages) = (rounds[0].0.len(), Vec::new());
+        let len = rounds[0].0.len();
+        let mut messages = Vec::new();
         for space in &spaces {
-            let (mut compressor, mut owed, mut own) =
-                (Compressor::new(space, len)?, vec![0.0; len], Vec::new());
+            let mut compressor = Compressor::new(space, len)?;
+            let mut owed = vec![0.0; len];
+            let mut own = Vec::new();
             for (input, threshold) in &rounds {
                 owed.iter_mut().zip(input).for_each(|(owed, input)| *owed += input);
                 own.push(
@@ -42,12 +45,13 @@ fn what_is_sent_and_the_residual_are_the_input() {
                         .compress(space, &View::from_slice(space, "x", [len], input)?, *threshold)?
                         .to_bytes()?,
                 );
-                let (message, mut sum) =
-                    (Sparse::from_bytes(space, &own[own.len() - 1])?, compressor.residual().to_space(space)?);
+                let message = Sparse::from_bytes(space, &own[own.len() - 1])?;
+                let mut sum = compressor.residual().to_space(space)?;
                 message.add_to(space, sum.view_mut())?;
                 assert_eq!(sum.to_vec()?, owed);
 
-                let (entries, residual) = (message.entries()?, compressor.residual().to_vec()?);
+                let entries = message.entries()?;
+                let residual = compressor.residual().to_vec()?;
                 match *threshold {
                     Threshold::Constant(least) => assert!(
                         entries.iter().map(|entry| entry.0).eq((0..len).filter(|&at| owed[at].abs() > least))
@@ -81,9 +85,12 @@ fn what_is_sent_and_the_residual_are_the_input() {
 
 #[test]
 fn top_k_sends_the_largest_and_about_as_many_as_asked() -> Result<()> {
-    let (space, len, mut kept) = (Serial::new(), 200_000, 0);
-    let (mut x, mut random, mut compressor) =
-        (View::zeros(&space, "x", [len])?, Philox::new(1, 0), Compressor::new(&space, len)?);
+    let space = Serial::new();
+    let len = 200_000;
+    let mut kept = 0;
+    let mut x = View::zeros(&space, "x", [len])?;
+    let mut random = Philox::new(1, 0);
+    let mut compressor = Compressor::new(&space, len)?;
     for _ in 0..50 {
         random.fill_normal(&space, x.view_mut(), 0.0, 1.0)?;
         let entries = compressor.compress(&space, &x, Threshold::TopK(0.001))?.entries()?;
@@ -121,7 +128,8 @@ fn a_crowd_at_the_threshold_keeps_no_larger_entry_out() -> Result<()> {
 
 #[test]
 fn a_gradient_whose_squares_overflow_is_clipped() -> Result<()> {
-    let (space, mut settings) = (Serial::new(), DeepCompression::new(1.0));
+    let space = Serial::new();
+    let mut settings = DeepCompression::new(1.0);
     settings.clip = Some(5.0);
     let mut gradient = View::from_slice(&space, "gradient", [2], &[3e30, -4e30])?;
     GradientExchange::new(&space, 2, settings)?.average(

@@ -35,8 +35,9 @@ impl Cuda {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn adopt(stream: Arc<CudaStream>) -> Result<Self> {
-        let (device, context, raw) =
-            (stream.context().ordinal(), stream.context().cu_ctx(), stream.cu_stream());
+        let device = stream.context().ordinal();
+        let context = stream.context().cu_ctx();
+        let raw = stream.cu_stream();
         // SAFETY: cudarc's stream is its context's, and the driver holds it.
         Device::new(
             unsafe { einkorn_cuda::adopt(device, context.cast(), raw.cast(), Some(stream)) }?,

@@ -85,7 +85,8 @@ impl<'v, E: ExecutionSpace> Scope<'v, E> {
         } else if host % 16 != 0 {
             "its buffer is in host memory that is not aligned to 16 bytes"
         } else {
-            let (handle, len) = (Handle(buffer.get().expose_provenance() as u64), bytes / size_of::<T>());
+            let handle = Handle(buffer.get().expose_provenance() as u64);
+            let len = bytes / size_of::<T>();
             // SAFETY: the buffer is in the space's context, and the scope drops the view within its borrow.
             return Ok(self
                 .views

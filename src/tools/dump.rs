@@ -7,7 +7,8 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use einkorn_core::internal::Launch;
 use einkorn_core::{DeviceInfo, Error, Result};
-use einkorn_device::{Dialect, Source, Specialisation, fingerprint, write_whole};
+use einkorn_device::{Dialect, Source, Specialisation, fingerprint};
+use einkorn_files::write_whole;
 
 /// The most characters of a label that go into a file's name.
 const NAME_LENGTH: usize = 48;
@@ -32,8 +33,8 @@ pub fn launch((info, dialect): (&DeviceInfo, Option<Dialect>), launch: &Launch<'
         WANTED.store(false, Relaxed);
         return Ok(());
     };
-    let (specialisation, mut written) =
-        (Specialisation::of(launch, info, dialect), WRITTEN.lock().unwrap_or_else(PoisonError::into_inner));
+    let specialisation = Specialisation::of(launch, info, dialect);
+    let mut written = WRITTEN.lock().unwrap_or_else(PoisonError::into_inner);
     if !written.contains(&specialisation) {
         write(directory, (info, dialect), launch, &specialisation)?;
         written.insert(specialisation);

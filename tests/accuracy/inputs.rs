@@ -73,7 +73,8 @@ fn edges<T: Real>() -> Vec<T> {
 
 /// Every pair of edge values, and then so many seeded pairs.
 pub fn pairs<T: Real>(count: usize) -> Vec<(T, T)> {
-    let (edges, mut seeded) = (edges::<T>(), Seeded(1));
+    let edges = edges::<T>();
+    let mut seeded = Seeded(1);
     let mut pairs: Vec<_> = edges.iter().flat_map(|&x| edges.iter().map(move |&y| (x, y))).collect();
     pairs.extend((0..count).map(|k| {
         let x: T = seeded.number();

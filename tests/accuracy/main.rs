@@ -64,7 +64,8 @@ impl<T: Real> Function<T> {
     /// In ulp. A NaN, a zero's sign and an infinity must be just right.
     fn error(&self, (x, y): (T, T), found: T) -> f64 {
         let exact = Exact::of(self.reference, x.cast(), self.binary.then(|| y.cast()));
-        let (nearest, found) = (exact.rounded().cast::<T>().cast::<f64>(), found.cast::<f64>());
+        let nearest = exact.rounded().cast::<T>().cast::<f64>();
+        let found = found.cast::<f64>();
         let same_sign = nearest.is_sign_negative() == found.is_sign_negative();
         if nearest.is_finite() && found.is_finite() && (same_sign || nearest != 0.0) {
             exact.distance(found, self.ulp(x.cast(), exact.rounded()))
@@ -92,7 +93,8 @@ impl<T: Real> Function<T> {
 }
 
 fn sampled<T: Real>(count: usize) -> Result<()> {
-    let (pairs, mut accurate) = (inputs::pairs::<T>(count), true);
+    let pairs = inputs::pairs::<T>(count);
+    let mut accurate = true;
     for function in functions::<T>() {
         accurate &= function.is_accurate_at(&pairs)?;
     }
@@ -122,11 +124,13 @@ fn a_million_arguments_are_within_the_bounds() -> Result<()> {
 #[ignore = "takes minutes"]
 fn every_f32_is_within_the_bounds() -> Result<()> {
     const RUN: usize = 1 << 15;
-    let (space, mut accurate) = (Rayon::new(), true);
+    let space = Rayon::new();
+    let mut accurate = true;
     for (single, double) in functions::<f32>().iter().zip(functions::<f64>()).filter(|pair| !pair.0.binary) {
-        let (mut x, mut found) = (View::zeros(&space, "x", [RUN])?, View::zeros(&space, "found", [RUN])?);
-        let (mut wide, mut closer) =
-            (View::zeros(&space, "wide", [RUN])?, View::zeros(&space, "closer", [RUN])?);
+        let mut x = View::zeros(&space, "x", [RUN])?;
+        let mut found = View::zeros(&space, "found", [RUN])?;
+        let mut wide = View::zeros(&space, "wide", [RUN])?;
+        let mut closer = View::zeros(&space, "closer", [RUN])?;
         let mut worst = Vec::new();
         for first in (0..=u32::MAX).step_by(RUN) {
             space.parallel_for(

@@ -85,7 +85,8 @@ pub struct Exact(Big);
 impl Exact {
     /// MPFR's function of this name, or `log_base` for a logarithm to any base.
     pub fn of(name: &str, x: f64, y: Option<f64>) -> Self {
-        let (big, y) = (Big::new(x), y.map(Big::new));
+        let big = Big::new(x);
+        let y = y.map(Big::new);
         Self(match (name, &y) {
             ("log_base", Some(y)) => big.apply("log", None).apply("div", Some(&y.apply("log", None))),
             // MPFR's own has another sign than IEEE 754's at -0.

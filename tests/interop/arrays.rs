@@ -9,12 +9,14 @@ use crate::{Outcome, assert_refused};
 fn a_kernel_works_on_arrays_where_they_are() -> Outcome {
     let source = Array::from_shape_fn((4, 6).f(), |(i, j)| (10 * i + j) as i32);
     let mut target = Array2::<i32>::zeros((6, 5));
-    let (x, row) = (source.slice(s![1.., ..;2]), source.slice(s![0, ..3]));
+    let x = source.slice(s![1.., ..;2]);
+    let row = source.slice(s![0, ..3]);
     let repeated = row.broadcast((3, 3)).ok_or("no broadcast")?;
     let mut expected = target.clone();
     expected.slice_mut(s![..;2, 1..4]).assign(&(&x + &repeated));
 
-    let (x, repeated) = (ViewRef::from_ndarray("x", x)?, ViewRef::from_ndarray("row", repeated)?);
+    let x = ViewRef::from_ndarray("x", x)?;
+    let repeated = ViewRef::from_ndarray("row", repeated)?;
     let mut y = ViewMut::from_ndarray("y", target.slice_mut(s![..;2, 1..4]))?;
     Rayon::new().parallel_for(
         "add",

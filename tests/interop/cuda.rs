@@ -60,8 +60,8 @@ fn the_manuals_cuda_kernel_gives_what_its_port_does() -> Outcome {
     let source =
         page.split("```").find_map(|block| block.strip_prefix("cuda\n")).ok_or("no CUDA in the page")?;
     let context = CudaContext::new(0)?;
-    let (smooth, stream) =
-        (context.load_module(compile_ptx(source)?)?.load_function("smooth")?, context.new_stream()?);
+    let smooth = context.load_module(compile_ptx(source)?)?.load_function("smooth")?;
+    let stream = context.new_stream()?;
     let ramp: Vec<_> = (0..1000_u16).map(f32::from).collect();
     let (x, mut y) = (stream.clone_htod(&ramp)?, stream.alloc_zeros::<f32>(1000)?);
     let size = LaunchConfig { grid_dim: (4, 1, 1), block_dim: (256, 1, 1), shared_mem_bytes: 0 };

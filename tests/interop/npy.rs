@@ -94,7 +94,8 @@ fn a_bad_file_is_named_with_its_fault() -> Outcome {
 
 #[test]
 fn a_file_is_replaced_whole_or_not_at_all() -> Outcome {
-    let (space, folder) = (Serial::new(), tempfile::tempdir()?);
+    let space = Serial::new();
+    let folder = tempfile::tempdir()?;
     let path = folder.path().join("x.npy");
     let a = View::from_fn(&space, "a", [3, 4], |[i, j]| (10 * i + j) as u8)?;
     npy::save(&a, &path)?;
@@ -124,7 +125,8 @@ fn any_view_comes_back_and_no_damage_panics() {
     let comes_back = seeded().run(&inputs, |(extents, axes, at, byte)| {
         let space = Serial::new();
         let whole = View::from_fn(&space, "a", extents, |[i, j, k]| (100 * i + 10 * j + k) as i32)?;
-        let (view, mut bytes) = (whole.permuted([axes[0], axes[1], axes[2]])?, Vec::new());
+        let view = whole.permuted([axes[0], axes[1], axes[2]])?;
+        let mut bytes = Vec::new();
         npy::write(&view, &mut bytes)?;
         let back = npy::read::<i32, 3, _>(&space, "b", &bytes[..])?;
         prop_assert_eq!((back.extents(), back.to_vec()?), (view.extents(), view.to_vec()?));

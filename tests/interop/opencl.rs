@@ -71,7 +71,9 @@ fn what_does_not_suit_is_refused() -> Outcome {
     let unordered = CommandQueue::create_default(&context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)?;
     assert_refused(OpenCl::adopt(&unordered), "out of order");
     let queue = CommandQueue::create_default(&context, 0)?;
-    let (space, stranger, host) = (OpenCl::adopt(&queue)?, OpenCl::new(0)?, Serial::new());
+    let space = OpenCl::adopt(&queue)?;
+    let stranger = OpenCl::new(0)?;
+    let host = Serial::new();
     let mut x = buffer(&context, &queue, CL_MEM_READ_ONLY, &[1, 2, 3])?;
     assert_refused(scope(&space, |scope| scope.opencl_view_mut("x", [3], &mut x).map(drop)), "flags forbid");
     assert_refused(scope(&space, |scope| scope.opencl_view("x", [4], &x).map(drop)), "view `x`");
@@ -87,8 +89,8 @@ fn what_does_not_suit_is_refused() -> Outcome {
     });
     assert_refused(past, "index [3] is out of bounds for `x`");
 
-    let (far, near) =
-        (View::<u8, 1, _>::zeros(&stranger, "far", [1])?, View::<u8, 1, _>::zeros(&host, "near", [1])?);
+    let far = View::<u8, 1, _>::zeros(&stranger, "far", [1])?;
+    let near = View::<u8, 1, _>::zeros(&host, "near", [1])?;
     assert_refused(external(&space, "read", |call| call.read(&far)), "cannot reach");
     // SAFETY: no buffer is used.
     let lent = external(&host, "read", |call| unsafe { call.opencl_buffer(&near) });

@@ -16,7 +16,8 @@ fn share<E: ExecutionSpace>(owner: &E, adopt: impl Fn(*mut c_void) -> einkorn::R
         memory.fill(3)?;
         let middle = memory.subview_mut(1..7)?;
         external(owner, "share", |call| {
-            let (space, pointer) = (adopt(call.queue())?, call.write(middle)?.pointer());
+            let space = adopt(call.queue())?;
+            let pointer = call.write(middle)?.pointer();
             // SAFETY: the pointer is to six elements, and earlier work on them is on the space's stream.
             let mut x = unsafe { wrap(&space, "x", Shape::left([2, 3]), pointer) }?;
             space.parallel_for("add", [0..2, 0..3], kernel!(|[i, j]| x[[i, j]] += (10 * i + j) as u16))?;

@@ -52,7 +52,8 @@ fn activities_are_nested_spans() -> crate::Outcome {
     let transcript = Arc::new(Transcript::default());
     let _subscriber = tracing::subscriber::set_default(transcript.clone());
     let _subscription = observe::subscribe(Arc::new(Tracing));
-    let (space, region) = (Serial::new(), observe::region("solve"));
+    let space = Serial::new();
+    let region = observe::region("solve");
     let x = View::from_slice(&space, "x", [1], &[1])?;
     let [_, fault] = [1, 2].map(|len| space.parallel_reduce("sum", 0..len, Sum, kernel!(|i| x[i])));
     drop(region);

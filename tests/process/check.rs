@@ -43,11 +43,12 @@ fn launches(space: &AnySpace, size: f32) -> Result<Vec<Result<()>>> {
     let x = View::from_fn(space, "x", [N], |[i]| {
         (i as f32 * 0.37 + 0.1) * if i % 2 == 0 { 0.01 } else { -0.01 }
     })?;
-    let (table, mut y) = (Table { x: x.to_space(space)? }, Vector::<f32>::zeros(space, "y", [N])?);
-    let (mut cells, mut total) =
-        (View::<Cell, 2, _>::zeros(space, "cells", [3, 4])?, View::zeros(space, "total", [])?);
-    let (mut counts, mut sums) =
-        (Vector::<u32>::zeros(space, "counts", [4])?, Vector::<f32>::zeros(space, "sums", [4])?);
+    let table = Table { x: x.to_space(space)? };
+    let mut y = Vector::<f32>::zeros(space, "y", [N])?;
+    let mut cells = View::<Cell, 2, _>::zeros(space, "cells", [3, 4])?;
+    let mut total = View::zeros(space, "total", [])?;
+    let mut counts = Vector::<u32>::zeros(space, "counts", [4])?;
+    let mut sums = Vector::<f32>::zeros(space, "sums", [4])?;
     let mut part = cells.subview_mut((1.., ..))?;
     let (counters, bins) = (counts.atomic(), sums.atomic());
     Ok(vec![

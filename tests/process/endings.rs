@@ -91,7 +91,8 @@ impl std::fmt::Debug for Code {
 }
 
 pub fn panic_in_debug() -> Result<()> {
-    let (space, n) = (Rayon::with_threads(2)?, 1 << 22);
+    let space = Rayon::with_threads(2)?;
+    let n = 1 << 22;
     let report = kernel!(|i| {
         if i % (1 << 16) == 0 {
             println!("{:?}", Code(i));

@@ -13,8 +13,8 @@ fn add(space: &AnySpace, sums: &mut Vector, x: &Vector) -> Result<()> {
 
 pub fn stream() -> Result<()> {
     let space = spy::space(false)?;
-    let (mut sums, ones) =
-        (View::zeros(&space, "sums", [4])?, View::from_slice(&space, "ones", [4], &[1; 4])?);
+    let mut sums = View::zeros(&space, "sums", [4])?;
+    let ones = View::from_slice(&space, "ones", [4], &[1; 4])?;
     let mut total = View::zeros(&space, "total", [])?;
     let alone = spy::calls().len();
     add(&space, &mut sums, &ones)?;

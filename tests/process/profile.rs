@@ -34,7 +34,8 @@ fn memory(backend: &str) -> &str {
 
 pub fn the_profile_counts_by_label_at_exit() -> Outcome {
     for backend in backends() {
-        let (table, memory) = (profiled(&backend, "1")?, memory(&backend));
+        let table = profiled(&backend, "1")?;
+        let memory = memory(&backend);
         let rows: Vec<_> =
             table.lines().map(|line| line.split_whitespace().skip(1).collect::<Vec<_>>().join(" ")).collect();
         let copies = match memory {
@@ -78,7 +79,8 @@ pub fn the_trace_has_an_event_for_each_launch() -> Outcome {
                 .map(|event| (&event["tid"], ["ts", "dur"].map(|key| event[key].as_f64().unwrap())))
                 .collect()
         };
-        let (launches, region) = (slices(LABEL, "for"), slices("whole", "region"));
+        let launches = slices(LABEL, "for");
+        let region = slices("whole", "region");
         assert_eq!((launches.len(), region.len()), (3, 1), "on {backend}");
         // A device's launches are on its own track, and none counts the time that it was behind another.
         let on_device = memory(&backend) != "host";

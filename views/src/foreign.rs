@@ -25,14 +25,16 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         (buffer, offset): (Handle, usize),
         len: Option<usize>,
     ) -> Result<Self> {
-        let (location, extents) = (space.location(), shape.extents);
+        let location = space.location();
+        let extents = shape.extents;
         let queue = location.queue().ok_or_else(|| Error::Unreachable {
             label: label.to_owned(),
             memory: "a device's".to_owned(),
             user: "the host".to_owned(),
         })?;
         let (layout, strides) = shape.resolve::<T>(Layout::Right);
-        let (element, contents) = (alloc::Layout::new::<T>(), Contents::Uninitialised);
+        let element = alloc::Layout::new::<T>();
+        let contents = Contents::Uninitialised;
         let span = Request { label, extents: &extents, strides: &strides, layout, element, contents }
             .span(&location)?;
         match len {

@@ -61,7 +61,8 @@ pub(crate) use view_value;
 /// The view is in host memory, and the index is in bounds.
 #[inline(always)]
 pub(crate) unsafe fn address<T, const R: usize>(raw: &RawView<T, R>, index: [usize; R]) -> *mut T {
-    let (mut element, mut axis) = (raw.origin, 0);
+    let mut element = raw.origin;
+    let mut axis = 0;
     while axis < R {
         // SAFETY: each partial sum is itself an element, so nothing overflows or leaves the allocation.
         element = unsafe { element.add(index[axis].unchecked_mul(raw.strides[axis])) };

@@ -93,7 +93,8 @@ impl<T: Element, const R: usize> View<T, R, HostMemory> {
     }
 
     fn dimensions<D: Dimension>(&self) -> (D, D) {
-        let (mut extents, mut strides) = (D::zeros(R), D::zeros(R));
+        let mut extents = D::zeros(R);
+        let mut strides = D::zeros(R);
         for axis in 0..R {
             extents[axis] = self.raw.extents[axis];
             strides[axis] = if extents[axis] > 1 { self.raw.strides[axis] } else { 1 };

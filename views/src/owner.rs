@@ -45,7 +45,8 @@ pub(crate) struct Request<'a> {
 impl Request<'_> {
     /// The elements from the first to the last, if the view has a writable one's invariants.
     pub(crate) fn span(&self, location: &Location) -> Result<usize> {
-        let (&Self { label, extents, strides, .. }, size) = (self, self.element.size());
+        let &Self { label, extents, strides, .. } = self;
+        let size = self.element.size();
         let span = geometry::checked_span(extents, strides, size).ok_or_else(|| {
             let reason = format!("extents {extents:?} of {size}-byte elements span 2^63 bytes or more");
             allocation_error(label, location, reason)
@@ -63,7 +64,8 @@ impl Owner {
     /// Checks the invariants of a writable view and allocates it. [`Owner::free`] undoes this.
     pub(crate) fn allocate(location: &Location, request: &Request<'_>) -> Result<Pointers> {
         let &Request { label, layout, element, contents, .. } = request;
-        let (span, size) = (request.span(location)?, element.size());
+        let span = request.span(location)?;
+        let size = element.size();
         let memory = match location {
             Location::Host => Memory::Host(HostBuffer::new(label, span, size, element.align(), contents)?),
             Location::Device(queue, placement) => {

@@ -143,7 +143,8 @@ fn debug_shows_the_shape() -> Result<()> {
 fn strides(extents: [usize; 4]) -> impl Strategy<Value = ([usize; 4], usize)> {
     let gap = || prop_oneof![3 => Just(0), 1 => 1..3_usize];
     (Just([0, 1, 2, 3]).prop_shuffle(), [gap(), gap(), gap(), gap()]).prop_map(move |(order, gaps)| {
-        let (mut strides, mut next) = ([0; 4], 1);
+        let mut strides = [0; 4];
+        let mut next = 1;
         for axis in order {
             strides[axis] = next + gaps[axis];
             next = strides[axis] * extents[axis].max(1);
@@ -168,7 +169,8 @@ proptest! {
             .prop_flat_map(|extents| (Just(extents), strides(extents), strides(extents))),
     ) {
         let source: Vec<u32> = (1..=from_len as u32).collect();
-        let (mut actual, mut expected) = (vec![0; to_len], vec![0; to_len]);
+        let mut actual = vec![0; to_len];
+        let mut expected = vec![0; to_len];
         let view = ViewRef::new("source", Shape::strided(extents, from), &source)?;
         ViewMut::new("target", Shape::strided(extents, to), &mut actual)?.copy_from(&view)?;
         for (to, from) in offsets(extents, to).into_iter().zip(offsets(extents, from)) {

@@ -52,7 +52,8 @@ proptest! {
         gaps in [0..3_usize, 0..3, 0..3],
         cuts in prop::collection::vec((0..3_usize, any::<Option<usize>>()), 0..5),
     ) {
-        let (mut strides, mut span) = ([0; 3], 1);
+        let mut strides = [0; 3];
+        let mut span = 1;
         for axis in order {
             strides[axis] = span + gaps[axis];
             span = strides[axis] * extents[axis].max(1);

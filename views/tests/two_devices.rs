@@ -8,8 +8,9 @@ use einkorn::{Error, Result};
 fn copies_cross_queues_and_devices() -> Result<()> {
     // SAFETY: no other thread of this process reads the environment yet.
     unsafe { std::env::set_var("POCL_DEVICES", "pthread pthread") };
-    let (first, again, second) =
-        (einkorn::open("opencl:0")?, einkorn::open("opencl:0")?, einkorn::open("opencl:1")?);
+    let first = einkorn::open("opencl:0")?;
+    let again = einkorn::open("opencl:0")?;
+    let second = einkorn::open("opencl:1")?;
     for other in [&again, &second] {
         for from in [Shape::left([3, 3]), Shape::right([3, 3])] {
             // The kernel is still queued when the copy starts.
@@ -29,8 +30,8 @@ fn copies_cross_queues_and_devices() -> Result<()> {
     }
 
     // Pinned memory is one device's, and plain host memory to the other.
-    let (mut staging, mut near) =
-        (View::pinned(&first, "staging", [2])?, View::<u32, 1, _>::zeros(&first, "near", [2])?);
+    let mut staging = View::pinned(&first, "staging", [2])?;
+    let mut near = View::<u32, 1, _>::zeros(&first, "near", [2])?;
     first.parallel_for("count", 0..2, kernel!(|i| near[i] = i as u32 + 1))?;
     staging.copy_on(&again, &near)?;
     let mut far = View::zeros(&second, "far", [2])?;

@@ -51,7 +51,8 @@ where
     F: DeviceFn<(usize, usize)> + Capture<E::Memory>,
     R: Reducer<F::Output, Output: Element>,
 {
-    let (Range { start, end }, columns) = (range, out.len());
+    let Range { start, end } = range;
+    let columns = out.len();
     let refusal = |reason| Error::Launch { kernel: label.to_owned(), reason };
     let rows = end
         .checked_sub(start)

@@ -81,7 +81,8 @@ impl Pass {
         if !banded {
             // Neighbouring threads have neighbouring columns, and then neighbouring blocks.
             let kernel = kernel!(|thread| {
-                let (mut first, k) = (thread / columns * BLOCK, thread % columns);
+                let mut first = thread / columns * BLOCK;
+                let k = thread % columns;
                 let mut total = reducer_identity::<T, R>(reducer);
                 while first < rows {
                     total = reducer_join::<T, R>(
@@ -103,7 +104,8 @@ impl Pass {
             let end = start + share + usize::from(slot < longer);
             for first in (start..end).step_by(BLOCK) {
                 for k in band * BAND..columns.min((band + 1) * BAND) {
-                    let (at, part) = (slot * pitch + k, block::<T, R, F>(reducer, &value, first, end, k));
+                    let at = slot * pitch + k;
+                    let part = block::<T, R, F>(reducer, &value, first, end, k);
                     totals.write(
                         at,
                         if first == start {

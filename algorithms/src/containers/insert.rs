@@ -53,7 +53,8 @@ impl<K: HashKey, M: MemorySpace> Slots<'_, K, M> {
             let slot = (home + step) & (self.count - 1);
             let mut took = false;
             for number in 0..K::WORDS {
-                let (at, own) = (slot * K::WORDS + number, cell(key, number));
+                let at = slot * K::WORDS + number;
+                let own = cell(key, number);
                 // A load is enough for a key that is there, and keeps the cache line shared.
                 let mut held = self.cells.load(at);
                 if held == 0 {

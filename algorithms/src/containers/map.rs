@@ -142,8 +142,9 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
 
     /// Copies the entries to the host, in the order of their slots.
     pub fn to_vec(&self) -> Result<Vec<(K, V)>> {
-        let (cells, keys, values) =
-            (self.cells.mirror_view()?, self.keys.mirror_view()?, self.values.mirror_view()?);
+        let cells = self.cells.mirror_view()?;
+        let keys = self.keys.mirror_view()?;
+        let values = self.values.mirror_view()?;
         let taken = (0..keys.len()).filter(|slot| cells[slot * K::WORDS] != 0);
         Ok(taken.map(|slot| (keys[slot], values[slot])).collect())
     }
@@ -203,7 +204,8 @@ impl<K: HashKey, V: Element, M: MemorySpace> HashMap<K, V, M> {
     /// Returns the key's slot, which stays the same until a rehash. You can use it as an index into views of your own.
     #[track_caller]
     pub fn slot(&self, key: K) -> Option<usize> {
-        let (home, count) = (hash(key), self.keys.len());
+        let home = hash(key);
+        let count = self.keys.len();
         'slots: for step in 0..PROBES.min(count) {
             let slot = (home + step) & (count - 1);
             for number in 0..K::WORDS {

@@ -79,8 +79,8 @@ fn by_columns<E: ExecutionSpace, T: Scalar>(
 ) -> Result<()> {
     // The host streams long runs. A device needs many threads, so it deals the columns out to slices of a team.
     let (rows, slices) = if space.info().is_host() { (512, 1) } else { (16, 16) };
-    let (league, columns) =
-        (Teams::new(y.len().div_ceil(rows)).team_size(team_size(space.info())), a.transposed());
+    let league = Teams::new(y.len().div_ceil(rows)).team_size(team_size(space.info()));
+    let columns = a.transposed();
     let multiply = kernel!(
         #[fuse]
         |team: Team| {

@@ -44,8 +44,8 @@ fn invert<E: ExecutionSpace, T: Scalar>(
     }
     let cut = middle(l.extent(0));
     let (top, bottom) = l.split_at_mut(0, cut)?;
-    let ((mut first, mut above), (mut w, mut second)) =
-        (top.into_split_at(1, cut)?, bottom.into_split_at(1, cut)?);
+    let (mut first, mut above) = top.into_split_at(1, cut)?;
+    let (mut w, mut second) = bottom.into_split_at(1, cut)?;
     solve(multiplier, Triangle::Upper, &first.transposed(), w.transposed_mut())?;
     invert(multiplier, first.view_mut())?;
     invert(multiplier, second.view_mut())?;

@@ -100,7 +100,8 @@ impl Region {
 
     /// Whether it has any of a box, and whether it has all.
     fn overlap(self, [row, column]: [usize; 2], [rows, columns]: [usize; 2]) -> (bool, bool) {
-        let (below, above) = (self.holds(row + rows - 1, column), self.holds(row, column + columns - 1));
+        let below = self.holds(row + rows - 1, column);
+        let above = self.holds(row, column + columns - 1);
         (below || above, below && above)
     }
 }

@@ -114,7 +114,9 @@ fn solve_leaf<E: ExecutionSpace, T: Scalar>(
     t: &Matrix<T, E>,
     mut b: MatrixMut<'_, T, E>,
 ) -> Result<()> {
-    let (side, backwards, width) = (t.extent(0), triangle == Triangle::Upper, Lanes::<T>::width_on(space));
+    let side = t.extent(0);
+    let backwards = triangle == Triangle::Upper;
+    let width = Lanes::<T>::width_on(space);
     let columns = if space.info().is_host() { 256 } else { 128 };
     // A device compiles a kernel for each layout, and this one is long.
     let turned = is_column_major(t);

@@ -66,7 +66,8 @@ impl<T: Element, M: MemorySpace, I: Int> Csr<T, M, I> {
         values: View<T, 1, M>,
     ) -> Result<Self> {
         require("Csr::new", &values, columns.extents())?;
-        let (offsets, entries) = (rows.offsets(), columns.len());
+        let offsets = rows.offsets();
+        let entries = columns.len();
         let (first, last) = (offsets.read(0)?, offsets.read(rows.count())?);
         if first != I::ZERO || last.to_usize() != Some(entries) {
             let reason = format!(
@@ -191,7 +192,8 @@ pub fn spmv<E: ExecutionSpace, T: Scalar, I: Int>(
     require("spmv", x, [*width])?;
     require("spmv", &y, [rows.count()])?;
     let threads = group_size(values.len(), y.len());
-    let (share, factors) = (THREADS / threads, [alpha, beta]);
+    let share = THREADS / threads;
+    let factors = [alpha, beta];
     let league = Teams::new(y.len().div_ceil(share));
     let multiply = kernel!(
         #[fuse]

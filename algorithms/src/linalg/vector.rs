@@ -84,7 +84,8 @@ pub fn norm_l2<E: ExecutionSpace, T: Scalar>(space: &E, x: &View<T, 1, E::Memory
     };
     // A length above `least` lost nothing that counts to underflow. `shrink` is a power of two, which brings the
     // largest number's square into range, as its reciprocal does the smallest's.
-    let (root, epsilon) = (<T as Real>::MIN_POSITIVE.sqrt(), <T as Real>::EPSILON);
+    let root = <T as Real>::MIN_POSITIVE.sqrt();
+    let epsilon = <T as Real>::EPSILON;
     let (least, shrink) = (root / epsilon, root * epsilon);
     match scaled(T::ONE)? {
         length if length < least => scaled(shrink.recip()),

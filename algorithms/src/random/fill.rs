@@ -69,7 +69,9 @@ impl Philox {
         offset: T,
         scale: T,
     ) -> Result<()> {
-        let (start, extents, len) = (*self, view.extents(), view.len());
+        let start = *self;
+        let extents = view.extents();
+        let len = view.len();
         let words = T::MANTISSA_DIGITS.div_ceil(32) as usize;
         // SAFETY: each index writes its own run of row-major positions, and nothing is read.
         let target = unsafe { view.disjoint() };
@@ -80,7 +82,8 @@ impl Philox {
                 let mut random = start;
                 random.skip((run * RUN * words) as u64);
                 let values: [T; RUN] = if NORMAL {
-                    let ((a, b), (c, d)) = (random.normal_pair(), random.normal_pair());
+                    let (a, b) = random.normal_pair();
+                    let (c, d) = random.normal_pair();
                     [a, b, c, d]
                 } else {
                     [random.uniform(), random.uniform(), random.uniform(), random.uniform()]

@@ -32,7 +32,8 @@ pub(super) fn count_digits<E: ExecutionSpace, K: SortKey>(
 ) -> Result<()> {
     let span = keys.len().div_ceil(TEAMS * space.info().compute_units).max(1).next_multiple_of(LOADS << 8);
     let pass = Pass::new(0, bits, keys.len(), span);
-    let (radix, passes) = (pass.radix, counts.len() / pass.radix);
+    let radix = pass.radix;
+    let passes = counts.len() / pass.radix;
     count(space, pass, passes, 0, keys, counts.view_mut())?;
     let scan = kernel!(|team: Team| {
         let own = counts.tile(team.league_rank(), radix);
@@ -57,7 +58,8 @@ fn count<E: ExecutionSpace, K: SortKey>(
         let run = keys.tile(team.league_rank(), span);
         let mut bins = team.scratch::<u32>([specialize(digits), specialize(radix)]);
         let shared = bins.atomic();
-        let (step, bits) = (run.len() / LOADS, radix.trailing_zeros() as usize);
+        let step = run.len() / LOADS;
+        let bits = radix.trailing_zeros() as usize;
         team.parallel_for(0..step, |j| {
             let mut loaded = [K::ZERO; LOADS];
             #[unroll]

@@ -50,8 +50,10 @@ impl Tiling {
         mut to: Pairs<'a, K, V, E::Memory>,
         tables: &mut Tables<E::Memory>,
     ) -> Result<()> {
-        let (info, len) = (space.info(), from.keys.len());
-        let (passes, radix) = (8 * size_of::<K>() / self.bits, 1 << self.bits);
+        let info = space.info();
+        let len = from.keys.len();
+        let passes = 8 * size_of::<K>() / self.bits;
+        let radix = 1 << self.bits;
         if info.wave_width.is_some() && len < OWN as usize {
             let tiles = len.div_ceil(self.tile);
             let (mut states, mut offsets) =
@@ -102,7 +104,8 @@ impl Tiling {
         to: &mut Pairs<'_, K, V, E::Memory>,
     ) -> Result<()> {
         let Self { tile, groups, .. } = self;
-        let (share, looks_back) = (tile / groups, !states.is_empty());
+        let share = tile / groups;
+        let looks_back = !states.is_empty();
         let chunk_digits = if looks_back { 0 } else { radix };
         let states = states.atomic();
         // SAFETY: the offsets come from the counts of these keys, so each key has a place of its own.
@@ -185,7 +188,8 @@ impl Tiling {
                 });
                 if looks_back {
                     team.parallel_for(0..radix, |d| {
-                        let (mut earlier, mut sum) = (chunk as u32, 0);
+                        let mut earlier = chunk as u32;
+                        let mut sum = 0;
                         while earlier > 0 {
                             let mut window = [0; WINDOW];
                             #[unroll]

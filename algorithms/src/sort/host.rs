@@ -27,7 +27,8 @@ pub(super) fn sort<'a, E: ExecutionSpace, K: SortKey, V: Element, const PAIRS: b
     in_place: bool,
     tables: &mut Tables<E::Memory>,
 ) -> Result<()> {
-    let (len, threads) = (from.keys.len(), space.info().compute_units);
+    let len = from.keys.len();
+    let threads = space.info().compute_units;
     let mut starts = [len; RADIX + 1];
     if len <= FEW {
         starts[0] = 0;

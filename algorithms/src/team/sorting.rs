@@ -70,7 +70,8 @@ pub(crate) fn sort_in_turns<T, F, const R: usize>(
     T: Element,
     F: DeviceFn<(T, T), Output = bool>,
 {
-    let (len, mut width) = (items.len(), 1);
+    let len = items.len();
+    let mut width = 1;
     // A pass past the last one only copies.
     while width < len {
         pass(team, spare, &items.window(0, len), width, less);

@@ -77,7 +77,8 @@ fn set_up(library: &Library, target: Target) -> Result<Compiler, String> {
     let failed = |failure: einkorn_runtime::Failure| format!("{} failed in {path}", failure.call);
 
     let version = get!(nvrtcVersion as function!(*mut c_int, *mut c_int));
-    let (mut major, mut minor) = (0, 0);
+    let mut major = 0;
+    let mut minor = 0;
     // SAFETY: the call only writes the two numbers.
     unsafe { call!(version, &mut major, &mut minor) }.map_err(failed)?;
     let title = format!("NVRTC {major}.{minor} at {path}");

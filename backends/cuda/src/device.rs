@@ -29,7 +29,8 @@ fn start() -> Result<Machine, String> {
     const STUB: u32 = CUresult::CUDA_ERROR_STUB_LIBRARY as u32;
 
     let cuda = Cuda::load()?;
-    let (mut version, mut count) = (0, 0);
+    let mut version = 0;
+    let mut count = 0;
     // SAFETY: the calls only write the two numbers.
     let started = unsafe {
         call!(cuda.initialize, 0)
@@ -69,7 +70,9 @@ impl Device {
 
     fn query(machine: &'static Machine, index: usize, backend: &str) -> Result<Self, Failure> {
         let cuda = &machine.cuda;
-        let (mut id, mut name, mut memory) = (0, [0_u8; 256], 0);
+        let mut id = 0;
+        let mut name = [0_u8; 256];
+        let mut memory = 0;
         // SAFETY: the calls only write these three, and the name within the length given.
         unsafe {
             call!(cuda.device, &mut id, index as c_int)?;
@@ -105,7 +108,8 @@ impl Device {
     /// The context that the CUDA runtime and cudarc use too. As with the runtime, it lasts as long
     /// as the process: making it again would take a quarter of a second.
     pub fn primary_context(&self) -> Result<CudaContext> {
-        let (cuda, mut context) = (self.cuda, ptr::null_mut());
+        let cuda = self.cuda;
+        let mut context = ptr::null_mut();
         // SAFETY: the call only writes `context`.
         unsafe { call!(cuda.retain_context, &mut context, self.id) }.map_err(|failure| {
             Error::Unavailable {

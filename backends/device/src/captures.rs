@@ -27,7 +27,10 @@ impl Captures {
         storage: &Storage,
         dialect: Dialect,
     ) -> Self {
-        let (mut fields, mut scratch, mut size, mut views) = (Vec::new(), Vec::new(), 0_usize, 0);
+        let mut fields = Vec::new();
+        let mut scratch = Vec::new();
+        let mut size = 0_usize;
+        let mut views = 0;
         for (number, capture) in program.captures.iter().enumerate() {
             let bytes = match capture.ty {
                 Type::View { rank, .. } => {

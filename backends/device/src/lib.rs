@@ -20,7 +20,7 @@ mod tuning;
 mod variant;
 
 #[doc(hidden)]
-pub use cache::{fingerprint, write_whole};
+pub use cache::fingerprint;
 pub use driver::{
     Concurrency, Dialect, Dimensions, Driver, Graphs, MAX_BUFFERS, Marker, Replay, Source, Step,
 };

@@ -77,7 +77,8 @@ impl Plan {
                 load.value
             ));
         }
-        let (opencl, small) = (target.dialect == Dialect::OpenCl, load.value <= MAX_SHUFFLED_BYTES);
+        let opencl = target.dialect == Dialect::OpenCl;
+        let small = load.value <= MAX_SHUFFLED_BYTES;
         let unrolled = load.is_light() && small;
         let whole_waves = !opencl && (small || load.collectives.groups) && target.max_block >= WIDEST_WAVE;
         let waves = whole_waves && small;
@@ -187,7 +188,8 @@ struct Load {
 
 impl Load {
     fn of(program: &Program) -> Self {
-        let (reduction, collectives) = (program.reduction.as_ref(), Collectives::of(program));
+        let reduction = program.reduction.as_ref();
+        let collectives = Collectives::of(program);
         let value = collectives.value.max(reduction.map_or(0, |reduction| reduction.ty.size()));
         let mut load = Self { cost: 0, frame: 0, loops: false, value, collectives };
         let entries = [Some(program.body), program.write, reduction.map(|reduction| reduction.join)];

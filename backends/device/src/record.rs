@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use einkorn_core::internal::{Launch, MAX_VIEWS};
 use einkorn_core::{DeviceInfo, Error, Layout, Result};
+use einkorn_files::write_whole;
 
 use crate::Dialect;
-use crate::cache::{fingerprint, write_whole};
+use crate::cache::fingerprint;
 use crate::plan::{Plan, specialized_value};
 use crate::print::print;
 use crate::target::Target;
@@ -32,7 +33,8 @@ pub struct Specialisation {
 impl Specialisation {
     /// A host space, which has no dialect, is taken for a GPU.
     pub fn of(launch: &Launch<'_>, info: &DeviceInfo, dialect: Option<Dialect>) -> Self {
-        let (program, layout) = (launch.program, dialect.map_or(Layout::Left, |_| info.default_layout));
+        let program = launch.program;
+        let layout = dialect.map_or(Layout::Left, |_| info.default_layout);
         let bytes = |capture| {
             Some(specialized_value(program, launch.arguments, capture)?.bytes(&program.captures[capture].ty))
         };

@@ -87,11 +87,12 @@ impl Tiling {
     /// Neighbouring threads are neighbours on the last axis, or hold runs of `run` there where that divides
     /// evenly. No extent is 0.
     pub(crate) fn plain(extents: &[usize], block: usize, run: usize) -> Self {
-        let (mut threads, mut spare) = (vec![1; extents.len()], block);
+        let mut threads = vec![1; extents.len()];
+        let mut spare = block;
         // At first no axis gets more than 16 threads, since a squarer tile shares more of its loads.
         for most in [16, usize::MAX] {
             for (threads, &extent) in threads.iter_mut().zip(extents).rev() {
-                while spare % 2 == 0 && *threads < extent.min(most) {
+                while spare.is_multiple_of(2) && *threads < extent.min(most) {
                     (*threads, spare) = (*threads * 2, spare / 2);
                 }
             }
@@ -122,10 +123,12 @@ impl Tiling {
             grids.min_by_key(|&grid| (spans(grid)[0] * spans(grid)[1], spans(grid)[0] + spans(grid)[1]))?;
 
         let spread = |axis: usize| {
-            let (extent, span, (offset, run, step)) =
-                (extents[axis], spans(grid)[axis], fragments.lanes()[axis]);
+            let extent = extents[axis];
+            let span = spans(grid)[axis];
+            let (offset, run, step) = fragments.lanes()[axis];
             let corner = format!("ek_thread_rank() / {lanes} {} {} * {span}", ["/", "%"][axis], grid[1]);
-            let (slots, padded) = (span / step * run, span * grid[axis] > extent);
+            let slots = span / step * run;
+            let padded = span * grid[axis] > extent;
             Spread { extent, slots, padded, corner, offset: offset.to_owned(), run, step }
         };
         Some(Self { axes: vec![spread(0), spread(1)], fragments: Some(fragments) })

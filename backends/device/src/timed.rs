@@ -27,7 +27,8 @@ impl Anchor {
     /// `None` if the driver's markers have no times.
     fn new(driver: &dyn Driver) -> Option<Self> {
         let record = || driver.concurrency()?.record(true).ok();
-        let (earlier, marker) = (record()?, record()?);
+        let earlier = record()?;
+        let marker = record()?;
         marker.wait().ok()?;
         let instant = Instant::now();
         marker.since(&*earlier).map(|_| Self { marker, instant })

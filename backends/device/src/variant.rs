@@ -100,7 +100,8 @@ impl Variant {
                 width = IndexWidth::Wide;
             }
         }
-        let (program, schedule) = (launch.program, &launch.schedule);
+        let program = launch.program;
+        let schedule = &launch.schedule;
         let capacity = |size: usize| match program.scratch.is_empty() {
             true => size.max(USUAL_BLOCK).next_power_of_two(),
             false => size,

@@ -52,7 +52,8 @@ pub fn allocate(context: Context, kind: Kind, bytes: usize) -> Result<u64> {
     Status::OutOfMemory.unless(bytes <= SETTINGS.memory - used, "the device is full")?;
 
     let usable = bytes.next_multiple_of(GUARD);
-    let (mapped, flags) = (usable + 2 * GUARD, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    let mapped = usable + 2 * GUARD;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
     // SAFETY: the system picks the address.
     let mapping = unsafe { libc::mmap(ptr::null_mut(), mapped, libc::PROT_NONE, flags, -1, 0) };
     Status::OutOfMemory.unless(mapping != libc::MAP_FAILED, "the host is full")?;

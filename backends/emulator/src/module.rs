@@ -77,7 +77,8 @@ pub struct Kernel {
 impl Kernel {
     pub fn find(module: &Arc<Module>, name: &str) -> Result<Self> {
         let entry = module.instance(name)?.entry;
-        let (module, name) = (Arc::downgrade(module), name.to_owned());
+        let module = Arc::downgrade(module);
+        let name = name.to_owned();
         Ok(Self { module, name, sizes: entry.sizes(), max_threads: entry.max_threads })
     }
 }

@@ -41,13 +41,15 @@ fn tokens(mut text: &str) -> Vec<&str> {
 
 pub fn entries(text: &str) -> Vec<Entry<'_>> {
     let tokens = tokens(text);
-    let (mut entries, mut max_threads) = (Vec::<Entry<'_>>::new(), None);
+    let mut entries = Vec::<Entry<'_>>::new();
+    let mut max_threads = None;
     let is_kernel = |at: usize| {
         let before = tokens[..at].iter().rev().filter(|&&token| token != "\n");
         tokens[at].starts_with(PREFIX) || before.take(2).eq(&["void", "__global__"])
     };
     // The bounds may come from a macro.
-    let (mut defining, mut macros) = (None, HashMap::new());
+    let mut defining = None;
+    let mut macros = HashMap::new();
     for (at, pair) in tokens.windows(2).enumerate() {
         match *pair {
             ["define", name] => defining = Some(name),

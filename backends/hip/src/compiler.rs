@@ -66,7 +66,8 @@ fn set_up(library: &Library, target: Target<'_>) -> Result<Compiler, String> {
     };
 
     // hipRTC crashes on a target that its compiler does not know.
-    let (path, architecture) = (library.path().display(), target.architecture);
+    let path = library.path().display();
+    let architecture = target.architecture;
     let beside = COMGR.into_iter().find(|name| library.path().with_file_name(name).exists());
     let name = beside.into_iter().chain(COMGR).find(|name| library.load_companion(name));
     let name = name.ok_or_else(|| format!("hipRTC at {path} lacks libamd_comgr"))?;
@@ -113,7 +114,9 @@ fn architectures(comgr: &Library) -> Result<Vec<String>, String> {
         )
     };
 
-    let (mut major, mut minor, mut length) = (0, 0, 0);
+    let mut major = 0;
+    let mut minor = 0;
+    let mut length = 0;
     // SAFETY: the call only writes the two numbers.
     unsafe { (version.pointer)(&mut major, &mut minor) };
     if (major, minor) < OLDEST_COMGR {

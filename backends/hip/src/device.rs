@@ -54,7 +54,8 @@ impl Device {
     }
 
     pub fn info(&self) -> Result<DeviceInfo> {
-        let (hip, backend) = (&self.machine.hip, format!("hip:{}", self.ordinal));
+        let backend = format!("hip:{}", self.ordinal);
+        let hip = &self.machine.hip;
         // The spare room is for a runtime that gives this symbol the layout of HIP 6, which is twice as large.
         let mut room = [const { MaybeUninit::<hipDeviceProp_t>::zeroed() }; 4];
         // SAFETY: the call only writes the properties.
@@ -109,7 +110,8 @@ unsafe impl Context for Device {
 
     #[inline]
     fn bind(&self) -> Result<(), Failure> {
-        let (hip, mut current) = (&self.machine.hip, 0);
+        let hip = &self.machine.hip;
+        let mut current = 0;
         // SAFETY: the call only writes `current`.
         unsafe { call!(hip.get_device, &mut current) }?;
         // SAFETY: the call takes any number.

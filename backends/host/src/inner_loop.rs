@@ -126,7 +126,8 @@ impl<B: Body, R: Reducer<B::Output>> InnerLoop<B, R> for Fold {
     unsafe fn run(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, tile: &Tile) -> Flow<()> {
         let mut kept = if const { can_keep::<B, R>() } { state.kept } else { None };
         for row in rows::<B::Index>(tile) {
-            let (mut joined, mut rest) = (reducer.identity(), tile.columns.start);
+            let mut joined = reducer.identity();
+            let mut rest = tile.columns.start;
             // Teams do not share a vector, so a second copy of their body would gain nothing.
             if const { !is_team::<B::Index>() } && kept.is_none() {
                 (joined, rest) = reducer.fold_rounds(
@@ -197,10 +198,12 @@ impl<B: ScanBody, R: Reducer<B::Output, Output = B::Output>> InnerLoop<B, R> for
 
     #[inline(always)]
     unsafe fn run(cx: Cx<'_>, body: &B, reducer: &R, state: &mut Self::State, tile: &Tile) -> Flow<()> {
-        let (mut before, mut start) = (state.value, tile.columns.start);
+        let mut before = state.value;
+        let mut start = tile.columns.start;
         while start < tile.columns.end {
             let end = start + state.block.min(tile.columns.end - start);
-            let (prefix, mut within) = (before, reducer.identity());
+            let prefix = before;
+            let mut within = reducer.identity();
             for index in start..end {
                 // SAFETY: the index is in the tile.
                 let value = reducer.lift(cx, unsafe { body.call(cx, index) }?)?;

@@ -32,7 +32,9 @@ impl IterationOrder {
     /// What the policy asks for. Where it is silent, and `free` says that no result depends on the
     /// order, the views' strides decide. `layout` is one that all of them have.
     pub fn new(launch: &Launch<'_>, layout: Layout, free: bool) -> Self {
-        let (rank, schedule, program) = (launch.domain.rank, &launch.schedule, launch.program);
+        let rank = launch.domain.rank;
+        let schedule = &launch.schedule;
+        let program = launch.program;
         if rank == 1 || !free || schedule.order.is_some() || program.teams || program.lanes {
             return Self::ordered(rank, schedule.order.unwrap_or(Layout::Right), schedule.tile);
         }

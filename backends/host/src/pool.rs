@@ -71,7 +71,8 @@ impl WorkerPool {
         self.run(slots, &first, &|pool, own| {
             // A thread takes from its own share, and then from the others'.
             for slot in (own..slots).chain(0..own) {
-                let (next, end) = (&pool.slots[slot].next, first(slot + 1));
+                let next = &pool.slots[slot].next;
+                let end = first(slot + 1);
                 // Runs shrink towards the end, so that the threads finish together.
                 let run = |start: usize| start..start + (end - start).div_ceil(8);
                 while let Ok(start) =
@@ -135,8 +136,10 @@ impl WorkerPool {
     }
 
     fn work_loop(self: &Arc<Self>, slot: usize) {
-        let (state, taken) = (&self.current.state, &self.slots[slot].taken);
-        let (mut last_job, mut idle) = (None, Backoff::default());
+        let state = &self.current.state;
+        let taken = &self.slots[slot].taken;
+        let mut last_job = None;
+        let mut idle = Backoff::default();
         loop {
             let is_new = |now: u64| now & OPEN != 0 && Some(now / ONE_JOB) != last_job;
             if let Ok(now) =

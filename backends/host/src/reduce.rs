@@ -107,8 +107,10 @@ pub unsafe fn by_values<T: Copy + Send, R: Reducer<T>>(
             });
         })
     }?;
-    let (cx, blocks) = (run.context(), grouping::<T, R>(run));
-    let (space, mut rest) = (IterationSpace { interior: None, ..run.space.clone() }, &values[..]);
+    let cx = run.context();
+    let blocks = grouping::<T, R>(run);
+    let space = IterationSpace { interior: None, ..run.space.clone() };
+    let mut rest = &values[..];
     (0..blocks.count()).try_fold(reducer.identity(), |total, block| {
         let mut partial = reducer.identity();
         space.visit(blocks.points(block..block + 1), &mut |tile, _| {

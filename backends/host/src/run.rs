@@ -61,7 +61,9 @@ impl Run<'_> {
         grouped: bool,
         pattern: &mut dyn FnMut(&Run<'_>),
     ) -> Result<()> {
-        let (mut left, mut right, mut scattered) = (true, true, Vec::new());
+        let mut left = true;
+        let mut right = true;
+        let mut scattered = Vec::new();
         let mut handles = SmallVec::<[usize; 4]>::new();
         for (capture, view) in launch.views() {
             if view.buffer.is_some() {
@@ -86,7 +88,9 @@ impl Run<'_> {
             Layout::Left if left => Layout::Left,
             _ => Layout::Strided,
         };
-        let (domain, work, always_share) = (&launch.domain, Work::new(launch), config.always_share);
+        let domain = &launch.domain;
+        let work = Work::new(launch);
+        let always_share = config.always_share;
         let whole = (0..domain.rank).all(|axis| launch.interior.extent(axis) == domain.extent(axis));
         let interior = Some(if whole { domain } else { &launch.interior });
         let space =
@@ -102,7 +106,9 @@ impl Run<'_> {
             (Some(handle), Some(scatters)) => scatters.is_plain(handle),
             _ => atomics.as_ref().is_some_and(Use::is_exclusive),
         };
-        let (mode, isa, axes) = (config.vectorize, config.isa, [order.axes[0], order.axes[1]]);
+        let mode = config.vectorize;
+        let isa = config.isa;
+        let axes = [order.axes[0], order.axes[1]];
         let vectors = VectorLaunch::new(
             launch,
             &LaunchConditions { mode, isa, work, axes, layout, grouped, alone: &alone },
@@ -136,8 +142,8 @@ impl Run<'_> {
         if self.always_share || self.chunk.is_some() {
             Blocks::finest(self.points)
         } else if let Some((pool, vectors)) = self.pool.zip(self.vectors) {
-            let (share, row) =
-                (self.points.div_ceil(pool.threads()), self.space.domain.extent(self.space.order.axes[0]));
+            let share = self.points.div_ceil(pool.threads());
+            let row = self.space.domain.extent(self.space.order.axes[0]);
             let size = vectors.grain().min(share.div_ceil(2)).next_power_of_two();
             Blocks::balanced(self.work).coarsened(size).in_rows(row)
         } else {

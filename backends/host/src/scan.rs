@@ -31,7 +31,9 @@ pub struct ChainedScan<'a, T> {
 impl<T: Copy + Send + Sync> ChainedScan<'_, T> {
     /// The same prefixes on one thread, which needs no totals.
     pub fn serial(&self, blocks: &Blocks) -> Flow<T> {
-        let (count, step, mut prefix) = (blocks.count(), blocks.holding(RUN), self.identity);
+        let count = blocks.count();
+        let step = blocks.holding(RUN);
+        let mut prefix = self.identity;
         for first in (0..count).step_by(step) {
             (self.write)(blocks.points(first..count.min(first + step)), &mut prefix)?;
         }
@@ -40,9 +42,12 @@ impl<T: Copy + Send + Sync> ChainedScan<'_, T> {
 
     /// The total, which means nothing after a fault.
     pub fn parallel(&self, pool: &Arc<WorkerPool>, blocks: &Blocks, faults: &Faults) -> T {
-        let (ticket, turn, carry) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(self.identity));
+        let ticket = AtomicUsize::new(0);
+        let turn = AtomicUsize::new(0);
+        let carry = Mutex::new(self.identity);
         let block = |block: usize| {
-            let (points, mut total) = (blocks.points(block..block + 1), self.identity);
+            let points = blocks.points(block..block + 1);
+            let mut total = self.identity;
             (self.total)(points.clone(), &mut total)?;
             // The block before belongs to a thread that is running, so this wait ends.
             wait_until(|| turn.load(Acquire) == block || faults.raised());

@@ -105,7 +105,8 @@ impl<'a> Scatters<'a> {
             return work(&Worker::default());
         }
         let mut free_list = self.free_list();
-        let (idle, number) = (free_list.idle.pop(), free_list.made);
+        let idle = free_list.idle.pop();
+        let number = free_list.made;
         free_list.made += usize::from(idle.is_none());
         drop(free_list);
         let worker = idle.unwrap_or_else(|| self.make(number));

@@ -66,7 +66,8 @@ impl IterationSpace<'_> {
 
     /// The order's tile that holds a point, and the point's number within it.
     fn locate(&self, extents: &Point, mut point: usize) -> (Domain, usize) {
-        let (mut outer, axes) = (*self.domain, &self.order.axes[..self.domain.rank]);
+        let mut outer = *self.domain;
+        let axes = &self.order.axes[..self.domain.rank];
         for &axis in axes.iter().rev() {
             // Those before this one on the axis are whole, so each heads a slab of the same size.
             let face: usize =
@@ -86,10 +87,12 @@ impl IterationSpace<'_> {
         tile: &mut Tile,
         each: Visitor<'_>,
     ) -> Flow<()> {
-        let (axes, [across, down, ..]) = (&self.order.axes[..outer.rank], self.order.axes);
+        let axes = &self.order.axes[..outer.rank];
+        let [across, down, ..] = self.order.axes;
         let mut point = points.start;
         while point < points.end {
-            let (mut first, mut rest) = (outer.start, point);
+            let mut first = outer.start;
+            let mut rest = point;
             for &axis in &axes[..outer.rank - 1] {
                 first[axis] += rest % outer.extent(axis);
                 rest /= outer.extent(axis);
@@ -166,7 +169,8 @@ mod tests {
             };
             points = points.into_iter().flat_map(line).collect();
         }
-        let (sides, mut slowest) = (order.tile.unwrap_or([usize::MAX; 6]), order.axes);
+        let sides = order.tile.unwrap_or([usize::MAX; 6]);
+        let mut slowest = order.axes;
         slowest.reverse();
         points.sort_by_key(|point| {
             (
@@ -187,7 +191,8 @@ mod tests {
             (whole_rows, tiled, high) in any::<(bool, bool, bool)>(),
         ) {
             let mut domain = Domain { rank: axes.len(), start: [0; 6], end: [1; 6] };
-            let (mut interior, mut sides) = (domain, [1; 6]);
+            let mut interior = domain;
+            let mut sides = [1; 6];
             for (axis, &(start, extent, below, above, side, _)) in axes.iter().enumerate() {
                 let extent = if axes.len() > 4 { extent.min(3) } else { extent };
                 let start = if high { usize::MAX - extent - start } else { start };

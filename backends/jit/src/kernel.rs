@@ -115,7 +115,8 @@ impl Kernel {
             let base = words.as_mut_ptr().cast::<u8>();
             // SAFETY: the frame has the size that the code needs, and the total has that of its place there.
             let stopped = unsafe {
-                let (total, bytes) = (base.add(self.total.start), self.total.len());
+                let total = base.add(self.total.start);
+                let bytes = self.total.len();
                 total.copy_from_nonoverlapping(totals.total, bytes);
                 let stopped = self.call(base);
                 total.copy_to_nonoverlapping(totals.total, bytes);

@@ -63,7 +63,8 @@ impl Visitor<'_> {
         if std::mem::replace(&mut self.seen[id], true) {
             return Ok(());
         }
-        let (function, mut found) = (&self.program.functions[id], Ok(()));
+        let function = &self.program.functions[id];
+        let mut found = Ok(());
         visit::statements(&function.body, &mut |stmt| {
             let here = |reason| Obstacle { file: function.file, line: stmt.line, reason };
             found = found.and_then(|()| self.statement(stmt).map_err(here));

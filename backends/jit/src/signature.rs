@@ -87,7 +87,8 @@ impl<'a> Arguments<'a> {
     pub fn new(launch: &Launch<'a>) -> Self {
         let Program { captures, .. } = launch.program;
         let mut words = SmallVec::with_capacity(captures.iter().map(|capture| words(&capture.ty)).sum());
-        let (mut scattered, mut converted) = (Vec::new(), Vec::new());
+        let mut scattered = Vec::new();
+        let mut converted = Vec::new();
         for (number, capture) in captures.iter().enumerate() {
             match launch.arguments.get(number) {
                 Argument::Data(value) => words.push(value.expose_provenance()),

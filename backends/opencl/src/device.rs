@@ -101,7 +101,8 @@ impl Device {
         if let Some((_, program)) = recent().iter().find(|(known, _)| known == image) {
             return Ok(Arc::clone(program));
         }
-        let (program, mut recent) = (Arc::new(load()?), recent());
+        let program = Arc::new(load()?);
+        let mut recent = recent();
         recent.truncate(KEPT - 1);
         recent.push_front((image.to_owned(), Arc::clone(&program)));
         Ok(program)

@@ -76,7 +76,9 @@ unsafe impl Concurrency for Queue {
     }
 
     unsafe fn start_write(&self, to: Handle, offset: usize, from: *const u8, bytes: usize) -> Result<()> {
-        let (queue, to, from) = (self.queue.get(), object(to), from.cast());
+        let queue = self.queue.get();
+        let to = object(to);
+        let from = from.cast();
         // SAFETY: the range is in the buffer, and the caller keeps the source.
         let queued = unsafe {
             cl::enqueue_write_buffer(queue, to, CL_NON_BLOCKING, offset, bytes, from, 0, ptr::null())
@@ -85,7 +87,9 @@ unsafe impl Concurrency for Queue {
     }
 
     unsafe fn start_read(&self, to: *mut u8, from: Handle, offset: usize, bytes: usize) -> Result<()> {
-        let (queue, from, to) = (self.queue.get(), object(from), to.cast());
+        let queue = self.queue.get();
+        let from = object(from);
+        let to = to.cast();
         // SAFETY: the range is in the buffer, and the caller keeps the target.
         let queued = unsafe {
             cl::enqueue_read_buffer(queue, from, CL_NON_BLOCKING, offset, bytes, to, 0, ptr::null())

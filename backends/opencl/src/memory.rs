@@ -28,7 +28,8 @@ impl Queue {
         // Some drivers store one pattern at a time, so take the widest that fits.
         const ZEROS: &[u128; 1] = &[0];
         let width = 1 << (offset | bytes | size_of_val(ZEROS)).trailing_zeros();
-        let (queue, pattern) = (self.queue.get(), ZEROS.as_ptr().cast());
+        let queue = self.queue.get();
+        let pattern = ZEROS.as_ptr().cast();
         // SAFETY: the range is in the buffer, and both its ends are multiples of the width.
         self.submit(unsafe {
             cl::enqueue_fill_buffer(queue, object(to), pattern, width, offset, bytes, 0, ptr::null())
@@ -86,8 +87,9 @@ impl Queue {
     /// A buffer in host memory that stays mapped. No command names it: copies are given its address.
     fn pinned(&self, bytes: usize) -> Result<Handle, i32> {
         let map = |buffer| {
-            let (queue, mut host, access) =
-                (self.queue.get(), ptr::null_mut(), memory::CL_MAP_READ | memory::CL_MAP_WRITE);
+            let queue = self.queue.get();
+            let mut host = ptr::null_mut();
+            let access = memory::CL_MAP_READ | memory::CL_MAP_WRITE;
             // SAFETY: the range is the whole of the new buffer.
             self.submit(unsafe {
                 cl::enqueue_map_buffer(
@@ -128,7 +130,9 @@ impl Queue {
     /// # Safety
     /// As for [`Driver::free`](einkorn_device::Driver::free).
     pub unsafe fn release(&self, buffer: Handle) {
-        let (queue, hosted, buffer) = (self.queue.get(), self.hosted().remove(&buffer), object(buffer));
+        let queue = self.queue.get();
+        let hosted = self.hosted().remove(&buffer);
+        let buffer = object(buffer);
         if let Ok(bytes) = memory::get_mem_object_info(buffer, memory::CL_MEM_SIZE) {
             self.device.allocated.fetch_sub(usize::from(bytes) as u64, Relaxed);
         }

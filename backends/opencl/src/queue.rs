@@ -120,7 +120,9 @@ unsafe impl Driver for Queue {
     }
 
     unsafe fn write(&self, to: Handle, offset: usize, from: &[MaybeUninit<u8>]) -> Result<()> {
-        let (queue, bytes, from) = (self.queue.get(), from.len(), from.as_ptr().cast());
+        let queue = self.queue.get();
+        let bytes = from.len();
+        let from = from.as_ptr().cast();
         // SAFETY: the range is in the buffer, and a blocking write is done with the source on return.
         let queued = unsafe {
             cl::enqueue_write_buffer(queue, object(to), CL_BLOCKING, offset, bytes, from, 0, ptr::null())
@@ -129,7 +131,9 @@ unsafe impl Driver for Queue {
     }
 
     unsafe fn read(&self, to: &mut [MaybeUninit<u8>], from: Handle, offset: usize) -> Result<()> {
-        let (queue, bytes, to) = (self.queue.get(), to.len(), to.as_mut_ptr().cast());
+        let queue = self.queue.get();
+        let bytes = to.len();
+        let to = to.as_mut_ptr().cast();
         // SAFETY: the range is in the buffer, and a blocking read has ended on return.
         let queued = unsafe {
             cl::enqueue_read_buffer(queue, object(from), CL_BLOCKING, offset, bytes, to, 0, ptr::null())
@@ -158,7 +162,8 @@ unsafe impl Driver for Queue {
         buffers: &[Handle],
         parameters: &[MaybeUninit<u8>],
     ) -> Result<()> {
-        let (queue, kernel) = (self.queue.get(), object(kernel));
+        let queue = self.queue.get();
+        let kernel = object(kernel);
         let _arguments = self.loaded();
         let values = buffers.iter().map(|buffer| (size_of_val(&buffer.0), ptr::from_ref(&buffer.0).cast()));
         let shared = (shared_bytes > 0).then_some((shared_bytes as usize, ptr::null()));

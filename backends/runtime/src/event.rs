@@ -39,7 +39,8 @@ unsafe impl<C: Context> Marker for Event<C> {
     }
 
     fn since(&self, earlier: &dyn Marker) -> Option<Duration> {
-        let (earlier, mut milliseconds) = ((earlier as &dyn Any).downcast_ref::<Self>()?, 0.0);
+        let earlier = (earlier as &dyn Any).downcast_ref::<Self>()?;
+        let mut milliseconds = 0.0;
         let (from, to) = (object(earlier.event), object(self.event));
         // SAFETY: both events are live, and the call only writes the time.
         self.device.bound(|api| unsafe { call!(api.elapsed_time, &mut milliseconds, from, to) }).ok()?;

@@ -20,7 +20,8 @@ unsafe impl<C: Context> Graphs for Stream<C> {
     unsafe fn instantiate(&self, steps: &[Step<'_>]) -> Result<Box<dyn Replay>> {
         let instance = self.device.bound(|api| {
             // An adopted stream may be in use elsewhere, or be the default one, which cannot capture.
-            let (mut spare, mut instance) = (ptr::null_mut(), ptr::null_mut());
+            let mut spare = ptr::null_mut();
+            let mut instance = ptr::null_mut();
             // SAFETY: the stream and the graph are new, and each is destroyed after its last use.
             unsafe {
                 call!(api.create_stream, &mut spare, api.non_blocking)?;

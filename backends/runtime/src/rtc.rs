@@ -72,7 +72,9 @@ impl Compiler {
         let options = self.options.iter().map(String::as_str).chain([self.fusing[usize::from(source.fuse)]]);
         let options = options.chain(further.iter().copied()).map(c_string).collect::<Result<Vec<_>, _>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-        let (rtc, text, none) = (&self.rtc, c_string(source.text)?, ptr::null());
+        let rtc = &self.rtc;
+        let text = c_string(source.text)?;
+        let none = ptr::null();
 
         let mut program = ptr::null_mut();
         // SAFETY: the text and the name are C strings, and there are no headers.

@@ -45,7 +45,8 @@ impl Search<'_> {
             None => self.candidates(&environment),
         };
 
-        let (mut tried, mut refusals) = (HashSet::new(), Vec::new());
+        let mut tried = HashSet::new();
+        let mut refusals = Vec::new();
         for candidate in candidates {
             match Library::open(&candidate, self.symbol) {
                 Ok(library) if !tried.insert(library.fingerprint()) => {}

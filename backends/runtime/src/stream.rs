@@ -44,7 +44,8 @@ impl<C: Context> Stream<C> {
     /// # Safety
     /// The information and the compiler are those of the context's device.
     pub unsafe fn open(context: C, info: DeviceInfo, compiler: Compiler) -> Result<Box<dyn Driver>> {
-        let (api, mut stream) = (context.api(), ptr::null_mut());
+        let api = context.api();
+        let mut stream = ptr::null_mut();
         // SAFETY: the context is bound, and the call only writes `stream`.
         let created =
             context.bind().and_then(|()| unsafe { call!(api.create_stream, &mut stream, api.non_blocking) });
@@ -116,7 +117,8 @@ impl<C: Context> Stream<C> {
     }
 
     fn allocate_mailbox(&self, api: &Api, bytes: usize) -> Result<u64, Failure> {
-        let (mut host, mut device) = (ptr::null_mut(), 0);
+        let mut host = ptr::null_mut();
+        let mut device = 0;
         // SAFETY: the call only writes `host`.
         unsafe { call!(api.allocate_host, &mut host, bytes, api.mapped) }?;
         // SAFETY: the memory was just allocated as mapped.
@@ -360,7 +362,8 @@ pub(crate) unsafe fn launch(
     for (argument, buffer) in arguments.iter_mut().zip(buffers) {
         *argument = ptr::from_ref(&buffer.0).cast_mut().cast();
     }
-    let (kernel, arguments) = (object(kernel), arguments.as_mut_ptr());
+    let kernel = object(kernel);
+    let arguments = arguments.as_mut_ptr();
     // SAFETY: the caller matches the arguments to the kernel. They are only read, and before the return.
     unsafe {
         call!(api.launch, kernel, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, ptr::null_mut())

@@ -52,7 +52,9 @@ fn compare(
     mut sort: impl FnMut(Keys<'_>) -> einkorn::Result<()>,
 ) -> Result<()> {
     let mut keys = View::zeros(space, "keys", [len])?;
-    let (mut own, mut theirs, mut ratios) = (Vec::new(), Vec::new(), Vec::new());
+    let mut own = Vec::new();
+    let mut theirs = Vec::new();
+    let mut ratios = Vec::new();
     // The first round compiles the kernels and touches the pages.
     for round in 0..=rounds {
         space.parallel_for("fill", 0..len, kernel!(|i| keys[i] = key(i)))?;
@@ -88,7 +90,8 @@ fn by_rayon(len: usize, sort: fn(&mut [u32])) -> Result<f64> {
 }
 
 fn graphs(space: &AnySpace) -> Result<()> {
-    let (mut x, mut graph) = (View::<f32, 1, _>::zeros(space, "x", [1024])?, Graph::new());
+    let mut x = View::<f32, 1, _>::zeros(space, "x", [1024])?;
+    let mut graph = Graph::new();
     let mut steps = || {
         (0..20)
             .try_for_each(|k| space.parallel_for("step", 0..1024, kernel!(|i| x[i] = 0.5 * x[i] + k as f32)))
@@ -99,7 +102,8 @@ fn graphs(space: &AnySpace) -> Result<()> {
             Ok(space.fence()?)
         })
     };
-    let (launched, replayed) = (time(false)?, time(true)?);
+    let launched = time(false)?;
+    let replayed = time(true)?;
     println!(
         "\n20 small kernels: {:.1} µs launched, {:.1} µs in a graph ({:.2} of the time), which was replayed {} times",
         1e6 * launched,

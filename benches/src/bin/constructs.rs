@@ -11,7 +11,8 @@ const LENGTH: usize = SIDE * SIDE;
 
 /// The best nanoseconds an element, over 300 ms.
 fn best(mut step: impl FnMut() -> Result<()>) -> Result<f64> {
-    let (begun, mut best) = (Instant::now(), f64::INFINITY);
+    let begun = Instant::now();
+    let mut best = f64::INFINITY;
     while begun.elapsed().as_millis() < 300 {
         let start = Instant::now();
         step()?;
@@ -29,7 +30,9 @@ fn values() -> Vec<f32> {
 }
 
 fn stencils(space: &Serial) -> Result<()> {
-    let (n, old, mut new) = (black_box(SIDE), values(), vec![0.0; LENGTH]);
+    let n = black_box(SIDE);
+    let old = values();
+    let mut new = vec![0.0; LENGTH];
     let slices = best(|| {
         for j in 1..n - 1 {
             for at in j * n + 1..j * n + n - 1 {

@@ -45,7 +45,8 @@ fn arguments<T: Real>([low, high]: [f64; 2], step: f64) -> Result<View<T, 1, ein
 
 /// The best of batches of 20 launches, over 30 ms.
 fn nanoseconds(mut launch: impl FnMut() -> einkorn::Result<()>) -> Result<f64> {
-    let (begun, mut best) = (Instant::now(), f64::INFINITY);
+    let begun = Instant::now();
+    let mut best = f64::INFINITY;
     while begun.elapsed().as_millis() < 30 {
         let start = Instant::now();
         (0..20).try_for_each(|_| launch())?;
@@ -63,7 +64,8 @@ macro_rules! functions {
     }),*]};
     (@time $t:ident $name:ident $($second:ident)?) => {
         |range| {
-            let (space, x) = (Serial::new(), arguments::<$t>(range, 0.618_033_988_749_895)?);
+            let space = Serial::new();
+            let x = arguments::<$t>(range, 0.618_033_988_749_895)?;
             $(let $second = arguments::<$t>(range, 0.754_877_666_246_693)?;)?
             let mut results = View::<$t, 1, _>::zeros(&space, "results", [LENGTH])?;
             nanoseconds(|| space.parallel_for(stringify!($name), 0..LENGTH, kernel!(|i| results[i] = x[i].$name($($second[i])?))))

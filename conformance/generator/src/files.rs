@@ -66,7 +66,8 @@ pub fn batches(seeds: &[u64], folder: &Path) -> Vec<(String, String)> {
 /// These programs are plain Rust, in which each expression of a primitive type has become
 /// `tap(number, expression)`. `TAPPED` has each program's seed, count of taps and function. Programs on lanes are left out.
 pub fn tapped(seeds: &[u64], folder: &Path) -> Vec<(String, String)> {
-    let (mut files, mut list) = (Vec::new(), String::new());
+    let mut files = Vec::new();
+    let mut list = String::new();
     let seeds: &[u64] = &seeds.iter().copied().filter(|&seed| lane_type(seed).is_none()).collect::<Vec<_>>();
     for &seed in seeds {
         let mut writer = Writer::new(seed, true);

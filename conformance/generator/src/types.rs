@@ -81,7 +81,8 @@ impl Type {
 
     /// The integer of a primitive number's width.
     pub(crate) fn with_sign(&self, signed: bool) -> Self {
-        let (name, candidates) = (self.to_string(), if signed { SIGNED } else { UNSIGNED });
+        let name = self.to_string();
+        let candidates = if signed { SIGNED } else { UNSIGNED };
         Self::Int(candidates.into_iter().find(|other| other[1..] == name[1..]).expect("a primitive number"))
     }
 

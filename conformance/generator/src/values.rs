@@ -22,7 +22,8 @@ pub(crate) fn bits(random: &mut Random, ty: &Type) -> u128 {
 
 fn integer(random: &mut Random, width: u32) -> u128 {
     let power = 1_u128 << random.below(width as usize);
-    let (top, nudge) = (1_u128 << (width - 1), (random.below(3) as u128).wrapping_sub(1));
+    let top = 1_u128 << (width - 1);
+    let nudge = (random.below(3) as u128).wrapping_sub(1);
     let any = u128::from(random.bits()) << 64 | u128::from(random.bits());
     match random.below(9) {
         0 | 1 => random.below(12) as u128,

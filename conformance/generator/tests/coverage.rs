@@ -29,7 +29,8 @@ fn missing(seeds: std::ops::Range<u64>) -> BTreeSet<String> {
 
 #[test]
 fn the_suite_has_every_form_and_many_pairs_of_operation_and_type() {
-    let (missing, all) = (missing(SUITE_SEEDS), einkorn_generator::constructs().len());
+    let missing = missing(SUITE_SEEDS);
+    let all = einkorn_generator::constructs().len();
     println!("the suite has {} of {all} constructs", all - missing.len());
     let is_form = |name: &&String| !name.contains(" on ") && !name.contains(" as ");
     assert_eq!(missing.iter().find(is_form), None);

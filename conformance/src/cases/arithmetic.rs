@@ -257,7 +257,9 @@ fn literals_take_the_types_that_rustc_gives_them<E: ExecutionSpace>(space: &E) -
 
 fn fusing_is_the_users_choice<E: ExecutionSpace>(space: &E) -> Result<()> {
     fn check<T: Real, E: ExecutionSpace>(space: &E, epsilon: T) -> Result<()> {
-        let (a, c, residue) = (T::ONE + epsilon, -T::ONE - epsilon - epsilon, epsilon * epsilon);
+        let a = T::ONE + epsilon;
+        let c = -T::ONE - epsilon - epsilon;
+        let residue = epsilon * epsilon;
         let got = evaluate!(space, [(a, c)], |(a, c)| (a * a + c, a.mul_add(a, c)));
         assert_eq!(got, [(T::ZERO, residue)], "for `a * a + c` and `a.mul_add(a, c)` at {a:?}, {c:?}");
 

@@ -7,9 +7,12 @@ use crate::support::vector;
 
 fn numbers<T: AtomicNum, E: ExecutionSpace>(space: &E) -> Result<()> {
     let of = |value: i32| -> T { value.cast() };
-    let (mut cells, mut seen) =
-        (vector(space, "cells", &[of(12); 19])?, View::<[T; 18], 1, _>::zeros(space, "seen", [1])?);
-    let (a, five, twelve, twenty) = (cells.atomic(), of(5), of(12), of(20));
+    let mut cells = vector(space, "cells", &[of(12); 19])?;
+    let mut seen = View::<[T; 18], 1, _>::zeros(space, "seen", [1])?;
+    let a = cells.atomic();
+    let five = of(5);
+    let twelve = of(12);
+    let twenty = of(20);
     space.parallel_for(
         "each",
         0..1,
@@ -45,7 +48,8 @@ fn numbers<T: AtomicNum, E: ExecutionSpace>(space: &E) -> Result<()> {
 
     // Below zero for signed types, and past the signed range for the others.
     let far = T::MAX / of(2) + T::MAX / of(4);
-    let (n, low) = (3000, if T::MIN < T::ZERO { of(-7) } else { of(7) });
+    let n = 3000;
+    let low = if T::MIN < T::ZERO { of(-7) } else { of(7) };
     let mut totals = View::from_slice(space, "totals", [2, 3], &[0, 6000, 1, 100, 100, 0].map(of))?;
     let a = totals.atomic();
     space.parallel_for(
@@ -74,9 +78,11 @@ fn numbers<T: AtomicNum, E: ExecutionSpace>(space: &E) -> Result<()> {
 fn integers<T: AtomicNum + Int, E: ExecutionSpace>(space: &E) -> Result<()> {
     numbers::<T, E>(space)?;
     let of = |value: i32| -> T { value.cast() };
-    let (mut cells, mut seen) =
-        (vector(space, "cells", &[of(12); 15])?, View::<[T; 15], 1, _>::zeros(space, "seen", [1])?);
-    let (a, ten, twelve) = (cells.atomic(), of(10), of(12));
+    let mut cells = vector(space, "cells", &[of(12); 15])?;
+    let mut seen = View::<[T; 15], 1, _>::zeros(space, "seen", [1])?;
+    let a = cells.atomic();
+    let ten = of(10);
+    let twelve = of(12);
     space.parallel_for(
         "bits",
         0..1,
@@ -116,11 +122,10 @@ fn floats_of_32_bits<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_sum_keeps_subnormal_numbers<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (least, normal) = (f32::from_bits(1), f32::MIN_POSITIVE);
-    let (mut sums, terms) = (
-        vector(space, "sums", &[0.0, 1.5 * normal, least])?,
-        vector(space, "terms", &[least, -normal, 1.0])?,
-    );
+    let least = f32::from_bits(1);
+    let normal = f32::MIN_POSITIVE;
+    let mut sums = vector(space, "sums", &[0.0, 1.5 * normal, least])?;
+    let terms = vector(space, "terms", &[least, -normal, 1.0])?;
     let shared = sums.atomic();
     space.parallel_for(
         "add",
@@ -159,8 +164,8 @@ fn ticket<M: MemorySpace>(counter: Atomic<'_, u32, 0, M>) -> u32 {
 }
 
 fn tickets_are_unique_through_copies_of_a_handle<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (mut counter, mut tickets) =
-        (View::zeros(space, "counter", [])?, View::zeros(space, "tickets", [2000])?);
+    let mut counter = View::zeros(space, "counter", [])?;
+    let mut tickets = View::zeros(space, "tickets", [2000])?;
     let handle = counter.atomic();
     let copy = handle;
     space.parallel_for(

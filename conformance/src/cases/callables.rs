@@ -49,15 +49,16 @@ fn add_twice<M: MemorySpace>(mut tally: Tally<'_, M>, row: usize, x: &View<i32, 
 }
 
 fn matrix<E: ExecutionSpace>(space: &E, shift: Option<i32>) -> Result<Csr<i32, E::Memory>> {
-    let (offsets, entries) =
-        (vector(space, "offsets", &[0, 2, 2, 3])?, vector(space, "entries", &[(0, 1), (2, 2), (1, -3)])?);
+    let offsets = vector(space, "offsets", &[0, 2, 2, 3])?;
+    let entries = vector(space, "entries", &[(0, 1), (2, 2), (1, -3)])?;
     Ok(Csr { hidden: 1, offsets, entries, shift })
 }
 
 fn a_struct_of_views_is_borrowed_whole<E: ExecutionSpace>(space: &E) -> Result<()> {
     let x = vector(space, "x", &[1, 10, 100])?;
     for (shift, expected) in [(None, [201, 0, -30]), (Some(2), [203, 20, 170])] {
-        let (a, mut y) = (Box::new(matrix(space, shift)?), vector(space, "y", &[0; 4])?);
+        let a = Box::new(matrix(space, shift)?);
+        let mut y = vector(space, "y", &[0; 4])?;
         let mut product = kernel!(|i| y[i] = a.row_times(i, &x));
         space.parallel_for("product", 0..3, &mut product)?;
         let failed = fault(space, space.parallel_for("product", 3..4, product));
@@ -66,7 +67,8 @@ fn a_struct_of_views_is_borrowed_whole<E: ExecutionSpace>(space: &E) -> Result<(
         assert_eq!(y.to_vec()?[..3], expected, "for {shift:?}");
     }
 
-    let (a, mut sums) = (matrix(space, None)?, vector(space, "sums", &[0, 0])?);
+    let a = matrix(space, None)?;
+    let mut sums = vector(space, "sums", &[0, 0])?;
     let tally = Tally(&a, sums.atomic(), [2, 3]);
     space.parallel_for("tally", 0..3, kernel!(|i| add_twice(tally, i, &x)))?;
     // The macro cannot see into a method, so these are refused at the launch.
@@ -111,7 +113,8 @@ where
 }
 
 fn a_generic_kernel_takes_a_callable<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (weights, bias) = (vector(space, "weights", &[2, 3, 4])?, 7);
+    let weights = vector(space, "weights", &[2, 3, 4])?;
+    let bias = 7;
     let weighted = device_fn!(|value: i32, i| value * weights[i] + bias);
     assert_eq!(map(space, &[1, 2, 3], &weighted)?, [9, 13, 19]);
     assert_eq!(

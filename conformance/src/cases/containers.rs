@@ -119,7 +119,8 @@ fn racing_inserts_make_one_entry<E: ExecutionSpace>(space: &E) -> Result<()> {
     assert_eq!(space.parallel_reduce("look up", 0..x.len(), Sum, look_up)?, squares);
 
     // An insert gives the slot that a look-up does, by which the values can be changed.
-    let (mut slots, inserter) = (View::zeros(space, "slots", [x.len()])?, tally.inserter());
+    let mut slots = View::zeros(space, "slots", [x.len()])?;
+    let inserter = tally.inserter();
     space.parallel_for(
         "slots",
         0..x.len(),

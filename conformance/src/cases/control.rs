@@ -175,7 +175,9 @@ fn match_takes_the_first_arm_that_fits<E: ExecutionSpace>(space: &E) -> Result<(
 #[allow(clippy::mut_range_bound)]
 fn a_loops_bounds_are_read_once<E: ExecutionSpace>(space: &E) -> Result<()> {
     agrees!(space, [0, 3], |start| {
-        let (mut bound, mut rounds, mut sum) = (start, 0, 0);
+        let mut bound = start;
+        let mut rounds = 0;
+        let mut sum = 0;
         for mut k in 0..bound {
             bound += 2;
             k *= 10;

@@ -48,10 +48,12 @@ fn twice<M: MemorySpace>(table: &View<u32, 1, M>, at: usize) -> u32 {
 }
 
 fn every_kind_of_fault_is_reported<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (table, empty) = (vector(space, "table", &[1, 9])?, vector::<E, u32>(space, "empty", &[])?);
-    let (mut cells, numbers) =
-        (vector(space, "cells", &[0_u32])?, vector(space, "numbers", &[0, -1, i32::MIN])?);
-    let (shared, short) = (cells.atomic(), [1, 2]);
+    let table = vector(space, "table", &[1, 9])?;
+    let empty = vector::<E, u32>(space, "empty", &[])?;
+    let mut cells = vector(space, "cells", &[0_u32])?;
+    let numbers = vector(space, "numbers", &[0, -1, i32::MIN])?;
+    let shared = cells.atomic();
+    let short = [1, 2];
     let assertion = |message: &str| FaultKind::Assertion { message: message.to_owned() };
     let expected = [
         out_of_bounds("table", &[usize::MAX], &[2]),
@@ -153,7 +155,8 @@ fn a_fault_ends_an_endless_loop<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_fault_in_any_pattern_leaves_the_space_usable<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (n, x) = (20_000, vector(space, "x", &[1_u32; 20_000])?);
+    let n = 20_000;
+    let x = vector(space, "x", &[1_u32; 20_000])?;
     for stage in [1, 2, 3, 4, 5, 6, 0] {
         let bad = |own: u32| if stage == own { 12_345 } else { usize::MAX };
         let (value, join, first, second, nested, body) = (bad(1), bad(2), bad(3), bad(4), bad(5), bad(6));
@@ -249,7 +252,8 @@ fn frames_have_a_limit<E: ExecutionSpace>(space: &E) -> Result<()> {
 
 fn a_queued_loop_does_not_run_on_what_a_fault_left<E: ExecutionSpace>(space: &E) -> Result<()> {
     for pattern in 0..3 {
-        let (x, mut start) = (vector(space, "x", &[27_u64])?, vector(space, "start", &[0])?);
+        let x = vector(space, "x", &[27_u64])?;
+        let mut start = vector(space, "start", &[0])?;
         let launched =
             space.parallel_for("fill", 0..1, kernel!(|i| start[i] = x[i + 50])).and_then(
                 |()| match pattern {

@@ -40,7 +40,8 @@ fn a_divisor_may_be_a_shift_that_overflowed<E: ExecutionSpace>(space: &E) -> Res
 /// PoCL 3.1 ran such a loop in all threads of a block, also in those that had no index.
 fn a_loop_that_all_indices_share_runs_only_for_them<E: ExecutionSpace>(space: &E) -> Result<()> {
     let a = View::from_fn(space, "a", Shape::right([16, 9]), |[i, _]| i as u32 + 1)?;
-    let (few, x) = (a.subview((..3, ..))?, View::from_elem(space, "x", [9], 2_u32)?);
+    let few = a.subview((..3, ..))?;
+    let x = View::from_elem(space, "x", [9], 2_u32)?;
     let mut all = View::<u32, 2, _>::zeros(space, "y", Shape::right([3, 16]))?;
 
     let mut y = all.subview_mut((0, ..3))?;

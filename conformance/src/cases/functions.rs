@@ -50,8 +50,10 @@ fn bump_twice<T: Num, const N: usize>(row: &mut [T; N], (k, by): (usize, T)) {
 const STEPS: [i32; 2] = [100, 200];
 
 fn references_may_point_to_any_memory<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (x, captured) = (vector(space, "x", &[1, 2])?, [1000, 2000]);
-    let (mut y, mut rows) = (vector(space, "y", &[10, 20])?, vector(space, "rows", &[[1.0_f32; 3]; 2])?);
+    let x = vector(space, "x", &[1, 2])?;
+    let captured = [1000, 2000];
+    let mut y = vector(space, "y", &[10, 20])?;
+    let mut rows = vector(space, "rows", &[[1.0_f32; 3]; 2])?;
     space.parallel_for(
         "bump",
         0..2,
@@ -118,11 +120,10 @@ fn smooth<T: Num, M: MemorySpace>(x: &View<T, 1, M>, centre: usize) -> T {
 }
 
 fn functions_take_views<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (floats, table) = (
-        vector(space, "floats", &[1.0_f32, 2.0, 4.0])?,
-        View::from_slice(space, "table", [3, 2], &[1, 9, 2, 9, 3, 9])?,
-    );
-    let (reference, column) = (&floats, table.subview((.., 0))?);
+    let floats = vector(space, "floats", &[1.0_f32, 2.0, 4.0])?;
+    let table = View::from_slice(space, "table", [3, 2], &[1, 9, 2, 9, 3, 9])?;
+    let reference = &floats;
+    let column = table.subview((.., 0))?;
     let got = evaluate!(space, [1], |k| {
         let alias = &column;
         (smooth(&floats, k), smooth(reference, k), smooth(&column, k), smooth(alias, k) + alias[2])

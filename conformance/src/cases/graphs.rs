@@ -36,7 +36,9 @@ fn a_graph_is_instantiated_once_and_repeats<E: ExecutionSpace>(space: &E) -> Res
 
     const N: usize = 20_000;
     let zeros = |label| View::<u32, 1, _>::zeros(space, label, [N]);
-    let (mut root, mut left, mut right) = (zeros("root")?, zeros("left")?, zeros("right")?);
+    let mut root = zeros("root")?;
+    let mut left = zeros("left")?;
+    let mut right = zeros("right")?;
     let mut totals = View::<u32, 1, _>::zeros(space, "totals", [3])?;
     let mut graph = Graph::new();
     for round in 1..=6_u32 {
@@ -66,7 +68,8 @@ fn a_graph_is_instantiated_once_and_repeats<E: ExecutionSpace>(space: &E) -> Res
 
 fn a_run_that_differs_gives_its_own_answer<E: ExecutionSpace>(space: &E) -> Result<()> {
     let (mut x, mut y) = (vector(space, "x", &[1_u32])?, vector(space, "y", &[2_u32])?);
-    let (mut graph, mut expected) = (Graph::new(), [1, 2]);
+    let mut graph = Graph::new();
+    let mut expected = [1, 2];
     for added in [1, 1, 1, 1, 1, 1, 2, 3] {
         graph
             .run(space, || affine(space, &mut x, (2, 0)).and_then(|()| affine(space, &mut x, (1, added))))?;
@@ -95,8 +98,10 @@ fn a_run_that_differs_gives_its_own_answer<E: ExecutionSpace>(space: &E) -> Resu
 }
 
 fn a_graph_runs_on_another_queue_and_within_another<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (other, mut x) = (space.new_queue()?, vector(space, "x", &[0_u32; 500])?);
-    let (mut graph, mut inner) = (Graph::new(), Graph::new());
+    let other = space.new_queue()?;
+    let mut x = vector(space, "x", &[0_u32; 500])?;
+    let mut graph = Graph::new();
+    let mut inner = Graph::new();
     for queue in [space, space, space, &other, space, &other, &other] {
         graph.run(queue, || {
             affine(queue, &mut x, (2, 0))?;
@@ -109,8 +114,10 @@ fn a_graph_runs_on_another_queue_and_within_another<E: ExecutionSpace>(space: &E
 }
 
 fn a_fault_in_a_replay_names_its_kernel<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (mut at, table) = (vector(space, "at", &[0_u32])?, vector(space, "table", &[4_u32, 5, 6])?);
-    let (mut graph, mut found) = (Graph::new(), vector(space, "found", &[0_u32])?);
+    let mut at = vector(space, "at", &[0_u32])?;
+    let table = vector(space, "table", &[4_u32, 5, 6])?;
+    let mut graph = Graph::new();
+    let mut found = vector(space, "found", &[0_u32])?;
     let mut step = |at: &mut View<u32, 1, E::Memory>| {
         graph.run(space, || {
             space.parallel_for("look up", 0..1, kernel!(|i| found[i] = table[at[i]]))?;

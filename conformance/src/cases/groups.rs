@@ -17,8 +17,10 @@ fn threads(space: &impl ExecutionSpace, asked: usize) -> usize {
 }
 
 fn exchanges_stay_within_a_group<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (jobs, distances) = (11, [0, 1, 3, 2, 7, 16, 31, 32, 63, 64, (1 << 32) + 1]);
-    let (data, by) = (noise(jobs * 64), vector(space, "by", &distances)?);
+    let jobs = 11;
+    let distances = [0, 1, 3, 2, 7, 16, 31, 32, 63, 64, (1 << 32) + 1];
+    let data = noise(jobs * 64);
+    let by = vector(space, "by", &distances)?;
     let x = View::from_slice(space, "x", [jobs, 64], &data)?;
     for asked in [1, 2, 8, 32, 64] {
         let mut y = View::<[u64; 10], 3, _>::zeros(space, "y", [1, jobs, 64])?;
@@ -48,16 +50,19 @@ fn exchanges_stay_within_a_group<E: ExecutionSpace>(space: &E) -> Result<()> {
             });
         });
         space.parallel_for("exchange", Teams::new(1), exchange)?;
-        let (size, got) = (threads(space, asked), y.to_vec()?);
+        let size = threads(space, asked);
+        let got = y.to_vec()?;
         for (job, d) in distances.into_iter().enumerate() {
             let values = &data[64 * job..][..size];
             let ballot = values.iter().rev().fold(0, |bits, value| bits << 1 | value & 1);
             let votes = u64::from(ballot != 0) + 2 * u64::from(ballot.count_ones() as usize == size);
             let sum = values.iter().fold(0_u64, |sum, &value| sum.wrapping_add(value));
             for (rank, &own) in values.iter().enumerate() {
-                let (from, at) =
-                    (values[(d + rank) % size], |other: usize| *values.get(other).unwrap_or(&own));
-                let (up, down, xor) = (at(rank.wrapping_sub(d)), at(rank + d), at(rank ^ d));
+                let from = values[(d + rank) % size];
+                let at = |other: usize| *values.get(other).unwrap_or(&own);
+                let up = at(rank.wrapping_sub(d));
+                let down = at(rank + d);
+                let xor = at(rank ^ d);
                 let peers = |mask: u64| {
                     values
                         .iter()
@@ -89,9 +94,11 @@ fn a_group_multiplies_a_sparse_row<E: ExecutionSpace>(space: &E) -> Result<()> {
     let lengths = noise(rows).into_iter().map(|bits| bits as usize % 9 * (bits as usize >> 8 & 15));
     let ends = lengths.scan(0, |end, length| Some(*end + length).inspect(|next| *end = *next));
     let offsets: Vec<_> = [0].into_iter().chain(ends).collect();
-    let (data, operand) = (noise(offsets[rows]), noise(50));
-    let (starts, entries, x) =
-        (vector(space, "starts", &offsets)?, vector(space, "entries", &data)?, vector(space, "x", &operand)?);
+    let data = noise(offsets[rows]);
+    let operand = noise(50);
+    let starts = vector(space, "starts", &offsets)?;
+    let entries = vector(space, "entries", &data)?;
+    let x = vector(space, "x", &operand)?;
     let dot = |row: &[usize]| {
         let terms =
             data[row[0]..row[1]].iter().map(|&entry| entry.wrapping_mul(operand[entry as usize % 50]));
@@ -122,7 +129,8 @@ fn a_group_multiplies_a_sparse_row<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_groups_write_is_seen_by_its_next_pattern<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (jobs, n) = (9, 21);
+    let jobs = 9;
+    let n = 21;
     let mut y = View::<usize, 3, _>::zeros(space, "y", [2, jobs, n])?;
     let reverse = kernel!(|team: Team| {
         let own = team.league_rank();

@@ -158,7 +158,8 @@ fn integers_round_once<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn operators<T: Half, E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (tiny, near_one) = (T::of(1), T::ONE + T::EPSILON);
+    let tiny = T::of(1);
+    let near_one = T::ONE + T::EPSILON;
     let edges = [T::ZERO, tiny, T::MIN_POSITIVE, T::ONE, near_one, num(1.5), T::MAX, T::INFINITY, T::NAN];
     let edges: Vec<T> = edges.into_iter().flat_map(|x| [x, -x]).collect();
     let mut inputs: Vec<[T; 3]> = (0..edges.len().pow(3))
@@ -193,7 +194,8 @@ fn operators<T: Half, E: ExecutionSpace>(space: &E) -> Result<()> {
         for ((got, exact), name) in rounded.into_iter().chain(signs).zip(exact).zip(names) {
             assert_half(got, ties.round(exact), name, input);
         }
-        let (product, sum) = (a * b, a * b + c);
+        let product = a * b;
+        let sum = a * b + c;
         let error = (product - (sum - (sum - product))) + (c - (sum - product));
         assert_half(fused, ties.round_sum(sum, error), "mul_add", input);
         assert_eq!(order, [a == b, a != b, a < b, a <= b, a > b, a >= b], "for {input:?}");
@@ -263,7 +265,8 @@ fn generic_code_needs_no_doubles<E: ExecutionSpace>(space: &E) -> Result<()> {
     });
     for (got, (sign, quotient)) in outputs.into_iter().zip([(-1.0, 3.0), (1.0, -3.0)]) {
         let expected = |constant| [constant, sign, quotient, sign * f32::INFINITY, f32::NEG_INFINITY];
-        let (single, half) = (expected(1.0 + 1.0 / 2048.0), expected(1.0 + 1.0 / 1024.0).map(f16::from_f32));
+        let single = expected(1.0 + 1.0 / 2048.0);
+        let half = expected(1.0 + 1.0 / 1024.0).map(f16::from_f32);
         assert_same(got, (single, half, [-128, -3, 0, 0], u64::MAX), sign);
     }
     Ok(())

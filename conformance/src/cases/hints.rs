@@ -33,7 +33,9 @@ fn unrolling_changes_no_result<E: ExecutionSpace>(space: &E) -> Result<()> {
         space,
         [0_u32, 1, 5, 9],
         |n| {
-            let (mut sum, mut digits, mut rest) = (0, 0, n);
+            let mut sum = 0;
+            let mut digits = 0;
+            let mut rest = n;
             #[unroll(4)]
             'outer: for k in 0..n {
                 if k % 3 == 0 {
@@ -69,7 +71,8 @@ fn is_host_picks_one_branch<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_signed_index_is_shifted_into_a_subscript<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (mut y, halo) = (View::<i32, 2, _>::zeros(space, "y", [5, 3])?, 2);
+    let mut y = View::<i32, 2, _>::zeros(space, "y", [5, 3])?;
+    let halo = 2;
     let kernel = kernel!(|[i, j]: [i32; 2]| y[[(i + halo) as usize, j as usize]] += 10 * i + j);
     space.parallel_for("signed", [-2..3, 0..3], kernel)?;
     assert_eq!(y.to_vec()?, (-2..3).flat_map(|i| (0..3).map(move |j| 10 * i + j)).collect::<Vec<_>>());
@@ -110,7 +113,8 @@ fn a_collective_that_only_some_threads_reach_is_refused<E: ExecutionSpace>(space
         verdict!(|_, group| total_unless_first(&group, x[group.rank()])),
         // It varies only from the second round on.
         verdict!(|_, group| {
-            let (mut early, mut late) = (0, 0);
+            let mut early = 0;
+            let mut late = 0;
             while group.any(true) && early < 1 {
                 early = late;
                 note_rank(&group, &mut late);
@@ -150,7 +154,8 @@ fn sized(team: &Team, n: usize) -> usize {
 }
 
 fn scratch_has_extents_that_are_known_at_the_launch<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (x, halo) = (vector(space, "x", &[5_usize; 6])?, 3_u32);
+    let x = vector(space, "x", &[5_usize; 6])?;
+    let halo = 3_u32;
     let kernel = kernel!(|team: Team| {
         let width = (x.extent(0) << 2 >> 2) / (1 << 1) + halo as usize;
         let tile = team.scratch::<u16>([width, x.len() - 1]);

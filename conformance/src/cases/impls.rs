@@ -84,8 +84,8 @@ fn a_visible_field_comes_before_deref<E: ExecutionSpace>(space: &E) -> Result<()
 }
 
 fn what_rust_finds_through_deref_is_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (p, span) =
-        (vector(space, "p", &[SAMPLE])?, vector(space, "span", &[Span { ends: [10, 30], owner: 7 }])?);
+    let p = vector(space, "p", &[SAMPLE])?;
+    let span = vector(space, "span", &[Span { ends: [10, 30], owner: 7 }])?;
     let pair = vector(space, "pair", &[Pair { both: (10, 30), owner: 7 }])?;
     let typed = kernel!(|_| {
         let body: &Body = &p[0];

@@ -257,7 +257,8 @@ fn vectors_are_elements_and_reduce_in_a_fixed_order<E: ExecutionSpace>(space: &E
     let values: Vec<f32> =
         fractions(70).into_iter().map(|fraction| (40.0 * fraction).exp2() as f32).collect();
     let inputs: Vec<Seven> = values.chunks(7).map(|lanes| Simd::from_fn(|k| lanes[k])).collect();
-    let (x, offset) = (vector(space, "x", &inputs)?, Simd::from_array([1_i16, -2]));
+    let x = vector(space, "x", &inputs)?;
+    let offset = Simd::from_array([1_i16, -2]);
     let mut y = View::zeros(space, "y", [x.len()])?;
     let reduce = kernel!(|i| {
         let (lanes, middle) = (x[i], x[i].simd_gt(1e6) & !Seven::iota().cast::<u8>().simd_eq(3));
@@ -288,9 +289,10 @@ fn vectors_are_elements_and_reduce_in_a_fixed_order<E: ExecutionSpace>(space: &E
 
 fn tables_are_looked_up_and_gathered<E: ExecutionSpace>(space: &E) -> Result<()> {
     let rows: [[i8; 25]; 2] = [1, -3].map(|step| std::array::from_fn(|k| step * (k as i8 + 1)));
-    let (matrix, words) = (vector(space, "matrix", &rows)?, noise(256));
-    let (table, letters) =
-        (vector(space, "table", &words)?, vector(space, "letters", &Vec::from_iter(0..=255_u8))?);
+    let matrix = vector(space, "matrix", &rows)?;
+    let words = noise(256);
+    let table = vector(space, "table", &words)?;
+    let letters = vector(space, "letters", &Vec::from_iter(0..=255_u8))?;
     let mut scores = View::<i16, 2, _>::zeros(space, "scores", [2, 256])?;
     let mut gathered = View::<u64, 2, _>::zeros(space, "gathered", [2, 256])?;
     let both = kernel!(|(row, i): (usize, Lanes<i16>)| {
@@ -369,7 +371,9 @@ fn a_chain_of_packed_sums_and_maxima<E: ExecutionSpace>(space: &E) -> Result<()>
     let score = |bits: u64| Pair::from_fn(|k| (bits >> (8 * k)) as i16 % 9);
     let scores: Vec<Pair> = noise(40 * 5 * 16).into_iter().map(score).collect();
     let table = View::<[Pair; 16], 2, _>::from_slice(space, "table", [40, 5], scores.as_chunks().0)?;
-    let (mut best, open, extend) = (View::zeros(space, "best", [5])?, Pair::splat(-12), Pair::splat(-1));
+    let mut best = View::zeros(space, "best", [5])?;
+    let open = Pair::splat(-12);
+    let extend = Pair::splat(-1);
     let align = kernel!(|i| {
         let (mut h, mut e, mut top) = ([Pair::ZERO; 16], [Pair::ZERO; 16], Pair::ZERO);
         for row in 0..table.extent(0) {
@@ -386,9 +390,12 @@ fn a_chain_of_packed_sums_and_maxima<E: ExecutionSpace>(space: &E) -> Result<()>
     });
     space.parallel_for("align", 0..5, align)?;
     let expected = |i: usize, lane: usize| {
-        let (mut h, mut e, mut top) = ([0; 16], [0; 16], 0);
+        let mut h = [0; 16];
+        let mut e = [0; 16];
+        let mut top = 0;
         for row in scores.chunks(16).skip(i).step_by(5) {
-            let (mut diagonal, mut f) = (0, 0);
+            let mut diagonal = 0;
+            let mut f = 0;
             for j in 0..16 {
                 let cell = (diagonal + row[j].as_slice()[lane]).max(e[j]).max(f).max(0);
                 (diagonal, h[j], top) = (h[j], cell, top.max(cell));
@@ -417,7 +424,8 @@ fn vectors_move_through_windows_and_parts<E: ExecutionSpace>(space: &E) -> Resul
 }
 
 fn native_vectors_are_captured_and_subscripts_shifted<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (x, factor) = (View::from_fn(space, "x", [70], |[i]| (i * i) as i16)?, Simd::<i16>::splat(3));
+    let x = View::from_fn(space, "x", [70], |[i]| (i * i) as i16)?;
+    let factor = Simd::<i16>::splat(3);
     let mut y = View::<i16, 1, _>::zeros(space, "y", [70])?;
     let mut slope = kernel!(|i: Lanes<i16>| y[i] = factor * (x[i + 1] - x[i - 1]));
     assert_out_of_bounds(

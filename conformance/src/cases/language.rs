@@ -17,7 +17,8 @@ fn variables_are_copies<E: ExecutionSpace>(space: &E) -> Result<()> {
         for _ in 0..rounds {
             (c, d) = (d, c + d);
         }
-        let (mut width, mut halvings) = (256 / 2, 0);
+        let mut width = 256 / 2;
+        let mut halvings = 0;
         while width > rounds {
             width /= 2;
             halvings += 1;
@@ -40,8 +41,19 @@ fn names_shadow_and_never_clash_with_c<E: ExecutionSpace>(space: &E) -> Result<(
             let x = x * 10;
             x
         };
-        let (int, kernel, local, half, scope, global, float4) = (x, x + 1, x + 2, x + 3, x + 4, x + 5, x + 6);
-        let (min, NAN, linux, größe, r#type, threadIdx) = (int + kernel, local, half, scope, global, float4);
+        let int = x;
+        let kernel = x + 1;
+        let local = x + 2;
+        let half = x + 3;
+        let scope = x + 4;
+        let global = x + 5;
+        let float4 = x + 6;
+        let min = int + kernel;
+        let NAN = local;
+        let linux = half;
+        let größe = scope;
+        let r#type = global;
+        let threadIdx = float4;
         let (__cx, ek_main, x_1, t, fast, _, __slot0) = (min, NAN, linux, größe, r#type, 0, threadIdx);
         let later;
         if x > 0 {
@@ -85,7 +97,8 @@ fn records_have_one_layout_everywhere<E: ExecutionSpace>(space: &E) -> Result<()
 }
 
 fn references_reach_locals_and_elements<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (scale, mut y) = (&3, vector(space, "y", &[(1, [2, 3]), (4, [5, 6])])?);
+    let scale = &3;
+    let mut y = vector(space, "y", &[(1, [2, 3]), (4, [5, 6])])?;
     space.parallel_for(
         "references",
         0..2,
@@ -105,7 +118,8 @@ fn references_reach_locals_and_elements<E: ExecutionSpace>(space: &E) -> Result<
 
 fn subscripts_may_be_any_unsigned_integer<E: ExecutionSpace>(space: &E) -> Result<()> {
     let x = View::from_slice(space, "x", [2, 3], &[1, 2, 3, 4, 5, 6])?;
-    let (row, zero) = (vector(space, "row", &[7, 8, 9])?, View::from_slice(space, "zero", [], &[10])?);
+    let row = vector(space, "row", &[7, 8, 9])?;
+    let zero = View::from_slice(space, "zero", [], &[10])?;
     let got = evaluate!(space, [(1_u8, 2_u32)], |(small, word)| {
         let at = [small as usize, 1];
         let shape = (x.len(), x.extents(), x.extent(1), x.extent(at[0] - 1), row.is_empty(), zero.len());
@@ -161,7 +175,8 @@ fn advance(state: &mut u64, weights: &[u64; 2]) -> u64 {
 fn a_reference_is_an_operand_and_a_receiver<E: ExecutionSpace>(space: &E) -> Result<()> {
     let captured = &1.5_f32;
     agrees!(space, [-2.0_f32], |x| {
-        let (mut sum, near) = (0.0, x / 4.0);
+        let mut sum = 0.0;
+        let near = x / 4.0;
         let r = &x;
         let alias = r;
         sum += alias;

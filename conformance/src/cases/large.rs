@@ -47,7 +47,8 @@ fn dropped_memory_can_be_allocated_again<E: ExecutionSpace>(space: &E) -> Result
 }
 
 fn a_huge_range_stops_at_a_fault<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (table, marked) = (vector(space, "table", &[1_u32; 8])?, 70_001);
+    let table = vector(space, "table", &[1_u32; 8])?;
+    let marked = 70_001;
     let each = kernel!(|i| {
         visit(&table, i, marked);
     });

@@ -81,7 +81,8 @@ impl Plain {
         what: impl std::fmt::Debug,
     ) -> Result<()> {
         for (at, (got, &expected)) in view.to_vec()?.into_iter().zip(&self.elements).enumerate() {
-            let (got, place) = (got.cast::<f64>(), [at / self.extents[1], at % self.extents[1]]);
+            let got = got.cast::<f64>();
+            let place = [at / self.extents[1], at % self.extents[1]];
             assert!(
                 got == expected || (got.is_nan() && expected.is_nan()),
                 "{got} is not {expected} at {place:?} of {:?}, for {what:?}",
@@ -125,8 +126,11 @@ fn a_matrix_times_a_vector<E: ExecutionSpace>(space: &E) -> Result<()> {
     for (extents @ [m, n], layout) in
         [[530, 37], [9, 300], [3, 0]].into_iter().flat_map(|shape| LAYOUTS.map(|layout| (shape, layout)))
     {
-        let (a, x, y) = (Plain::random(extents, 0), Plain::random([n, 1], 1), Plain::random([m, 1], 2));
-        let (matrix, factor) = (a.upload(space, layout)?, vector(space, "x", &x.elements)?);
+        let a = Plain::random(extents, 0);
+        let x = Plain::random([n, 1], 1);
+        let y = Plain::random([m, 1], 2);
+        let matrix = a.upload(space, layout)?;
+        let factor = vector(space, "x", &x.elements)?;
         for (beta, old) in [(3.0, y.clone()), (0.0, y.map(|_, _, _| UNTOUCHED))] {
             let mut got = vector(space, "y", &old.elements)?;
             linalg::gemv(space, 2.0, &matrix, &factor, beta, got.view_mut())?;
@@ -183,8 +187,8 @@ fn a_product_that_fills_the_device<E: ExecutionSpace>(space: &E) -> Result<()> {
 
 fn a_zero_factor_is_not_read<E: ExecutionSpace>(space: &E) -> Result<()> {
     let c = Plain::random([5, 5], 0);
-    let (poison, mut got) =
-        (c.map(|_, _, _| UNTOUCHED).upload(space, Layout::Right)?, c.upload(space, Layout::Right)?);
+    let poison = c.map(|_, _, _| UNTOUCHED).upload(space, Layout::Right)?;
+    let mut got = c.upload(space, Layout::Right)?;
     linalg::gemm(space, 0.0, &poison, &poison, 2.0, got.view_mut())?;
     linalg::gemv(space, 0.0, &poison, &*poison.subview((0, ..))?, 1.0, got.subview_mut((1, ..))?)?;
     linalg::axpy(space, 0.0, &*poison.subview((0, ..))?, got.subview_mut((2, ..))?)?;
@@ -210,7 +214,8 @@ fn triangular_solves<E: ExecutionSpace>(space: &E) -> Result<()> {
     for (triangle, t, layout) in
         [(Triangle::Upper, lower.transposed(), Layout::Right), (Triangle::Lower, lower, Layout::Left)]
     {
-        let (x, matrix) = (Plain::random([70, 21], 0), t.only(triangle).upload::<f64, E>(space, layout)?);
+        let x = Plain::random([70, 21], 0);
+        let matrix = t.only(triangle).upload::<f64, E>(space, layout)?;
         let mut got = t.times(&x).upload(space, Layout::Right)?;
         let mut first = vector(space, "b", &got.subview((.., 0))?.to_vec()?)?;
         linalg::trsm(space, triangle, &matrix, got.view_mut())?;
@@ -222,7 +227,8 @@ fn triangular_solves<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn factor_and_invert<T: Scalar, E: ExecutionSpace>(space: &E, side: usize, layout: Layout) -> Result<()> {
-    let (l, x) = (Plain::factor(side), Plain::random([side, 3], 0));
+    let l = Plain::factor(side);
+    let x = Plain::random([side, 3], 0);
     let a = l.times(&l.transposed());
     let mut got = a.only(Triangle::Lower).upload::<T, E>(space, layout)?;
     linalg::cholesky(space, got.view_mut())?;
@@ -275,7 +281,9 @@ fn a_subnormal_pivot_is_factored<E: ExecutionSpace>(space: &E) -> Result<()> {
 
 fn extents_that_disagree_are_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
     let matrix = |label, extents| View::<f32, 2, _>::zeros(space, label, extents);
-    let (a, square, mut c) = (matrix("a", [2, 3])?, matrix("square", [3, 3])?, matrix("c", [2, 4])?);
+    let a = matrix("a", [2, 3])?;
+    let square = matrix("square", [3, 3])?;
+    let mut c = matrix("c", [2, 4])?;
     let (x, mut y) = (vector(space, "x", &[0.0; 3])?, vector(space, "y", &[0.0; 4])?);
     let refusals = [
         (linalg::dot(space, &x, &y).map(drop), "`y`: `dot` needs its extents to be [3], but they are [4]"),

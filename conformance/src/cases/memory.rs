@@ -85,7 +85,8 @@ fn transfers_keep_their_order<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_view_outlives_its_space<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (data, brief) = (bytes(1000), crate::support::another_queue(space)?);
+    let data = bytes(1000);
+    let brief = crate::support::another_queue(space)?;
     let (x, mut y) = (vector(&brief, "x", &data)?, View::zeros(&brief, "y", [1000])?);
     y.copy_from(&x)?;
     drop((brief, x));

@@ -82,7 +82,8 @@ impl<E: ExecutionSpace> Player<E> {
 
     fn step(&mut self, bits: u64, context: &str) -> Result<()> {
         let [action, queue, view, other, value, ..] = bits.to_le_bytes().map(usize::from);
-        let (queue, view) = (self.queues[queue % 3].clone(), view % 3);
+        let queue = self.queues[queue % 3].clone();
+        let view = view % 3;
         let pair = [view, (view + 1 + other % 2) % 3];
         let mut outcome = Ok(());
         match action % 32 {

@@ -149,9 +149,10 @@ fn product(a: &[i32], b: &[i32], [m, n, depth]: [usize; 3]) -> Vec<i32> {
 fn multiply<E: ExecutionSpace, T: Real, S: Real>(space: &E) -> Result<()> {
     let most = space.info().max_team_size;
     for ([m, n, depth], size) in [([32, 32, 16], 64), ([21, 35, 19], 128)] {
-        let ((a, left), (b, right)) =
-            (factors::<E, T>(space, [m, depth], 0)?, factors::<E, T>(space, [depth, n], 5)?);
-        let (mut c, one) = (View::<S, 3, _>::zeros(space, "c", [2, m, n])?, S::ONE);
+        let (a, left) = factors::<E, T>(space, [m, depth], 0)?;
+        let (b, right) = factors::<E, T>(space, [depth, n], 5)?;
+        let mut c = View::<S, 3, _>::zeros(space, "c", [2, m, n])?;
+        let one = S::ONE;
         let multiply = kernel!(|team: Team| {
             let own = team.league_rank();
             let rows = specialize(m);
@@ -186,8 +187,8 @@ fn a_multiply_add_of_halves_into_f32<E: ExecutionSpace>(space: &E) -> Result<()>
 }
 
 fn a_multiply_add_into_a_view_checks_its_shapes<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let ((a, left), (b, right)) =
-        (factors::<E, f32>(space, [11, 6], 0)?, factors::<E, f32>(space, [6, 13], 5)?);
+    let (a, left) = factors::<E, f32>(space, [11, 6], 0)?;
+    let (b, right) = factors::<E, f32>(space, [6, 13], 5)?;
     let run = |depth: usize| {
         let mut c = View::from_fn(space, "c", [11, 13], |_| 1.0_f32)?;
         let multiply = kernel!(|team: Team<2>| {
@@ -204,7 +205,8 @@ fn a_multiply_add_into_a_view_checks_its_shapes<E: ExecutionSpace>(space: &E) ->
 }
 
 fn long_nested_sums_are_as_accurate_as_the_outer_one<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (x, n) = (vector(space, "x", &[0.1_f32; 8])?, 2_000_000_usize);
+    let x = vector(space, "x", &[0.1_f32; 8])?;
+    let n = 2_000_000_usize;
     let mut last = View::<f32, 1, _>::zeros(space, "last", [n])?;
     let sums = kernel!(|team: Team| {
         let row = team.parallel_reduce(0..n, Sum, |j| x[j % 8]);

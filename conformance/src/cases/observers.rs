@@ -125,8 +125,8 @@ fn a_device_times_what_it_queued<E: ExecutionSpace>(space: &E) -> Result<()> {
     let queue = crate::support::another_queue(space)?;
     let x = View::from_elem(&queue, "x", [6], 1_u32)?;
     assert_eq!((gather(&queue, &x, 6)?, x.read(0)?), (6, 1));
-    let (ended, ran) =
-        (journal.take(&[Kind::Fill, Kind::Reduce, Kind::Copy]), journal.ran.lock().unwrap().clone());
+    let ended = journal.take(&[Kind::Fill, Kind::Reduce, Kind::Copy]);
+    let ran = journal.ran.lock().unwrap().clone();
     assert_eq!(ended.len(), 3);
     for (activity, _) in ended {
         assert_eq!(activity.on_device, x.as_host().is_err(), "for {activity:?}");

@@ -20,7 +20,8 @@ fn plain<T: Num>(option: Option<T>) -> (bool, T) {
 fn option_methods_match_std<E: ExecutionSpace>(space: &E) -> Result<()> {
     agrees!(space, pairs(&[-3_i32, 0, 4, 7]), |(x, y)| {
         let (a, b) = ((x > 0).then_some(x), (y != 0).then(|| 28 / y));
-        let (mut taken, mut replaced) = (a, b);
+        let mut taken = a;
+        let mut replaced = b;
         let olds = [taken.take(), replaced.replace(x)];
         let all = [
             a.and(b),

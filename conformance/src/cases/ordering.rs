@@ -68,7 +68,8 @@ fn a_second_queue_waits_for_a_views_own<E: ExecutionSpace>(space: &E) -> Result<
 }
 
 fn a_fence_waits_for_transfers<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (n, second) = (1 << 22, another_queue(space)?);
+    let n = 1 << 22;
+    let second = another_queue(space)?;
     let (x, mut y) = (vector(space, "x", &vec![7_u8; n])?, vector(space, "y", &vec![1; n])?);
     let mut last = vector(&second, "last", &[0; 2])?;
     y.copy_from(&x)?;
@@ -80,7 +81,8 @@ fn a_fence_waits_for_transfers<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_view_of_other_memory_is_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (own, host) = (another_queue(space)?, einkorn::open("serial")?);
+    let own = another_queue(space)?;
+    let host = einkorn::open("serial")?;
     for (maker, user) in [(&own, &host), (&host, &own)] {
         let (x, mut y) = (vector(maker, "foreign", &[7])?, vector(user, "y", &[0])?);
         match slow_copy(user, &x, &mut y) {

@@ -35,7 +35,8 @@ fn a_checkerboard_sweep_matches_a_serial_one<E: ExecutionSpace>(space: &E) -> Re
         let mut expected: Vec<_> = noise(m * n).into_iter().map(|bits| bits as u32 >> 16).collect();
         let mut grid = View::from_slice(space, "grid", [m, n], &expected)?;
         let (even, odd) = grid.interleave_mut(0)?;
-        let ((mut a, mut b), (mut c, mut d)) = (even.into_interleaved(1)?, odd.into_interleaved(1)?);
+        let (mut a, mut b) = even.into_interleaved(1)?;
+        let (mut c, mut d) = odd.into_interleaved(1)?;
         relax(space, &mut a, [&b, &c], [0, 0])?;
         relax(space, &mut d, [&c, &b], [1, 1])?;
         relax(space, &mut b, [&a, &d], [0, 1])?;
@@ -78,7 +79,8 @@ fn an_appender_keeps_each_push_once<E: ExecutionSpace>(space: &E) -> Result<()> 
         );
         assert_eq!(filled, if room < n { Err(overflow) } else { Ok(n) });
 
-        let (slots, mut whole) = (slots.to_vec()?, whole.to_vec()?);
+        let slots = slots.to_vec()?;
+        let mut whole = whole.to_vec()?;
         let kept = expected
             .iter()
             .map(|&(i, k)| ((i, k), slots[i][usize::from(k)]))

@@ -83,7 +83,8 @@ fn a_float_sum_has_the_same_bits_under_any_schedule<E: ExecutionSpace>(space: &E
         let sum = |policy: Ranges<_>| space.parallel_reduce("sum", policy, Sum, kernel!(|[i, j]| x[[i, j]]));
         let plain = Ranges::new([0..rows, 0..columns]);
         for policy in [plain.clone(), plain.clone().tile([4, 50]), plain.order(Layout::Left)] {
-            let (total, exact) = (sum(policy.clone())?, values.iter().copied().map(f64::from).sum::<f64>());
+            let total = sum(policy.clone())?;
+            let exact = values.iter().copied().map(f64::from).sum::<f64>();
             assert!((f64::from(total) / exact - 1.0).abs() < 1e-4, "{policy:?}: {total}, not {exact}");
             for chunk in [1, 5000] {
                 assert_eq!(
@@ -111,7 +112,8 @@ fn signed_ranges_give_the_true_index<E: ExecutionSpace>(space: &E) -> Result<()>
 }
 
 fn a_signed_box_is_covered_once_in_any_order<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (top, left) = (37_i32, 5_i32);
+    let top = 37_i32;
+    let left = 5_i32;
     let plain = Ranges::new([-top..4, -left..60]);
     for policy in [plain.clone(), plain.clone().tile([8, 7]), plain.tile([3, 100]).order(Layout::Left)] {
         let mut y = View::<i32, 2, _>::zeros(space, "y", [42, 66])?;
@@ -129,7 +131,8 @@ fn a_signed_box_is_covered_once_in_any_order<E: ExecutionSpace>(space: &E) -> Re
 
 #[allow(clippy::reversed_empty_ranges)]
 fn a_signed_range_reports_its_own_bounds<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (mut y, shift) = (View::<u32, 1, _>::zeros(space, "y", [8])?, 3_isize);
+    let mut y = View::<u32, 1, _>::zeros(space, "y", [8])?;
+    let shift = 3_isize;
     let mut mark = |range: Range<isize>| {
         space
             .parallel_for("mark", range, kernel!(|i: isize| y[(i + shift) as usize] = 1))
@@ -195,7 +198,8 @@ fn bad_advice_is_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
 fn an_unchecked_launch_gives_the_same_and_keeps_other_faults<E: ExecutionSpace>(space: &E) -> Result<()> {
     let n = 1001;
     let places: Vec<_> = noise(n).iter().map(|&bits| (bits % n as u64) as u32).collect();
-    let (from, x) = (vector(space, "from", &places)?, View::from_fn(space, "x", [n], |[i]| 3 * i as u32)?);
+    let from = vector(space, "from", &places)?;
+    let x = View::from_fn(space, "x", [n], |[i]| 3 * i as u32)?;
     let mut y = View::<u32, 1, _>::zeros(space, "y", [n])?;
     // SAFETY: each view has `n` elements, and `from` holds numbers below `n`.
     let policy = || unsafe { Unchecked::new(0..n) };

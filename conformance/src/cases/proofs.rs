@@ -32,7 +32,8 @@ fn expect_sum<E: ExecutionSpace>(
 
 /// At most one subscript is bad in each launch, so the order of the indices does not matter.
 fn what_held_at_one_launch_is_tested_at_the_next<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (rows, width) = (20_usize, 30_usize);
+    let rows = 20_usize;
+    let width = 30_usize;
     for (len, offset) in [(600, 0), (599, 0), (600, 0), (600, 1), (601, 1), (600, usize::MAX), (700, 100)] {
         let x = vector(space, "x", &values(len))?;
         let sum = kernel!(|i| {
@@ -51,7 +52,8 @@ fn what_held_at_one_launch_is_tested_at_the_next<E: ExecutionSpace>(space: &E) -
 
 /// The bad subscripts are all one index's. A loop that runs again to find the first must begin with the old `next`.
 fn a_gather_reports_its_first_bad_subscript<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (rows, width) = (8_usize, 200_usize);
+    let rows = 8_usize;
+    let width = 200_usize;
     let several = vec![(677, 90), (678, 50), (750, u32::MAX)];
     let (first, last) = (vec![(0, u32::MAX), (1, 51)], vec![(1599, 50)]);
     for (len, bad) in [(50, vec![]), (50, several), (50, first), (50, last), (0, vec![]), (50, vec![])] {
@@ -60,7 +62,8 @@ fn a_gather_reports_its_first_bad_subscript<E: ExecutionSpace>(space: &E) -> Res
         for &(place, pick) in &bad {
             chosen[place] = pick;
         }
-        let (x, picks) = (vector(space, "x", &values(len))?, vector(space, "picks", &chosen)?);
+        let x = vector(space, "x", &values(len))?;
+        let picks = vector(space, "picks", &chosen)?;
         let gather = kernel!(|i| {
             let mut sum = 0_u32;
             let mut next = i * width;

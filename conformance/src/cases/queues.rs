@@ -88,7 +88,8 @@ fn an_event_marks_the_work_before_it<E: ExecutionSpace>(space: &E) -> Result<()>
 }
 
 fn a_fault_follows_its_data_to_other_queues<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (short, whole) = (vector(space, "short", &[1_u32])?, vector(space, "whole", &ramp(0))?);
+    let short = vector(space, "short", &[1_u32])?;
+    let whole = vector(space, "whole", &ramp(0))?;
     let (mut y, mut z) = (View::zeros(space, "y", [N])?, View::zeros(space, "z", [N])?);
     for way in ["read", "fence", "event", "dropped"] {
         let (first, second) = (space.new_queue()?, space.new_queue()?);
@@ -131,9 +132,11 @@ fn memory_that_a_device_lacks_is_refused<E: ExecutionSpace>(space: &E) -> Result
 }
 
 fn batches_stream_through_pinned_memory<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (uploads, downloads) = (space.new_queue()?, space.new_queue()?);
+    let uploads = space.new_queue()?;
+    let downloads = space.new_queue()?;
     let slot = || -> Result<_> {
-        let (sent, received) = (View::pinned(space, "sent", [N])?, View::pinned(space, "received", [N])?);
+        let sent = View::pinned(space, "sent", [N])?;
+        let received = View::pinned(space, "received", [N])?;
         Ok((sent, View::zeros(space, "x", [N])?, View::zeros(space, "y", [N])?, received))
     };
     let mut slots = [slot()?, slot()?];
@@ -187,15 +190,17 @@ fn a_total_stays_where_kernels_can_read_it<E: ExecutionSpace>(space: &E) -> Resu
     let other = space.new_queue()?;
     for n in [0, 1, 100_003] {
         let values: Vec<u32> = (0..n as u32).map(|k| k % 5 + 1).collect();
-        let (x, sum) = (vector(space, "x", &values)?, values.iter().sum::<u32>());
-        let (mut total, mut totals) =
-            (View::from_scalar(space, "total", 99)?, vector(space, "totals", &[99_u32; 3])?);
+        let x = vector(space, "x", &values)?;
+        let sum = values.iter().sum::<u32>();
+        let mut total = View::from_scalar(space, "total", 99)?;
+        let mut totals = vector(space, "totals", &[99_u32; 3])?;
         let mut y = View::<u32, 1, _>::zeros(space, "y", [n])?;
         space.parallel_reduce_into("sum", 0..n, Sum, &mut total, kernel!(|i| x[i]))?;
         let rest = kernel!(|i| x[i], |i, before| y[i] = total[[]] - before);
         other.parallel_scan_into("rest", 0..n, Sum, &mut totals.subview_mut(1)?, rest)?;
         assert_eq!(totals.to_vec()?, [99, sum, 99], "of {n}");
-        let (y, ends) = (y.to_vec()?, values.last().map(|&last| (sum, last)));
+        let y = y.to_vec()?;
+        let ends = values.last().map(|&last| (sum, last));
         assert_eq!(y.first().copied().zip(y.last().copied()), ends, "of {n}");
     }
     Ok(())

@@ -33,7 +33,8 @@ fn philox_gives_the_published_answers<E: ExecutionSpace>(space: &E) -> Result<()
 }
 
 fn a_stream_is_the_blocks_in_order<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (seed, stream) = (0x0123_4567_89ab_cdef, 0xfedc_ba98_7654_3210);
+    let seed = 0x0123_4567_89ab_cdef;
+    let stream = 0xfedc_ba98_7654_3210;
     let word = |position: u128| {
         let block = (position / 4) as u64;
         let counter = [block as u32, (block >> 32) as u32, 0x7654_3210, 0xfedc_ba98];

@@ -31,8 +31,9 @@ fn integer_reducers_equal_their_folds<E: ExecutionSpace>(space: &E) -> Result<()
             };
             let (min, max) =
                 (data.iter().copied().min().unwrap_or(T::MAX), data.iter().copied().max().unwrap_or(T::MIN));
-            let (and, or, xor) =
-                (fold(!T::ZERO, |a, b| a & b), fold(T::ZERO, |a, b| a | b), fold(T::ZERO, |a, b| a ^ b));
+            let and = fold(!T::ZERO, |a, b| a & b);
+            let or = fold(T::ZERO, |a, b| a | b);
+            let xor = fold(T::ZERO, |a, b| a ^ b);
             let (sum, product) = (fold(T::ZERO, u64::wrapping_add), fold(T::ONE, u64::wrapping_mul));
             assert_eq!(got, (sum, product, min, max, and, or, xor, (min, max)), "{length} values");
         }
@@ -131,7 +132,8 @@ fn float_sums_are_accurate_and_repeat<E: ExecutionSpace>(space: &E) -> Result<()
     }
     for length in LENGTHS {
         let data = fractions(length);
-        let (got, plain) = (dot(space, &data)?, data.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>());
+        let got = dot(space, &data)?;
+        let plain = data.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>();
         assert!((got - plain).abs() <= 1e-13 * plain, "{got} against {plain}");
         assert_eq!(got.to_bits(), dot(space, &data)?.to_bits());
         if space.info().is_host() {

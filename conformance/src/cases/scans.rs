@@ -61,7 +61,8 @@ fn operands_keep_their_order<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn a_scan_works_in_place_from_any_start<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (n, initial) = (30_000, 1000);
+    let n = 30_000;
+    let initial = 1000;
     let mut y = vector(space, "y", &vec![2_u32; n])?;
     assert_eq!(
         space.parallel_scan("offsets", 5..n, Sum, kernel!(|i| y[i], |i, before| y[i] = initial + before))?,
@@ -86,7 +87,8 @@ fn float_prefixes_are_accurate_and_repeat<E: ExecutionSpace>(space: &E) -> Resul
         y.to_vec()
     }
     let data = fractions(50_001);
-    let (got, mut plain) = (prefixes(space, &data)?, 0.0);
+    let got = prefixes(space, &data)?;
+    let mut plain = 0.0;
     for (value, got) in data.iter().zip(&got) {
         plain += value;
         assert!((got - plain).abs() <= 1e-13 * plain, "{got} against {plain}");

@@ -24,11 +24,13 @@ fn agrees<E: ExecutionSpace, T: AtomicNum, O: ScatterOp<T> + Copy + std::fmt::De
     join: impl Fn(T, T) -> T,
 ) -> Result<()> {
     for (elements, updates) in SIZES {
-        let (places, bits) = (places(elements, updates), noise(updates + elements));
+        let places = places(elements, updates);
+        let bits = noise(updates + elements);
         let values: Vec<_> = bits.iter().map(|&bits| value(bits.rotate_left(29))).collect();
         let mut expected = values[updates..].to_vec();
-        let (at, x, mut y) =
-            (vector(space, "at", &places)?, vector(space, "x", &values)?, vector(space, "y", &expected)?);
+        let at = vector(space, "at", &places)?;
+        let x = vector(space, "x", &values)?;
+        let mut y = vector(space, "y", &expected)?;
         let scatter = y.scatter(operator);
         space.parallel_for("scatter", 0..updates, kernel!(|i| scatter.update(at[i], x[i])))?;
         for (&place, &value) in places.iter().zip(&values) {
@@ -76,7 +78,9 @@ fn deposit<M: MemorySpace>(mesh: &Mesh<'_, M>, cell: usize) {
 }
 
 fn a_subview_scatters_from_a_struct_and_leaves_its_gaps<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (rows, columns, updates) = (70, 41, 30_000);
+    let rows = 70;
+    let columns = 41;
+    let updates = 30_000;
     let cells = places(rows * columns, updates);
     let at = vector(space, "at", &cells)?;
     for shape in [Shape::left([rows + 2, columns + 3]), Shape::right([rows + 2, columns + 3])] {
@@ -133,7 +137,8 @@ fn many_handles_serve_one_kernel<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn threads_can_launch_on_one_handle_at_once<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (n, launches) = (200_000, 4);
+    let n = 200_000;
+    let launches = 4;
     let mut y = View::<u32, 1, _>::zeros(space, "y", [2])?;
     let counts = y.scatter(Sum);
     std::thread::scope(|scope| {
@@ -148,7 +153,8 @@ fn threads_can_launch_on_one_handle_at_once<E: ExecutionSpace>(space: &E) -> Res
 fn a_bad_index_is_a_fault<E: ExecutionSpace>(space: &E) -> Result<()> {
     for elements in [0, 256, 300_000] {
         let mut y = View::<u32, 1, _>::zeros(space, "y", [elements])?;
-        let (at, counts) = (vector(space, "at", &[elements; 100])?, y.scatter(Sum));
+        let at = vector(space, "at", &[elements; 100])?;
+        let counts = y.scatter(Sum);
         let done = space
             .parallel_for("stray", 0..100, kernel!(|i| counts.update(at[i], 1)))
             .and_then(|()| space.fence());

@@ -78,7 +78,8 @@ fn all_the_fast_memory_launches_and_a_byte_more_is_refused<E: ExecutionSpace>(sp
         });
         space.parallel_reduce("ends", Teams::new(league), Sum, ends)
     };
-    let (info, huge) = (space.info(), 1 << 40);
+    let info = space.info();
+    let huge = 1 << 40;
     let bytes = if !info.is_host() { info.team_memory } else { 1 << 20 };
     assert_eq!(run(2, 1, bytes)?, 2 * (bytes + 5));
     assert_eq!(run(0, huge, huge)?, 0);
@@ -192,9 +193,11 @@ fn private_state_outlives_a_nested_loop<E: ExecutionSpace>(space: &E) -> Result<
             });
             space.parallel_for("steps", teams, steps)?;
             let at = |n: usize| {
-                let (own, i, j) = (n / columns / (rows + 1), n / columns % (rows + 1), n % columns);
-                let (steps, pair) =
-                    (if j > 0 { (i + 1).min(3) } else { 0 }, if i < 3 && j < 4 { 3 + i * j } else { 0 });
+                let own = n / columns / (rows + 1);
+                let i = n / columns % (rows + 1);
+                let j = n % columns;
+                let steps = if j > 0 { (i + 1).min(3) } else { 0 };
+                let pair = if i < 3 && j < 4 { 3 + i * j } else { 0 };
                 if i < rows { (own + steps * (100 * i + j + 1) + 10 + pair) as u64 } else { 77 }
             };
             assert_eq!(
@@ -208,7 +211,8 @@ fn private_state_outlives_a_nested_loop<E: ExecutionSpace>(space: &E) -> Result<
 }
 
 fn a_fault_names_the_scratch_or_the_part_with_its_own_extents<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (n, x) = (6, View::<u32, 2, _>::zeros(space, "x", [9, 9])?);
+    let n = 6;
+    let x = View::<u32, 2, _>::zeros(space, "x", [9, 9])?;
     let cases = [
         ([3, 0, 0, 0, 20], out_of_bounds("fast", &[3, 1], &[3, 6])),
         ([0, 6, 0, 0, 20], out_of_bounds("large", &[6], &[6])),

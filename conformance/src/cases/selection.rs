@@ -23,7 +23,8 @@ pub(super) fn digits(len: usize) -> Vec<i32> {
 
 /// The least's first index, and the greatest's first and last.
 pub(super) fn extremes(numbers: &[i32]) -> Option<[(i32, usize); 3]> {
-    let (least, greatest) = (*numbers.iter().min()?, *numbers.iter().max()?);
+    let least = *numbers.iter().min()?;
+    let greatest = *numbers.iter().max()?;
     let first = |wanted| numbers.iter().position(|&x| x == wanted);
     let last = numbers.iter().rposition(|&x| x == greatest)?;
     Some([(least, first(least)?), (greatest, first(greatest)?), (greatest, last)])
@@ -47,7 +48,8 @@ fn compaction_keeps_the_order<E: ExecutionSpace>(space: &E) -> Result<()> {
         for limit in [-4, 1, 4] {
             let (small, large): (Vec<_>, Vec<_>) = numbers.iter().partition(|&&x| x < limit);
             let about = format!("for {len} numbers below {limit}, {stride} apart");
-            let (mut chosen, mut rest) = (output("chosen")?, output("rest")?);
+            let mut chosen = output("chosen")?;
+            let mut rest = output("rest")?;
             let counts = partition(space, &x, &below::<E>(limit), chosen.view_mut(), rest.view_mut())?;
             assert_eq!(counts, (small.len(), large.len()), "{about}");
             assert_eq!((chosen.to_vec()?, rest.to_vec()?), (padded(&small), padded(&large)), "{about}");
@@ -63,7 +65,8 @@ fn compaction_keeps_the_order<E: ExecutionSpace>(space: &E) -> Result<()> {
                 "{about}"
             );
         }
-        let (mut out, mut firsts) = (output("out")?, numbers);
+        let mut out = output("out")?;
+        let mut firsts = numbers;
         firsts.dedup();
         let count = unique(space, &x, out.view_mut())?;
         assert_eq!(
@@ -89,7 +92,8 @@ impl<M: MemorySpace> DeviceFn<(i32,)> for Fickle<'_, M> {
 
 fn a_short_output_and_a_changing_predicate_are_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
     let x = vector(space, "x", &[1, 7, 2, 3, 8])?;
-    let (mut two, mut five) = (View::zeros(space, "two", [2])?, View::zeros(space, "five", [5])?);
+    let mut two = View::zeros(space, "two", [2])?;
+    let mut five = View::zeros(space, "five", [5])?;
     let short = misfit(select(space, &x, &below::<E>(5), two.view_mut()));
     assert_eq!(short, "view `two`: `select` has 3 elements for it, but its length is 2");
     assert_eq!(two.to_vec()?, [1, 2]);
@@ -126,7 +130,8 @@ fn searches_give_the_first_match<E: ExecutionSpace>(space: &E) -> Result<()> {
 fn extremes_settle_their_ties<E: ExecutionSpace>(space: &E) -> Result<()> {
     let inputs = lengths_and_strides().map(|(len, stride)| (digits(len), stride));
     for (numbers, stride) in inputs.chain([(vec![i32::MAX; 3], 1), (vec![i32::MIN; 3], 1)]) {
-        let (x, expected) = (spaced(space, "x", &numbers, stride)?, extremes(&numbers));
+        let x = spaced(space, "x", &numbers, stride)?;
+        let expected = extremes(&numbers);
         let about = format!("for {} numbers, {stride} apart", numbers.len());
         assert_eq!(min_element(space, &x)?, expected.map(|found| found[0]), "{about}");
         assert_eq!(max_element(space, &x)?, expected.map(|found| found[1]), "{about}");
@@ -167,7 +172,8 @@ fn segments_are_reduced<E: ExecutionSpace>(space: &E) -> Result<()> {
     };
     for (len, stride) in lengths_and_strides() {
         for count in [0, 7, len / 40, len.min(3000)] {
-            let (numbers, offsets) = (digits(len), cuts(len, count));
+            let numbers = digits(len);
+            let offsets = cuts(len, count);
             let got = reduce(&numbers, stride, &offsets, count)?;
             assert_eq!(
                 got,

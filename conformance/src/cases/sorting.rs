@@ -29,15 +29,16 @@ fn values_move_with_their_keys<E: ExecutionSpace>(space: &E) -> Result<()> {
             let mut pairs: Vec<_> =
                 noise(len).into_iter().map(|bits| bits as u32 & mask).zip(0_u32..).collect();
             let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
-            let (mut keys, mut values) =
-                (spaced(space, "keys", &keys, stride)?, vector(space, "values", &values)?);
+            let mut keys = spaced(space, "keys", &keys, stride)?;
+            let mut values = vector(space, "values", &values)?;
             sorter.sort(space, keys.view_mut(), values.view_mut())?;
             pairs.sort_by_key(|pair| pair.0);
             let got: Vec<_> = keys.to_vec()?.into_iter().zip(values.to_vec()?).collect();
             assert_eq!(got, pairs, "for {len} keys of the mask {mask:x}, {stride} apart");
         }
     }
-    let (mut keys, mut values) = (vector(space, "keys", &[2_u32, 1])?, vector(space, "values", &[0_u32; 3])?);
+    let mut keys = vector(space, "keys", &[2_u32, 1])?;
+    let mut values = vector(space, "values", &[0_u32; 3])?;
     let unequal = misfit(sort_by_key(space, keys.view_mut(), values.view_mut()));
     assert_eq!(unequal, "view `values`: `sort_by_key` needs its extents to be [2], but they are [3]");
     assert_eq!(keys.to_vec()?, [2, 1]);
@@ -55,7 +56,8 @@ fn skewed_keys_keep_their_values<E: ExecutionSpace>(space: &E) -> Result<()> {
     for (number, skew) in skews.into_iter().enumerate() {
         let mut pairs: Vec<_> = noise(len).into_iter().map(skew).zip(0_u32..).collect();
         let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
-        let (mut keys, mut values) = (vector(space, "keys", &keys)?, spaced(space, "values", &values, 2)?);
+        let mut keys = vector(space, "keys", &keys)?;
+        let mut values = spaced(space, "values", &values, 2)?;
         sort_by_key(space, keys.view_mut(), values.view_mut())?;
         pairs.sort_by_key(|pair| pair.0);
         let got: Vec<_> = keys.to_vec()?.into_iter().zip(values.to_vec()?).collect();
@@ -132,8 +134,8 @@ fn a_comparator_that_is_no_order_loses_nothing<E: ExecutionSpace>(space: &E) -> 
         .into_iter()
         .map(|bits| if bits % 9 == 0 { f32::NAN } else { (bits >> 40) as f32 })
         .collect();
-    let (bits, marked) =
-        (|numbers: &[f32]| numbers.iter().map(|x| x.to_bits()).collect::<Vec<_>>(), numbers[9000]);
+    let bits = |numbers: &[f32]| numbers.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
+    let marked = numbers[9000];
     let mut items = vector(space, "items", &numbers)?;
     let mut sort = |way: u32| -> Result<_> {
         let less = device_fn!(|a: f32, b: f32| match way {

@@ -18,7 +18,8 @@ pub(super) fn visit<M: MemorySpace>(table: &View<u32, 1, M>, at: usize, marked: 
 }
 
 fn a_huge_nested_range_stops<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (table, n) = (vector(space, "table", &[1_u32; 8])?, 1_usize << 60);
+    let table = vector(space, "table", &[1_u32; 8])?;
+    let n = 1_usize << 60;
     for form in 0..4 {
         let search = kernel!(|team: Team| match form {
             0 => team.parallel_for(0..n, |j| {
@@ -55,8 +56,10 @@ fn an_endless_loop_stops<E: ExecutionSpace>(space: &E) -> Result<()> {
 }
 
 fn no_queue_loops_on_what_a_fault_left<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (table, queues) = (vector(space, "table", &[8_u32; 8])?, [space.new_queue()?, space.new_queue()?]);
-    let (mut seeds, mut copies) = (View::zeros(space, "seeds", [8])?, View::zeros(space, "copies", [8])?);
+    let table = vector(space, "table", &[8_u32; 8])?;
+    let queues = [space.new_queue()?, space.new_queue()?];
+    let mut seeds = View::zeros(space, "seeds", [8])?;
+    let mut copies = View::zeros(space, "copies", [8])?;
     let mut steps = View::<u32, 1, _>::zeros(space, "steps", [8])?;
     let mut run = |marked: usize| {
         space.parallel_for("seed", 0..8, kernel!(|i| seeds[i] = visit(&table, i, marked)))?;
@@ -77,7 +80,8 @@ fn no_queue_loops_on_what_a_fault_left<E: ExecutionSpace>(space: &E) -> Result<(
 }
 
 fn another_threads_wait_leaves_the_fault<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (table, mut y) = (vector(space, "table", &[7_u32; 8])?, View::zeros(space, "y", [8])?);
+    let table = vector(space, "table", &[7_u32; 8])?;
+    let mut y = View::zeros(space, "y", [8])?;
     for marked in [5, 8] {
         let launched = space.parallel_for("own", 0..8, kernel!(|i| y[i] = visit(&table, i, marked)));
         let other = std::thread::scope(|scope| scope.spawn(|| space.fence()).join().expect("a wait"));
@@ -90,7 +94,8 @@ fn another_threads_wait_leaves_the_fault<E: ExecutionSpace>(space: &E) -> Result
 }
 
 fn each_queues_fault_is_left<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (table, queues) = (vector(space, "table", &[7_u32; 8])?, [space.new_queue()?, space.new_queue()?]);
+    let table = vector(space, "table", &[7_u32; 8])?;
+    let queues = [space.new_queue()?, space.new_queue()?];
     let mut launched = Vec::new();
     for (marked, queue) in queues.iter().enumerate() {
         let mut y = View::zeros(queue, "y", [8])?;

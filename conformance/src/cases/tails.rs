@@ -15,7 +15,8 @@ macro_rules! dead_lanes {
     ($($case:ident: $lane:ty;)*) => {$(
         fn $case<E: ExecutionSpace>(space: &E) -> Result<()> {
             let values: Vec<$lane> = (0..70).map(|k| 2 + k % 5).collect();
-            let (x, table) = (vector(space, "x", &values)?, vector(space, "table", &[10 as $lane, 11, 12, 13, 14])?);
+            let x = vector(space, "x", &values)?;
+            let table = vector(space, "table", &[10 as $lane, 11, 12, 13, 14])?;
             let mut y = View::<$lane, 1, _>::zeros(space, "y", [70])?;
             for range in [0..1, 1..4, 3..38, 0..70] {
                 let each = kernel!(|i: Lanes<$lane>| {
@@ -48,7 +49,8 @@ dead_lanes! {
 }
 
 fn the_last_live_lane_faults<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (by, mut y) = (vector(space, "by", &[2_u8, 3, 0])?, vector(space, "y", &[42_u8; 3])?);
+    let by = vector(space, "by", &[2_u8, 3, 0])?;
+    let mut y = vector(space, "y", &[42_u8; 3])?;
     let mut divide = kernel!(|i: Lanes<u8>| y[i] /= by[i]);
     space.parallel_for("divide", 0..2, &mut divide)?;
     space.fence()?;

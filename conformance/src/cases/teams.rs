@@ -34,7 +34,8 @@ fn a_matrix_times_a_vector<E: ExecutionSpace>(space: &E) -> Result<()> {
     for (rows, columns) in [(0, 5), (1, 0), (5, 3), (9, 1301)] {
         let data = noise(rows * columns + columns);
         let (matrix, operand) = data.split_at(rows * columns);
-        let (a, x) = (View::from_slice(space, "a", [rows, columns], matrix)?, vector(space, "x", operand)?);
+        let a = View::from_slice(space, "a", [rows, columns], matrix)?;
+        let x = vector(space, "x", operand)?;
         let dot = |row: usize| {
             (0..columns)
                 .fold(0_u64, |sum, k| sum.wrapping_add(matrix[row * columns + k].wrapping_mul(operand[k])))
@@ -59,8 +60,8 @@ fn a_matrix_times_a_vector<E: ExecutionSpace>(space: &E) -> Result<()> {
 fn a_nested_write_is_seen_by_the_next_pattern<E: ExecutionSpace>(space: &E) -> Result<()> {
     for (items, rounds) in [(16, 100), (257, 3)] {
         let start = |[team, k]: [usize; 2]| team * 1000 + k;
-        let (mut y, mut spare) =
-            (View::from_fn(space, "y", [3, items], start)?, View::zeros(space, "spare", [3, items])?);
+        let mut y = View::from_fn(space, "y", [3, items], start)?;
+        let mut spare = View::zeros(space, "spare", [3, items])?;
         space.parallel_for(
             "reverse",
             Teams::new(3).team_size(256),
@@ -175,8 +176,8 @@ fn functions_take_the_team_and_a_league_reduces<E: ExecutionSpace>(space: &E) ->
 }
 
 fn the_largest_team_launches_and_one_more_is_refused<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (limit, mut count) =
-        (space.info().max_team_size, kernel!(|team: Team| team.parallel_reduce(0..3000, Sum, |_| 1)));
+    let limit = space.info().max_team_size;
+    let mut count = kernel!(|team: Team| team.parallel_reduce(0..3000, Sum, |_| 1));
     for size in [0, limit + 1] {
         let message = refusal(space.parallel_reduce("size", Teams::new(2).team_size(size), Sum, &mut count));
         assert!(message.contains(&format!("1 to {limit} threads, not {size}")), "{message}");

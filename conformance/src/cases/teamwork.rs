@@ -97,11 +97,14 @@ fn teams_search_and_count<E: ExecutionSpace>(space: &E) -> Result<()> {
     const RUN: [i32; 3] = [0, -1, 2];
     let run = vector(space, "run", &RUN)?;
     for (len, stride) in lengths_and_strides() {
-        let (numbers, ends) = (digits(2 * len), cuts(len, 5));
+        let numbers = digits(2 * len);
+        let ends = cuts(len, 5);
         let doubled: Vec<_> = numbers.iter().map(|&x| (x, x)).collect();
-        let (x, pairs, offsets) =
-            (rows(space, &numbers, stride)?, rows(space, &doubled, 1)?, vector(space, "ends", &ends)?);
-        let (mut bins, mut totals) = (rows(space, &[9_u32; 6], 1)?, rows(space, &[(9, 9); 10], 1)?);
+        let x = rows(space, &numbers, stride)?;
+        let pairs = rows(space, &doubled, 1)?;
+        let offsets = vector(space, "ends", &ends)?;
+        let mut bins = rows(space, &[9_u32; 6], 1)?;
+        let mut totals = rows(space, &[(9, 9); 10], 1)?;
         let mut found = View::zeros(space, "found", [2])?;
         let look = kernel!(|team: Team| {
             let row = team.league_rank();
@@ -125,8 +128,8 @@ fn teams_search_and_count<E: ExecutionSpace>(space: &E) -> Result<()> {
         });
         space.parallel_for("look through rows", Teams::new(2), look)?;
         for row in 0..2 {
-            let (numbers, about) =
-                (&numbers[row * len..][..len], format!("for rows of {len}, {stride} apart"));
+            let numbers = &numbers[row * len..][..len];
+            let about = format!("for rows of {len}, {stride} apart");
             let [least, greatest, last] = extremes(numbers).unwrap_or([(0, 0); 3]);
             let [first, start] = [&[3][..], &RUN].map(|run| first_run(numbers, run).unwrap_or(len));
             assert_eq!(found.read(row)?, (first, start, [least, greatest, last, least]), "{about}");

@@ -123,7 +123,8 @@ fn mixed(count: usize) -> Vec<Mixed> {
 
 fn a_struct_is_an_element_a_capture_a_constant_and_a_local<E: ExecutionSpace>(space: &E) -> Result<()> {
     const FIXED: Mixed = Mixed { byte: 1, long: 1 << 40, short: -7, phase: Phase::Gas };
-    let (captured, packed) = (mixed(9)[8], Packed(3, 0x0102_0304));
+    let captured = mixed(9)[8];
+    let packed = Packed(3, 0x0102_0304);
     agrees!(space, mixed(50), |input| {
         let Mixed { byte, short: renamed, .. } = input;
         let mut copy = Mixed { byte: byte + 1, ..captured };
@@ -172,7 +173,8 @@ fn structs_and_enums_are_reduced_and_scanned<E: ExecutionSpace>(space: &E) -> Re
 }
 
 fn methods_and_operators_are_the_types_own<E: ExecutionSpace>(space: &E) -> Result<()> {
-    let (captured, scale) = (Vector { parts: [2, -5] }, 3);
+    let captured = Vector { parts: [2, -5] };
+    let scale = 3;
     let inputs = [[0, 0], [4, -9], [-300, 7]].map(|parts| Vector { parts });
     #[allow(const_item_mutation)]
     {
@@ -276,7 +278,8 @@ fn quarter(n: u32) -> Option<(u32, bool)> {
 fn option_is_built_matched_and_compared<E: ExecutionSpace>(space: &E) -> Result<()> {
     for limit in [None, Some(6_u32)] {
         agrees!(space, [0_u32, 1, 2, 12, 8, 96], |input| 'value: {
-            let (mut rest, mut halvings) = (input, 0);
+            let mut rest = input;
+            let mut halvings = 0;
             while let Some(next) = half(rest) {
                 (rest, halvings) = (next, halvings + 1);
             }

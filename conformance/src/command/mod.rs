@@ -79,7 +79,10 @@ fn obey(options: &Options, given: Vec<Backend>) -> Result<bool> {
         setting.devices.insert(backend.name().to_owned(), device);
     }
 
-    let (start, mut report, mut written, mut exits) = (Instant::now(), Report::default(), Ok(()), Ok(()));
+    let start = Instant::now();
+    let mut report = Report::default();
+    let mut written = Ok(());
+    let mut exits = Ok(());
     let limit = options.timeout.map(|seconds| Duration::from_secs(seconds.get()));
     // The workloads come last and one at a time, since they are timed.
     for (timed, jobs) in [(false, options.jobs()), (true, 1)] {

@@ -23,7 +23,8 @@ pub(super) fn run(
     limit: Option<Duration>,
     mut ended: impl FnMut(Outcome) -> bool,
 ) -> Result<()> {
-    let (next, stop) = (&AtomicUsize::new(0), &AtomicBool::new(false));
+    let next = &AtomicUsize::new(0);
+    let stop = &AtomicBool::new(false);
     let (sender, outcomes) = mpsc::channel();
     let work = move |sender: mpsc::Sender<_>| {
         let mut worker = Worker::default();
@@ -39,7 +40,8 @@ pub(super) fn run(
     thread::scope(|scope| {
         let senders = std::iter::repeat_n(sender, jobs.min(tasks.len()));
         let threads: Vec<_> = senders.map(|sender| scope.spawn(move || work(sender))).collect();
-        let (mut early, mut due) = (BTreeMap::new(), 0);
+        let mut early = BTreeMap::new();
+        let mut due = 0;
         for (number, outcome) in &outcomes {
             early.insert(number, outcome);
             while !stop.load(Relaxed)

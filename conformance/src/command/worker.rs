@@ -118,7 +118,9 @@ impl Worker {
         limit: Duration,
         stop: &AtomicBool,
     ) -> Outcome {
-        let (start, mut sources, mut printed) = (Instant::now(), Vec::new(), String::new());
+        let start = Instant::now();
+        let mut sources = Vec::new();
+        let mut printed = String::new();
         let mut converse = || {
             let mut process =
                 self.0.take().map_or_else(|| Process::start(setting), Ok).context("cannot start a worker")?;

@@ -34,8 +34,8 @@ impl Report {
 
 fn totals<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone) -> String {
     let [passed, failed, skipped] = counts(outcomes.clone());
-    let (tests, time) =
-        (passed + failed + skipped, outcomes.map(|one| one.time).sum::<std::time::Duration>());
+    let tests = passed + failed + skipped;
+    let time = outcomes.map(|one| one.time).sum::<std::time::Duration>();
     format!(
         r#"tests="{tests}" failures="{failed}" errors="0" skipped="{skipped}" time="{:.3}""#,
         time.as_secs_f64()
@@ -43,13 +43,15 @@ fn totals<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone) -> String {
 }
 
 fn case(xml: &mut String, outcome: &Outcome) -> fmt::Result {
-    let (name, class, time) =
-        (attribute(&outcome.case), attribute(&outcome.backend), outcome.time.as_secs_f64());
+    let name = attribute(&outcome.case);
+    let class = attribute(&outcome.backend);
+    let time = outcome.time.as_secs_f64();
     write!(xml, r#"    <testcase name="{name}" classname="{class}" time="{time:.3}">"#)?;
     match &outcome.verdict {
         Verdict::Passed(_) => {}
         Verdict::Failed(failure) => {
-            let (message, body) = (attribute(failure.headline()), text(&failure.to_string()));
+            let message = attribute(failure.headline());
+            let body = text(&failure.to_string());
             write!(xml, r#"<failure message="{message}">{body}</failure>"#)?;
         }
         Verdict::Skipped(reason) => write!(xml, r#"<skipped message="{}"/>"#, attribute(reason))?,

@@ -134,13 +134,15 @@ unsafe impl Driver for Wrapped {
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Vec<u8>> {
-        let (mut source, mut text) = (*source, source.text.to_owned());
+        let mut text = source.text.to_owned();
+        let mut source = *source;
         match self.fixture.flaw {
             Some(flaw @ Flaw::Rewrites(from, to)) if self.errs(flaw, text.contains(from)) => {
                 text = text.replace(from, to);
             }
             Some(flaw @ Flaw::Refuses(word)) if self.errs(flaw, text.contains(word)) => {
-                let (backend, kernel) = (self.info.backend.clone(), source.label.to_owned());
+                let backend = self.info.backend.clone();
+                let kernel = source.label.to_owned();
                 return Err(Error::Compile {
                     backend,
                     kernel,

@@ -24,7 +24,8 @@ macro_rules! built_in {
 macro_rules! references {
     ($($case:literal: $matrix:expr, $open:literal, $extend:literal;)* and $other:ident) => {
         &[$(($case, &[], |space, _| {
-            let (pairs, scoring) = (built_in!($case)?, Scoring::new($matrix?).with_gaps($open, $extend)?);
+            let pairs = built_in!($case)?;
+            let scoring = Scoring::new($matrix?).with_gaps($open, $extend)?;
             pairs.require(&Database::new(space, &scoring, &pairs.targets)?.scores(&pairs.queries)?).map(|()| None)
         }),)* (stringify!($other), &[], $other)]
     };
@@ -85,7 +86,8 @@ impl Pairs {
 
     fn parse(queries: &[u8], targets: &[u8], expected: &[u8]) -> Result<Self> {
         let read = |name, bytes| Fasta::new(name, bytes)?.collect::<Result<Vec<_>, _>>();
-        let (queries, targets) = (read("queries.fasta", queries)?, read("db.fasta", targets)?);
+        let queries = read("queries.fasta", queries)?;
+        let targets = read("db.fasta", targets)?;
         let pairs = Self { queries, targets, expected: Vec::new() };
         Ok(Self {
             expected: pairs.parse_scores(&String::from_utf8_lossy(expected)).context("expected.tsv")?,

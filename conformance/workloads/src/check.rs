@@ -47,7 +47,8 @@ pub(crate) fn timed<T: PartialEq>(
 ) -> Result<(T, Option<Speed>)> {
     let first = work()?;
     space.fence()?;
-    let (begun, mut best) = (Instant::now(), Duration::MAX);
+    let begun = Instant::now();
+    let mut best = Duration::MAX;
     for _ in 0..5 {
         let start = Instant::now();
         let again = work()?;

@@ -108,11 +108,10 @@ fn covariance(params: &str) -> Result<Box<dyn Covariance>> {
 }
 
 fn check(space: &AnySpace, files: &Files) -> Result<(Box<dyn Covariance>, Observations)> {
-    let (covariance, expected) = (covariance(files.params)?, json::from_str::<Expected>(files.expected)?);
-    let (train, test) = (
-        Table::parse("train.csv", files.train.as_bytes(), &[])?,
-        Table::parse("test.csv", files.test.as_bytes(), &[])?,
-    );
+    let covariance = covariance(files.params)?;
+    let expected = json::from_str::<Expected>(files.expected)?;
+    let train = Table::parse("train.csv", files.train.as_bytes(), &[])?;
+    let test = Table::parse("test.csv", files.test.as_bytes(), &[])?;
     let mut inputs = test.names();
     let task = inputs.pop_if(|name| *name == "task");
     let observations = Observations::new(train.points(&inputs, task)?, train.numbers("y")?)?;

@@ -57,7 +57,8 @@ fn a_square_of_more_than_31_bits_is_covered(space: &AnySpace) -> Result<()> {
 
 /// Each index runs once, and none in the margin beyond them.
 fn covers<const R: usize>(space: &AnySpace, extents: [usize; R]) -> Result<()> {
-    let (ranges, points) = (extents.map(|extent| 0..extent), extents.iter().product::<usize>());
+    let ranges = extents.map(|extent| 0..extent);
+    let points = extents.iter().product::<usize>();
     let mut y = View::<u8, R, _>::zeros(space, "y", extents.map(|extent| extent + 1))?;
     space.parallel_for("mark", ranges.clone(), kernel!(|at: [usize; R]| y[at] += 1))?;
     let inside = |at: [usize; R]| u8::from((0..R).all(|axis| at[axis] < extents[axis]));

@@ -40,7 +40,8 @@ const WORKER: &str = "EINKORN_WORKLOAD";
 /// Fills the disk cache with a device's kernels. Some compilers take one at a time in a process, so each core gets its own.
 fn compile(backend: &str, workloads: &[Entry<Workload>]) -> Result<()> {
     // The applications take longest.
-    let (program, rest) = (std::env::current_exe()?, Mutex::new(workloads.iter().rev()));
+    let program = std::env::current_exe()?;
+    let rest = Mutex::new(workloads.iter().rev());
     let work = || {
         while let Some((name, ..)) = rest.lock().ok().and_then(|mut rest| rest.next()) {
             tell(&format!("compiling {name} for {backend}"));
@@ -54,7 +55,9 @@ fn compile(backend: &str, workloads: &[Entry<Workload>]) -> Result<()> {
 }
 
 fn run(names: &[String]) -> Result<()> {
-    let (start, mut failures, mut spaces) = (Instant::now(), 0, Vec::new());
+    let start = Instant::now();
+    let mut failures = 0;
+    let mut spaces = Vec::new();
     for space in if names.is_empty() {
         open_backends(|absent| tell(&absent.to_string()))
     } else {
@@ -74,7 +77,8 @@ fn run(names: &[String]) -> Result<()> {
             overview().into_iter().find(|entry| entry.0 == name).context("there is no such workload")?;
         return spaces.iter().try_for_each(|space| measure(space, &entry, Inputs::small()).map(drop));
     }
-    let (workloads, inputs) = (overview(), Inputs::new(LOG2N, Pairs::proteins()?)?);
+    let workloads = overview();
+    let inputs = Inputs::new(LOG2N, Pairs::proteins()?)?;
     let mut rows: Vec<_> = ["workload"]
         .into_iter()
         .chain(workloads.iter().map(|entry| entry.0))
@@ -87,7 +91,8 @@ fn run(names: &[String]) -> Result<()> {
         }
         rows[0] += &format!("{backend:>23}");
         for (number, (entry, row)) in workloads.iter().zip(&mut rows[1..]).enumerate() {
-            let (step, steps) = (place * workloads.len() + number + 1, spaces.len() * workloads.len());
+            let step = place * workloads.len() + number + 1;
+            let steps = spaces.len() * workloads.len();
             tell(&format!("[{step}/{steps}] {} on {backend}", entry.0));
             let cell = measure(space, entry, &inputs).unwrap_or_else(|error| {
                 failures += 1;

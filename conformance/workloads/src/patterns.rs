@@ -34,7 +34,9 @@ pub(super) fn triad<E: ExecutionSpace>(space: &E, inputs: &Inputs) -> Result<Opt
 pub(super) fn stencil<E: ExecutionSpace>(space: &E, inputs: &Inputs) -> Result<Option<Speed>> {
     // Unequal sides and weights, so that no two axes can be confused.
     let side = (inputs.len as f64).cbrt() as usize;
-    let (l, m, n) = (side - 1, side, side + 3);
+    let l = side - 1;
+    let m = side;
+    let n = side + 3;
     let host = small_floats(l * m * n, 0);
     let p = View::from_slice(space, "p", [l, m, n], &host)?;
     let mut q = View::<f32, 3, _>::zeros(space, "q", [l, m, n])?;
@@ -137,7 +139,8 @@ pub(super) fn histogram<E: ExecutionSpace>(space: &E, inputs: &Inputs) -> Result
 
 pub(super) fn gemv<E: ExecutionSpace>(space: &E, inputs: &Inputs) -> Result<Option<Speed>> {
     let (rows, columns) = (inputs.len.isqrt() - 1, inputs.len.isqrt() + 3);
-    let (host_w, host_x) = (small_floats(rows * columns, 0), small_floats(columns, inputs.len));
+    let host_w = small_floats(rows * columns, 0);
+    let host_x = small_floats(columns, inputs.len);
     let w = View::from_slice(space, "w", Shape::right([rows, columns]), &host_w)?;
     let x = View::from_slice(space, "x", [columns], &host_x)?;
     let mut y = View::<f32, 1, _>::zeros(space, "y", [rows])?;

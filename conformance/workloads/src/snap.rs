@@ -176,7 +176,8 @@ fn check(
 }
 
 fn follow(mut dynamics: Dynamics, run: &Run) -> Result<()> {
-    let (mut potential, mut total) = (Vec::new(), Vec::new());
+    let mut potential = Vec::new();
+    let mut total = Vec::new();
     for &step in &run.steps {
         dynamics.run(step - dynamics.step())?;
         let thermo = dynamics.thermo()?;

@@ -10,7 +10,8 @@ const REBIAS: u32 = (127 - 15) << 23;
 
 #[inline(always)]
 pub fn f16_to_f32(bits: u16) -> f32 {
-    let (sign, size) = (u32::from(bits) << 16 & SIGN, u32::from(bits) & 0x7fff);
+    let sign = u32::from(bits) << 16 & SIGN;
+    let size = u32::from(bits) & 0x7fff;
     let subnormal = (size as i32 as f32 / (1 << 24) as f32).to_bits();
     let normal = (size << 13) + if size < 0x7c00 { REBIAS } else { 2 * REBIAS };
     f32::from_bits(sign | if size < 0x400 { subnormal } else { normal })
@@ -18,7 +19,8 @@ pub fn f16_to_f32(bits: u16) -> f32 {
 
 #[inline(always)]
 pub fn f32_to_f16(value: f32) -> u16 {
-    let (sign, size) = (value.to_bits() & SIGN, value.to_bits() & !SIGN);
+    let sign = value.to_bits() & SIGN;
+    let size = value.to_bits() & !SIGN;
     // The last place of 0.5 is that of a subnormal, so the addition does the rounding.
     let subnormal = (value.abs() + 0.5).to_bits() & 0xffff;
     let normal = (size.wrapping_sub(REBIAS - 0xfff).wrapping_add(size >> 13 & 1) >> 13).min(0x7c00);
@@ -48,7 +50,8 @@ fn to_odd(nearest: f32, nearer: bool, further: bool) -> f32 {
 #[inline(always)]
 pub fn float_to_odd(value: f64) -> f32 {
     let nearest = value as f32;
-    let (size, rounded) = (value.abs(), f64::from(nearest).abs());
+    let size = value.abs();
+    let rounded = f64::from(nearest).abs();
     to_odd(nearest, size < rounded, size > rounded)
 }
 
@@ -75,7 +78,8 @@ pub fn signed_to_odd(value: i128) -> f32 {
 #[inline(always)]
 pub fn mul_add_to_odd(x: f32, y: f32, z: f32) -> f32 {
     // The product is exact wherever the sum can come near a tie, and so then is the error.
-    let (product, sum) = (x * y, x.mul_add(y, z));
+    let product = x * y;
+    let sum = x.mul_add(y, z);
     let error = if product.abs() > z.abs() { z - (sum - product) } else { product - (sum - z) };
     let outward = if product.is_infinite() | (sum == 0.0) { 0.0 } else { error * sum.signum() };
     to_odd(sum, outward < 0.0, outward > 0.0)

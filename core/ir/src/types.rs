@@ -73,7 +73,8 @@ impl Type {
 
     /// These fields in order, as C would lay them out, for a type whose layout a device does not share.
     pub fn sequence(types: Vec<Type>) -> Self {
-        let (mut size, align) = (0_usize, types.iter().map(Self::align).max().unwrap_or(1));
+        let mut size = 0_usize;
+        let align = types.iter().map(Self::align).max().unwrap_or(1);
         let place = |ty: Type| {
             let offset = size.next_multiple_of(ty.align());
             size = offset + ty.size();

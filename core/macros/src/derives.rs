@@ -37,7 +37,8 @@ fn mark(text: &str, line: usize, column: usize) -> Option<TokenStream> {
 
 /// What is derived by the item that has the mark in its head or its attributes.
 fn at_mark(tokens: TokenStream) -> Option<Vec<Derived>> {
-    let (mut names, mut is_attribute) = (Vec::new(), false);
+    let mut names = Vec::new();
+    let mut is_attribute = false;
     let has_mark = |names: &[Derived]| names.iter().any(|(name, _)| name == MARK);
     for token in tokens {
         let after_pound = std::mem::replace(
@@ -95,7 +96,8 @@ mod tests {
     /// What the item derives whose `Element` or `struct` follows the `@`.
     fn compares(text: &str) -> Option<[bool; 2]> {
         let (before, _) = text.split_once('@')?;
-        let (line, column) = (before.split('\n').count(), before.rsplit('\n').next()?.chars().count() + 1);
+        let line = before.split('\n').count();
+        let column = before.rsplit('\n').next()?.chars().count() + 1;
         let names = at_mark(mark(&text.replace('@', ""), line, column)?)?;
         Some(["PartialEq", "PartialOrd"].map(|name| names.iter().any(|known| known.0 == name)))
     }

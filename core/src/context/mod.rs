@@ -256,7 +256,8 @@ impl<'a> Cx<'a> {
 #[inline(always)]
 #[track_caller]
 pub unsafe fn outside_kernel<T>(call: impl FnOnce(Cx<'_>) -> Flow<T>) -> T {
-    let (faults, caller) = (Faults::default(), std::panic::Location::caller());
+    let faults = Faults::default();
+    let caller = std::panic::Location::caller();
     // SAFETY: the views are in host memory.
     let result = call(unsafe { Cx::checked(&faults) }.in_file(caller.file()).at(caller.line()));
     let Ok(value) = result else {

@@ -31,7 +31,9 @@ impl<'a> Launch<'a> {
         if !program.converted.is_empty() || program.whole_vectors.is_some() {
             check_vectors(program, arguments, &domain).map_err(refuse)?;
         }
-        let (interior, lanes, destination) = (domain, 0..0, None);
+        let interior = domain;
+        let lanes = 0..0;
+        let destination = None;
         let mut launch =
             Self { label, program, arguments, domain, points, interior, lanes, schedule, destination };
         launch.fit(numbering);

@@ -58,7 +58,8 @@ impl Worker {
     /// The origin of what this thread updates plainly for a handle, or null if it must use atomics.
     #[inline(always)]
     pub fn target(&self, turn: &Mutex<()>) -> *mut u8 {
-        let (mut found, mut slot) = (std::ptr::null_mut(), 0);
+        let mut found = std::ptr::null_mut();
+        let mut slot = 0;
         while slot < MAX_PLAIN_SCATTERS {
             let (named, origin) = self.targets[slot];
             found = std::hint::select_unpredictable(std::ptr::eq(named, turn), origin, found);

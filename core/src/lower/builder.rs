@@ -183,7 +183,8 @@ impl<'a> Builder<'a> {
 
     /// Lowers into a block of its own.
     pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (Block, T) {
-        let (outer, line) = (std::mem::take(&mut self.block), self.line);
+        let outer = std::mem::take(&mut self.block);
+        let line = self.line;
         let value = lower(self);
         self.line = line;
         (std::mem::replace(&mut self.block, outer), value)

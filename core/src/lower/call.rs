@@ -187,7 +187,8 @@ impl Builder<'_> {
             && let Type::Record(record) = &**element
         {
             let (cell, value) = (self.fixed(cell.clone()), self.fixed(value.clone()));
-            let (cell, value) = (target(self.located(cell)), self.located(value));
+            let cell = target(self.located(cell));
+            let value = self.located(value);
             let each = |k| self.atomic(op, vec![borrow(part(&cell, k)), part(&value, k).read()]);
             let parts = (0..record.fields.len()).map(each).collect::<Live<_>>()?;
             return Ok(self.aggregate(value.ty, parts));

@@ -57,7 +57,8 @@ impl Builder<'_> {
 
     /// What `Index::at` gives on the host.
     fn index(&mut self, ty: &Type, form: IndexForm, rank: usize, mut axes: Vec<Expr>) -> Expr {
-        let (more, whole) = (axes.split_off(rank), super::builder::nothing(ty.clone()));
+        let more = axes.split_off(rank);
+        let whole = super::builder::nothing(ty.clone());
         match form {
             IndexForm::Unsigned => self.aggregate(ty.clone(), axes),
             IndexForm::Signed => {

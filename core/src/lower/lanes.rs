@@ -40,7 +40,8 @@ impl Builder<'_> {
         let &Node::Subscript { base, name, index, proofs, line } = subscript else {
             unreachable!("lanes are a subscript")
         };
-        let (ty, shifted) = (self.ty(fact), !matches!(index[axis], Node::Field(..)));
+        let ty = self.ty(fact);
+        let shifted = !matches!(index[axis], Node::Field(..));
         let width =
             ty.scalar().is_none().then(|| shape(&super::builder::nothing(ty.clone()))[0].bits()).flatten();
         let count = match width {
@@ -49,7 +50,8 @@ impl Builder<'_> {
         };
         let operands = self.operands(value.into_iter().chain(index))?;
         let mut index: Vec<_> = operands.into_iter().map(|operand| self.fixed(operand)).collect();
-        let (value, base) = (value.map(|_| index.remove(0)), target(self.place(base)?));
+        let value = value.map(|_| index.remove(0));
+        let base = target(self.place(base)?);
 
         // As on the host, the last live lane is checked, and before it the first if a shift could wrap it.
         let further = fold(BinaryOp::Sub, count.clone(), usize_literal(1));
@@ -78,7 +80,8 @@ impl Builder<'_> {
                 )),
             }
         };
-        let (lanes, at) = (0..width.unwrap_or(0) as usize, |lane| beside(&first, axis, usize_literal(lane)));
+        let lanes = 0..width.unwrap_or(0) as usize;
+        let at = |lane| beside(&first, axis, usize_literal(lane));
         let Some(value) = value else {
             let zero = (lanes.len() > 1).then(|| self.module.constant("zero", &ty, &Constant::zero(&ty)));
             let vector = self.local("t", ty, Storage::Temporary);

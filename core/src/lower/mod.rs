@@ -114,7 +114,8 @@ impl Module {
             Type::Ref(target) => *target,
             other => other,
         };
-        let (number, access) = (self.captures.len(), accesses.next().unwrap_or(Access::Read));
+        let number = self.captures.len();
+        let access = accesses.next().unwrap_or(Access::Read);
         let constant = constants.and_then(|arguments| match arguments.get(number) {
             // SAFETY: the argument is a value of the capture's type.
             Argument::Data(value) => Some(unsafe { Constant::read(&ty, value) }),
@@ -156,7 +157,8 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
 
     let &Request { syntax, ref facts, arguments, ref index, form, rank, ref reducer, .. } = request;
     let mut module = Module { is_host, ..Module::default() };
-    let (mut numbers, mut values) = (Vec::new(), Vec::new());
+    let mut numbers = Vec::new();
+    let mut values = Vec::new();
     for (name, CaptureType { ty, accesses, constant }) in syntax.captures.iter().zip(&request.captures) {
         numbers.push(module.captures.len());
         values.push(module.capture(
@@ -200,7 +202,8 @@ fn lower(request: &Request<'_>, is_host: bool) -> Result<Program, String> {
         }
         builder.entry(closure, index, form, rank, prefix)
     });
-    let (body, write) = (entries.next().unwrap_or_default(), entries.next());
+    let body = entries.next().unwrap_or_default();
+    let write = entries.next();
 
     if let Some(reason) = module.refusal {
         return Err(reason);

@@ -77,7 +77,8 @@ impl Builder<'_> {
     /// Compares tuples or arrays: the first parts that differ decide.
     fn compare(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Live<Expr> {
         let (left, right) = (self.located(left), self.located(right));
-        let (label, mut sink) = (self.label(), Sink::default());
+        let label = self.label();
+        let mut sink = Sink::default();
         let (block, ()) = self.scoped(|builder| {
             builder.first_difference(op, &left, &right, label, &mut sink);
             builder.store(&mut sink, boolean(matches!(op, BinaryOp::Eq | BinaryOp::Le | BinaryOp::Ge)));

@@ -160,7 +160,8 @@ impl Builder<'_> {
         let value = self.expr(value)?;
         let value = self.fixed(value);
         let place = self.located(value);
-        let (label, mut sink) = (self.label(), Sink::default());
+        let label = self.label();
+        let mut sink = Sink::default();
         let (block, _) = self.scoped(|builder| {
             for (position, arm) in arms.iter().enumerate() {
                 // rustc has proved that the arms cover every value.

@@ -71,8 +71,8 @@ impl Builder<'_> {
             ReducerStep::Identity => Ok(self.identity(reducer, &places[0])),
             ReducerStep::Lift => self.lifted(reducer, places[1].clone().read()),
             ReducerStep::Group => {
-                let (state, value) =
-                    (self.fixed(places[1].clone().read()), self.lifted(reducer, places[2].clone().read())?);
+                let state = self.fixed(places[1].clone().read());
+                let value = self.lifted(reducer, places[2].clone().read())?;
                 let reduction = reduction(self.module, reducer, state);
                 Ok(self.exchange(Exchange::Reduce(reduction), vec![value]))
             }

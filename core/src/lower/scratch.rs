@@ -34,7 +34,8 @@ impl Builder<'_> {
         rank: usize,
         operands: &[Node],
     ) -> Live<Expr> {
-        let (ty, mut extents) = (self.ty(fact), self.operands(operands)?);
+        let ty = self.ty(fact);
+        let mut extents = self.operands(operands)?;
         let initial = match extents.split_off(rank).pop() {
             Some(initial) => self.fixed(initial),
             None => self.module.constant("zero", &ty, &Constant::zero(&ty)),
@@ -83,15 +84,18 @@ impl Builder<'_> {
 
         let form = Form::MultiplyAdd { sum: sum.clone(), left: left.clone(), right: right.clone() };
         self.each_of(&sum, form, |builder, index| {
-            let (own, k) = (element(&sum, index), builder.local("k", Type::USIZE, Storage::Immutable));
+            let own = element(&sum, index);
+            let k = builder.local("k", Type::USIZE, Storage::Immutable);
             let total = builder.local("total", own.ty.clone(), Storage::Mutable);
             builder.declare(&total, Some(own.clone().read()));
             let factors = [element(&left, &[index[0], &k]), element(&right, &[&k, index[1]])];
             let [a, b] = factors.map(|factor| factor.read().cast(own.ty.scalar().unwrap_or(Scalar::F32)));
             let added = intrinsic(Intrinsic::MulAdd, own.ty.clone(), vec![a, b, total.clone().read()]);
-            let (label, (body, ())) =
-                (builder.label(), builder.scoped(|builder| builder.assign(total.clone(), added)));
-            let (index, start, end) = (local_of(&k).unwrap_or_default(), usize_literal(0), first[1].clone());
+            let label = builder.label();
+            let (body, ()) = builder.scoped(|builder| builder.assign(total.clone(), added));
+            let index = local_of(&k).unwrap_or_default();
+            let start = usize_literal(0);
+            let end = first[1].clone();
             builder.emit(StmtKind::For { label, index, start, end, unroll: None, body });
             builder.assign(own, total.read());
         });

@@ -36,7 +36,8 @@ impl Builder<'_> {
 
     /// Evaluates `first`, then all of a place's subscripts, and then checks them, as the host does.
     pub fn place_after(&mut self, first: Option<&Node>, node: &Node) -> Live<(Option<Expr>, Place)> {
-        let (mut root, mut steps) = (node, Vec::new());
+        let mut root = node;
+        let mut steps = Vec::new();
         while let Node::Field(base, _) | Node::Deref(base) | Node::Subscript { base, .. } = root {
             steps.insert(0, root);
             root = base;
@@ -166,7 +167,8 @@ impl Builder<'_> {
     pub fn each_element(&mut self, ty: &Type, body: impl FnOnce(&mut Self, Expr)) {
         let (&Type::Array(_, length), 1..) = (ty, ty.size()) else { return };
         let counter = self.local("k", Type::USIZE, Storage::Immutable);
-        let (label, index) = (self.label(), local_of(&counter).unwrap_or_default());
+        let label = self.label();
+        let index = local_of(&counter).unwrap_or_default();
         let (body, ()) = self.scoped(|builder| body(builder, counter.read()));
         self.emit(StmtKind::For {
             label,

@@ -24,7 +24,8 @@ impl Builder<'_> {
 
     pub fn collective(&mut self, collective: &Collective) -> Live<Expr> {
         let Collective { form, operands, guards, closures, .. } = collective;
-        let (line, operands) = (self.line, self.operands(*operands)?);
+        let line = self.line;
+        let operands = self.operands(*operands)?;
         let mut bounds: Vec<Expr> = operands.into_iter().map(|operand| self.fixed(operand)).collect();
         let operand = bounds.split_off(bounds.len() & !1).pop();
         let reducer = collective.reducer.map(|fact| match &self.facts[fact] {
@@ -66,10 +67,8 @@ impl Builder<'_> {
             (Err(_), Ok(result)) => stored(self.blank(result.ty.clone()).read()),
             (Err(_), Err(_)) => None,
         };
-        let (scope, declared) = (
-            if collective.of_group { Scope::Group } else { Scope::Team },
-            result.as_ref().ok().and_then(local_of),
-        );
+        let scope = if collective.of_group { Scope::Group } else { Scope::Team };
+        let declared = result.as_ref().ok().and_then(local_of);
         self.together(ir::Collective {
             value,
             reduction,

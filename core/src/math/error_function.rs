@@ -16,7 +16,8 @@ inlined! {
     fn tail<M: Machine>(a: Number<M>) -> Number<M> {
         let a = a.at_most(a.pick(10.2, 27.4));
         let three = a.constant(3.0);
-        let (above, below) = (Pair::ordered_sum(-three, a), Pair::ordered_sum(three, a));
+        let above = Pair::ordered_sum(-three, a);
+        let below = Pair::ordered_sum(three, a);
         let p = above.over(below).polynomial(&ERFC);
         let divisor = Pair::ordered_sum(a + a, a.constant(1.0));
         let inverse = 1.0 / divisor.high;

@@ -22,7 +22,8 @@ impl<M: Machine> Octaves<M> {
     inlined! {
         /// Multiplies by two to that power. Two steps reach the subnormals and infinity, with one rounding.
         pub fn scale(self, value: Number<M>) -> Number<M> {
-            let (half, distance) = (self.0 >> 1, value.fraction_bits());
+            let half = self.0 >> 1;
+            let distance = value.fraction_bits();
             value * (half << distance).float() * ((self.0 - half) << distance).float()
         }
     }
@@ -110,7 +111,8 @@ inlined! {
         // All is halved, so that the largest results do not overflow early.
         let up = (n - 2.0).exp2_of_integer();
         let down = (-2.0 - n.at_most(64.0)).exp2_of_integer();
-        let (sinh_n, cosh_n) = (Pair::ordered_sum(up, -down), Pair::ordered_sum(up, down));
+        let sinh_n = Pair::ordered_sum(up, -down);
+        let cosh_n = Pair::ordered_sum(up, down);
         let square = r * r;
         let (even, odd) = square.even_and_odd(a.pick(EXP.single, EXP.double));
         let terms = [r, square * even, (square * r).mul_add(odd, low)];

@@ -41,7 +41,8 @@ inlined! {
         let steep = y.gt(x);
         let (mut small, mut large) = (steep.select(x, y), steep.select(y, x));
         assign_where!(!(large.gt(0.0) & large.lt(power_of_two(x.pick(126, 1022)))), [small, large] = {
-            let (zero, infinite) = (large.equals(0.0), large.equals(f64::INFINITY));
+            let zero = large.equals(0.0);
+            let infinite = large.equals(f64::INFINITY);
             let beside_infinity = small.equals(f64::INFINITY).select(1.0, small * 0.0);
             let quarter = (small.mul_add(0.25, 0.0), large * 0.25);
             [infinite.select(beside_infinity, quarter.0), (zero | infinite).select(1.0, quarter.1)]

@@ -14,7 +14,8 @@ const COLUMNS: usize = 9;
 
 /// The digits of 2/π, after two zeros.
 const fn digits<const N: usize>(width: usize) -> [f64; N] {
-    let (mut digits, mut bit) = ([0.0; N], 0);
+    let mut digits = [0.0; N];
+    let mut bit = 0;
     while bit < (N - 2) * width {
         let digit = &mut digits[2 + bit / width];
         *digit = 2.0 * *digit + (TWO_OVER_PI[bit / 64] >> (63 - bit % 64) & 1) as f64;
@@ -63,7 +64,8 @@ pub fn reduce_large_angle<M: Tables>(a: Number<M>) -> [Number<M>; 3] {
     };
 
     // Digits of either sign keep a fraction near zero from cancelling.
-    let (mut carry, mut fraction) = (a.constant(0.0), Pair::of(a.constant(0.0)));
+    let mut carry = a.constant(0.0);
+    let mut fraction = Pair::of(a.constant(0.0));
     for position in (1..=COLUMNS).rev() {
         let sum = column(position, carry);
         carry = sum.round_product(1.0 / base);

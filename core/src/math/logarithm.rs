@@ -85,7 +85,8 @@ inlined! {
 
     /// The normalized logarithm of a positive finite number, with about eleven bits more than a float has.
     pub fn ln_as_pair<M: Machine>(Split { n, f, .. }: &Split<M>) -> Pair<M> {
-        let (n, f) = (*n, *f);
+        let n = *n;
+        let f = *f;
         let inverse = 1.0 / (f + 2.0);
         let s = f.mul_add(inverse, 0.0);
         let s_low = (-s).mul_add(f, s.mul_add(-2.0, f)) * inverse;
@@ -143,8 +144,10 @@ inlined! {
     }
 
     pub fn atanh<M: Machine>(x: Number<M>) -> Number<M> {
-        let (a, one) = (x.abs(), x.constant(1.0));
-        let (above, below) = (Pair::ordered_sum(one, a), Pair::ordered_sum(one, -a));
+        let a = x.abs();
+        let one = x.constant(1.0);
+        let above = Pair::ordered_sum(one, a);
+        let below = Pair::ordered_sum(one, -a);
         let ratio = above.high / below.high;
         let rest = (-ratio).mul_add(below.low, (-ratio).mul_add(below.high, above.high) + above.low);
         let result = ln_plus(ratio, None, Some(rest / above.high)) * 0.5;

@@ -258,7 +258,8 @@ impl<M: Machine> Mask<M> {
             others: impl FnOnce() -> [Number<M>; N],
         ) -> [Number<M>; N] {
             let floats = self.0.replace(self.1, floats(values), #[inline(always)] || floats(others()));
-            let (mut numbers, mut k) = (values, 0);
+            let mut numbers = values;
+            let mut k = 0;
             while k < N {
                 numbers[k].1 = floats[k];
                 k += 1;
@@ -270,7 +271,8 @@ impl<M: Machine> Mask<M> {
 
 #[inline(always)]
 fn floats<M: Machine, const N: usize>(numbers: [Number<M>; N]) -> [M::Float; N] {
-    let (mut floats, mut k) = ([numbers[0].1; N], 1);
+    let mut floats = [numbers[0].1; N];
+    let mut k = 1;
     while k < N {
         floats[k] = numbers[k].1;
         k += 1;

@@ -30,7 +30,8 @@ inlined! {
         let grows = (a.gt(1.0) & y.gt(0.0)) | (a.lt(1.0) & y.lt(0.0));
         let finite = a.gt(0.0) & a.lt(f64::INFINITY);
         let magnitude = a.equals(1.0).select(1.0, finite.select(usual, grows.select(f64::INFINITY, 0.0)));
-        let (whole, half) = (b.round_magnitude().equals(b), b * 0.5);
+        let whole = b.round_magnitude().equals(b);
+        let half = b * 0.5;
         let odd = whole & !half.round_magnitude().equals(half);
         let signed = odd.select(magnitude.flip(x.sign_bit()), magnitude);
         let undefined = x.is_nan() | y.is_nan() | (x.lt(0.0) & finite & !whole);

@@ -54,7 +54,9 @@ impl<M: Machine> Turned<M> {
 
         /// The sine and the cosine, normalized and but for their signs.
         pub fn magnitudes(&self) -> [Pair<M>; 2] {
-            let (odd, sin, cos) = (self.sign(0).top_bit(), self.sin.normalized(), self.cos.normalized());
+            let odd = self.sign(0).top_bit();
+            let sin = self.sin.normalized();
+            let cos = self.cos.normalized();
             [Pair::select(odd, cos, sin), Pair::select(odd, sin, cos)]
         }
 

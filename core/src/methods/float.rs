@@ -31,7 +31,8 @@ functions! {
     }
 
     fn frexp(x: T) -> (T, i32) {
-        let (fraction_bits, bias) = (T::MANTISSA_DIGITS - 1, bias::<T>());
+        let fraction_bits = T::MANTISSA_DIGITS - 1;
+        let bias = bias::<T>();
         let subnormal = x.abs() < T::MIN_POSITIVE;
         let bits = (if subnormal { x / T::EPSILON } else { x }).to_bits();
         let field = T::INFINITY.to_bits();
@@ -43,7 +44,8 @@ functions! {
 
     // The first product is exact, so a subnormal result is rounded once.
     fn ldexp(x: T, exponent: i32) -> T {
-        let ((fraction, own), bias) = (x.frexp(), bias::<T>());
+        let (fraction, own) = x.frexp();
+        let bias = bias::<T>();
         let total = (own + exponent.min(4096).max(-4096)).min(bias + 2).max(-bias - T::MANTISSA_DIGITS as i32);
         let half = total >> 1;
         fraction * power_of_two::<T>(half) * power_of_two::<T>(total - half)

@@ -119,7 +119,8 @@ functions! {
 
     fn isqrt(a: T) -> T {
         assert!(a >= T::ZERO, "`isqrt` needs a number that is not negative");
-        let (mut rest, mut root) = (a, T::ZERO);
+        let mut rest = a;
+        let mut root = T::ZERO;
         let mut bit = T::ONE << (T::BITS - 2);
         while bit != T::ZERO {
             if rest >= root + bit {

@@ -25,8 +25,8 @@ pub fn multiply_add<S: Real, T: Real, const R: usize>(
         Product { left, right, depth, fused: cx.isa() != Isa::Baseline || cfg!(target_arch = "aarch64") };
     // Four rows of one cache line each fill half of AVX2's registers.
     let width = if size_of::<S>() == 8 { 8 } else { 16 };
-    let (whole_rows, whole_columns) =
-        (rows - rows % 4, if right.stride(1) == 1 { columns - columns % width } else { 0 });
+    let whole_rows = rows - rows % 4;
+    let whole_columns = if right.stride(1) == 1 { columns - columns % width } else { 0 };
     for column in (0..whole_columns).step_by(width) {
         for row in (0..whole_rows).step_by(4) {
             // SAFETY: the block is within the sum, the shapes agree, and the stride is 1.

@@ -67,7 +67,8 @@ fn runs(
     (length, is_long): (usize, bool),
     mut run: impl FnMut(Range<usize>) -> Flow<()>,
 ) -> Flow<()> {
-    let (mut start, is_cut) = (columns.start, columns.end - columns.start > length);
+    let mut start = columns.start;
+    let is_cut = columns.end - columns.start > length;
     loop {
         let end = if is_cut { start + length.min(columns.end - start) } else { columns.end };
         run(start..end)?;
@@ -88,7 +89,9 @@ fn rows<const R: usize>(
     length: usize,
     mut run: impl FnMut(Cx<'_>, [usize; R], Range<usize>) -> Flow<()>,
 ) -> Flow<()> {
-    let (mut first, mut points, mut axis) = ([0; R], 1.0, 0);
+    let mut first = [0; R];
+    let mut points = 1.0;
+    let mut axis = 0;
     while axis < R {
         if ranges[axis].is_empty() {
             return Ok(());
@@ -178,7 +181,9 @@ pub fn nested_reduce<T, J: Reducer<T>, const R: usize>(
     _: Slot<(J, T)>,
     body: impl Fn(Cx<'_>, [usize; R]) -> Flow<T>,
 ) -> Flow<J::Output> {
-    let (mut earlier, mut total, mut count) = (reducer.identity(), reducer.identity(), 0);
+    let mut earlier = reducer.identity();
+    let mut total = reducer.identity();
+    let mut count = 0;
     rows(
         cx,
         &range,
@@ -220,7 +225,8 @@ pub fn nested_scan<T: Data, J: Reducer<T, Output = T>>(
         if J::ORDER_FREE { LONG_RANGE } else { RUN_LENGTH },
         #[inline(always)]
         |cx, _, columns| {
-            let (prefix, mut within) = (before, reducer.identity());
+            let prefix = before;
+            let mut within = reducer.identity();
             for index in columns {
                 let value = reducer.lift(cx, value(cx, [index])?)?;
                 let through = if J::ORDER_FREE {

@@ -89,7 +89,9 @@ extension! {
         }
 
         fn checked_pow(self, exponent: u32) -> Option<Self> {
-            let (mut power, mut base, mut rest) = (T::ONE, self, exponent);
+            let mut power = T::ONE;
+            let mut base = self;
+            let mut rest = exponent;
             loop {
                 if rest & 1 == 1 {
                     power = power.checked_mul(base)?;

@@ -46,7 +46,8 @@ impl Summary {
             "time (ms)", "calls", "bytes", "kind", "space"
         );
         for ((kind, label, space), Row { calls, time, bytes }) in rows {
-            let (time, label) = (time.as_secs_f64() * 1e3, one_line(label));
+            let time = time.as_secs_f64() * 1e3;
+            let label = one_line(label);
             let bytes = if *bytes == 0 { "-".to_owned() } else { bytes.to_string() };
             let space = if space.is_empty() { "-" } else { space };
             let _ = writeln!(text, "{time:12.3} {calls:9} {bytes:>14}  {kind:8}  {space:width$}  {label}");

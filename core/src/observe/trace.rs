@@ -56,7 +56,8 @@ impl Trace {
             // The program may change its directory before it ends.
             let path = path::absolute(given)?;
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let (process, origin) = (std::process::id(), Instant::now());
+            let process = std::process::id();
+            let origin = Instant::now();
             let mut file = BufWriter::new(AtomicFile::partial(&path)?);
             let first =
                 format!(r#"{{"ph":"M","pid":{process},"name":"process_name","args":{{"name":"einkorn"}}}}"#);
@@ -67,7 +68,8 @@ impl Trace {
     }
 
     fn event(&mut self, phase: char, name: &str, track: u64, rest: fmt::Arguments<'_>) {
-        let (process, name) = (std::process::id(), Quoted(name));
+        let process = std::process::id();
+        let name = Quoted(name);
         if let Ok(file) = &mut self.file
             && let Err(error) = write!(
                 file,
@@ -102,7 +104,8 @@ impl Trace {
         if let Some(error) = error {
             let _ = write!(arguments, r#","error":{}"#, Quoted(&error.to_string()));
         }
-        let (start, duration) = (microseconds(time.0 - self.origin), microseconds(time.1));
+        let start = microseconds(time.0 - self.origin);
+        let duration = microseconds(time.1);
         let rest = format_args!(r#""cat":"{category}","ts":{start},"dur":{duration},"args":{{{arguments}}}"#);
         self.event('X', &activity.label, track, rest);
     }
@@ -122,7 +125,8 @@ impl Report for Trace {
             } else {
                 *held + activity.bytes
             };
-            let (held, now) = (*held, microseconds(self.origin.elapsed()));
+            let held = *held;
+            let now = microseconds(self.origin.elapsed());
             let rest = format_args!(r#""ts":{now},"args":{{"bytes":{held}}}"#);
             self.event('C', &format!("{} memory", activity.space), *number, rest);
         }

@@ -82,7 +82,9 @@ fn unchecked<B: Strided<R>, const R: usize, const Q: usize>(
     start: [usize; R],
     extents: [usize; Q],
 ) -> Window<'_, B::Item, Q> {
-    let (mut origin, mut strides, mut axis) = (base.origin(), [0; Q], 0);
+    let mut origin = base.origin();
+    let mut strides = [0; Q];
+    let mut axis = 0;
     while axis < R {
         origin = origin.wrapping_add(start[axis].wrapping_mul(base.stride(axis)));
         if axis + Q >= R {
@@ -106,7 +108,10 @@ fn window<'a, B: Strided<R>, const R: usize>(
     extents: [usize; R],
     cx: Cx<'_>,
 ) -> Taken<'a, B::Item, R, R> {
-    let (whole, mut fits, mut last, mut axis) = (base.shape(), true, [0; R], 0);
+    let whole = base.shape();
+    let mut fits = true;
+    let mut last = [0; R];
+    let mut axis = 0;
     while axis < R {
         fits &= start[axis] <= whole[axis] && extents[axis] <= whole[axis] - start[axis];
         last[axis] = start[axis].wrapping_add(extents[axis]).wrapping_sub(1);
@@ -121,7 +126,9 @@ fn row<'a, B: Strided<R>, const R: usize, const Q: usize>(
     row: usize,
     cx: Cx<'_>,
 ) -> Taken<'a, B::Item, Q, R> {
-    let (whole, mut start, mut extents) = (base.shape(), [0; R], [0; Q]);
+    let whole = base.shape();
+    let mut start = [0; R];
+    let mut extents = [0; Q];
     start[0] = row;
     extents.copy_from_slice(&whole[1..]);
     Taken {

@@ -125,7 +125,8 @@ impl<T, const R: usize> Raw<'_, T, R> {
     /// The index is in bounds.
     #[inline(always)]
     unsafe fn address(&self, index: [usize; R]) -> *mut T {
-        let (mut element, mut axis) = (self.origin, 0);
+        let mut element = self.origin;
+        let mut axis = 0;
         while axis < R {
             // SAFETY: each partial sum is itself an element.
             element = unsafe { element.add(index[axis].unchecked_mul(self.strides[axis])) };

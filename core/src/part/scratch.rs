@@ -86,7 +86,8 @@ impl<T, const R: usize> Scratch<'_, T, R> {
     /// All of it, in row-major order.
     #[inline(always)]
     pub fn part(&mut self) -> Part<'_, T, R> {
-        let (mut strides, mut axis) = ([1_usize; R], R - 1);
+        let mut strides = [1_usize; R];
+        let mut axis = R - 1;
         while axis > 0 {
             strides[axis - 1] = strides[axis].wrapping_mul(self.extents[axis]);
             axis -= 1;

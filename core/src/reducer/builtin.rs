@@ -75,7 +75,8 @@ pub(super) fn description<T: Data>(
     exact: bool,
     lanes: usize,
 ) -> ReducerDescription {
-    let (ty, identity) = (T::ty(), identity.to_constant());
+    let ty = T::ty();
+    let identity = identity.to_constant();
     let state = Type::record::<()>(Vec::new());
     let chains = (!exact).then_some(lanes);
     ReducerDescription {

@@ -73,7 +73,8 @@ fn lanes<const N: usize, T, R: Reducer<T>>(
     }
     // A store of the whole array shows LLVM how wide the vectors can be. Working back from the root of
     // this tree, it settles for two lanes, in the loop above too.
-    let (mut totals, mut width) = (black_box(totals), N);
+    let mut totals = black_box(totals);
+    let mut width = N;
     while width > 1 {
         width /= 2;
         for lane in 0..width {

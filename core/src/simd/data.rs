@@ -27,7 +27,8 @@ impl<T: Num, W: Width> Simd<T, W> {
         if size_of::<T>() >= 4 {
             return lanes;
         }
-        let (size, mut fields) = (lanes.size().next_multiple_of(4), vec![(0, lanes)]);
+        let size = lanes.size().next_multiple_of(4);
+        let mut fields = vec![(0, lanes)];
         fields.extend((Self::WORDS > 0).then(|| (0, Type::Array(Box::new(u32::ty()), Self::WORDS))));
         let names = &["lanes", "words"][..fields.len()];
         Type::Record(Record { size, align: 4, fields, name: "Simd", names, origin: None })

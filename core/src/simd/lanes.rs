@@ -70,7 +70,8 @@ macro_rules! parameters {
 
             #[inline(always)]
             fn at(point: &[usize; MAX_RANGE_RANK], bounds: &Bounds) -> Self {
-                let ($point, $lanes) = (*point, Lanes::of_vector(point[$rank - 1], bounds));
+                let $lanes = Lanes::of_vector(point[$rank - 1], bounds);
+                let $point = *point;
                 $value
             }
 

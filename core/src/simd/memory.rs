@@ -13,7 +13,8 @@ impl<T: Num, W: Width> Simd<T, W> {
     #[host(unsafe { host::load_from })]
     #[track_caller]
     pub fn load_from<B: Subscript<1, Item = T> + Referent>(source: &B, start: usize) -> Self {
-        let (mut vector, last) = (Self::ZERO, Self::width() - 1);
+        let mut vector = Self::ZERO;
+        let last = Self::width() - 1;
         // The last comes first, so that a fault names it, as on the host.
         vector[last] = source[start.saturating_add(last)];
         for k in 0..last {

@@ -57,7 +57,8 @@ macro_rules! binary {
         impl<T: $bound, W: Width> Simd<T, W> {$(
             $(#[$doc])*
             pub fn $name<V: Operand<T, W>>(self, other: V) -> $result {
-                let ($a, $b) = (self, other.into_simd());
+                let $a = self;
+                let $b = other.into_simd();
                 $value
             }
         )*}
@@ -214,7 +215,8 @@ macro_rules! reductions {
                     let joined = left / 2;
                     left -= joined;
                     for k in 0..joined {
-                        let ($a, $b) = (self[k], self[left + k]);
+                        let $a = self[k];
+                        let $b = self[left + k];
                         self[k] = $value;
                     }
                 }

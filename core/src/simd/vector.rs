@@ -34,7 +34,8 @@ impl<T: Num, W: Width> Simd<T, W> {
     /// The vector whose lane `k` is `lane(k)`, outside a kernel.
     #[inline(always)]
     pub fn from_fn(mut lane: impl FnMut(usize) -> T) -> Self {
-        let (mut vector, mut k) = (Self::ZERO, 0);
+        let mut vector = Self::ZERO;
+        let mut k = 0;
         while k < W::HOST {
             vector.as_mut_slice()[k] = lane(k);
             k += 1;

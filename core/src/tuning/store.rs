@@ -52,7 +52,8 @@ impl Entry {
 
     fn parse(line: &str) -> Option<Self> {
         let mut fields = line.split('\t');
-        let (kernel, device) = (fields.next()?.to_owned(), fields.next()?.to_owned());
+        let kernel = fields.next()?.to_owned();
+        let device = fields.next()?.to_owned();
         let size = fields.next()?.parse().ok().filter(|size: &u64| size.is_power_of_two())?;
         let value = |pair: &str| {
             pair.rsplit_once('=').and_then(|(name, value)| Some((name.to_owned(), value.parse().ok()?)))

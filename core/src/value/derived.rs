@@ -32,7 +32,8 @@ pub const unsafe fn check_tags<T>(variants: &[(T, i128)]) {
         size <= 8 && align_of::<T>() == size,
         "an enum that is an `Element` is an integer of up to 64 bits"
     );
-    let (mut position, mut has_zero) = (0, false);
+    let mut position = 0;
+    let mut has_zero = false;
     while position < variants.len() {
         let (variant, discriminant) = &variants[position];
         let mut bytes = discriminant.to_le_bytes();

@@ -75,8 +75,12 @@ impl<M: MemorySpace> Compressor<M> {
         (threshold, scheme): (Threshold, Scheme),
         observe: Observer<'_, M>,
     ) -> Result<Sent> {
-        let (Self { residual, selector, rounds }, rank, size) = (self, world.rank(), world.size());
-        let (len, mut sent, mut status) = (residual.len(), Sent::default(), Ok(()));
+        let Self { residual, selector, rounds } = self;
+        let rank = world.rank();
+        let size = world.size();
+        let len = residual.len();
+        let mut sent = Sent::default();
+        let mut status = Ok(());
         let doing = || format!("sums a compressed vector of {len} entries by the scheme {scheme:?}");
         let mut sum = world.begin_collective(("compressed", len, scheme), &doing, sum)?;
         // The chunk that a rank sends at a hop. At the last one it holds that chunk's whole sum.
@@ -90,7 +94,8 @@ impl<M: MemorySpace> Compressor<M> {
             observe(message, chunk(rank, hop))?;
             sent.entries += message.kept();
             sent.bytes += message.byte_len();
-            let (words, before) = (message.message()?, (rank + size - 1) % size);
+            let words = message.message()?;
+            let before = (rank + size - 1) % size;
             let added = if hop + 1 < hops {
                 pass_on(world, space, &words, residual.subview_mut(chunk(before, hop))?)
             } else {
@@ -121,8 +126,8 @@ fn pass_on<E: ExecutionSpace>(
     words: &View<u32, 1, E::Memory>,
     target: ViewMut<'_, f32, 1, E::Memory>,
 ) -> Result<Result<()>> {
-    let (next, before) =
-        ((world.rank() + 1) % world.size(), (world.rank() + world.size() - 1) % world.size());
+    let next = (world.rank() + 1) % world.size();
+    let before = (world.rank() + world.size() - 1) % world.size();
     let mut len = [0];
     world.send_receive(
         &*ViewRef::new("length", [1], &[words.len()])?,
@@ -146,7 +151,8 @@ fn add_all<E: ExecutionSpace>(
     chunk: &dyn Fn(usize) -> Range<usize>,
 ) -> Result<Result<()>> {
     let counts = world.first_extents(words, None)?;
-    let (len, mut start) = (counts.iter().sum(), 0);
+    let len = counts.iter().sum();
+    let mut start = 0;
     let mut stage = world.workspace::<u32>(space, len)?;
     // SAFETY: the messages fill it before it is read.
     let mut all = unsafe { workspace_view::<E, u32, 1>(&mut stage, [len]) };

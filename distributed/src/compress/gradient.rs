@@ -121,7 +121,9 @@ impl<M: MemorySpace> GradientExchange<M> {
         ranks: f32,
     ) -> Result<()> {
         self.compressor.require_len(gradient)?;
-        let (len, momentum, mut scale) = (gradient.len(), self.settings.momentum, 1.0 / ranks);
+        let len = gradient.len();
+        let momentum = self.settings.momentum;
+        let mut scale = 1.0 / ranks;
         if let Some(clip) = self.settings.clip {
             let norm = |unit: f32| {
                 let square =
@@ -133,7 +135,8 @@ impl<M: MemorySpace> GradientExchange<M> {
             scale *= (f64::from(clip / ranks.sqrt()) / norm).min(1.0) as f32;
         }
         self.compressor.rounds = self.compressor.rounds.wrapping_add(1);
-        let (velocity, residual) = (&mut self.velocity, &mut self.compressor.residual);
+        let velocity = &mut self.velocity;
+        let residual = &mut self.compressor.residual;
         let correct = kernel!(|i| {
             let speed = momentum * velocity[i] + scale * gradient[i];
             // Where no gradient comes the velocity decays to a subnormal number, which is many times slower on a

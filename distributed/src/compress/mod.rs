@@ -94,7 +94,8 @@ impl<M: MemorySpace> Compressor<M> {
     }
 
     fn require_len(&self, input: &View<f32, 1, M>) -> Result<()> {
-        let (found, wanted) = (input.len(), self.residual.len());
+        let found = input.len();
+        let wanted = self.residual.len();
         if found == wanted {
             Ok(())
         } else {

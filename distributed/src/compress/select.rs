@@ -84,7 +84,8 @@ impl<M: MemorySpace> Selector<M> {
         threshold: Threshold,
         round: u64,
     ) -> Result<&Sparse<M>> {
-        let (len, run) = (vector.len(), if space.info().is_host() { HOST_RUN } else { 1 });
+        let len = vector.len();
+        let run = if space.info().is_host() { HOST_RUN } else { 1 };
         let most = match threshold {
             Threshold::Constant(least) => self.bar.fill(magnitude(least) + 1).map(|()| len),
             Threshold::TopK(fraction) => self
@@ -92,16 +93,20 @@ impl<M: MemorySpace> Selector<M> {
                 .map(|()| 2 * (fraction * len as f64).ceil() as usize),
         }?;
         let (kept, ties) = self.hold_to(space, &vector, run, most)?;
-        let (Self { bar, places, message, .. }, runs) = (self, len.div_ceil(run));
+        let Self { bar, places, message, .. } = self;
+        let runs = len.div_ceil(run);
         reserve(&mut message.words, HEADER + 2 * kept)?;
         let words = message.words.atomic();
         let pack = kernel!(|number| {
             let mut entries = vector.tile_mut(number, run);
-            let (mut entry, mut checksum) = (places[number] as usize, 0_u32);
-            let (end, mut k) = (places[number + 1] as usize, 0);
+            let mut entry = places[number] as usize;
+            let mut checksum = 0_u32;
+            let end = places[number + 1] as usize;
+            let mut k = 0;
             while entry < end {
                 if passes(entries[k], number * run + k, bar[0_usize], ties) {
-                    let (index, bits) = ((number * run + k) as u32, entries[k].to_bits());
+                    let index = (number * run + k) as u32;
+                    let bits = entries[k].to_bits();
                     words.store(HEADER + 2 * entry, index);
                     words.store(HEADER + 2 * entry + 1, bits);
                     entries[k] = 0.0;
@@ -113,7 +118,8 @@ impl<M: MemorySpace> Selector<M> {
             checksum
         });
         let checksum = space.parallel_reduce("pack entries", 0..runs, Sum, pack)?.wrapping_add(len as u32);
-        let (header, words) = ([len as u32, kept as u32, checksum], &mut message.words);
+        let header = [len as u32, kept as u32, checksum];
+        let words = &mut message.words;
         space.parallel_for("seal a message", 0..HEADER, kernel!(|at| words[at] = header[at]))?;
         (message.len, message.kept) = (len, kept);
         Ok(message)
@@ -127,11 +133,13 @@ impl<M: MemorySpace> Selector<M> {
         run: usize,
         ties: u32,
     ) -> Result<usize> {
-        let (Self { bar, places, .. }, runs) = (self, vector.len().div_ceil(run));
+        let Self { bar, places, .. } = self;
+        let runs = vector.len().div_ceil(run);
         reserve(places, runs + 1)?;
         let count = kernel!(|number| {
             let entries = vector.tile(number, run);
-            let (least, mut passing) = (bar[0_usize], 0);
+            let least = bar[0_usize];
+            let mut passing = 0;
             for k in 0..entries.len() {
                 passing += u32::from(passes(entries[k], number * run + k, least, ties));
             }
@@ -179,12 +187,14 @@ impl<M: MemorySpace> Selector<M> {
         fraction: f64,
         round: u64,
     ) -> Result<()> {
-        let (len, Self { samples, bar, .. }) = (vector.len(), self);
+        let len = vector.len();
+        let Self { samples, bar, .. } = self;
         if fraction == 1.0 {
             return bar.fill(1);
         }
         let count = ((PASSING / fraction).ceil() as usize).max(LEAST_SAMPLES).min(len);
-        let (passing, salt) = ((count as f64 * fraction).ceil() as u32, scramble(round as u32));
+        let passing = (count as f64 * fraction).ceil() as u32;
+        let salt = scramble(round as u32);
         reserve(samples, count)?;
         // One from each stretch, and another each round. A fixed stride could fall on one column of a matrix.
         let sample = kernel!(|k| {

@@ -62,7 +62,8 @@ fn verify<E: ExecutionSpace>(space: &E, words: &View<u32, 1, E::Memory>) -> Resu
         )));
     }
     let header = words.subview(..HEADER)?.to_vec()?;
-    let (len, kept) = (header[0], header[1] as usize);
+    let len = header[0];
+    let kept = header[1] as usize;
     if words.len() != HEADER + 2 * kept {
         return Err(damaged(format!(
             "it has {} bytes, but its {kept} entries take {}",
@@ -71,7 +72,8 @@ fn verify<E: ExecutionSpace>(space: &E, words: &View<u32, 1, E::Memory>) -> Resu
         )));
     }
     let check = kernel!(|entry| {
-        let (at, index) = (HEADER + 2 * entry, words[HEADER + 2 * entry]);
+        let at = HEADER + 2 * entry;
+        let index = words[HEADER + 2 * entry];
         (signature(index, words[at + 1]), index >= len || (entry > 0 && index <= words[at - 2]))
     });
     match space.parallel_reduce("check a message", 0..kept, (Sum, Any), check)? {
@@ -101,7 +103,8 @@ fn add<E: ExecutionSpace>(
 ) -> Result<()> {
     let sums = target.atomic();
     let decode = kernel!(|entry| {
-        let (index, value) = (words[HEADER + 2 * entry], f32::from_bits(words[HEADER + 2 * entry + 1]));
+        let index = words[HEADER + 2 * entry];
+        let value = f32::from_bits(words[HEADER + 2 * entry + 1]);
         sums.store(index, sums.load(index) + value);
     });
     space.parallel_for("add a message", 0..(words.len() - HEADER) / 2, decode)
@@ -162,7 +165,8 @@ impl<M: MemorySpace> Sparse<M> {
         space: &E,
         mut target: ViewMut<'_, f32, 1, M>,
     ) -> Result<()> {
-        let (words, masked) = (&self.words, target.atomic());
+        let words = &self.words;
+        let masked = target.atomic();
         space.parallel_for(
             "mask",
             0..self.kept,

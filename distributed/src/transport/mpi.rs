@@ -58,7 +58,8 @@ impl Mpi {
         let communicator = given.duplicate();
         // SAFETY: both handles are valid.
         unsafe { ffi::MPI_Comm_set_errhandler(communicator.as_raw(), ffi::RSMPI_ERRORS_ARE_FATAL) };
-        let (node, binding) = (communicator.split_shared(communicator.rank()), machine::binding());
+        let node = communicator.split_shared(communicator.rank());
+        let binding = machine::binding();
         let mut bindings = vec![0; node.size() as usize];
         node.all_gather_into(&binding, &mut bindings[..]);
         let topology = Topology {
@@ -70,8 +71,8 @@ impl Mpi {
             accepts: [None; 2],
             direct_collectives: machine::has_direct_collectives(),
         };
-        let (control, communicator) =
-            (ManuallyDrop::new(communicator.duplicate()), ManuallyDrop::new(communicator));
+        let control = ManuallyDrop::new(communicator.duplicate());
+        let communicator = ManuallyDrop::new(communicator);
         Ok((
             Self {
                 communicator,
@@ -96,8 +97,8 @@ impl Mpi {
     /// Pings the ranks that an exchange waits for, and ends the job if one of them waits for this one under another
     /// tag.
     fn heartbeat(&self, detector: &mut DeadlockDetector<'_>, tag: c_int, waiting: &[Posted]) {
-        let (rank, peers) =
-            (self.communicator.rank(), BTreeSet::from_iter(waiting.iter().map(|posted| posted.peer)));
+        let rank = self.communicator.rank();
+        let peers = BTreeSet::from_iter(waiting.iter().map(|posted| posted.peer));
         peers.iter().for_each(|&peer| detector.ping(peer, tag, &[]));
         // Of two that wait for each other, the lower prints the error.
         if let Some(peer) =
@@ -151,7 +152,9 @@ unsafe fn request(start: impl FnOnce(*mut MPI_Request) -> c_int) -> MPI_Request 
 }
 
 fn wait(requests: &mut [MPI_Request], mut idle: impl FnMut()) -> Vec<MPI_Status> {
-    let (mut statuses, mut done, mut tests) = (Vec::with_capacity(requests.len()), 0, 0);
+    let mut statuses = Vec::with_capacity(requests.len());
+    let mut done = 0;
+    let mut tests = 0;
     loop {
         // SAFETY: the requests are MPI's, and there is room for a status of each.
         unsafe {
@@ -208,8 +211,9 @@ impl Transport for Mpi {
     }
 
     fn all_reduce_max(&self, words: [i64; 3], Limits { timeout, abort_message }: Limits<'_>) -> [i64; 3] {
-        let (mut maxima, mut detector, guard) =
-            ([0; 3], DeadlockDetector::new(&self.control), InFlight(self));
+        let mut maxima = [0; 3];
+        let mut detector = DeadlockDetector::new(&self.control);
+        let guard = InFlight(self);
         let (from, to) = (words.as_ptr().cast(), maxima.as_mut_ptr().cast());
         // SAFETY: both arrays outlive the wait.
         let request = unsafe {
@@ -218,8 +222,8 @@ impl Transport for Mpi {
             })
         };
         wait(&mut [request], || {
-            let (waited, blocked) =
-                (detector.waited(), detector.is_due().then(|| detector.stalled_peer(|_, _| true)).flatten());
+            let waited = detector.waited();
+            let blocked = detector.is_due().then(|| detector.stalled_peer(|_, _| true)).flatten();
             if blocked.is_some() || timeout.is_some_and(|timeout| waited > timeout) {
                 self.abort_with(&abort_message(blocked));
             }
@@ -278,8 +282,10 @@ impl Transport for Mpi {
             counts.iter().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
         // MPICH takes equal addresses for an overlap, also where there is nothing to send.
         let from = if own.len == 0 { counts.as_ptr().cast() } else { own.start.cast_const().cast() };
-        let (len, to, counts, starts) =
-            (own.len as c_int, all.start.cast(), counts.as_ptr(), starts.as_ptr());
+        let len = own.len as c_int;
+        let to = all.start.cast();
+        let counts = counts.as_ptr();
+        let starts = starts.as_ptr();
         // SAFETY: the caller's promise. The lists outlive the wait.
         let request = unsafe {
             request(|request| {
@@ -312,7 +318,10 @@ impl Transport for Mpi {
                 .flat_map(|&(peer, bytes)| pieces(bytes).map(move |piece| (peer as c_int, piece)))
                 .collect()
         };
-        let (sends, receives, raw, guard) = (each(sends), each(receives), self.raw(), InFlight(self));
+        let sends = each(sends);
+        let receives = each(receives);
+        let raw = self.raw();
+        let guard = InFlight(self);
         // SAFETY: the caller's promise holds until the wait has ended, or the job has.
         let posted = receives.iter().map(|&(peer, (start, len))| unsafe {
             request(|request| ffi::MPI_Irecv(start, len, ffi::RSMPI_UINT8_T, peer, tag, raw, request))
@@ -325,11 +334,13 @@ impl Transport for Mpi {
         let each = receives.iter().chain(&sends).zip(&requests).enumerate();
         let each =
             each.map(|(k, (&(peer, _), &request))| Posted { peer, sending: k >= receives.len(), request });
-        let (own, outer) = (Vec::from_iter(each), self.posted.borrow().len());
+        let own = Vec::from_iter(each);
+        let outer = self.posted.borrow().len();
         self.posted.borrow_mut().extend(own.iter().filter(|_| tag == POINT_TO_POINT_TAG));
         meanwhile();
-        let (mut detector, mut search, mut failure) =
-            (DeadlockDetector::new(&self.control), CycleSearch::new(&self.communicator), None);
+        let mut detector = DeadlockDetector::new(&self.control);
+        let mut search = CycleSearch::new(&self.communicator);
+        let mut failure = None;
         let statuses = wait(&mut requests, || {
             let is_due = detector.is_due();
             if tag == POINT_TO_POINT_TAG && failure.is_none() && detector.waited() > HEARTBEAT {

@@ -23,9 +23,10 @@ fn assert_same_everywhere(world: &Communicator, x: &[f32]) -> Result<()> {
 /// The inputs are integers, so every sum is exact.
 fn sums_and_residuals_add_up_to_the_inputs(world: &Communicator, space: &AnySpace) -> Result<()> {
     for (scheme, len) in SCHEMES.into_iter().flat_map(|scheme| [0, 2, 5003].map(|len| (scheme, len))) {
-        let (mut compressor, mut random) =
-            (Compressor::new(space, len)?, Philox::new(7, world.rank() as u64));
-        let (mut inputs, mut sums) = (vec![0.0; len], vec![0.0; len]);
+        let mut compressor = Compressor::new(space, len)?;
+        let mut random = Philox::new(7, world.rank() as u64);
+        let mut inputs = vec![0.0; len];
+        let mut sums = vec![0.0; len];
         for threshold in [
             Threshold::TopK(0.02),
             Threshold::Constant(900.0),
@@ -57,7 +58,8 @@ fn sums_and_residuals_add_up_to_the_inputs(world: &Communicator, space: &AnySpac
 }
 
 fn only_compressed_bytes_are_sent(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (len, others) = (100_000, world.size() - 1);
+    let len = 100_000;
+    let others = world.size() - 1;
     for scheme in SCHEMES {
         let mut x = View::zeros(space, "x", [len])?;
         x.copy_from(&View::from_fn(&Serial::new(), "x", [len], |[at]| {
@@ -78,14 +80,16 @@ fn only_compressed_bytes_are_sent(world: &Communicator, space: &AnySpace) -> Res
 
 /// With all entries sent and no masking, it is plain momentum on the mean of the clipped gradients.
 fn all_ranks_take_the_same_steps(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (len, size) = (300, world.size());
+    let len = 300;
+    let size = world.size();
     let gradient = |rank: usize, step: usize, at: usize| {
         ((at + 5 * rank + 11 * step) as f32).sin() * if step == 1 { 0.01 } else { 1.0 }
     };
     for scheme in SCHEMES {
         let mut settings = DeepCompression::new(1.0);
         (settings.masking, settings.clip, settings.scheme) = (false, Some(5.0), scheme);
-        let (mut exchange, mut velocity) = (GradientExchange::new(space, len, settings)?, vec![0.0; len]);
+        let mut exchange = GradientExchange::new(space, len, settings)?;
+        let mut velocity = vec![0.0; len];
         for step in 0..3 {
             let mut x = View::from_fn(space, "gradient", [len], |[at]| gradient(world.rank(), step, at))?;
             exchange.average(world, space, x.view_mut())?;

@@ -17,7 +17,8 @@ fn assert_says<T>(outcome: Result<T>, parts: &[&str]) {
 }
 
 fn bad_arguments_are_refused(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (size, mut x) = (world.size(), View::<f32, 1, _>::zeros(space, "x", [3])?);
+    let size = world.size();
+    let mut x = View::<f32, 1, _>::zeros(space, "x", [3])?;
     assert_says(world.send(&x, size), &["there is no rank"]);
     assert_says(world.broadcast(x.view_mut(), size), &["there is no rank"]);
     assert_says(world.gather(space, &x, usize::MAX), &["there is no rank"]);
@@ -44,7 +45,8 @@ fn bad_arguments_are_refused(world: &Communicator, space: &AnySpace) -> Result<(
 }
 
 fn ranks_that_disagree_all_hear_why(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (is_odd, last) = (world.rank() + 1 == world.size(), format!("rank {}", world.size() - 1));
+    let is_odd = world.rank() + 1 == world.size();
+    let last = format!("rank {}", world.size() - 1);
     if world.size() == 1 {
         return Ok(());
     }
@@ -97,7 +99,8 @@ fn ranks_that_disagree_all_hear_why(world: &Communicator, space: &AnySpace) -> R
 }
 
 fn a_fault_on_one_rank_is_an_error_on_all(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (last, x) = (world.size() - 1, View::<u32, 1, _>::zeros(space, "x", [world.size() - 1])?);
+    let last = world.size() - 1;
+    let x = View::<u32, 1, _>::zeros(space, "x", [world.size() - 1])?;
     let outcome = world.parallel_reduce(space, "peek", world.share(world.size()), Sum, kernel!(|i| x[i]));
     assert_eq!(matches!(outcome, Err(Error::Rank { rank, .. }) if rank == last), world.rank() != last);
     assert_says(outcome, &["kernel `peek`", "out of bounds"]);
@@ -113,8 +116,8 @@ const LARGE: usize = 1 << 22;
 
 /// Each rank sends to the next, or receives from it, and then does the other. All hear of it, and can go on.
 pub fn deadlock(world: &Communicator, sends_first: bool) -> Result<()> {
-    let (next, previous) =
-        ((world.rank() + 1) % world.size(), (world.rank() + world.size() - 1) % world.size());
+    let next = (world.rank() + 1) % world.size();
+    let previous = (world.rank() + world.size() - 1) % world.size();
     let mut x = View::from_elem(&Serial::new(), "x", [LARGE], world.rank() as u8)?;
     assert_says(
         if sends_first { world.send(&x, next) } else { world.receive(x.view_mut(), next) },
@@ -145,7 +148,8 @@ pub fn end(world: &Communicator, ending: &str) -> Result<()> {
         ("with_a_bad_view", rank) => world.agree(halo()?.exchange(field(5 + rank)?.view_mut())),
         ("out_of_order", rank) => [halo()?, halo()?][rank].exchange(field(5)?.view_mut()),
         ("late", rank) => {
-            let (halo, mut u) = (halo()?, field(5)?);
+            let halo = halo()?;
+            let mut u = field(5)?;
             // The other waits for longer than it takes to find a wait in vain.
             std::thread::sleep(std::time::Duration::from_secs(4 * rank as u64));
             halo.exchange(u.view_mut())?;

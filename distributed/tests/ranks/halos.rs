@@ -42,7 +42,10 @@ fn check<const R: usize>(
 ) -> Result<()> {
     let halo =
         if has_corners { Halo::new(world, blocks, widths) } else { Halo::faces(world, blocks, widths) }?;
-    let (extents, block, owned, rank) = (blocks.extents(), halo.block(), halo.owned(), world.rank());
+    let extents = blocks.extents();
+    let block = halo.block();
+    let owned = halo.owned();
+    let rank = world.rank();
     let side = |at: [usize; R]| -> [isize; R] {
         from_fn(|k| isize::from(at[k] >= owned[k].end) - isize::from(at[k] < owned[k].start))
     };

@@ -65,13 +65,13 @@ fn float_sums_have_the_same_bits_everywhere(world: &Communicator, space: &AnySpa
     let value =
         |rank: usize, at: usize| if rank < world.size() { 1.0 / (1 + 3 * at + 7 * rank) as f32 } else { 0.0 };
     for len in [100, 50_000] {
-        let (mut x, before) =
-            (View::from_fn(space, "x", [len], |[at]| value(world.rank(), at))?, world.bytes_sent());
+        let mut x = View::from_fn(space, "x", [len], |[at]| value(world.rank(), at))?;
+        let before = world.bytes_sent();
         world.all_reduce(space, x.view_mut(), Sum)?;
         let in_halves = |at| (value(0, at) + value(2, at)) + (value(1, at) + value(3, at));
         assert!(x.to_vec()?.into_iter().eq((0..len).map(in_halves)), "of {len}");
-        let (sent, least) =
-            ((world.bytes_sent() - before) as usize, 8 * len * (world.size() - 1) / world.size());
+        let sent = (world.bytes_sent() - before) as usize;
+        let least = 8 * len * (world.size() - 1) / world.size();
         assert!(len == 100 || sent.abs_diff(least) < 400, "{sent} bytes for {least}");
     }
     Ok(())

@@ -34,7 +34,8 @@ pub fn shapes([rows, columns]: [usize; 2]) -> [Shape<2>; 3] {
 
 fn a_ring_passes_views_between_layouts(world: &Communicator, space: &AnySpace) -> Result<()> {
     let (rank, size) = (world.rank(), world.size());
-    let (next, before) = ((rank + 1) % size, (rank + size - 1) % size);
+    let next = (rank + 1) % size;
+    let before = (rank + size - 1) % size;
     // The largest is past any MPI's limit for sending at once.
     for extents in [[3, 5], [0, 2], [1, 1], [150, 130]] {
         for (from, to) in shapes(extents).into_iter().flat_map(|from| shapes(extents).map(|to| (from, to))) {
@@ -66,7 +67,9 @@ fn sends_keep_their_order(world: &Communicator, space: &AnySpace) -> Result<()> 
 }
 
 fn a_send_comes_after_the_kernel_before_it(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (queue, n, last) = (space.new_queue()?, 200_000, world.size() - 1);
+    let queue = space.new_queue()?;
+    let n = 200_000;
+    let last = world.size() - 1;
     let mut x = View::<u32, 1, _>::zeros(space, "x", [n])?;
     for round in 1..4 {
         let step = u32::from(world.rank() == last);
@@ -95,7 +98,8 @@ fn a_broadcast_leaves_gaps_alone(world: &Communicator, space: &AnySpace) -> Resu
 }
 
 fn gathers_join_uneven_parts(world: &Communicator, space: &AnySpace) -> Result<()> {
-    let (rank, last) = (world.rank(), world.size() - 1);
+    let rank = world.rank();
+    let last = world.size() - 1;
     for rows in [[2, 0, 5, 1], [0, 3000, 0, 1], [0; 4]] {
         let own = View::from_fn(space, "own", shapes([rows[rank], 3])[rank % 3], |at| entry(rank, at))?;
         let parts: Vec<_> = (0..=last).map(|rank| entries(rank, [rows[rank], 3])).collect();
@@ -112,7 +116,8 @@ fn gathers_join_uneven_parts(world: &Communicator, space: &AnySpace) -> Result<(
 
 fn routes_lead_there_and_back(world: &Communicator, space: &AnySpace) -> Result<()> {
     let items = |from: usize, to: usize| vec![[from, to]; (from + 2 * to + 1) % 3 * 5000];
-    let (rank, ranks) = (world.rank(), 0..world.size());
+    let rank = world.rank();
+    let ranks = 0..world.size();
     let (sent, expected): (Vec<_>, Vec<_>) =
         ranks.map(|other| (items(rank, other), items(other, rank))).unzip();
     assert!(world.all_to_all(&sent)? == expected);
@@ -163,7 +168,9 @@ pub fn on_the_users_communicator() -> Result<()> {
 }
 
 pub fn past_two_gigabytes(world: &Communicator) -> Result<()> {
-    let (space, n, rank) = (Serial::new(), (1 << 28) + 5, world.rank());
+    let space = Serial::new();
+    let n = (1 << 28) + 5;
+    let rank = world.rank();
     let mut x = View::<usize, 1, _>::zeros(&space, "x", [n])?;
     let fill =
         |x: &mut View<usize, 1, HostMemory>| space.parallel_for("fill", 0..n, kernel!(|i| x[i] = i + rank));

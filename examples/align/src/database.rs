@@ -77,8 +77,8 @@ impl Database {
         spans.retain(|span| span.length > 0);
         spans.sort_by_key(|span| Reverse(span.length));
         let planned = spans.partition_point(|span| space.info().is_host() || span.length as usize > SHORT);
-        let (letters, resident) =
-            (upload(queue, "targets", &codes)?, upload(queue, "spans", &spans[planned..])?);
+        let letters = upload(queue, "targets", &codes)?;
+        let resident = upload(queue, "spans", &spans[planned..])?;
         Ok(Self {
             space: space.clone(),
             scoring: scoring.clone(),
@@ -159,7 +159,8 @@ impl<'a> Round<'a> {
     }
 
     fn score_alone(&mut self, number: usize, target: Span) -> Result<()> {
-        let (Database { space, scoring, letters, .. }, query) = (self.database, self.queries[number].span);
+        let Database { space, scoring, letters, .. } = self.database;
+        let query = self.queries[number].span;
         let codes = letters.subview(target.range())?.to_vec()?;
         self.scores[query.slot as usize][target.slot as usize] =
             score_alone(space, scoring, &self.codes[query.range()], &codes, self.count)?;
@@ -220,11 +221,14 @@ impl<'a> Round<'a> {
 
     /// Leaves only the targets that overflow.
     fn score_pending(&mut self, tier: Tier) -> Result<()> {
-        let (space, busy) =
-            (&self.database.space, self.pending.iter().filter(|targets| !targets.is_empty()).count());
-        let (mut spans, mut jobs, mut slots) = (Vec::new(), Vec::new(), 0);
+        let space = &self.database.space;
+        let busy = self.pending.iter().filter(|targets| !targets.is_empty()).count();
+        let mut spans = Vec::new();
+        let mut jobs = Vec::new();
+        let mut slots = 0;
         for number in 0..self.queries.len() {
-            let (query, mut targets) = (self.queries[number], std::mem::take(&mut self.pending[number]));
+            let query = self.queries[number];
+            let mut targets = std::mem::take(&mut self.pending[number]);
             let loners = query.loners(space, &targets, busy);
             targets.drain(..loners).try_for_each(|target| self.score_alone(number, target))?;
 

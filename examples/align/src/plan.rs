@@ -44,8 +44,8 @@ impl Query {
 
     /// How many of its targets, the longest first, are better scored alone. Other queries may keep the space busy too.
     pub fn loners(self, space: &AnySpace, targets: &[Span], queries: usize) -> usize {
-        let (rows, mut rest) =
-            (self.span.length as usize, targets.iter().map(|span| span.length as usize).sum::<usize>());
+        let rows = self.span.length as usize;
+        let mut rest = targets.iter().map(|span| span.length as usize).sum::<usize>();
         let (worth, sharing) = if space.info().is_host() {
             (LANES_WORTH, queries.min(space.info().compute_units))
         } else {
@@ -64,7 +64,8 @@ impl Query {
 
     /// The jobs for a range of spans.
     pub fn jobs(self, spans: std::ops::Range<usize>, width: usize, slot: usize) -> impl Iterator<Item = Job> {
-        let (query, end) = (Span { slot: slot as u32, ..self.span }, spans.end);
+        let query = Span { slot: slot as u32, ..self.span };
+        let end = spans.end;
         spans.step_by(width).map(move |first| Job { query, first, count: width.min(end - first) })
     }
 }

@@ -55,12 +55,13 @@ impl Progress {
     fn log(&self) {
         let Some(next_line) = &self.next_line else { return };
         let mut due = next_line.lock().unwrap_or_else(PoisonError::into_inner);
-        let (done, total) = (self.bar.position() as f64, self.bar.length().unwrap_or(0) as f64);
+        let done = self.bar.position() as f64;
+        let total = self.bar.length().unwrap_or(0) as f64;
         if Instant::now() >= *due && 0.0 < done && done < total {
             *due = Instant::now() + PAUSE;
             let left = Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * (total - done) / done);
-            let (percent, left) =
-                ((100.0 * done / total).floor(), HumanDuration(left.unwrap_or(Duration::MAX)));
+            let percent = (100.0 * done / total).floor();
+            let left = HumanDuration(left.unwrap_or(Duration::MAX));
             crate::tell(format_args!("{}: {percent}%, about {left} left", self.bar.message()));
         }
     }

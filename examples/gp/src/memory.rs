@@ -12,7 +12,8 @@ const SMALL: u128 = 64 << 20;
 
 /// `ranks` are at work on this node, each with a matrix of its own.
 pub(crate) fn require_room(space: &AnySpace, observations: usize, ranks: usize) -> Result<()> {
-    let (info, side) = (space.info(), observations as u128);
+    let info = space.info();
+    let side = observations as u128;
     let needed = 8 * side * (side + WORKSPACE);
     if needed < SMALL {
         return Ok(());

@@ -186,15 +186,18 @@ impl<'a> Posterior<'a> {
 
     fn at(&self, points: &Points, with_variance: bool) -> Result<Prediction> {
         check(&**self.covariance, points)?;
-        let (space, n, mut prediction) = (&self.space, self.points.len(), Prediction::default());
-        let (l, alpha) = (self.factor.subview((.., ..n))?.transposed(), self.alpha.subview(..n)?);
+        let space = &self.space;
+        let n = self.points.len();
+        let mut prediction = Prediction::default();
+        let l = self.factor.subview((.., ..n))?.transposed();
+        let alpha = self.alpha.subview(..n)?;
         let most = points.len().min(BATCH);
         let mut workspace = Array::zeros(space, "cross-covariance", Shape::right([n, most | 8]))?;
         let mut results = Array::zeros(space, "prediction", [most])?;
         for batch in (0..points.len()).collect::<Vec<_>>().chunks(BATCH) {
             let cloud = Cloud::new(space, points, batch)?;
-            let (mut cross, mut results) =
-                (workspace.subview_mut((.., ..batch.len()))?, results.subview_mut(..batch.len())?);
+            let mut cross = workspace.subview_mut((.., ..batch.len()))?;
+            let mut results = results.subview_mut(..batch.len())?;
             self.covariance.fill(space, &self.points, Some(&cloud), cross.view_mut())?;
             linalg::gemv(space, 1.0, &cross.transposed(), &alpha, 0.0, results.view_mut())?;
             let priors = cloud.tasks().iter().map(|&task| self.prior_means[task]);
@@ -218,7 +221,8 @@ impl<'a> Posterior<'a> {
     /// How far each observation is above what all the others predict, in deviations of that prediction with its noise.
     /// If the covariance suits the data, these are a standard normal sample.
     pub fn leave_one_out(&self) -> Result<Vec<f64>> {
-        let (space, n) = (&self.space, self.points.len());
+        let space = &self.space;
+        let n = self.points.len();
         require_room(space, n, 1)?;
         let mut inverse = Array::zeros(space, "inverse", Shape::right([n, n]))?;
         inverse.copy_from(&self.factor.subview((.., ..n))?)?;

@@ -109,7 +109,8 @@ fn by_all_pairs() -> (f64, f64) {
         ((atom / [100, 20, 4][axis] % 5) as f64 + site) * spacing
             + 0.05 * ((3 * atom + axis).pow(2) as f64).sin()
     };
-    let (mut energy, mut forces) = (0.0, [[0.0; 3]; 500]);
+    let mut energy = 0.0;
+    let mut forces = [[0.0; 3]; 500];
     for (i, j) in (0..500).flat_map(|i| (0..i).map(move |j| (i, j))) {
         let nearest = |d: f64| (d + 2.5 * spacing).rem_euclid(5.0 * spacing) - 2.5 * spacing;
         let d = [0, 1, 2].map(|axis| nearest(place(i, axis) - place(j, axis)));

@@ -50,7 +50,8 @@ pub struct Calculator {
 
 impl std::fmt::Debug for Calculator {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (backend, atoms) = (&self.space.info().backend, self.positions.len());
+        let backend = &self.space.info().backend;
+        let atoms = self.positions.len();
         out.debug_struct("Calculator")
             .field("backend", backend)
             .field("atoms", &atoms)
@@ -122,7 +123,8 @@ impl Calculator {
         positions: &[Vector],
         owned: usize,
     ) -> Result<()> {
-        let (space, atoms) = (&self.space, positions.len());
+        let space = &self.space;
+        let atoms = positions.len();
         let positions = View::from_slice(space, "positions", [atoms], positions)?;
         let mut neighbours = Neighbours::new(space, cell, elements, self.model.range())?;
         neighbours.build(space, &positions)?;
@@ -166,7 +168,8 @@ impl Calculator {
 
     /// Those whose energy or force is not finite, after [`totals`](Self::totals).
     pub(crate) fn broken_atoms(&self) -> Result<Vec<usize>> {
-        let (energies, forces) = (self.energies.to_vec()?, self.forces.to_vec()?);
+        let energies = self.energies.to_vec()?;
+        let forces = self.forces.to_vec()?;
         let is_finite =
             |atom: usize| energies[atom].is_finite() && forces[atom].0.iter().all(|part| part.is_finite());
         Ok((0..self.owned).filter(|&atom| !is_finite(atom)).collect())
@@ -191,7 +194,9 @@ impl Calculator {
     /// A ghost gets only the part that is due to the energies of this rank's atoms.
     pub(crate) fn compute(&mut self, with_energies: bool) -> Result<()> {
         let Self { space, forces, neighbours, snap, repulsions, gradients, snap_energies, .. } = self;
-        let (lists, returns, owned) = (&neighbours.lists, &neighbours.returns, self.owned);
+        let lists = &neighbours.lists;
+        let returns = &neighbours.returns;
+        let owned = self.owned;
         snap.compute(space, lists, owned, gradients, with_energies.then_some(snap_energies))?;
         let gather = kernel!(|atom| {
             let mut force = Vector::ZERO;
@@ -228,13 +233,17 @@ impl Calculator {
             energies,
             ..
         } = self;
-        let (lists, owned) = (&*lists, energies.len());
+        let lists = &*lists;
+        let owned = energies.len();
         let tally = kernel!(|atom| {
-            let (mut energy, mut diagonal, mut mixed) = (snap_energies[atom], Vector::ZERO, Vector::ZERO);
+            let mut energy = snap_energies[atom];
+            let mut diagonal = Vector::ZERO;
+            let mut mixed = Vector::ZERO;
             for slot in 0..lists.counts[atom] as usize {
                 let (d, other) = lists.reach(atom, slot);
                 let (repulsion, slope) = repel(&repulsions, [lists.sites[atom].element as usize, other], d);
-                let ([x, y, z], g) = (d.0, (gradients[[atom, slot]] + slope * 0.5).0);
+                let [x, y, z] = d.0;
+                let g = (gradients[[atom, slot]] + slope * 0.5).0;
                 energy += if d.square() < CLOSEST * CLOSEST { f64::NAN } else { 0.5 * repulsion };
                 diagonal = diagonal - Vector([x * g[0], y * g[1], z * g[2]]);
                 mixed = mixed - Vector([x * g[1], x * g[2], y * g[2]]);

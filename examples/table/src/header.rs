@@ -85,7 +85,9 @@ impl Header {
             let mut names = self.names.iter().filter(|name| !name.is_empty());
             let listed: Vec<_> = names.by_ref().take(20).map(|name| quoted(name)).collect();
             let more = if names.next().is_some() { ", …" } else { "" };
-            let (name, row, listed) = (quoted(name), self.row(), listed.join(", "));
+            let name = quoted(name);
+            let row = self.row();
+            let listed = listed.join(", ");
             self.error(format!("there is no column {name}: the header in row {row} has {listed}{more}"))
         })
     }
@@ -121,7 +123,8 @@ impl Header {
 
     /// Refuses a row that has cells beyond the last column.
     pub fn require_within(&self, row: &Row) -> Result<()> {
-        let (cells, names) = (row.width(), self.names.len());
+        let cells = row.width();
+        let names = self.names.len();
         if cells <= names {
             return Ok(());
         }

@@ -104,7 +104,8 @@ pub(crate) fn find_header(rows: &[Row], expected: &[&str]) -> Result<usize, Stri
             .count()
     };
     let judge = |&at: &usize| {
-        let (row, is_words) = (&rows[at], counts[at] == 0);
+        let row = &rows[at];
+        let is_words = counts[at] == 0;
         let is_long_enough = row.len() >= width && 2 * covered(row) >= count;
         // Rows with numbers among their words are bad data, if they follow the header.
         let place = if is_words { at } else { first - at };

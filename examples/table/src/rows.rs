@@ -79,7 +79,8 @@ struct LineFeeds<'a> {
 impl Read for LineFeeds<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (read, mut kept) = (self.text.read(buffer)?, 0);
+            let read = self.text.read(buffer)?;
+            let mut kept = 0;
             if read == 0 || !(self.after_return || buffer[..read].contains(&b'\r')) {
                 return Ok(read);
             }

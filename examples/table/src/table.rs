@@ -199,7 +199,8 @@ impl Table {
 
     /// A column of dates, as days since the start of 1970. `order` is for those like `01/02/2024`.
     pub fn dates(&self, column: usize, order: Option<DateOrder>) -> Result<Vec<f64>> {
-        let (mut is_zoned, mut near_pivot) = (None, None);
+        let mut is_zoned = None;
+        let mut near_pivot = None;
         self.column(column, |cell| {
             let date = Written::compact(cell).or_else(|| Written::of(cell)).ok_or("is not a date")?;
             if *is_zoned.get_or_insert(date.is_zoned) != date.is_zoned {

@@ -253,7 +253,8 @@ fn a_reader_goes_past_the_rows_that_it_has_looked_at() -> Result<()> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let rows: String = (0..1000).map(|k| format!("n{k};{k},5\r\n")).collect();
     std::fs::write(&file, format!("Title\r\nid;y\r\n{rows}last;1,250\r\nnone;n/a\r\n")).unwrap();
-    let (mut reader, mut numbers) = (Reader::open(file.path(), Options::default())?, Vec::new());
+    let mut reader = Reader::open(file.path(), Options::default())?;
+    let mut numbers = Vec::new();
     while reader.advance()? {
         numbers.push(reader.number(1)?);
     }

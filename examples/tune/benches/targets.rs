@@ -90,10 +90,8 @@ fn transfer(seeds: u64) {
                 least(&tuned(demos(&[task]), History::new(), settings, demo_of), 0)
             })
         };
-        let (with, without) = (
-            [5, 10].map(|budget| best(Transfer::Lcm, budget)),
-            [10, 20].map(|budget| best(Transfer::None, budget)),
-        );
+        let with = [5, 10].map(|budget| best(Transfer::Lcm, budget));
+        let without = [10, 20].map(|budget| best(Transfer::None, budget));
         println!(
             "t = {task} beside {neighbours:?}: {with:.4?} after 5 and 10, and alone {without:.4?} after 10 and 20"
         );
@@ -132,14 +130,14 @@ fn gemm(seeds: u64) {
     let extended = |all: Vec<Vec<usize>>, (_, choices): &(_, &[usize])| {
         all.iter().flat_map(|start| choices.iter().map(move |&next| [start, &[next][..]].concat())).collect()
     };
-    let (all, usual) =
-        (probe.lookup().choices().iter().fold(vec![Vec::new()], extended), probe.lookup().usual().to_vec());
+    let all = probe.lookup().choices().iter().fold(vec![Vec::new()], extended);
+    let usual = probe.lookup().usual().to_vec();
     let mut times = vec![f64::INFINITY; all.len()];
     for k in (0..all.len()).cycle().take(10 * all.len()) {
         times[k] = times[k].min(probe.measure(&all[k], 2).unwrap());
     }
-    let (fastest, slowest) =
-        (times.iter().copied().fold(f64::INFINITY, f64::min), times.iter().copied().fold(0.0, f64::max));
+    let fastest = times.iter().copied().fold(f64::INFINITY, f64::min);
+    let slowest = times.iter().copied().fold(0.0, f64::max);
     let ratio = |values: &[usize]| times[all.iter().position(|own| own == values).unwrap()] / fastest;
     let found = median(seeds, |seed| {
         let tuner = KernelTuner::new("einkorn/gemm-f64", &mut workload).unwrap();

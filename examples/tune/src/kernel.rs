@@ -131,13 +131,15 @@ impl<W: FnMut() -> Result<Duration>> KernelTuner<W> {
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Tuned> {
         require!(settings.budget > 0, "the budget is 0, so nothing can be tuned");
-        let (kernel, name) = (self.lookup.kernel(), history.name());
+        let kernel = self.lookup.kernel();
+        let name = history.name();
         require!(
             name.as_ref().is_none_or(|name| name == kernel),
             "the history is of {:.200?}, and not of {kernel:?}",
             name.unwrap_or_default()
         );
-        let (lookup, task) = (self.lookup.clone(), Values::new().with("size", self.lookup.size() as i64));
+        let lookup = self.lookup.clone();
+        let task = Values::new().with("size", self.lookup.size() as i64);
         let problem = Problem::new(lookup.kernel()).task(task).objective(SECONDS, Objective::minimize());
         let problem = lookup.choices().iter().fold(problem, |problem, (name, choices)| {
             problem.parameter(*name, Parameter::categorical(choices.iter().copied()))

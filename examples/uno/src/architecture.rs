@@ -113,7 +113,8 @@ impl Architecture {
 
     /// The layers of each tower, and last those of the head. The widths are within their limits.
     pub(crate) fn stacks(&self) -> Vec<Vec<Layer>> {
-        let (kinds, mut start) = (self.setting.kinds(), 0);
+        let kinds = self.setting.kinds();
+        let mut start = 0;
         let mut stack = |name: &str, mut inputs: usize, units: &[usize]| -> Vec<Layer> {
             let layer = |(number, &outputs)| {
                 let layer = Layer { name: format!("{name}.{number}"), inputs, outputs, start };
@@ -134,7 +135,8 @@ impl Architecture {
 
     /// Where a tower's output for a drug is among the head's inputs.
     pub(crate) fn joint(&self, kind: usize, drug: usize) -> Range<usize> {
-        let (units, place) = (self.tower[self.tower.len() - 1], kind + drug * (self.setting.kinds() - 1));
+        let units = self.tower[self.tower.len() - 1];
+        let place = kind + drug * (self.setting.kinds() - 1);
         self.setting.doses() + place * units..self.setting.doses() + (place + 1) * units
     }
 

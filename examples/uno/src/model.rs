@@ -42,7 +42,8 @@ impl Model {
                 data.widths()
             )
         })?;
-        let (mut parameters, mut random) = (vec![0.0; architecture.parameters()?], Stream::Weights.of(seed));
+        let mut parameters = vec![0.0; architecture.parameters()?];
+        let mut random = Stream::Weights.of(seed);
         let mut normals = std::iter::repeat_with(|| <[f32; 2]>::from(random.normal_pair()))
             .flatten()
             .filter(|x| x.abs() <= 2.0);

@@ -88,9 +88,11 @@ impl<'a> Comparison<'a> {
     }
 
     fn in_view(&self, captured: &Captured<'_>) -> Option<Mismatch> {
-        let (view, span, leaves) =
-            (&captured.view, &self.snapshot.spans[captured.span], leaves(captured.element));
-        let (origin, size) = (self.snapshot.origin(captured), captured.element.size());
+        let view = &captured.view;
+        let span = &self.snapshot.spans[captured.span];
+        let leaves = leaves(captured.element);
+        let origin = self.snapshot.origin(captured);
+        let size = captured.element.size();
         let ranges: Vec<_> = view.extents.iter().map(|&extent| 0..extent).collect();
         let mut index = vec![0; ranges.len()];
         loop {

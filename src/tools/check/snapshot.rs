@@ -45,7 +45,8 @@ pub struct Snapshot<'a> {
 impl<'a> Snapshot<'a> {
     /// `None` if the queue is going to refuse a view.
     pub fn plan(queue: &'a Arc<dyn Queue>, launch: &'a Launch<'a>) -> Option<Self> {
-        let (mut spans, mut views) = (Vec::<Span<'_>>::new(), Vec::new());
+        let mut spans = Vec::<Span<'_>>::new();
+        let mut views = Vec::new();
         for (capture, view) in launch.views() {
             let buffer = view
                 .buffer

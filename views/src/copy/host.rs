@@ -40,7 +40,9 @@ pub(super) unsafe fn copy(to: *mut u8, from: *const u8, plan: Plan, size: usize)
         (BLOCK_BYTES / (bytes / extent)).max(1).next_multiple_of(if extent >= LONG_AXIS { TILE } else { 1 });
     let ends = Ends(to, from);
     share_blocks(extent.div_ceil(step), &|blocks| {
-        let (Ends(to, from), first, mut part) = (ends.clone(), blocks.start * step, plan.clone());
+        let Ends(to, from) = ends.clone();
+        let first = blocks.start * step;
+        let mut part = plan.clone();
         part.extents[axis] = extent.min(blocks.end * step) - first;
         // SAFETY: each part of the axis goes to one thread, and the target is injective.
         unsafe {
@@ -162,7 +164,8 @@ unsafe fn copy_run(
                 // Doubling what is already written fills at the speed of `memcpy` for any size of
                 // element. The cap keeps the source of each copy in the L1 cache.
                 to.copy_from_nonoverlapping(from, size);
-                let (mut done, most) = (1, 4096_usize.div_ceil(size));
+                let mut done = 1;
+                let most = 4096_usize.div_ceil(size);
                 while done < count {
                     let step = done.min(most).min(count - done);
                     to.add(done * size).copy_from_nonoverlapping(to, step * size);

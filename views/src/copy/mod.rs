@@ -117,8 +117,8 @@ impl Elements<'_> {
         } else {
             (Direction::Download, from, to)
         };
-        let (pinned, device) =
-            ((pinned.pinned()?, pinned.origin.addr()), (device.on_device()?, device.origin.addr()));
+        let pinned = (pinned.pinned()?, pinned.origin.addr());
+        let device = (device.on_device()?, device.origin.addr());
         let one_run =
             !self.extents.contains(&0) && Plan::new(self.extents, to.strides, from.strides).is_one_run();
         (one_run && self.queue(device.0).reaches(pinned.0)).then_some((direction, device, pinned))

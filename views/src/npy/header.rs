@@ -45,7 +45,9 @@ impl Header {
     }
 
     fn parse(text: &mut Text<'_>) -> Result<Self, String> {
-        let (mut descr, mut fortran_order, mut shape) = (None, None, None);
+        let mut descr = None;
+        let mut fortran_order = None;
+        let mut shape = None;
         text.list('{', '}', |text| {
             let key = text.string()?;
             text.expect(':')?;

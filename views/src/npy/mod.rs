@@ -44,7 +44,8 @@ pub fn load<T: Dtype, const R: usize, E: ExecutionSpace>(
     path: impl AsRef<Path>,
 ) -> Result<View<T, R, E::Memory>> {
     let path = path.as_ref();
-    let (name, label) = (path.display().to_string(), path.file_stem().unwrap_or_default().to_string_lossy());
+    let name = path.display().to_string();
+    let label = path.file_stem().unwrap_or_default().to_string_lossy();
     let mut file = File::open(path).map_err(|error| system_failure(&name, error))?;
     let size = file.metadata().ok().filter(|data| data.is_file()).map(|data| data.len());
     decode(space, &name, &label, &mut file, size)

@@ -73,7 +73,8 @@ impl<'a, T: Element, M: MemorySpace> Appender<'a, T, M> {
     /// # Errors
     /// Returns an error if they did not all fit.
     pub fn filled(&self) -> Result<ViewRef<'_, T, 1, M>> {
-        let (count, room) = (self.count()?, self.items.len());
+        let count = self.count()?;
+        let room = self.items.len();
         if count > room {
             let reason =
                 format!("{count} items were pushed, but it has room for {room}: enlarge it and run again");

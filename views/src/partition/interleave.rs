@@ -38,7 +38,8 @@ impl<T: Element, const R: usize, M: MemorySpace> ViewMut<'_, T, R, M> {
             return Err(mismatch(self.label(), format!("it has rank {R}, so no axis {axis} to interleave")));
         }
         let (extent, stride) = (self.raw.extents[axis], self.raw.strides[axis]);
-        let (mut even, mut odd) = (self.raw, self.raw);
+        let mut even = self.raw;
+        let mut odd = self.raw;
         (even.extents[axis], odd.extents[axis]) = (extent.div_ceil(2), extent / 2);
         // An empty part stays at its parent's origin, and the stride of a lone index can be anything.
         if extent > 1 && !self.is_empty() {

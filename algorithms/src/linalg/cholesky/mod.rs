@@ -92,7 +92,8 @@ impl<E: ExecutionSpace, T: Scalar> Factoring<'_, E, T> {
 
     /// `panel` is some columns from the diagonal down, the first of which is column `first` of the matrix.
     fn factor(&mut self, mut panel: MatrixMut<'_, T, E>, first: usize) -> Result<()> {
-        let (space, columns) = (self.multiplier.space, panel.extent(1));
+        let space = self.multiplier.space;
+        let columns = panel.extent(1);
         let width = self.corners.as_ref().map_or(LEAF, |corners| corners.extent(1));
         if columns <= width {
             let (mut corner, mut below) = panel.split_at_mut(0, columns)?;
@@ -110,7 +111,8 @@ impl<E: ExecutionSpace, T: Scalar> Factoring<'_, E, T> {
         let cut = (columns / 2).next_multiple_of(width);
         let (mut left, right) = panel.split_at_mut(1, cut)?;
         self.factor(left.view_mut(), first)?;
-        let (tall, mut rest) = (left.subview((cut.., ..))?, right.into_subview((cut.., ..))?);
+        let tall = left.subview((cut.., ..))?;
+        let mut rest = right.into_subview((cut.., ..))?;
         let beside = left.subview((cut..columns, ..))?.transposed();
         self.multiplier.update(Update::subtract(Region::Lower), &tall, &beside, rest.view_mut())?;
         self.factor(rest, first + cut)

@@ -42,7 +42,8 @@ fn launch<E: ExecutionSpace, T: Scalar, const W: usize>(
     first: usize,
     verdict: &mut View<usize, 1, E::Memory>,
 ) -> Result<()> {
-    let (side, by_columns) = (corner.extent(0), is_column_major(corner));
+    let side = corner.extent(0);
+    let by_columns = is_column_major(corner);
     let league = Teams::new(below.extent(0).div_ceil(W).max(1)).team_size(team_size(space.info()).min(2 * W));
     let factor = kernel!(|team: Team| {
         let top = corner.tile([0, 0], [W, W]);

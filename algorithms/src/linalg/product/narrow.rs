@@ -25,7 +25,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Scalar>(
     adds: bool,
     mut c: MatrixMut<'_, T, E>,
 ) -> Result<()> {
-    let ([rows, steps], columns) = (left.extents(), c.extent(1));
+    let [rows, steps] = left.extents();
+    let columns = c.extent(1);
     // A kernel has the vector instructions only if its views agree on their fastest axis.
     let (left, axes, band, run) = match is_column_major(&left) {
         true => (
@@ -45,7 +46,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Scalar>(
             for panel in 0..own.extent(0).div_ceil(ROWS) {
                 let mut target = own.tile_mut([panel, 0], [ROWS, columns]);
                 let from = factor.tile([panel, piece], [ROWS, run]);
-                let (mut strip, adds) = (0, adds || piece > 0);
+                let mut strip = 0;
+                let adds = adds || piece > 0;
                 while strip * width < columns {
                     let first = right.window(
                         [strip, piece * run * width],
@@ -86,7 +88,8 @@ fn add<T: Real, const N: usize>(
 /// A row or a panel past the last repeats it. Each has a name, so that its bounds are checked before the loop.
 #[device(crate = einkorn_core)]
 fn sums<T: Real, const N: usize>(left: &Window<T, 2>, right: &Window<T, 2>) -> [[Simd<T>; ROWS]; N] {
-    let (mut sums, last) = ([[Simd::<T>::ZERO; ROWS]; N], left.extent(0) - 1);
+    let mut sums = [[Simd::<T>::ZERO; ROWS]; N];
+    let last = left.extent(0) - 1;
     let a0 = left.row(0);
     let a1 = left.row(last.min(1));
     let a2 = left.row(last.min(2));

@@ -65,9 +65,10 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
         let is_narrow = region == Region::Whole && c.extent(1) <= narrow::STRIPS * width;
         let most_steps = if is_narrow { narrow::DEPTH } else { most_steps };
         // A shallow product has wider blocks of as many bytes, and so writes longer runs of the result.
-        let (slabs, panels) =
-            (depth.div_ceil(most_steps).max(1), panels * (most_steps / depth.max(1)).max(1));
-        let (columns, most) = (panels * width, [self.most[0], self.most[1].min(most_steps)]);
+        let slabs = depth.div_ceil(most_steps).max(1);
+        let panels = panels * (most_steps / depth.max(1)).max(1);
+        let columns = panels * width;
+        let most = [self.most[0], self.most[1].min(most_steps)];
         let tiles = [0..c.extent(1).div_ceil(columns), 0..c.extent(0).div_ceil(ROWS)];
         // `alpha` goes into a panel and `beta` into C, since the sums leave no register for either.
         if beta != T::ZERO && beta != T::ONE {
@@ -92,15 +93,18 @@ impl<T: Scalar, E: ExecutionSpace> Panels<T, E> {
                 narrow::multiply(space, a, right, adds, c.view_mut())?;
                 continue;
             }
-            let (left, steps) =
-                (pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, most, streams)?, steps.len());
+            let left = pack::<E, T, ROWS>(space, alpha, &a, &mut self.left, most, streams)?;
+            let steps = steps.len();
             let right = pack_right(space, T::ONE, &b, &mut self.right, most, streams)?;
             let multiply = kernel!(|[block, panel]| {
                 let mut own = c.tile_mut([panel, block], [ROWS, columns]);
-                let (width, row, mut at) = (Simd::<T>::width(), panel * ROWS, 0);
+                let width = Simd::<T>::width();
+                let row = panel * ROWS;
+                let mut at = 0;
                 while at < own.extent(1) {
                     let column = block * columns + at;
-                    let (from, strips) = (block * panels + at / width, (own.extent(1) - at) / width);
+                    let from = block * panels + at / width;
+                    let strips = (own.extent(1) - at) / width;
                     let rest = right.window([from, 0], [right.extent(0) - from, steps * width]);
                     let is_wide = has_many_registers() && own.extent(0) == ROWS;
                     if is_wide && strips >= 4 && region.overlap([row, column], [ROWS, 4 * width]).1 {
@@ -158,7 +162,8 @@ fn pack<'a, E: ExecutionSpace, T: Scalar, const W: usize>(
     [rows, depth]: [usize; 2],
     streams: usize,
 ) -> Result<&'a Matrix<T, E>> {
-    let (count, steps) = (slab.extent(0).div_ceil(W), slab.extent(1));
+    let count = slab.extent(0).div_ceil(W);
+    let steps = slab.extent(1);
     let panels = match workspace {
         Some(panels) => panels,
         None => {

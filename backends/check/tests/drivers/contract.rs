@@ -62,7 +62,8 @@ fn devices_are_described(backend: Backend) {
 
 fn transfers_match_a_model(backend: Backend) {
     const BYTES: usize = 1003;
-    let (fixture, mut random) = (Fixture::new(backend), fastrand::Rng::with_seed(7));
+    let fixture = Fixture::new(backend);
+    let mut random = fastrand::Rng::with_seed(7);
     let mut model = [[1_u8; BYTES], [2; BYTES]];
     let buffers = model.map(|bytes| fixture.upload(&bytes));
     for _ in 0..400 {
@@ -101,7 +102,8 @@ const STEP: &str = "y[INDEX] = y[INDEX] * 3 + x[INDEX] + p.n;";
 
 fn work_runs_in_order(backend: Backend) {
     let fixture = Fixture::new(backend);
-    let (kernel, y) = (fixture.kernel("u64", STEP), fixture.upload(&[0_u64; 192]));
+    let kernel = fixture.kernel("u64", STEP);
+    let y = fixture.upload(&[0_u64; 192]);
     let mut expected = 0_u64;
     for round in 0..3 {
         let x = fixture.upload(&[round; 192]);
@@ -120,7 +122,8 @@ fn work_runs_in_order(backend: Backend) {
 fn a_mailbox_is_read_after_the_work(backend: Backend) {
     let fixture = Fixture::new(backend);
     let mailbox = fixture.0.allocate(24, Placement::Mailbox).unwrap().unwrap();
-    let (kernel, x) = (fixture.kernel("u64", "y[1] = y[2] = x[0] + p.n;"), fixture.upload(&[40_u64]));
+    let kernel = fixture.kernel("u64", "y[1] = y[2] = x[0] + p.n;");
+    let x = fixture.upload(&[40_u64]);
     fixture.write(mailbox, 0, &[7_u64; 3]).unwrap();
     fixture.launch(kernel, [1, 1], [x, mailbox], 1).unwrap();
     assert_eq!(fixture.read::<u64>(mailbox, 8, 1).unwrap(), [41]);
@@ -156,8 +159,8 @@ fn unified_memory_takes_atomics(backend: Backend) {
 fn every_buffer_reaches_the_kernel(backend: Backend) {
     let fixture = Fixture::new(backend);
     let each = |piece: fn(usize) -> String| (0..MAX_BUFFERS).map(piece).collect::<String>();
-    let (parameters, body) =
-        (each(|k| format!("GLOBAL u64* b{k}, ")), each(|k| format!("*b{k} += {k} * p.n;")));
+    let parameters = each(|k| format!("GLOBAL u64* b{k}, "));
+    let body = each(|k| format!("*b{k} += {k} * p.n;"));
     let text =
         kernel_text(fixture.0.dialect(), "u64", &body).replace("GLOBAL u64* x, GLOBAL u64* y, ", &parameters);
     let kernel = fixture.load(&Source::new("many", &text));
@@ -259,7 +262,8 @@ fn too_much_memory_is_none(backend: Backend) {
 }
 
 fn arithmetic_is_ieee(backend: Backend) {
-    let (fixture, mut random) = (Fixture::new(backend), fastrand::Rng::with_seed(3));
+    let fixture = Fixture::new(backend);
+    let mut random = fastrand::Rng::with_seed(3);
     let body = "float a = x[2 * INDEX], b = x[2 * INDEX + 1]; GLOBAL float* out = y + 4 * INDEX;
                 out[0] = a * a - b; out[1] = a / b; out[2] = sqrt(a); out[3] = b * 1e-40f;";
     let inputs: Vec<f32> = (0..512).map(|_| 0.5 + random.f32()).collect();
@@ -315,7 +319,8 @@ unsafe impl GlobalAlloc for Counting {
 
 fn a_launch_allocates_nothing(backend: Backend) {
     let fixture = Fixture::new(backend);
-    let (kernel, y) = (fixture.kernel("u64", STEP), fixture.upload(&[0_u64]));
+    let kernel = fixture.kernel("u64", STEP);
+    let y = fixture.upload(&[0_u64]);
     let before = ALLOCATIONS.get();
     assert!(before > 0);
     fixture.launch(kernel, [1, 1], [y, y], 1).and_then(|()| fixture.0.fence()).unwrap();

@@ -55,11 +55,13 @@ fn lanes_exchange_values(backend: Backend) {
             (u64)WAVE(__all, INDEX != 1), (u64)__syncthreads_or(INDEX == 100), (u64)WAVE(__shfl, -0.5 + lane + 1.5, 9),
         };
         y[INDEX] = results[p.n];";
-    let (kernel, y) = (fixture.kernel("u64", body), fixture.allocate(256 * 8));
+    let kernel = fixture.kernel("u64", body);
+    let y = fixture.allocate(256 * 8);
     for n in 0..10 {
         fixture.launch(kernel, [2, 128], [y, y], n).unwrap();
         for (index, found) in (0..).zip(fixture.read::<u64>(y, 0, 256).unwrap()) {
-            let (me, lane) = (index + (1 << 40), index % wave);
+            let me = index + (1 << 40);
+            let lane = index % wave;
             let expected = [
                 me - lane + 5,
                 if lane < 3 { me } else { me - 3 },
@@ -161,7 +163,8 @@ fn blocks_overtake_each_other(backend: Backend) {
 }
 
 fn fresh_memory_is_poisoned(backend: Backend) {
-    let (fixture, poison) = (Fixture::new(backend), u64::from_ne_bytes([POISON; 8]));
+    let fixture = Fixture::new(backend);
+    let poison = u64::from_ne_bytes([POISON; 8]);
     assert_eq!(fixture.read::<u64>(fixture.allocate(24), 0, 3).unwrap(), [poison; 3]);
     assert_eq!(fixture.run([9, 1], "__shared__ u64 word; y[INDEX] = word; word = 1;").unwrap(), [poison; 9]);
 }
@@ -221,8 +224,10 @@ fn undefined_behaviour_is_an_error(backend: Backend) {
 }
 
 fn bad_calls_are_errors(backend: Backend) {
-    let (fixture, other) = (Fixture::new(backend), Fixture((backend.open)(1).unwrap()));
-    let (kernel, y) = (fixture.kernel("u64", "y[0] = 1;"), fixture.allocate(16));
+    let fixture = Fixture::new(backend);
+    let other = Fixture((backend.open)(1).unwrap());
+    let kernel = fixture.kernel("u64", "y[0] = 1;");
+    let y = fixture.allocate(16);
     assert_says(fixture.read::<u8>(y, 1, 16).unwrap_err(), &["not within one allocation"]);
     assert_says(fixture.write(y, 16, &[0_u8]).unwrap_err(), &["not within one allocation"]);
     // SAFETY: the emulator checks the ranges.

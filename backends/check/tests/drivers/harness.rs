@@ -97,7 +97,8 @@ impl Case {
             command.env(CASE, &self.name).current_dir(&folder);
             self.steps.iter().for_each(|step| step(&mut command, folder.path()));
             let output = command.output()?;
-            let ((status, phrases), said) = (self.ending, String::from_utf8_lossy(&output.stderr));
+            let (status, phrases) = self.ending;
+            let said = String::from_utf8_lossy(&output.stderr);
             let as_expected =
                 output.status.code() == Some(status) && phrases.iter().all(|it| said.contains(it));
             if as_expected && (!self.quiet || said.is_empty()) {

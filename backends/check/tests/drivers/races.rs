@@ -86,7 +86,8 @@ fn each_thread_has_its_rank(backend: Backend, body: &str) {
 
 fn launches_are_ordered(backend: Backend) {
     let fixture = Fixture::new(backend);
-    let (kernel, y) = (fixture.kernel("u64", "y[(INDEX + p.n) % 96] += 1;"), fixture.upload(&[0_u64; 96]));
+    let kernel = fixture.kernel("u64", "y[(INDEX + p.n) % 96] += 1;");
+    let y = fixture.upload(&[0_u64; 96]);
     for (shift, grid) in (0..).zip([[3, 32], [1, 96], [96, 1]]) {
         fixture.launch(kernel, grid, [y, y], 5 * shift).unwrap();
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use einkorn_core::Result;
 use einkorn_core::observe::internal::watch;
 use einkorn_core::observe::{Activity, Kind};
-pub use einkorn_files::write_whole;
+use einkorn_files::write_whole;
 
 use crate::{Driver, Handle, Source};
 

@@ -45,7 +45,8 @@ impl Body<'_, '_> {
         let units = 1 + value.map_or(0, |value| value.ty.size().div_ceil(16));
         let record = format!("ek_print(ek->prints, {}, ek->fault.launch, {units})", site + 1);
         let Some(value) = value else { return self.lines.push(format!("{record};")) };
-        let (ty, value) = (self.printer.type_name(&value.ty), self.expr(value));
+        let ty = self.printer.type_name(&value.ty);
+        let value = self.expr(value);
         self.lines.push(format!(
             "{{ EK_GLOBAL u32* room = {record}; if (room) *(EK_GLOBAL {ty}*)room = {value}; }}"
         ));

@@ -129,7 +129,8 @@ impl Body<'_, '_> {
         (index, prefixes, write): (LocalId, [LocalId; 2], &Block),
     ) {
         let range = collective.range.as_ref().expect("a scan has a range");
-        let (axis, ty) = (&range.axes[0], counter(range));
+        let axis = &range.axes[0];
+        let ty = counter(range);
         let line = self.lines.line;
         self.bounds(range);
         let progress = self.begin_progress(collective, reducer);

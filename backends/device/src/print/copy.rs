@@ -50,7 +50,8 @@ impl Body<'_, '_> {
         }
         let points: u64 = self.full_box(range, effects).filter(|_| overlaps)?.0.iter().product();
         let rounds = points.div_ceil(plan.block as u64);
-        let (name, ty) = (self.fresh_label("staged"), self.printer.type_name(ty));
+        let name = self.fresh_label("staged");
+        let ty = self.printer.type_name(ty);
         self.lines.push(format!("{ty} {name}[{rounds}]; EK_LOCAL {ty}* {name}_to[{rounds}];"));
         self.lines.push(format!("u32 {name}_count; {name}_count = 0;"));
         let store = format!("if (k < {name}_count) *{name}_to[k] = {name}[k];");

@@ -37,7 +37,8 @@ impl Printer<'_> {
         }
         let collectives = program.functions[program.body].summary.collectives;
         for ((number, element, rank), unit) in self.views().into_iter().zip(plan.variant.unit_axes) {
-            let (element, name) = (self.type_name(element), &self.capture_names[number]);
+            let element = self.type_name(element);
+            let name = &self.capture_names[number];
             let (constant, restrict) = match program.captures[number].access {
                 Access::Read => ("const ", "__restrict__ "),
                 // With `restrict`, a compiler may keep an element in a register across a barrier.
@@ -86,14 +87,15 @@ impl Printer<'_> {
 
     /// Fills in a row-major view, with numbers for all that the plan knows.
     fn set_up_scratch(&mut self, number: usize, space: Space, lines: &mut Vec<String>) {
-        let (piece, element) =
-            (&self.plan.storage.pieces[number], self.type_name(&self.program.scratch[number].element));
-        let (name, base) =
-            (&self.scratch_names[number], if space == Space::Local { "dynamic" } else { "slab" });
+        let piece = &self.plan.storage.pieces[number];
+        let element = self.type_name(&self.program.scratch[number].element);
+        let name = &self.scratch_names[number];
+        let base = if space == Space::Local { "dynamic" } else { "slab" };
         let field = |known: Option<usize>, k: usize| {
             known.map_or_else(|| format!("ek.captures->{name}[{k}]"), |known| format!("{known}U"))
         };
-        let (qualifier, offset) = (space.qualifier(), field(piece.offset, 0));
+        let qualifier = space.qualifier();
+        let offset = field(piece.offset, 0);
         lines.push(format!("ek.{name}.data = ({qualifier}{element}*)({base} + {offset})"));
         lines.push(format!("ek.{name}.start = 0"));
         let mut stride = "1".to_owned();

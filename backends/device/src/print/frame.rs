@@ -28,7 +28,8 @@ impl<'p> Printer<'p> {
 
     /// A capture, as any function can name it.
     pub(super) fn capture(&mut self, number: usize) -> String {
-        let (capture, name) = (&self.program.captures[number], &self.capture_names[number]);
+        let capture = &self.program.captures[number];
+        let name = &self.capture_names[number];
         match (&capture.ty, &self.plan.values[number]) {
             (Type::View { .. }, _) => format!("ek->{name}"),
             (ty, Some(value)) => self.table(Root::Capture(number), &capture.name, ty, value),
@@ -114,7 +115,8 @@ impl<'p> Printer<'p> {
 
     /// Declares `ek_parameters`, `ek_shared` and `ek_thread`, once it is known what they must hold.
     pub(super) fn declarations(&mut self) -> String {
-        let (program, captures) = (self.program, &self.plan.captures);
+        let program = self.program;
+        let captures = &self.plan.captures;
         let mut text = self.support.template("ek_grid").to_owned() + self.support.template("ek_axis");
         let mut parameters = "    ek_grid grid;\n    ek_axis axes[EK_RANK];\n".to_owned();
         let mut thread = "    ek_fault fault;\n    EK_GLOBAL void *scratch, *total;\n".to_owned();
@@ -129,7 +131,8 @@ impl<'p> Printer<'p> {
 
         if captures.size > 0 {
             let members = captures.fields.iter().map(|&(number, offset)| {
-                let (ty, name) = (&program.captures[number].ty, self.capture_names[number].clone());
+                let ty = &program.captures[number].ty;
+                let name = self.capture_names[number].clone();
                 let (size, declaration) = match ty {
                     Type::View { rank, .. } => (8 + 16 * rank, format!("u64 {name}[{}]", 1 + 2 * rank)),
                     _ => (ty.size(), format!("{} {name}", self.type_name(ty))),

@@ -100,7 +100,8 @@ impl<'p> Printer<'p> {
 impl<'a, 'p> Body<'a, 'p> {
     pub(super) fn new(printer: &'a mut Printer<'p>, id: FunctionId) -> Self {
         let function = &printer.program.functions[id];
-        let (locals, mut names) = (&function.locals, Names::new("_"));
+        let locals = &function.locals;
+        let mut names = Names::new("_");
         Self {
             id,
             lines: Lines::new(function.file, function.line),
@@ -121,7 +122,8 @@ impl<'a, 'p> Body<'a, 'p> {
 
     /// Declares the arrays of the private state that this function keeps in registers.
     fn declare_registers(&mut self) {
-        let (program, storage) = (self.printer.program, &self.printer.plan.storage);
+        let program = self.printer.program;
+        let storage = &self.printer.plan.storage;
         let mut used = Vec::new();
         visit::collectives(&program.functions[self.id].body, &mut |collective| {
             visit::places_within(collective, &mut |place| used.push(place.root));
@@ -130,8 +132,8 @@ impl<'a, 'p> Body<'a, 'p> {
             if let Home::Registers { tiling } = piece.home
                 && used.contains(&Root::Scratch(number))
             {
-                let (element, name) =
-                    (self.printer.type_name(&program.scratch[number].element), self.printer.scratch(number));
+                let element = self.printer.type_name(&program.scratch[number].element);
+                let name = self.printer.scratch(number);
                 self.lines.push(format!("{element} {name}[{}];", storage.tilings[tiling].slots()));
             }
         }

@@ -41,7 +41,8 @@ impl Body<'_, '_> {
         reducer: Option<&Reducer>,
         effects: Effects,
     ) {
-        let (group, axis) = (self.group(), &range.axes[0]);
+        let group = self.group();
+        let axis = &range.axes[0];
         let mut shift = "0";
         if group == Threads::Group {
             let size = self.expr(size);
@@ -52,8 +53,8 @@ impl Body<'_, '_> {
             body.bounds(range);
             let progress = body.begin_progress(collective, reducer);
             body.lines.push(format!("const u32 shift = {shift};"));
-            let (mut first, mut step) =
-                ("ek_thread_rank() >> shift".to_owned(), "(i32)(EK_THREADS >> shift)".to_owned());
+            let mut first = "ek_thread_rank() >> shift".to_owned();
+            let mut step = "(i32)(EK_THREADS >> shift)".to_owned();
             if let Some(unshared) = body.is_unshared(range, "count0") {
                 first = format!("{unshared} && ek_thread_rank() ? count0 : {first}");
                 step = format!("{unshared} ? 1 : {step}");
@@ -111,7 +112,8 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn group_collective(&mut self, collective: &Collective) {
-        let (line, group) = (self.lines.line, self.group());
+        let line = self.lines.line;
+        let group = self.group();
         let effects = self.printer.analysis.within(self.id, collective);
         let result = self.declare_result(collective);
         if collective.barriers.before {
@@ -193,7 +195,8 @@ impl Body<'_, '_> {
             Exchange::ShuffleDown => "down",
             Exchange::ShuffleXor => "xor",
         };
-        let (shuffle, operand) = (self.printer.shuffle(&arguments[0].ty, how), self.expr(&arguments[1]));
+        let shuffle = self.printer.shuffle(&arguments[0].ty, how);
+        let operand = self.expr(&arguments[1]);
         self.bind(Some(result), Space::Private, &format!("{shuffle}(ek, {value}, {operand})"));
     }
 }

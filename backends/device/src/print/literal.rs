@@ -42,8 +42,10 @@ pub(super) fn literal(scalar: Scalar, bits: u128, dialect: Dialect) -> String {
     let text = if magnitude < 1e6 && (magnitude * 256.0).fract() == 0.0 {
         format!("{magnitude:?}{suffix}")
     } else {
-        let (exponent, fraction) = (magnitude.to_bits() >> 52, magnitude.to_bits() & ((1 << 52) - 1));
-        let (leading, power) = (u8::from(exponent != 0), exponent.max(1) as i64 - 1023);
+        let exponent = magnitude.to_bits() >> 52;
+        let fraction = magnitude.to_bits() & ((1 << 52) - 1);
+        let leading = u8::from(exponent != 0);
+        let power = exponent.max(1) as i64 - 1023;
         let digits = format!("{fraction:013x}");
         let decimal =
             if suffix.is_empty() { format!("{magnitude:?}") } else { format!("{:?}", magnitude as f32) };

@@ -167,7 +167,8 @@ impl Tables for &Definition {
 }
 
 fn large_angle(scalar: Scalar, dialect: Dialect) -> String {
-    let (definition, name) = (Definition::new(scalar, dialect, 1), scalar_name(scalar));
+    let definition = Definition::new(scalar, dialect, 1);
+    let name = scalar_name(scalar);
     let parts = math::reduce_large_angle(Number(&definition, Operand::Variable(0)));
     let parts = parts.map(|part| definition.text(part.1)).join(", ");
     definition.line(&format!("ek_angle_{name} angle = {{{{{parts}}}}};"));

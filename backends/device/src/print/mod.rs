@@ -86,7 +86,8 @@ pub(crate) struct Printed {
 pub(crate) fn print(launch: &Launch<'_>, plan: &Plan, may_assume: bool) -> Printed {
     let Optimised { program, effects, assumptions } = plan.optimise(launch, may_assume);
     let program = &program;
-    let (mut names, mut scratch_names) = (Names::new("_"), Names::new("_scratch"));
+    let mut names = Names::new("_");
+    let mut scratch_names = Names::new("_scratch");
     let mut printer = Printer {
         program,
         plan,

@@ -13,12 +13,14 @@ impl Body<'_, '_> {
     /// Prints it by outer products, or by matrix instructions where the device has some for these types.
     /// Returns false, with nothing printed, if the sum is in memory or has 16 bits.
     pub(super) fn multiply_add(&mut self, views @ [sum, left, right]: [&Place; 3]) -> bool {
-        let (plan, wide) = (self.printer.plan, element(sum));
+        let plan = self.printer.plan;
+        let wide = element(sum);
         let (Root::Scratch(number), Some(tiling), false) = (sum.root, self.tiling_of(sum), wide.is_half())
         else {
             return false;
         };
-        let (tiling, extents) = (&plan.storage.tilings[tiling], &plan.storage.pieces[number].extents);
+        let tiling = &plan.storage.tilings[tiling];
+        let extents = &plan.storage.pieces[number].extents;
         let matrix = tiling.fragments.is_some() && tiling.fragments == Fragments::of(plan.dialect, views);
         let mut text = self.printer.support.template("ek_outer_products").to_owned();
         if matrix {
@@ -38,7 +40,8 @@ impl Body<'_, '_> {
         for (axis, (word, name, slot)) in
             [("ROW", "row", "r"), ("COLUMN", "column", "c")].into_iter().enumerate()
         {
-            let (spread, extent) = (&tiling.axes[axis], extents[axis].expect("registers have known extents"));
+            let spread = &tiling.axes[axis];
+            let extent = extents[axis].expect("registers have known extents");
             let exists = if spread.padded || extent < spread.extent {
                 format!("{name} < {extent}")
             } else {
@@ -63,7 +66,8 @@ impl Body<'_, '_> {
             .replace("$N", &number);
         self.printer.own_code(&text);
 
-        let (kind, views) = (if matrix { "matrix" } else { "outer" }, views.map(|view| self.place(view)));
+        let kind = if matrix { "matrix" } else { "outer" };
+        let views = views.map(|view| self.place(view));
         self.lines.push(format!("ek_{kind}_products_{number}({});", views.join(", ")));
         true
     }

@@ -111,7 +111,8 @@ impl Body<'_, '_> {
         reducer: Option<&Reducer>,
         effects: Effects,
     ) {
-        let (line, progress) = (self.lines.line, self.begin_progress(collective, reducer));
+        let line = self.lines.line;
+        let progress = self.begin_progress(collective, reducer);
         let varies = threads == Threads::Team && self.is_unshared(range, "count").is_some();
         let stride = if varies { "stride" } else { threads.size() };
         self.loops(LoopNest { collective, range, threads, reducer, progress, stride, line }, effects);
@@ -119,7 +120,8 @@ impl Body<'_, '_> {
     }
 
     fn loops(&mut self, nest: LoopNest<'_>, effects: Effects) {
-        let (LoopNest { collective, range, threads, .. }, plan) = (nest, self.printer.plan);
+        let LoopNest { collective, range, threads, .. } = nest;
+        let plan = self.printer.plan;
         self.bounds(range);
         let fits = self.proofs(nest);
 
@@ -196,7 +198,8 @@ impl Body<'_, '_> {
 
     /// Declares a thread's place in a range: `offset` among `count`, and on several axes `digits`.
     fn begin_loop(&mut self, nest: LoopNest<'_>, counts: &[String]) {
-        let (axes, rank) = (counts.len(), nest.threads.rank());
+        let axes = counts.len();
+        let rank = nest.threads.rank();
         let ty = counter(nest.range);
         self.lines.line = nest.line;
         let mut count = counts.join(" * ");
@@ -220,7 +223,8 @@ impl Body<'_, '_> {
 
     /// All the rounds of a range with these extents, whose index arithmetic the compiler then works out.
     fn loop_over_box(&mut self, nest: LoopNest<'_>, extents: &[u64], proven: bool) {
-        let (points, block) = (extents.iter().product::<u64>(), self.printer.plan.block as u64);
+        let points = extents.iter().product::<u64>();
+        let block = self.printer.plan.block as u64;
         self.begin_loop(nest, &nest.each(|a| extents[a].to_string()));
         self.lines.push("#pragma unroll");
         self.lines.push(format!(
@@ -282,7 +286,8 @@ impl Body<'_, '_> {
         self.lines.line = nest.line;
         self.lines.push("#pragma unroll");
         self.lines.push(format!("for (u32 slot = 0; slot < {}; slot++) {{", tiling.slots()));
-        let (mut faster, mut conditions) = (tiling.slots(), Vec::new());
+        let mut faster = tiling.slots();
+        let mut conditions = Vec::new();
         for (a, (spread, axis)) in tiling.axes.iter().zip(&nest.range.axes).enumerate() {
             faster /= spread.slots;
             let index = spread.index(&format!("(slot / {faster} % {})", spread.slots));

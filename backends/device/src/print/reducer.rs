@@ -38,8 +38,11 @@ impl Body<'_, '_> {
         let nested = purpose != Purpose::Kernel;
         self.printer.reducers += usize::from(nested);
         let number = if nested { self.printer.reducers } else { 0 };
-        let (mut parameters, mut passed, mut arguments) = ("ek_thread* ek".to_owned(), "ek", "ek".to_owned());
-        let (mut state, mut spaces) = (String::new(), Vec::new());
+        let mut parameters = "ek_thread* ek".to_owned();
+        let mut passed = "ek";
+        let mut arguments = "ek".to_owned();
+        let mut state = String::new();
+        let mut spaces = Vec::new();
         if let Some(value) = &reduction.state {
             spaces.push(self.space_of(value));
             state = format!(", {}", self.expr(value));
@@ -52,7 +55,8 @@ impl Body<'_, '_> {
         let printer = &mut *self.printer;
         let identity = printer.function(reduction.identity, spaces.clone());
         let join = printer.function(reduction.join, [spaces, vec![Space::Private; 2]].concat());
-        let (ty, waves) = (printer.type_name(&reduction.ty), printer.plan.waves);
+        let ty = printer.type_name(&reduction.ty);
+        let waves = printer.plan.waves;
 
         let faults = printer.analysis.functions[reduction.join].faults;
         let mut templates = vec![if faults { "ek_checked_join_$R" } else { "ek_join_$R" }];

@@ -104,8 +104,9 @@ impl Body<'_, '_> {
 
     fn branch(&mut self, condition: &Expr, [then, otherwise]: [&Block; 2]) {
         let (head, middle, tail) = if self.lines.is_deep() {
-            let (condition, skip, done) =
-                (self.operand(condition), self.fresh_label("else"), self.fresh_label("done"));
+            let condition = self.operand(condition);
+            let skip = self.fresh_label("else");
+            let done = self.fresh_label("done");
             (
                 format!("if (!{condition}) goto {skip};"),
                 Some(format!("goto {done}; {skip}:;")),
@@ -140,7 +141,8 @@ impl Body<'_, '_> {
 
     /// The head of a counted loop. Its index stays below `end`, so a signed one cannot overflow.
     fn counted(&mut self, index: LocalId, start: &Expr, end: &Expr) -> String {
-        let (declared, name) = (self.declare(index, Space::Private), self.names[index].clone());
+        let declared = self.declare(index, Space::Private);
+        let name = self.names[index].clone();
         let (first, bound) = (self.expr(start), self.operand(end));
         if start.ty.size() < 16 {
             return format!("for ({declared} = {first}; {name} < {bound}; {name}++)");

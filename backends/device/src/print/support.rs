@@ -112,7 +112,8 @@ fn fill_type(text: &str, name: &str, dialect: Dialect) -> String {
     if !text.contains('$') {
         return text;
     }
-    let (bits, signed) = (8 * scalar.size(), scalar.is_signed());
+    let bits = 8 * scalar.size();
+    let signed = scalar.is_signed();
     let max = scalar.mask() >> u32::from(signed);
     text.replace("$BITS", &bits.to_string())
         .replace("$U", &format!("u{bits}"))

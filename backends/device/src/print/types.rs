@@ -139,8 +139,9 @@ impl Printer<'_> {
         if let Some((_, value)) = self.constants.iter().find(|(known, _)| *known == root) {
             return value.clone();
         }
-        let (name, type_name, number) =
-            (self.constant_names.fresh(name), self.type_name(ty), self.constants.len());
+        let name = self.constant_names.fresh(name);
+        let type_name = self.type_name(ty);
+        let number = self.constants.len();
         let bytes = value.bytes(ty);
         let word = ty.align().min(8);
         let mut words = String::new();

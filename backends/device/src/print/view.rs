@@ -123,9 +123,11 @@ impl Body<'_, '_> {
         if !(uniform && all) || space == Space::Private {
             return false;
         }
-        let (name, size) = (self.printer.scratch(number), value.ty.size());
+        let name = self.printer.scratch(number);
+        let size = value.ty.size();
         let count: Vec<_> = (0..index.len()).map(|axis| format!("{name}.extent[{axis}]")).collect();
-        let (word, count) = (self.printer.offset_type(space), count.join(" * "));
+        let word = self.printer.offset_type(space);
+        let count = count.join(" * ");
         let (count, store) = match self.is_zero(value) && self.printer.plan.gpu && size <= 16 {
             // Each piece is aligned and padded to 16 bytes.
             true => (
@@ -161,15 +163,18 @@ impl Body<'_, '_> {
         extents: &[Expr],
         axes: &[Expr],
     ) {
-        let (space, whole, origin) = (self.space_of_view(view.root), self.place(view), self.origin(view));
-        let (declared, name) = (self.declare(local, space), self.names[local].clone());
+        let space = self.space_of_view(view.root);
+        let whole = self.place(view);
+        let origin = self.origin(view);
+        let declared = self.declare(local, space);
+        let name = self.names[local].clone();
         let first = self.offset(&whole, space, start);
         self.lines.push(format!(
             "{declared}; {name}.data = {whole}.data; {name}.start = {first}; {name}.origin = {origin};"
         ));
         for (axis, (extent, own)) in extents.iter().zip(axes).enumerate() {
-            let (extent, own) =
-                (self.expr(extent), own.bits().map_or_else(|| self.expr(own), |own| own.to_string()));
+            let extent = self.expr(extent);
+            let own = own.bits().map_or_else(|| self.expr(own), |own| own.to_string());
             self.lines.push(format!(
                 "{name}.extent[{axis}] = {extent}; {name}.stride[{axis}] = {whole}.stride[{own}];"
             ));

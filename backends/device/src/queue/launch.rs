@@ -176,7 +176,8 @@ impl Launcher {
         }
 
         let run = |parameters: &[MaybeUninit<u8>], entry: usize, blocks: usize| {
-            let (entry, buffers) = (kernel.entries[entry], buffers.as_slice());
+            let entry = kernel.entries[entry];
+            let buffers = buffers.as_slice();
             let dimensions = Dimensions {
                 shared_bytes: demand.shared as u32,
                 ..Dimensions::new(blocks as u32, threads as u32)
@@ -210,7 +211,8 @@ impl Launcher {
         plan: &Plan,
         buffers: &mut Buffers,
     ) -> Result<()> {
-        let (staging, start) = (&mut self.staging, HEADER_BYTES[launch.program.rank]);
+        let staging = &mut self.staging;
+        let start = HEADER_BYTES[launch.program.rank];
         for &(capture, offset) in &plan.captures.fields {
             staging.resize(start + offset, MaybeUninit::new(0));
             match launch.arguments.get(capture) {

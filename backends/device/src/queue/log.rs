@@ -179,7 +179,8 @@ impl Entries {
     fn push(&mut self, launch: &Launch<'_>) -> usize {
         let first = self.views.len();
         for (capture, view) in launch.views() {
-            let (label, start) = (self.keep(view.label), self.extents.len());
+            let label = self.keep(view.label);
+            let start = self.extents.len();
             self.extents.extend_from_slice(view.extents);
             self.views.push(LoggedView { capture, label, extents: start..self.extents.len() });
         }

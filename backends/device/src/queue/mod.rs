@@ -214,8 +214,8 @@ unsafe impl Queue for DeviceQueue {
         bytes: usize,
     ) -> Result<()> {
         let upload = direction == Direction::Upload;
-        let (handle, host) =
-            (buffer.handle(), pinned.host_address(start).expect("a pinned buffer has an address"));
+        let handle = buffer.handle();
+        let host = pinned.host_address(start).expect("a pinned buffer has an address");
         // SAFETY: both ranges are in bounds and not empty. The host waits for a pinned buffer's uses before it touches it.
         self.submit(&[(buffer, upload), (pinned, !upload)], Queued, |stream| unsafe {
             match (stream.device.driver.concurrency(), upload) {

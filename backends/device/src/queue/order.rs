@@ -108,7 +108,8 @@ impl SharedStream {
                 Some(concurrency.record(false)?)
             }
         };
-        let (number, mut clock) = (self.events.fetch_add(1, Relaxed), VectorClock::default());
+        let number = self.events.fetch_add(1, Relaxed);
+        let mut clock = VectorClock::default();
         let period = stream.faults.may_have_faulted().then(|| self.users.period());
         upstream.0.iter().for_each(|entry| clock.advance(entry));
         clock.advance(&Entry { shared: Arc::clone(self), number, period, inherited: None });

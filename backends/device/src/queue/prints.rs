@@ -62,7 +62,8 @@ impl Prints {
             unsafe { driver.read(&mut bytes, buffer, UNIT).and_then(|()| driver.zero(buffer, 0, UNIT)) }?;
         }
 
-        let (mut records, mut rest) = (Vec::new(), &bytes[..]);
+        let mut records = Vec::new();
+        let mut rest = &bytes[..];
         while let Some((head, after)) = rest.split_at_checked(UNIT) {
             // SAFETY: records follow each other, and each begins with these two words.
             let [site, launch] = unsafe { head.as_ptr().cast::<[u32; 2]>().read_unaligned() };

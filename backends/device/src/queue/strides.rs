@@ -24,7 +24,8 @@ pub(super) struct Strides {
 impl Strides {
     /// No extent is 0.
     pub(super) fn new(run: usize, axes: impl Iterator<Item = Axis>) -> Self {
-        let (mut sorted, mut count) = ([Axis::default(); MAX_VIEW_RANK], 0);
+        let mut sorted = [Axis::default(); MAX_VIEW_RANK];
+        let mut count = 0;
         for axis in axes.filter(|axis| axis.extent > 1) {
             sorted[count] = axis;
             count += 1;

@@ -90,7 +90,8 @@ impl Transfers<'_> {
         size: usize,
     ) -> Result<()> {
         let mut strides = Strides::new(size, axes(extents, to.strides, Some(from.strides), size));
-        let (buffers, offsets) = ([to.buffer.handle(), from.buffer.handle()], [to.offset, from.offset]);
+        let buffers = [to.buffer.handle(), from.buffer.handle()];
+        let offsets = [to.offset, from.offset];
         if strides.axes().is_empty() && !self.device.driver.is_capturing() {
             // SAFETY: each region is one range, in bounds, and they share no element.
             return unsafe {

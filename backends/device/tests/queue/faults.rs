@@ -45,7 +45,8 @@ fn a_fault_outlives_its_view_and_a_full_log() {
 
 #[test]
 fn a_label_larger_than_the_log_is_reported_whole() {
-    let (fixture, label) = (Fixture::new(Mock::new()), "é".repeat(1 << 18));
+    let fixture = Fixture::new(Mock::new());
+    let label = "é".repeat(1 << 18);
     fixture.launch("before").unwrap();
     fault(&fixture, &label, 8);
     assert_eq!(fixture.queue.fence().unwrap_err().to_string(), message(&label, 8));
@@ -63,7 +64,8 @@ fn a_label_reaches_the_source_only_as_the_kernels_name() {
 
 #[test]
 fn without_markers_each_use_of_a_shared_view_is_waited_for() {
-    let (owner, user) = (Fixture::new(Mock::new()), Fixture::new(Mock::new()));
+    let owner = Fixture::new(Mock::new());
+    let user = Fixture::new(Mock::new());
     let borrow = || launch(&*user.queue, "borrow", user.program, view(&owner.buffer));
     fault(&owner, "before", 7);
     assert_eq!(borrow().unwrap_err().to_string(), message("before", 7));

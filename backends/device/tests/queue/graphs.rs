@@ -17,7 +17,8 @@ fn gather(fixture: &Fixture, recording: &mut Option<Box<dyn Recording>>, work: i
 
 #[test]
 fn a_sequence_that_the_vendor_refuses_is_launched() {
-    let (fixture, mut recording) = (Fixture::new(Mock::new()), None);
+    let fixture = Fixture::new(Mock::new());
+    let mut recording = None;
     for _ in 0..4 {
         gather(&fixture, &mut recording, || (0..2).for_each(|_| fixture.launch("step").unwrap())).unwrap();
     }
@@ -27,7 +28,8 @@ fn a_sequence_that_the_vendor_refuses_is_launched() {
 
 #[test]
 fn a_lost_launch_fails_its_run_and_no_other() {
-    let (fixture, mut recording) = (Fixture::new(Mock::new()), None);
+    let fixture = Fixture::new(Mock::new());
+    let mut recording = None;
     let lost = gather(&fixture, &mut recording, || {
         fixture.launch("step").unwrap();
         fixture.mock.state().broken_launches = true;

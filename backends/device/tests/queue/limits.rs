@@ -94,7 +94,8 @@ fn an_impossible_allocation_names_the_view() {
 fn a_view_on_the_host_or_in_another_context_is_refused() {
     let mut elsewhere = Mock::new();
     elsewhere.context = 2;
-    let (fixture, other) = (Fixture::new(Mock::new()), Fixture::new(elsewhere));
+    let fixture = Fixture::new(Mock::new());
+    let other = Fixture::new(elsewhere);
     for buffer in [None, Some(&other.buffer)] {
         let error =
             launch(&*fixture.queue, "k", fixture.program, ViewArgument { buffer, ..view(&fixture.buffer) });

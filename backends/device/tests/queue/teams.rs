@@ -43,7 +43,8 @@ fn run(fixture: &Fixture, program: &'static Program, number: usize) -> Result<()
 
 #[test]
 fn fast_scratch_is_dynamic_shared_memory_up_to_the_stated_limit() {
-    let (fixture, program) = (Fixture::new(Mock::new()), league(Level::Fast, false));
+    let fixture = Fixture::new(Mock::new());
+    let program = league(Level::Fast, false);
     let limit = fixture.queue.info().team_memory;
     for (bytes, given) in [(0, 16), (17, 32), (limit, limit)] {
         run(&fixture, program, bytes).unwrap();
@@ -75,7 +76,8 @@ fn a_team_with_scratch_has_one_thread_on_a_cpu() {
 fn large_scratch_is_for_the_blocks_that_fit() {
     let mut mock = Mock::new();
     (mock.info.compute_units, mock.info.memory, mock.info.max_allocation) = (2, Some(8 << 20), Some(4 << 20));
-    let (fixture, program) = (Fixture::new(mock.clone()), league(Level::Large, false));
+    let fixture = Fixture::new(mock.clone());
+    let program = league(Level::Large, false);
     for (bytes, blocks) in [(1024, 32), (1 << 18, 4), (3 << 20, 1)] {
         run(&fixture, program, bytes).unwrap();
         let state = mock.state();
@@ -90,7 +92,8 @@ fn large_scratch_is_for_the_blocks_that_fit() {
 
 #[test]
 fn each_specialised_value_is_compiled_once_until_there_are_too_many() {
-    let (fixture, program) = (Fixture::new(Mock::new()), league(Level::Fast, true));
+    let fixture = Fixture::new(Mock::new());
+    let program = league(Level::Fast, true);
     for number in (1000..1400).chain(1000..1400) {
         run(&fixture, program, number).unwrap();
     }

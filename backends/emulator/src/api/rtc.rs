@@ -32,7 +32,8 @@ impl Program {
         };
         // A user's own CUDA C comes with no options.
         let defaults = (vendor == Vendor::Cuda && given.is_empty()).then_some(("compute_75", "32")).unzip();
-        let (target, wave) = (target.or(defaults.0), value("-DEK_WAVE=").or(defaults.1));
+        let target = target.or(defaults.0);
+        let wave = value("-DEK_WAVE=").or(defaults.1);
         let (Some(target), Some(Ok(wave))) = (target, wave.map(str::parse)) else {
             return Err((INVALID_OPTION, "the options need a target and EK_WAVE".to_owned()));
         };

@@ -81,7 +81,8 @@ impl Launch {
 
         while !resident.is_empty() {
             let slot = random.usize(..resident.len());
-            let (block, burst) = (&mut resident[slot], 1 << random.u32(..8));
+            let block = &mut resident[slot];
+            let burst = 1 << random.u32(..8);
             let ended = block.advance(burst, &mut random, pool).map_err(|reason| {
                 Status::LaunchFailed.because(format!(
                     "{}, block {}: {reason}",

@@ -27,7 +27,8 @@ impl SharedMemory {
         }
         let used = bytes.next_multiple_of(2 * ALIGNMENT) + 2 * MARGIN + ALIGNMENT;
         let open = used.next_multiple_of(GUARD);
-        let (mapped, flags) = (open + 2 * GUARD, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let mapped = open + 2 * GUARD;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         let full = || format!("the host has no room for {bytes} bytes of shared memory");
         // SAFETY: the system picks the address.
         let mapping = unsafe { libc::mmap(ptr::null_mut(), mapped, libc::PROT_NONE, flags, -1, 0) };
@@ -61,7 +62,8 @@ impl SharedMemory {
         let spoilt = |&start: &usize| all[start..][..MARGIN] != [POISON; MARGIN];
         let Some(start) = [0, MARGIN + self.bytes].into_iter().find(spoilt) else { return Ok(()) };
         let at = start + all[start..].iter().take_while(|&&byte| byte == POISON).count();
-        let (at, bytes) = (at as isize - MARGIN as isize, self.bytes);
+        let at = at as isize - MARGIN as isize;
+        let bytes = self.bytes;
         Err(format!("a thread wrote byte {at} of {bytes} bytes of dynamic shared memory"))
     }
 }

@@ -93,7 +93,9 @@ impl<S: Coroutine> Wave<S> {
 
         let mut failure = None;
         for index in members(running) {
-            let (lane, bit, thread) = (&mut self.lanes[index], 1 << index, self.first as usize + index);
+            let lane = &mut self.lanes[index];
+            let bit = 1 << index;
+            let thread = self.first as usize + index;
             lane.request = lane.coroutine.wait(pool);
             let Some(request) = &lane.request else {
                 self.live &= !bit;

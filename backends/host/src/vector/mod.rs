@@ -92,8 +92,8 @@ impl<'a> VectorLaunch<'a> {
                 Step::Time { form, points: most } if cut => (form, most.min(points.len())),
                 Step::Time { form, .. } | Step::Run(form) => (form, points.len()),
             };
-            let (slice, start) =
-                (points.start..points.start + length, matches!(step, Step::Time { .. }).then(Instant::now));
+            let slice = points.start..points.start + length;
+            let start = matches!(step, Step::Time { .. }).then(Instant::now);
             let mut compiled = false;
             visit(slice, &mut |worker, tile, fast| {
                 // A trial needs its code now, but not for a sliver.

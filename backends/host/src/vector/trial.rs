@@ -144,7 +144,8 @@ impl Trial {
         compiled: bool,
         forms: &[Form],
     ) -> Option<Verdict> {
-        let (mut progress, rate) = (self.progress(), time.as_nanos() as f32 / points as f32);
+        let mut progress = self.progress();
+        let rate = time.as_nanos() as f32 / points as f32;
         if form == 0 {
             let steady = progress.latest.replace(rate).map_or(0.0, |earlier| earlier.min(rate));
             self.rate.store(steady.to_bits(), Relaxed);

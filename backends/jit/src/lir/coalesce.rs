@@ -7,7 +7,8 @@ const REACH: usize = 2000;
 
 impl Function {
     pub(super) fn coalesce_moves(&mut self) {
-        let (definitions, labels) = (self.count(|instruction| instruction.result), self.positions());
+        let definitions = self.count(|instruction| instruction.result);
+        let labels = self.positions();
         let mut defined = vec![0; self.kinds.len()];
         let mut last_use = vec![0; self.kinds.len()];
         // The first and the last jump to each label.

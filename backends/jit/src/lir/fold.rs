@@ -22,8 +22,8 @@ fn without(mut user: Instruction, loaded: Reg, long: bool) -> Option<Instruction
 
 impl Function {
     pub(super) fn fold_loads(&mut self) {
-        let (uses, definitions) =
-            (self.count(Instruction::uses), self.count(|instruction| instruction.result));
+        let uses = self.count(Instruction::uses);
+        let definitions = self.count(|instruction| instruction.result);
         let mut gone = vec![false; self.code.len()];
         for (position, gone) in gone.iter_mut().enumerate() {
             let load = self.code[position];

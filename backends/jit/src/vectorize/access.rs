@@ -135,7 +135,8 @@ impl Builder<'_> {
 
     /// From each lane's window. The lanes of each half of a register are transposed among themselves.
     fn transposed(&mut self, memory: &Memory, Window { size, before }: Window, addresses: &[Linear]) -> Reg {
-        let (wide, count) = (size == 8, 16 / size);
+        let wide = size == 8;
+        let count = 16 / size;
         let start = |lane: usize| addresses.get(lane).map(|address| address.plus(-((before * size) as i64)));
         let mut rows = Vec::new();
         for lane in 0..count {
@@ -172,12 +173,14 @@ impl Builder<'_> {
     }
 
     pub fn load(&mut self, memory: &Memory, ty: Scalar) -> Value {
-        let (size, wide) = (ty.size(), ty.size() == 8);
+        let size = ty.size();
+        let wide = ty.size() == 8;
         self.note_load(memory.owner);
         if memory.terms.is_empty() && !matches!(memory.owner, Owner::Lanes(_)) {
             return self.load_uniform(memory, ty);
         }
-        let (mut addresses, count) = (self.addresses(memory, size, None), lanes_in_part(wide));
+        let mut addresses = self.addresses(memory, size, None);
+        let count = lanes_in_part(wide);
         let mask = self.state.mask.clone();
         self.prefetch(&addresses);
         let parts = if memory.all_lanes
@@ -282,8 +285,10 @@ impl Builder<'_> {
     }
 
     fn store_lanes(&mut self, memory: &Memory, value: &Value) {
-        let (size, lanes) = (value.ty.size(), self.vector(value));
-        let (wide, count) = (lanes.wide, lanes_in_part(lanes.wide));
+        let size = value.ty.size();
+        let lanes = self.vector(value);
+        let wide = lanes.wide;
+        let count = lanes_in_part(lanes.wide);
         // The lanes past the end of a row have no locals to keep.
         let unused = matches!(memory.owner, Owner::Lanes(_))
             && self.block.as_ref().is_some_and(|block| block.mask == self.state.mask);
@@ -313,8 +318,8 @@ impl Builder<'_> {
                 self.put(memory, Op::StoreVector(sized(opcode::STORE)), &[part], &addresses[0]);
             } else if memory.all_lanes && matches!(memory.owner, Owner::Index(_) | Owner::Lanes(_)) {
                 // A masked lane's element is its own, so it can be written back. AMD's masked store is slow.
-                let (mask, old) =
-                    (self.mask(&mask, wide).parts[k], self.load_part(memory, value.ty, addresses));
+                let mask = self.mask(&mask, wide).parts[k];
+                let old = self.load_part(memory, value.ty, addresses);
                 let new = self.blend_part(wide, [mask, part, old]);
                 self.put(memory, Op::StoreVector(sized(opcode::STORE)), &[new], &addresses[0]);
             } else {

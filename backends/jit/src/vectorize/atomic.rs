@@ -38,7 +38,8 @@ impl Builder<'_> {
         lane: usize,
         result: Option<Reg>,
     ) {
-        let (address, lanes) = (self.or_discarded(address, mask, lane), self.vector(value));
+        let address = self.or_discarded(address, mask, lane);
+        let lanes = self.vector(value);
         let (stored, lane) = self.stored_lane(&lanes, lane);
         let op = Op::FetchAdd { ty: value.ty, lane, locked: self.is_contended(memory.owner) };
         let addition = Instruction::new(op, &[stored]).at(self.address(&address));
@@ -52,11 +53,12 @@ impl Builder<'_> {
 
     /// Gives the old value, if that is `wanted`.
     pub fn fetch_add(&mut self, memory: Memory, value: Value, wanted: bool) -> Value {
-        let (ty, owner) = (value.ty, memory.owner);
+        let ty = value.ty;
+        let owner = memory.owner;
         let update = Update { memory, value, mask: self.state.mask.clone() };
         if let Some(depth) = self.block.as_ref().map(|block| block.depth) {
-            let (alone, shows) =
-                (!self.is_contended(owner) && !matches!(owner, Owner::Lanes(_)), wanted || ty.is_float());
+            let alone = !self.is_contended(owner) && !matches!(owner, Owner::Lanes(_));
+            let shows = wanted || ty.is_float();
             // A part may be read before the block ends.
             let can_wait = !wanted && matches!(owner, Owner::Anybody(_)) && depth == self.code.depth();
             let waits = alone && shows && can_wait && self.always_runs(depth);
@@ -92,7 +94,8 @@ impl Builder<'_> {
 
     /// Whether one instruction can make both updates, if they are to neighbours.
     fn is_pair(&self, [first, second]: [&Update; 2]) -> bool {
-        let (ty, own) = (first.value.ty, &first.memory);
+        let ty = first.value.ty;
+        let own = &first.memory;
         let alike = ty.is_float() && ty == second.value.ty && first.mask.is(true) && second.mask.is(true);
         alike && own.owner == second.memory.owner && !self.is_contended(own.owner)
     }
@@ -119,7 +122,8 @@ impl Builder<'_> {
 
     /// Each half of a register has the pairs of its lower lanes in one vector, and those of the others in the second.
     fn add_pair(&mut self, memory: &Memory, pairs: &[Vector; 2], address: &Linear, lane: usize) {
-        let (wide, count) = (pairs[0].wide, lanes_in_part(pairs[0].wide));
+        let wide = pairs[0].wide;
+        let count = lanes_in_part(pairs[0].wide);
         let mut pair = pairs[lane / (count / 4) % 2].parts[lane / count];
         if lane % count >= count / 2 {
             pair = self.upper_half(pair);
@@ -131,10 +135,8 @@ impl Builder<'_> {
             true => (opcode::LOAD.short(), opcode::STORE.short()),
             false => (opcode::LOAD_8_BYTES, opcode::STORE_8_BYTES),
         };
-        let (old, load) = (
-            self.code.fresh(Kind::Vector),
-            Instruction::new(Op::Vector(load, None), &[]).at(self.address(address)),
-        );
+        let old = self.code.fresh(Kind::Vector);
+        let load = Instruction::new(Op::Vector(load, None), &[]).at(self.address(address));
         self.code.push(Instruction { region: memory.owner.region(), ..load.to(old) });
         let new = self.instruction(opcode::ADD.of(wide).short(), None, &[old, pair]);
         self.put(memory, Op::StoreVector(store), &[new], address);
@@ -154,7 +156,8 @@ impl Builder<'_> {
 
     /// Makes the additions that have waited, in the order of their indices.
     pub fn flush_updates(&mut self) {
-        let (mut rest, mut groups) = (Vec::new(), Vec::new());
+        let mut rest = Vec::new();
+        let mut groups = Vec::new();
         for update in std::mem::take(&mut self.updates) {
             let addresses = self.addresses(&update.memory, update.value.ty.size(), None);
             rest.push((update, addresses));

@@ -50,7 +50,8 @@ impl<'a> Builder<'a> {
     /// With `may_repeat`, indices that do no harm by it run twice, so that the last block is whole.
     pub fn blocks(&mut self, name: usize, span: &Span, may_repeat: bool, work: Work<'_, 'a>) {
         let (step, offsets) = self.layout();
-        let (step, length) = (step as i64, Value::index(span.end.add_scaled(&span.start, -1)));
+        let step = step as i64;
+        let length = Value::index(span.end.add_scaled(&span.start, -1));
         let long = span
             .long
             .map_or_else(|| self.compare_uniform(BinaryOp::Ge, &length, &Value::index(step)), Value::truth);
@@ -87,7 +88,8 @@ impl<'a> Builder<'a> {
         self.uniform_if(&any, &mut |builder, any| {
             if any {
                 let ty = if builder.wide { Scalar::I64 } else { Scalar::I32 };
-                let (lanes, count) = (Value::affine(ty, 0.into(), offsets.clone()), builder.cast(&rest, ty));
+                let lanes = Value::affine(ty, 0.into(), offsets.clone());
+                let count = builder.cast(&rest, ty);
                 let mask = builder.compare_integers(BinaryOp::Lt, &lanes, &count);
                 let count = rest.as_linear().unwrap_or_default();
                 builder.run_block(mask, &span.end.add_scaled(&count, -1), &count, work);

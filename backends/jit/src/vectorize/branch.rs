@@ -28,8 +28,9 @@ impl<'a> Builder<'a> {
             return arm(self, known == 1);
         }
         self.enclose(false, |builder, end| {
-            let ((test, operands), label, before) =
-                (builder.test(condition), builder.code.label(), builder.state.clone());
+            let (test, operands) = builder.test(condition);
+            let label = builder.code.label();
+            let before = builder.state.clone();
             builder.code.push(Instruction::new(
                 Op::Branch { test: test.negated(), label, selects: false },
                 &operands,
@@ -58,7 +59,8 @@ impl<'a> Builder<'a> {
         before: &State,
         code: &mut dyn FnMut(&mut Self),
     ) -> Value {
-        let (others, mask) = (self.state.cells.clone(), self.and(&before.mask, condition));
+        let others = self.state.cells.clone();
+        let mask = self.and(&before.mask, condition);
         let mut run = |builder: &mut Self| {
             let speculating = std::mem::replace(&mut builder.speculating, when == Arm::Speculated);
             builder.state.cells.clone_from(&before.cells);

@@ -154,8 +154,8 @@ impl Builder<'_> {
             self.splat_float(wide, if wide && !to.is_signed() { 2_f64.powi(52) } else { 2_f64.powi(31) });
         if to == Scalar::I32 {
             // Too large a number has given the lowest integer, whose complement is the highest.
-            let (whole, large) =
-                (convert(self, &bounded), self.compare(predicate::GREATER_OR_EQUAL, &bounded, &limit));
+            let whole = convert(self, &bounded);
+            let large = self.compare(predicate::GREATER_OR_EQUAL, &bounded, &limit);
             return self.apply(opcode::XOR, [&whole, &large]);
         } else if to == Scalar::U32 && wide {
             let highest = self.splat_float(true, u32::MAX.into());

@@ -82,7 +82,8 @@ impl<'a> Builder<'a> {
 
     /// Stops the kernel if another thread has faulted.
     pub fn stop_if_raised(&mut self) {
-        let (flag, raised) = (self.word(frame::RAISED), self.code.fresh(Kind::General));
+        let flag = self.word(frame::RAISED);
+        let raised = self.code.fresh(Kind::General);
         let flag = Address::at(self.sum(&flag), 0);
         self.code.push(Instruction::new(Op::Load(Scalar::U8), &[]).at(flag).to(raised));
         let is_clear = self.compare_uniform(BinaryOp::Eq, &Value::index(raised), &Value::index(0));

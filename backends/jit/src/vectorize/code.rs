@@ -212,8 +212,8 @@ impl Code {
 
     fn pop(&mut self) -> Vec<Instruction> {
         self.forget(self.depth(), 0);
-        let (scope, depth) =
-            (self.scopes.pop().expect("a scope is open"), self.scopes.len().saturating_sub(1));
+        let scope = self.scopes.pop().expect("a scope is open");
+        let depth = self.scopes.len().saturating_sub(1);
         self.registers[scope.regs..]
             .iter_mut()
             .for_each(|register| register.depth = register.depth.min(depth));

@@ -117,7 +117,8 @@ pub fn verify(effects: &[Effect], function: &Function) -> Result<(), Obstacle> {
 
 /// Whether any guard or branch depends on what is in these regions.
 fn steers(function: &Function, mut regions: FxHashSet<Region>) -> bool {
-    let (mut tainted, mut changed) = (vec![false; function.kinds.len()], true);
+    let mut tainted = vec![false; function.kinds.len()];
+    let mut changed = true;
     while std::mem::take(&mut changed) {
         for instruction in &function.code {
             let reads = instruction.region.is_some_and(|region| regions.contains(&region));

@@ -131,7 +131,8 @@ impl<'a> Builder<'a> {
     fn reduce(&mut self, reduction: &'a Reduction, place: &Pointer) {
         let one_team = matches!(self.request.shape, Shape::Nested(_));
         let chains = if self.program.teams { reduction.chains.map(|_| 1) } else { reduction.chains };
-        let (fold, given) = (self.begin_fold(reduction, chains), self.read(place, &reduction.ty));
+        let fold = self.begin_fold(reduction, chains);
+        let given = self.read(place, &reduction.ty);
         let total = self.hold(given);
         self.each_span(&mut |builder, row, span| {
             if one_team {

@@ -58,7 +58,8 @@ impl<'a> Builder<'a> {
                     ty = &record.fields[field].1;
                 }
                 (Step::Index(index), Type::Array(element, length), Pointer::Memory(memory)) => {
-                    let (index, stride) = (self.scalar(index), element.size() as i64 * self.scale(memory));
+                    let index = self.scalar(index);
+                    let stride = element.size() as i64 * self.scale(memory);
                     self.step(memory, &index, &Value::index(*length as i64), &stride.into());
                     ty = element;
                 }
@@ -96,8 +97,8 @@ impl<'a> Builder<'a> {
             }
             (ExprKind::Part { view, start, extents, axes }, _) => {
                 let whole = self.view(view);
-                let (memory, extents) =
-                    (self.element(&whole, start), extents.iter().map(|extent| self.scalar(extent)).collect());
+                let memory = self.element(&whole, start);
+                let extents = extents.iter().map(|extent| self.scalar(extent)).collect();
                 let mut strides = Vec::new();
                 for axis in axes {
                     let known =

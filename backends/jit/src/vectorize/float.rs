@@ -18,7 +18,9 @@ impl Builder<'_> {
     }
 
     pub fn operate_floats(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Value {
-        let (wide, x, y) = (a.is_wide(), self.vector(a), self.vector(b));
+        let wide = a.is_wide();
+        let x = self.vector(a);
+        let y = self.vector(b);
         let arithmetic = match op {
             BinaryOp::Add => opcode::ADD,
             BinaryOp::Sub => opcode::SUB,
@@ -134,10 +136,8 @@ impl Builder<'_> {
             // A zero that is known to be positive decides a tie.
             if self.is_magnitude(unsigned) {
                 let [first, winner] = if greater { [other, unsigned] } else { [unsigned, other] };
-                let (chosen, missing) = (
-                    self.apply(instruction, [first, winner]),
-                    self.compare(predicate::UNORDERED, winner, winner),
-                );
+                let chosen = self.apply(instruction, [first, winner]);
+                let missing = self.compare(predicate::UNORDERED, winner, winner);
                 return self.blend(&missing, first, &chosen);
             }
         }
@@ -150,7 +150,8 @@ impl Builder<'_> {
 
     pub fn float_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Value {
         let operands: Vec<_> = arguments.iter().map(|argument| self.vector(argument)).collect();
-        let (a, wide) = (&operands[0], operands[0].wide);
+        let a = &operands[0];
+        let wide = operands[0].wide;
         let round =
             |builder: &mut Self, mode, vector| builder.apply_with(opcode::ROUND.of(wide), mode, [vector]);
         let result = match intrinsic {

@@ -36,7 +36,8 @@ impl Builder<'_> {
 
     /// The result, if it is affine.
     fn operate_affine(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
-        let ((x, x_offsets), (y, y_offsets)) = (a.as_affine()?, b.as_affine()?);
+        let (x, x_offsets) = a.as_affine()?;
+        let (y, y_offsets) = b.as_affine()?;
         let combined = |own: i64, other: i64| {
             let at = |offsets: &[i64], lane: usize| offsets.get(lane).copied().unwrap_or(0);
             let offset = |lane| {
@@ -62,7 +63,8 @@ impl Builder<'_> {
     /// Any operator but a comparison.
     pub fn operate_integers(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Value {
         use BinaryOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
-        let (ty, wide) = (a.ty, a.is_wide());
+        let ty = a.ty;
+        let wide = a.is_wide();
         let power = b.as_constant().map(i64::cast_unsigned).filter(|b| b.is_power_of_two());
         match (op, power.map(|power| Value::uniform(ty, i64::from(power.ilog2())))) {
             (Mul, Some(distance)) => return self.operate_integers(Shl, a, &distance),
@@ -142,7 +144,8 @@ impl Builder<'_> {
 
     /// Granlund and Montgomery's multiplication, on the magnitude of up to 32 bits.
     fn divide_by_constant(&mut self, a: &Value, divisor: u64) -> Value {
-        let (lanes, bits) = (self.vector(a), divisor.next_power_of_two().ilog2());
+        let lanes = self.vector(a);
+        let bits = divisor.next_power_of_two().ilog2();
         let sign = a.ty.is_signed().then(|| self.apply_with(opcode::SHIFT_SIGNED_32, 31, [&lanes]));
         let with_sign = |builder: &mut Self, vector: Vector| match &sign {
             Some(sign) => {
@@ -151,7 +154,8 @@ impl Builder<'_> {
             }
             None => vector,
         };
-        let (magnitude, factor) = (with_sign(self, lanes), (((1 << bits) - divisor) << 32) / divisor + 1);
+        let magnitude = with_sign(self, lanes);
+        let factor = (((1 << bits) - divisor) << 32) / divisor + 1;
         let odd = self.apply_with(opcode::SHIFT_RIGHT.of(true), 32, [&magnitude]);
         let [even, odd] =
             [&magnitude, &odd].map(|half| self.apply_to_bits(opcode::MUL_HALVES, half, factor.cast_signed()));
@@ -212,7 +216,8 @@ impl Builder<'_> {
     }
 
     pub fn integer_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Value {
-        let (a, ty) = (&arguments[0], arguments[0].ty);
+        let a = &arguments[0];
+        let ty = arguments[0].ty;
         match (intrinsic, arguments) {
             (Intrinsic::Neg, _) => self.operate_integers(BinaryOp::Sub, &Value::uniform(ty, 0), a),
             (Intrinsic::Not, _) => self.operate_integers(BinaryOp::Sub, &Value::uniform(ty, -1), a),
@@ -237,7 +242,8 @@ impl Builder<'_> {
 
     /// As that of 64 bits, where the others are set so that they do not count.
     fn count_bits(&mut self, intrinsic: Intrinsic, value: &Value) -> Value {
-        let (bits, own) = (8 * value.ty.size() as i64, value.ty.mask() as i64);
+        let bits = 8 * value.ty.size() as i64;
+        let own = value.ty.mask() as i64;
         let wide = self.cast(value, Scalar::U64);
         let (op, operand) = if intrinsic == Intrinsic::TrailingZeros {
             (BinaryOp::BitOr, !own)

@@ -86,8 +86,8 @@ impl Builder<'_> {
         self.reach(target);
         let mask = self.state.mask.clone();
         for cell in 0..self.targets[target].entry.cells.len() {
-            let (now, saved) =
-                (self.state.cells[cell].clone(), self.get(&self.state, Slot::Saved(target, cell)));
+            let now = self.state.cells[cell].clone();
+            let saved = self.get(&self.state, Slot::Saved(target, cell));
             let saved = self.select(&mask, &now, &saved);
             if saved != self.targets[target].entry.cells[cell]
                 || self.state.jumped.contains_key(&Slot::Saved(target, cell))
@@ -116,8 +116,8 @@ impl Builder<'_> {
         let entry = self.targets[self.targets.len() - 1].entry.clone();
         let slots: BTreeSet<_> = edges.iter().flat_map(|(_, state)| state.slots(entry.cells.len())).collect();
         let may_be_empty = edges.iter().any(|(_, state)| state.may_be_empty);
-        let (mut merged, mut moves) =
-            (State { may_be_empty, ..entry.clone() }, vec![Vec::new(); edges.len()]);
+        let mut merged = State { may_be_empty, ..entry.clone() };
+        let mut moves = vec![Vec::new(); edges.len()];
         for slot in slots {
             let values: Vec<_> = edges.iter().map(|(_, state)| self.get(state, slot)).collect();
             let first = values.iter().find(|value| !value.is_undefined()).unwrap_or(&values[0]);
@@ -164,8 +164,8 @@ impl Builder<'_> {
             && let Some(waiting) = self.state.jumped.get(&Slot::Waiting(target)).cloned()
         {
             for cell in 0..cells {
-                let (saved, now) =
-                    (self.get(&self.state, Slot::Saved(target, cell)), self.state.cells[cell].clone());
+                let saved = self.get(&self.state, Slot::Saved(target, cell));
+                let now = self.state.cells[cell].clone();
                 self.state.cells[cell] = self.select(&waiting, &saved, &now);
             }
             self.state.mask = self.or(&self.state.mask.clone(), &waiting);
@@ -179,7 +179,8 @@ impl Builder<'_> {
 
     /// Runs code that a jump to the target of the given number leaves.
     pub fn enclose(&mut self, is_arm: bool, code: impl FnOnce(&mut Self, usize)) {
-        let (target, entry) = (self.open_target(is_arm), State { cells: Vec::new(), ..self.state.clone() });
+        let target = self.open_target(is_arm);
+        let entry = State { cells: Vec::new(), ..self.state.clone() };
         code(self, target);
         self.close_target();
         if self.state.waits_as(&entry) {

@@ -131,7 +131,9 @@ impl<'a> Builder<'a> {
         body: &mut dyn FnMut(&mut Self),
         latch: impl FnOnce(&mut Self, Label),
     ) {
-        let (key, checkpoint, label) = (self.key(name), self.checkpoint(), self.code.label());
+        let key = self.key(name);
+        let checkpoint = self.checkpoint();
+        let label = self.code.label();
         let mut memo = self.loops.get(&key).cloned().unwrap_or_default();
         let phis = loop {
             let phis = self.enter(&memo.changing);
@@ -185,7 +187,8 @@ impl<'a> Builder<'a> {
     ) {
         let Count { first, last, step, ty, bounded } = count;
         let [start, limit, end] = [first, &last.plus(1), &last.plus(*step)].map(|sum| self.sum(sum));
-        let (reg, last_reg) = (self.code.fresh(Kind::General), self.sum(last));
+        let reg = self.code.fresh(Kind::General);
+        let last_reg = self.sum(last);
         self.code.note_type(reg, *ty);
         self.code.push(Instruction::new(Op::Move, &[start]).to(reg));
         let counter = Counter { reg, first: first.clone(), last: last.clone(), bounded: *bounded };
@@ -220,7 +223,9 @@ impl<'a> Builder<'a> {
         body: &[Stmt],
         round: &mut dyn FnMut(&mut Self, usize) -> Option<bool>,
     ) -> bool {
-        let (key, checkpoint, start) = (self.key(name), self.checkpoint(), self.code.made);
+        let key = self.key(name);
+        let checkpoint = self.checkpoint();
+        let start = self.code.made;
         if expected > MAX_UNROLLED_ROUNDS || self.loops.get(&key).is_some_and(|memo| memo.too_long) {
             return false;
         }
@@ -270,7 +275,8 @@ impl<'a> Builder<'a> {
         [start, end]: [&Value; 2],
         round: Round<'_, 'a>,
     ) {
-        let (ty, any) = (start.ty, self.compare_uniform(BinaryOp::Lt, start, end));
+        let ty = start.ty;
+        let any = self.compare_uniform(BinaryOp::Lt, start, end);
         let [first, end] =
             [start, end].map(|bound| self.extended(ty, &bound.as_linear().unwrap_or_default()));
         let rounds = end.add_scaled(&first, -1).as_constant().and_then(|rounds| usize::try_from(rounds).ok());

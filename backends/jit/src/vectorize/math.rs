@@ -142,7 +142,8 @@ impl Machine for &Writer<'_, '_> {
         others: impl FnOnce() -> [usize; N],
     ) -> [usize; N] {
         let chosen = |others: [usize; N]| std::array::from_fn(|k| self.select(mask, others[k], values[k]));
-        let (when, vectors) = (self.get(mask), values.map(|value| self.get(value)));
+        let when = self.get(mask);
+        let vectors = values.map(|value| self.get(value));
         // Without a branch, all that follows from an invariant operand can leave the loop.
         if self
             .builder
@@ -153,8 +154,8 @@ impl Machine for &Writer<'_, '_> {
         }
         let (label, results) = {
             let mut builder = self.builder.borrow_mut();
-            let (((test, operands), results), label) =
-                (builder.begin_replacement(&when, &vectors, self.in_zmm), builder.code.label());
+            let ((test, operands), results) = builder.begin_replacement(&when, &vectors, self.in_zmm);
+            let label = builder.code.label();
             builder
                 .code
                 .push(Instruction::new(Op::Branch { test: test.negated(), label, selects: true }, &operands));
@@ -188,15 +189,17 @@ impl<'a> Builder<'a> {
         arguments: &[Value],
         formula: impl for<'w, 'b> FnOnce(&[Number<&'w Writer<'b, 'a>>]) -> [Number<&'w Writer<'b, 'a>>; N],
     ) -> [Value; N] {
-        let (ty, vectors) =
-            (arguments[0].ty, arguments.iter().map(|argument| self.vector(argument)).collect::<Vec<_>>());
+        let ty = arguments[0].ty;
+        let vectors = arguments.iter().map(|argument| self.vector(argument)).collect::<Vec<_>>();
         let depth =
             self.code.outermost(self.code.depth_of(vectors.iter().flat_map(|vector| vector.parts.clone())));
-        let (inner, mask) = (self.code.scopes.split_off(depth + 1), self.state.mask.clone());
+        let inner = self.code.scopes.split_off(depth + 1);
+        let mask = self.state.mask.clone();
         if !inner.is_empty() {
             self.state.mask = Value::truth(true);
         }
-        let (wide, in_zmm) = (vectors[0].wide, self.fills_zmm(vectors[0].wide));
+        let wide = vectors[0].wide;
+        let in_zmm = self.fills_zmm(vectors[0].wide);
         let writer = Writer { wide, in_zmm, builder: RefCell::new(self), vectors: RefCell::default() };
         let numbers: Vec<_> =
             vectors.into_iter().map(|vector| Number(&writer, writer.import(vector))).collect();

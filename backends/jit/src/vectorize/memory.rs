@@ -75,7 +75,9 @@ pub struct Window {
 impl Window {
     fn of(owner: Owner, subscript: &Value, extent: &Value, stride: &Linear) -> Option<Self> {
         let size = stride.as_constant().filter(|size| owner == Owner::Nobody && matches!(size, 4 | 8))?;
-        let (place, length, count) = (subscript.as_constant()?, extent.as_constant()?, 16 / size);
+        let place = subscript.as_constant()?;
+        let length = extent.as_constant()?;
+        let count = 16 / size;
         let before = || (place - (place / count * count).min(length - count)) as usize;
         (length >= count && (0..length).contains(&place))
             .then(|| Self { size: size as usize, before: before() })
@@ -165,7 +167,8 @@ impl Builder<'_> {
 
     /// Room in the frame until the end of the running block of statements, with a copy for each lane if `each`.
     pub fn allocate(&mut self, bytes: usize, each: bool) -> Memory {
-        let (start, region) = (self.storage.top.next_multiple_of(64), self.storage.region());
+        let start = self.storage.top.next_multiple_of(64);
+        let region = self.storage.region();
         let end = start.saturating_add(bytes.saturating_mul(if each { self.lanes } else { 1 }));
         if end > frame::MAX_BYTES {
             self.refuse("its scratch or its arrays take more than 16 MiB");
@@ -178,9 +181,12 @@ impl Builder<'_> {
 
     /// Binds the captures, the constants and the scratch.
     pub fn bind_roots(&mut self) {
-        let (program, signature) = (self.program, self.request.signature);
+        let program = self.program;
+        let signature = self.request.signature;
         self.storage.versions = vec![0; SHARED + 1];
-        let (mut at, mut known, mut views) = (frame::ARGUMENTS, signature.strides.iter(), 0..);
+        let mut at = frame::ARGUMENTS;
+        let mut known = signature.strides.iter();
+        let mut views = 0..;
         for capture in &program.captures {
             let origin = self.word(at);
             let binding = if let Type::View { element, rank } = &capture.ty {

@@ -136,7 +136,8 @@ impl<'a> Builder<'a> {
         if chains.is_some_and(|chains| 1 < chains && chains < self.lanes) {
             self.refuse("its reducer has fewer chains than a block has lanes");
         }
-        let (reducer, bytes) = (self.reducer(reduction), primitives(&reduction.ty).len() * COLUMN);
+        let reducer = self.reducer(reduction);
+        let bytes = primitives(&reduction.ty).len() * COLUMN;
         let identity = self.identity(&reducer);
         Fold {
             reducer,
@@ -153,12 +154,14 @@ impl<'a> Builder<'a> {
                 let (later, earlier) = (values(builder, first), builder.held(&fold.total));
                 builder.join_to(&fold.reducer, &fold.total, later);
                 for (cell, earlier) in fold.total.clone().zip(earlier) {
-                    let (mask, joined) = (builder.state.mask.clone(), builder.state.cells[cell].clone());
+                    let mask = builder.state.mask.clone();
+                    let joined = builder.state.cells[cell].clone();
                     builder.state.cells[cell] = builder.select(&mask, &joined, &earlier);
                 }
             });
         };
-        let (identity, lanes) = (self.identity(&fold.reducer), self.lanes as i64);
+        let identity = self.identity(&fold.reducer);
+        let lanes = self.lanes as i64;
         self.state.cells[fold.total.clone()].clone_from_slice(&identity);
         for place in (0..chains as i64).step_by(self.lanes).filter(|_| chains > 1) {
             self.in_all_lanes(|builder| builder.give(fold, 0, &place.into(), &identity));
@@ -166,7 +169,8 @@ impl<'a> Builder<'a> {
         let length = Value::index(span.end.add_scaled(&span.start, -1));
         let chained = self.operate_integers(BinaryOp::BitAnd, &length, &Value::index(-(chains as i64)));
         self.blocks(name, span, false, &mut |builder, first, count| {
-            let (later, done) = (values(builder, first), first.add_scaled(&span.start, -1));
+            let later = values(builder, first);
+            let done = first.add_scaled(&span.start, -1);
             let whole = chains > 1 && count.as_constant() == Some(lanes);
             let in_chains = if whole {
                 builder.compare_uniform(BinaryOp::Lt, &Value::index(done.clone()), &chained)

@@ -157,7 +157,8 @@ impl Builder<'_> {
 
     /// Division, the bit operations and the shifts.
     pub fn operate_uniform(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Value {
-        let (ty, signed) = (a.ty, a.ty.is_signed());
+        let ty = a.ty;
+        let signed = a.ty.is_signed();
         let op = match op {
             BinaryOp::BitAnd => Alu::And,
             BinaryOp::BitOr => Alu::Or,

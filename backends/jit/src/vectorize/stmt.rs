@@ -41,7 +41,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn declare(&mut self, local: LocalId, values: Option<Vec<Value>>) {
-        let (ty, id) = (self.local_type(local), self.activation().id);
+        let ty = self.local_type(local);
+        let id = self.activation().id;
         let pointer = self.place_for(ty, (id, local));
         if let Some(values) = values {
             self.write(&pointer, ty, values);
@@ -58,7 +59,8 @@ impl<'a> Builder<'a> {
 
     /// Runs code whose locals end with it.
     pub fn scoped<T>(&mut self, code: impl FnOnce(&mut Self) -> T) -> T {
-        let (cells, top) = (self.state.cells.len(), self.storage.top);
+        let cells = self.state.cells.len();
+        let top = self.storage.top;
         let result = code(self);
         self.state.cells.truncate(cells);
         self.storage.top = top;
@@ -79,11 +81,13 @@ impl<'a> Builder<'a> {
 
     /// Inlines a function, and gives its result.
     pub fn invoke(&mut self, id: FunctionId, site: usize, arguments: Vec<Argument>) -> Vec<Value> {
-        let (function, line) = (&self.program.functions[id], self.line);
+        let function = &self.program.functions[id];
+        let line = self.line;
         let result = self.scoped(|builder| {
             let result = function.result.as_ref().map(|ty| builder.place_for(ty, (id, LocalId::MAX)));
             builder.enclose(false, |builder, exit| {
-                let (locals, labels) = (vec![None; function.locals.len()], Vec::new());
+                let locals = vec![None; function.locals.len()];
+                let labels = Vec::new();
                 builder.calls.push(Activation {
                     id,
                     site,
@@ -169,7 +173,8 @@ impl<'a> Builder<'a> {
             StmtKind::Break(label) => self.jump_to(*label, false),
             StmtKind::Continue(label) => self.jump_to(*label, true),
             StmtKind::Return(value) => {
-                let (result, exit) = (self.activation().result.clone(), self.activation().exit);
+                let result = self.activation().result.clone();
+                let exit = self.activation().exit;
                 if let Some((value, result)) = value.as_ref().zip(result) {
                     let values = self.data(value);
                     self.write(&result, &value.ty, values);

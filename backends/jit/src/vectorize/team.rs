@@ -94,7 +94,8 @@ impl<'a> Builder<'a> {
 
     /// Runs `row` on a row that is not empty, or else on each run of it that has at most this length.
     fn runs(&mut self, last @ (axis, bounds): &Axis<'a>, length: usize, row: Row<'_, 'a>) {
-        let (is_cut, shift) = (self.exceeds(bounds, length), Value::index(i64::from(length.ilog2())));
+        let is_cut = self.exceeds(bounds, length);
+        let shift = Value::index(i64::from(length.ilog2()));
         self.uniform_if(&is_cut, &mut |builder, is_cut| {
             if !is_cut {
                 return row(builder, last, false);
@@ -159,8 +160,8 @@ impl<'a> Builder<'a> {
         reduction: &'a Reduction,
         axes: &[Axis<'a>],
     ) -> Vec<Value> {
-        let (is_scan, is_grouped) =
-            (matches!(collective.form, Form::Scan { .. }), reduction.chains.is_some());
+        let is_scan = matches!(collective.form, Form::Scan { .. });
+        let is_grouped = reduction.chains.is_some();
         let in_turn = self.block.is_some() || is_scan;
         let lengths: Vec<_> = axes.iter().map(|(_, bounds)| self.length(bounds)).collect();
         let (last, outer) = lengths.split_last().expect("a range has an axis");
@@ -242,15 +243,16 @@ impl<'a> Builder<'a> {
         prefix: Option<Vec<Value>>,
         (axis, bounds): &Axis<'a>,
     ) {
-        let (Fold { reducer, total: cells, .. }, identity) = (fold, self.identity(&fold.reducer));
+        let Fold { reducer, total: cells, .. } = fold;
+        let identity = self.identity(&fold.reducer);
         self.state.cells[cells.clone()].clone_from_slice(&identity);
         let so_far = |builder: &mut Self| match &prefix {
             Some(prefix) => builder.join(reducer, prefix.clone(), builder.held(cells)),
             None => builder.held(cells),
         };
         self.iterate(name(axis), None, bounds.each_ref(), &mut |builder, at| {
-            let (value, before) =
-                (builder.nested_body(collective, Some((axis, at.clone()))), so_far(builder));
+            let value = builder.nested_body(collective, Some((axis, at.clone())));
+            let before = so_far(builder);
             builder.join_to(reducer, cells, value);
             if let &Form::Scan { index, prefixes: [exclusive, inclusive], ref write } = &collective.form {
                 builder.scoped(|builder| {

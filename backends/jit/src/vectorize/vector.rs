@@ -193,7 +193,8 @@ impl Builder<'_> {
                 let terms = self.sum(&base.plus(base.constant.wrapping_neg()));
                 let offsets: Vec<_> =
                     offsets.iter().map(|offset| offset.wrapping_add(base.constant)).collect();
-                let (terms, offsets) = (self.broadcast(terms, wide), self.constants(wide, &offsets));
+                let terms = self.broadcast(terms, wide);
+                let offsets = self.constants(wide, &offsets);
                 let sum = self.apply(opcode::INTEGER_ADD.of(wide), [&terms, &offsets]);
                 self.wrap(value.ty, sum)
             }

@@ -31,7 +31,8 @@ impl Interval {
 
 fn intervals(function: &Function) -> Vec<Interval> {
     let mut intervals: Vec<Option<Interval>> = vec![None; function.kinds.len()];
-    let (labels, mut loops) = (function.positions(), Vec::new());
+    let labels = function.positions();
+    let mut loops = Vec::new();
     for (position, instruction) in function.code.iter().enumerate() {
         let [a, b, c] = instruction.operands;
         let hints = match instruction.op {
@@ -91,7 +92,8 @@ fn assign(intervals: impl Iterator<Item = Interval>, registers: &[u8], places: &
 
 /// The place of each variable. Those in memory are in the frame from `frame_bytes` on, which grows by them.
 pub fn allocate(function: &Function, frame_bytes: &mut usize) -> Vec<Option<Place>> {
-    let (intervals, mut places) = (intervals(function), vec![None; function.kinds.len()]);
+    let intervals = intervals(function);
+    let mut places = vec![None; function.kinds.len()];
     for (kind, registers) in [(Kind::General, &GENERAL[..]), (Kind::Vector, &VECTORS), (Kind::Zmm, &ZMM)] {
         let own = intervals.iter().copied().filter(|interval| function.kind(interval.reg) == kind);
         assign(own, registers, &mut places);

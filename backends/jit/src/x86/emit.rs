@@ -113,7 +113,8 @@ impl Emitter<'_> {
 
     /// Writes some instructions, but for those that rarely run. Gives each run of these, between its two labels.
     fn stretch(&mut self, mut rest: Range<usize>, labels: &[usize]) -> Vec<(Label, Range<usize>, Label)> {
-        let (code, mut cold) = (&self.function.code, Vec::new());
+        let code = &self.function.code;
+        let mut cold = Vec::new();
         while let Some(position) = rest.next() {
             let mut instruction = code[position];
             if let Op::Branch { test, label: end, selects } = instruction.op
@@ -132,7 +133,8 @@ impl Emitter<'_> {
 
     /// Calls `rax` with the operands and `rdx`. The pushes leave the stack aligned to 16 bytes.
     fn thunk(&mut self) {
-        let (out, has_zmm) = (&mut self.out, self.function.kinds.contains(&Kind::Zmm));
+        let out = &mut self.out;
+        let has_zmm = self.function.kinds.contains(&Kind::Zmm);
         let move_vectors = |out: &mut Assembler, opcode| {
             for (k, register) in VECTORS.into_iter().enumerate() {
                 out.vector(opcode, register, 0, Place::in_frame(frame::SAVED + 32 * k), None);
@@ -226,7 +228,8 @@ impl Emitter<'_> {
             }
             Test::Lanes { wide, flags } => {
                 let (a, b) = if matches!(b, Place::Register(_)) { (b, a) } else { (a, b) };
-                let (a, opcode) = (self.vector(a, FIRST_SCRATCH), opcode::BROADCAST.of(wide));
+                let a = self.vector(a, FIRST_SCRATCH);
+                let opcode = opcode::BROADCAST.of(wide);
                 self.out.vector(Opcode { byte: 0x0e + u8::from(wide), ..opcode }, a, 0, b, None);
                 flags
             }

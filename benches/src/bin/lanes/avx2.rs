@@ -26,9 +26,12 @@ macro_rules! search {
             let targets = [&search.targets[..], &[0; 32]].concat();
             move || {
                 let [open, extend] = black_box(GAP).map(|cost| $splat(cost.into()));
-                let (floor, mut results) = ($splat(<$lane>::MIN), Vec::with_capacity(TARGETS));
+                let floor = $splat(<$lane>::MIN);
+                let mut results = Vec::with_capacity(TARGETS);
                 for first in (0..TARGETS).step_by($width) {
-                    let (mut column, mut profile, mut best) = ([[floor; 2]; QUERY], [floor; 32], floor);
+                    let mut column = [[floor; 2]; QUERY];
+                    let mut profile = [floor; 32];
+                    let mut best = floor;
                     for j in 0..TARGET {
                         // SAFETY: the slice has 32 bytes.
                         let letters = unsafe {
@@ -37,7 +40,8 @@ macro_rules! search {
                         for (entry, row) in profile.iter_mut().zip(&search.matrix) {
                             *entry = $widen(scores(row, letters));
                         }
-                        let (mut diagonal, mut f) = (floor, floor);
+                        let mut diagonal = floor;
+                        let mut f = floor;
                         for (&letter, cell) in search.query.iter().zip(&mut column) {
                             let [left, e] = *cell;
                             let h = $max($max($adds(diagonal, profile[letter as usize % 32]), e), f);
@@ -76,7 +80,8 @@ fn lanes(register: __m256d) -> [f64; 4] {
 pub fn adjoint(coupling: &Coupling) -> impl FnMut() -> Vec<f64> {
     let tiles = registers(&coupling.tiled(4));
     move || {
-        let (zero, mut energies) = (_mm256_setzero_pd(), Vec::with_capacity(ATOMS));
+        let zero = _mm256_setzero_pd();
+        let mut energies = Vec::with_capacity(ATOMS);
         // SAFETY: the scalar loop has taken each subscript with a check.
         let weight = |at: usize| _mm256_set1_pd(unsafe { *coupling.coefficients.get_unchecked(at) });
         for u in tiles.as_chunks::<2>().0.chunks(ENTRIES) {

@@ -85,7 +85,8 @@ impl Bench {
 fn main() -> Result<()> {
     let options = Options::parse();
     let bench = Bench { space: einkorn::open(&options.backend)?, runs: options.runs };
-    let (space, info) = (&bench.space, bench.space.info());
+    let space = &bench.space;
+    let info = bench.space.info();
     if cfg!(debug_assertions) {
         eprintln!("warning: this is a debug build, so its figures mean little: use `cargo run --release`");
     }

@@ -40,9 +40,11 @@ impl Search {
     pub fn scores(&self) -> Vec<i32> {
         let [open, extend] = GAP.map(i32::from);
         let score = |target: usize| {
-            let (mut column, mut best) = ([(0, 0); QUERY], 0);
+            let mut column = [(0, 0); QUERY];
+            let mut best = 0;
             for &letter in self.targets.iter().skip(target).step_by(TARGETS) {
-                let (mut diagonal, mut f) = (0, 0);
+                let mut diagonal = 0;
+                let mut f = 0;
                 for (&row, (left, e)) in self.query.iter().zip(&mut column) {
                     let h = (diagonal + i32::from(self.matrix[row as usize][letter as usize]))
                         .max(*e)
@@ -87,7 +89,8 @@ pub struct Coupling {
 impl Coupling {
     pub fn new() -> Self {
         let level = |j: usize| j * (j + 1) * (2 * j + 1) / 6;
-        let (mut terms, mut coefficients) = (Vec::new(), 0);
+        let mut terms = Vec::new();
+        let mut coefficients = 0;
         for (j1, j2) in (0..=TWOJMAX).flat_map(|j1| (0..=j1).map(move |j2| (j1, j2))) {
             for j in (j1 - j2..=TWOJMAX.min(j1 + j2)).step_by(2) {
                 // The first pair of subscripts that couple to `p`, and the number of pairs.
@@ -172,7 +175,10 @@ impl Panels {
     /// The product, tile by tile.
     pub fn tiles(&self) -> Vec<f64> {
         let element = |at: usize| {
-            let (i, j, row, column) = (at / 48 / PANELS, at / 48 % PANELS, at / 8 % 6, at % 8);
+            let i = at / 48 / PANELS;
+            let j = at / 48 % PANELS;
+            let row = at / 8 % 6;
+            let column = at % 8;
             (0..DEPTH).map(|k| self.a[(i * DEPTH + k) * 6 + row] * self.b[(j * DEPTH + k) * 8 + column]).sum()
         };
         (0..48 * PANELS * PANELS).map(element).collect()

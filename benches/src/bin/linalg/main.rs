@@ -76,7 +76,8 @@ fn run(space: &AnySpace, routine: Routine, a: &Matrix, c: &mut Matrix) -> Result
         Routine::Inverse => linalg::cholesky_inverse(space, c.view_mut())?,
     }
     space.fence()?;
-    let (seconds, side) = (start.elapsed().as_secs_f64(), a.extent(0));
+    let seconds = start.elapsed().as_secs_f64();
+    let side = a.extent(0);
     let lower = kernel!(|[i, j]| if j <= i { c[[i, j]] } else { 0.0 });
     Ok(Run { seconds, sum: space.parallel_reduce("sum", [0..side, 0..side], Sum, lower)? })
 }
@@ -94,7 +95,9 @@ fn main() -> Result<()> {
         for (layout, shape) in [("right", Shape::right([side; 2])), ("left", Shape::left([side; 2]))] {
             let (mut a, mut c) = (Matrix::zeros(&space, "a", shape)?, Matrix::zeros(&space, "c", shape)?);
             space.parallel_for("fill", [0..side, 0..side], kernel!(|[i, j]| a[[i, j]] = element(i, j)))?;
-            let (mut own, mut theirs, mut ratios) = (Vec::new(), Vec::new(), Vec::new());
+            let mut own = Vec::new();
+            let mut theirs = Vec::new();
+            let mut ratios = Vec::new();
             // The first run compiles the kernels and touches the pages.
             run(&space, routine, &a, &mut c)?;
             for _ in 0..options.rounds {

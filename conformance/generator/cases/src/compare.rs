@@ -137,8 +137,8 @@ impl Difference {
     fn report(self, seed: u64, program: &Program) -> String {
         let Self { input, host, rival, found } = self;
         let lines = (1..).zip(program.source.lines()).map(|(number, line)| format!("{number:4}  {line}\n"));
-        let (name, backend) =
-            (rival.as_deref().unwrap_or("plain Rust"), rival.as_deref().unwrap_or("serial"));
+        let name = rival.as_deref().unwrap_or("plain Rust");
+        let backend = rival.as_deref().unwrap_or("serial");
         format!(
             "seed {seed} differs between the host and {name}\n{}input: [{}]\nthe host: {}\n{name}: {found}\nTo run it alone: {}",
             lines.collect::<String>(),

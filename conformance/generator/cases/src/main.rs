@@ -17,7 +17,9 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    let (spaces, mut tally, mut passed) = (spaces.iter().collect::<Vec<_>>(), Tally::default(), true);
+    let spaces = spaces.iter().collect::<Vec<_>>();
+    let mut tally = Tally::default();
+    let mut passed = true;
     // Plain Rust panics wherever a kernel faults.
     panic::set_hook(Box::new(|_| {}));
     for batch in 0..BATCHES {

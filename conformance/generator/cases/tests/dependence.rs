@@ -45,7 +45,12 @@ fn tap<T: Spoil>(number: usize, value: T) -> T {
 
 #[test]
 fn digests_depend_on_most_expressions_and_on_their_inputs() {
-    let (mut taps, mut reached, mut noticed, mut inputs, mut faults, mut distinct) = (0, 0, 0, 0, 0, 0);
+    let mut taps = 0;
+    let mut reached = 0;
+    let mut noticed = 0;
+    let mut inputs = 0;
+    let mut faults = 0;
+    let mut distinct = 0;
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|_| {}));
     for &(seed, count, run) in TAPPED {

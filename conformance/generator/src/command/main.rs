@@ -87,7 +87,8 @@ fn run(options: &Options) -> Result<bool> {
 
     let batches = options.count.div_ceil(options.batch);
     let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-    let (next, tally) = (AtomicU64::new(0), Tally::default());
+    let next = AtomicU64::new(0);
+    let tally = Tally::default();
     let work = |job| {
         let runner = Runner::new(&options.backends, options.release, job);
         while let batch = next.fetch_add(1, Relaxed)

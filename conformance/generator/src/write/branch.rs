@@ -61,7 +61,8 @@ impl Writer {
     }
 
     pub(super) fn choice(&mut self, ty: Option<&Type>) -> String {
-        let ((value, matched), count) = (self.scrutinee(), usize::from(ty.is_none()));
+        let (value, matched) = self.scrutinee();
+        let count = usize::from(ty.is_none());
         let mut text = format!("match {value} {{\n");
         for _ in 0..if matches!(matched, Type::Int(_)) { self.random.between(1, 3) } else { 1 } {
             let (pattern, variables) = self.arm(&matched);

@@ -58,7 +58,8 @@ impl Writer {
     }
 
     fn call_of(&mut self, function: &Function) -> Option<String> {
-        let (name, digest) = (&function.name, self.scope.digest);
+        let name = &function.name;
+        let digest = self.scope.digest;
         if function.syntax != Syntax::Operator && digest.is_none() {
             return None;
         }

@@ -139,7 +139,8 @@ impl Writer {
         let operand = self.any_type();
         (*ty == Type::Bool && operand.is_ordered() && !operand.is_primitive()).then(|| {
             // The left is borrowed while the right is evaluated, unless a block copies it.
-            let (left, operator) = (self.value(&operand), self.random.word("== != < <= > >="));
+            let left = self.value(&operand);
+            let operator = self.random.word("== != < <= > >=");
             format!("«({{ {left} }}) {operator} {}»", self.expr(&operand))
         })
     }
@@ -178,7 +179,8 @@ impl Writer {
         })?;
         self.constructs.insert(format!("{template} on {ty}"));
 
-        let (mut text, mut rest) = (String::new(), template.as_str());
+        let mut text = String::new();
+        let mut rest = template.as_str();
         while let Some((before, after)) = rest.split_once('{') {
             let (hole, after) = after.split_once('}').expect("a template's braces match");
             let is_argument = before.ends_with(['(', ' ']) && after.starts_with([')', ',']);

@@ -21,7 +21,8 @@ fn decoys(it: &Rc<Struct>) -> String {
     } else {
         format!(" {{ {}}}", each("u8"))
     };
-    let (ty, decoy) = (Type::Struct(Rc::clone(it)), each("77"));
+    let ty = Type::Struct(Rc::clone(it));
+    let decoy = each("77");
     format!(
         "{DERIVE}\nstruct Decoy{fields}\n\n\
          impl std::ops::Deref for {ty} {{\ntype Target = Decoy;\nfn deref(&self) -> &Decoy {{ &Decoy {{ {decoy}}} }}\n}}\n\n\
@@ -61,7 +62,8 @@ impl Writer {
     }
 
     fn constant(&mut self) -> String {
-        let (name, element) = (self.random.word(names::CONSTANTS), self.primitive());
+        let name = self.random.word(names::CONSTANTS);
+        let element = self.primitive();
         let mut literals = (0..3).map(|_| self.literal(&element)).collect::<Vec<_>>();
         let (keyword, ty, value) = match self.random.below(4) {
             0 => ("const", Type::Tuple(vec![element; 3]), tuple(&literals)),
@@ -80,7 +82,8 @@ impl Writer {
     }
 
     fn enumeration(&mut self) -> String {
-        let (name, variants) = (self.random.word(names::ENUMS), &names::VARIANTS[self.random.below(3)..]);
+        let name = self.random.word(names::ENUMS);
+        let variants = &names::VARIANTS[self.random.below(3)..];
         let (representation, values) = self.random.pick(&[
             ("", ["", "", "", ""]),
             ("", [" = -1", "", " = 300", ""]),
@@ -95,7 +98,8 @@ impl Writer {
 
     /// A struct, perhaps with a method and an operator.
     fn structure(&mut self) -> Vec<String> {
-        let (name, is_tuple) = (self.random.word(names::STRUCTS), self.random.one_in(3));
+        let name = self.random.word(names::STRUCTS);
+        let is_tuple = self.random.one_in(3);
         let mut named = Vec::new();
         for _ in 0..self.random.between(1, 3) {
             let ty = if self.random.one_in(5) {
@@ -112,8 +116,8 @@ impl Writer {
             let ty = if argument.as_ref() == Some(ty) { "T".to_owned() } else { ty.to_string() };
             if is_tuple { ty } else { format!("{name}: {ty}") }
         });
-        let (declared, generics) =
-            (declared.collect::<Vec<_>>().join(", "), argument.as_ref().map_or("", |_| "<T>"));
+        let declared = declared.collect::<Vec<_>>().join(", ");
+        let generics = argument.as_ref().map_or("", |_| "<T>");
         let body = if is_tuple { format!("({declared});") } else { format!(" {{ {declared} }}") };
         let ordered = fields.iter().all(|(_, ty)| ty.is_ordered()) && self.random.one_in(2);
         let order = if ordered { DERIVE_ORDER } else { "" };
@@ -126,7 +130,8 @@ impl Writer {
         let ty = Type::Struct(it);
         self.palette.push(ty.clone());
         if self.random.one_in(2) {
-            let (name, receiver) = (self.random.word(names::METHODS), (self.passing(), ty.clone()));
+            let name = self.random.word(names::METHODS);
+            let receiver = (self.passing(), ty.clone());
             let function = self.signature(name, Syntax::Method, vec![receiver]);
             let function = self.function(name, function);
             items.push(if self.random.one_in(2) {
@@ -154,10 +159,13 @@ impl Writer {
             ("Not", "!"),
         ];
         let (mut name, sign) = self.random.pick(&operators);
-        let (method, is_binary, right) = (name.to_lowercase(), !name.starts_with('N'), self.simple_type());
+        let method = name.to_lowercase();
+        let is_binary = !name.starts_with('N');
+        let right = self.simple_type();
         // rustc expects a unary operator's operand to have the type of its result.
         let result = if is_binary { self.simple_type() } else { ty.clone() };
-        let (mut parameters, with_right) = (vec![(Passing::Value, ty.clone())], format!("{name}<{right}>"));
+        let mut parameters = vec![(Passing::Value, ty.clone())];
+        let with_right = format!("{name}<{right}>");
         if is_binary {
             parameters.push((Passing::Value, right));
             name = &with_right;
@@ -195,7 +203,8 @@ impl Writer {
 
     /// Later code may call it, so nothing recurses.
     fn function(&mut self, name: &str, function: Function) -> String {
-        let (mut variables, mut parameters) = (Vec::new(), Vec::new());
+        let mut variables = Vec::new();
+        let mut parameters = Vec::new();
         for (passing, ty) in &function.parameters {
             let mut variable = self.variable(ty.clone(), &variables);
             let is_receiver = variables.is_empty() && function.syntax != Syntax::Function;

@@ -22,7 +22,8 @@ impl Writer {
     }
 
     fn lanes_statement(&mut self) -> String {
-        let (target, value) = (format!("v[{}]", self.random.below(4)), self.vector(0));
+        let target = format!("v[{}]", self.random.below(4));
+        let value = self.vector(0);
         let merge = format!("{target} = mask.select({value}, {target});");
         match self.random.below(5) {
             0 => format!("let mask = {};\nif mask.any() {{\n{merge}\n}}\n", self.mask(1)),
@@ -64,7 +65,8 @@ impl Writer {
                 false => format!("v[{}]", self.random.below(4)),
             };
         }
-        let (left, deeper) = (self.vector(depth + 1), depth + 1);
+        let left = self.vector(depth + 1);
+        let deeper = depth + 1;
         match self.random.below(8) {
             0 => format!("({left} {} {})", self.random.word("/ %"), self.nonzero()),
             1 => format!("({left} {} {}_u32)", self.random.word("<< >>"), self.random.below(8)),

@@ -7,7 +7,8 @@ use crate::types::{Type, U8};
 impl Writer {
     /// Statements that end in a `loop`.
     pub(super) fn counted_loop(&mut self, ty: Option<&Type>) -> String {
-        let (turn, turns) = (self.unique_name("turn"), self.random.between(1, 4));
+        let turn = self.unique_name("turn");
+        let turns = self.random.between(1, 4);
         self.within(|writer| {
             let label = writer.enter(true, ty);
             // A `continue` within the value would skip this `break` for good.
@@ -20,9 +21,11 @@ impl Writer {
     }
 
     pub(super) fn while_loop(&mut self) -> String {
-        let (turn, turns) = (self.unique_name("turn"), self.random.between(2, 4));
+        let turn = self.unique_name("turn");
+        let turns = self.random.between(2, 4);
         self.within(|writer| {
-            let (label, mut variables) = (writer.enter(true, None), Vec::new());
+            let label = writer.enter(true, None);
+            let mut variables = Vec::new();
             let (head, condition) = writer.within(|writer| {
                 // A jump in the condition needs a label, and not this loop's: the turn is not yet counted.
                 writer.scope.targets.last_mut().expect("this loop").label = None;
@@ -43,14 +46,16 @@ impl Writer {
     }
 
     pub(super) fn range_loop(&mut self) -> String {
-        let (ty, dots) = (self.integer(), self.random.word(".. .. ..="));
+        let ty = self.integer();
+        let dots = self.random.word(".. .. ..=");
         let (setup, range) = match self.random.below(4) {
             0 => (String::new(), format!("0{dots}{} & 3", self.expr(&ty))),
             1 => (String::new(), format!("{} % 3{dots}4", self.expr(&ty))),
             // These reach the ends of the type.
             2 => (String::new(), format!("{ty}::MAX - ({} & 3){dots}{ty}::MAX", self.expr(&ty))),
             _ => {
-                let (start, len) = (self.unique_name("start"), self.random.between(2, 5));
+                let start = self.unique_name("start");
+                let len = self.random.between(2, 5);
                 (
                     format!("let {start} = {};\n", self.value(&ty)),
                     format!("{start}{dots}{start}.saturating_add({len})"),
@@ -74,7 +79,8 @@ impl Writer {
     }
 
     pub(super) fn array_loop(&mut self) -> String {
-        let (element, mut variables) = (self.any_type(), Vec::new());
+        let element = self.any_type();
+        let mut variables = Vec::new();
         let array = self.value(&Type::Array(element.clone().into(), 2));
         // A kernel takes any method here for an iterator's.
         let array = if array.ends_with(')') { format!("({{ {array} }})") } else { array };

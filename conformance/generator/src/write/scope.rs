@@ -130,7 +130,8 @@ impl Writer {
     /// The text of a place, but that some of its subscripts are left to be computed.
     pub(super) fn spell(&mut self, place: &Place) -> String {
         let variable = &self.scope.variables[place.variable];
-        let (mut text, mut ty) = (variable.text(), variable.ty.clone());
+        let mut text = variable.text();
+        let mut ty = variable.ty.clone();
         if variable.indirect && !place.path.is_empty() && self.random.one_in(2) {
             text.clone_from(&variable.name);
         }

@@ -85,7 +85,8 @@ impl Writer {
 
     fn unpacking(&mut self) -> Option<String> {
         let ty = Some(self.any_type()).filter(|ty| !ty.parts().is_empty())?;
-        let (value, mut variables) = (self.value(&ty), Vec::new());
+        let value = self.value(&ty);
+        let mut variables = Vec::new();
         let pattern = self.parts_pattern(&ty, false, &mut variables)?;
         Some(format!("{}let {pattern} = {value};\n", self.declare(variables)))
     }
@@ -93,22 +94,27 @@ impl Writer {
     fn let_else(&mut self) -> Option<String> {
         let jump = self.jump()?;
         let ty = Type::Option(self.simple_type().into());
-        let (value, mut variables) = (self.expr(&ty), Vec::new());
+        let value = self.expr(&ty);
+        let mut variables = Vec::new();
         let pattern = self.pattern(&ty, true, &mut variables);
         Some(format!("{}let ({pattern}) = {value} else {{ {jump} }};\n", self.declare(variables)))
     }
 
     fn attempt(&mut self) -> Option<String> {
         let ty = matches!(self.scope.result, Some(Type::Option(_))).then(|| self.simple_type())?;
-        let (option, variable) = (self.expr(&Type::Option(ty.clone().into())), self.variable(ty, &[]));
+        let option = self.expr(&Type::Option(ty.clone().into()));
+        let variable = self.variable(ty, &[]);
         Some(format!("{}let {} = {option}?;\n", self.declare(vec![variable.clone()]), variable.binding()))
     }
 
     fn deferred(&mut self) -> Option<String> {
         let ty = self.any_type();
         let variable = Variable { hidden: true, ..self.variable(ty.clone(), &[]) };
-        let (observed, name) = (self.declare(vec![variable.clone()]), &variable.name);
-        let (condition, yes, no) = (self.value(&Type::Bool), self.value(&ty), self.value(&ty));
+        let observed = self.declare(vec![variable.clone()]);
+        let name = &variable.name;
+        let condition = self.value(&Type::Bool);
+        let yes = self.value(&ty);
+        let no = self.value(&ty);
         self.scope.variables.last_mut()?.hidden = false;
         let annotation = if self.random.one_in(2) { format!(": {ty}") } else { String::new() };
         Some(format!(

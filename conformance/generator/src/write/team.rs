@@ -14,9 +14,10 @@ impl Writer {
         self.scope.team = true;
         let mut text = String::new();
         for _ in 0..2 {
-            let (name, element) = (self.unique_name("scratch"), self.integer());
-            let (level, len) =
-                (self.random.word("scratch scratch large_scratch"), self.random.pick(&[5, 33, 64, 300]));
+            let name = self.unique_name("scratch");
+            let element = self.integer();
+            let level = self.random.word("scratch scratch large_scratch");
+            let len = self.random.pick(&[5, 33, 64, 300]);
             text += &format!("let mut {name} = team.{level}::<{element}>([{len}]);\n");
             let value = self.nested(&element, &["j"], None);
             text += &format!("team.parallel_for(0..{len}, |j| {name}[j] = {value});\n");
@@ -80,7 +81,8 @@ impl Writer {
             if self.random.one_in(3) {
                 return format!("team.single(|| {})", self.nested(ty, &[], None));
             }
-            let (range, reducer) = (self.nested_range(200), self.random.word(REDUCERS));
+            let range = self.nested_range(200);
+            let reducer = self.random.word(REDUCERS);
             format!("team.parallel_reduce({range}, {reducer}, |j| {})", self.nested(ty, &["j"], None))
         })
     }
@@ -88,7 +90,8 @@ impl Writer {
     /// A collective that writes scratch.
     pub(super) fn shared_write(&mut self) -> Option<String> {
         let scratch = self.random.any(&self.scope.scratch).filter(|_| self.scope.team)?;
-        let (Scratch { name, element, len }, reducer) = (&scratch, self.random.word(REDUCERS));
+        let Scratch { name, element, len } = &scratch;
+        let reducer = self.random.word(REDUCERS);
         let value = |writer: &mut Self, indices| writer.nested(element, indices, Some(&scratch));
         if self.random.one_in(5) {
             return Some(format!(

@@ -15,7 +15,8 @@ pub fn bare(text: String) -> String {
 
 /// Indents each line by the braces that are open.
 pub fn finish(text: &str) -> String {
-    let (mut finished, mut depth) = (String::new(), 0);
+    let mut finished = String::new();
+    let mut depth = 0;
     for line in text.replace('«', "(").replace('»', ")").lines() {
         let indent = if line.is_empty() { 0 } else { depth - usize::from(line.starts_with('}')) };
         finished += &format!("{}{line}\n", "    ".repeat(indent));

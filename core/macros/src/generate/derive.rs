@@ -18,7 +18,9 @@ struct Options {
 }
 
 fn options(attributes: &[syn::Attribute]) -> Result<Options> {
-    let (mut root, mut skip, mut derives) = (quote!(::einkorn), false, Vec::new());
+    let mut root = quote!(::einkorn);
+    let mut skip = false;
+    let mut derives = Vec::new();
     for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("einkorn")) {
         attribute.parse_nested_meta(|option| {
             if option.path.is_ident("crate") {
@@ -64,7 +66,8 @@ fn origin<'a>(fields: impl IntoIterator<Item = &'a syn::Field>) -> TokenStream {
                 scope.path.segments.iter().map(|part| &part.ident).collect()
             }
         };
-        let (depth, levels) = (names.len(), names.iter().filter(|name| **name == "super").count());
+        let depth = names.len();
+        let levels = names.iter().filter(|name| **name == "super").count();
         if names.first().is_none_or(|first| *first == "self" || *first == "super") {
             quote!(Above(#levels))
         } else {
@@ -93,9 +96,11 @@ fn scoped(private: &TokenStream, impls: &TokenStream) -> TokenStream {
 }
 
 pub fn element(input: &DeriveInput) -> Result<TokenStream> {
-    let (private, name) = (options(&input.attrs)?.private, &input.ident);
+    let private = options(&input.attrs)?.private;
+    let name = &input.ident;
     let (generics, instance, _) = input.generics.split_for_impl();
-    let (mut types, mut checks) = (Vec::new(), TokenStream::new());
+    let mut types = Vec::new();
+    let mut checks = TokenStream::new();
     let (ty, difference) = match &input.data {
         syn::Data::Struct(data) => {
             for field in &data.fields {
@@ -189,7 +194,8 @@ pub fn element(input: &DeriveInput) -> Result<TokenStream> {
 }
 
 pub fn data(input: &DeriveInput) -> Result<TokenStream> {
-    let (private, name) = (options(&input.attrs)?.private, &input.ident);
+    let private = options(&input.attrs)?.private;
+    let name = &input.ident;
     let syn::Data::Struct(syn::DataStruct { fields, .. }) = &input.data else {
         return Err(Error::new_spanned(
             name,
@@ -205,7 +211,8 @@ pub fn data(input: &DeriveInput) -> Result<TokenStream> {
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     let (members, label): (Vec<_>, _) = (fields.members().collect(), name.unraw().to_string());
     let names = members.iter().filter(|member| matches!(member, syn::Member::Named(_))).map(member_name);
-    let (positions, bounds) = (0..types.len(), bounds(input, &types, &emit!(here() => __einkorn::Data)));
+    let positions = 0..types.len();
+    let bounds = bounds(input, &types, &emit!(here() => __einkorn::Data));
     let bounds = if input.generics.params.is_empty() { bounds } else { emit!(here() => #bounds Self: Copy) };
     let readable = readable(input, &bounds);
     let contents =
@@ -264,7 +271,8 @@ pub fn data(input: &DeriveInput) -> Result<TokenStream> {
 }
 
 fn readable(input: &DeriveInput, bounds: &TokenStream) -> TokenStream {
-    let (name, (generics, instance, _)) = (&input.ident, input.generics.split_for_impl());
+    let name = &input.ident;
+    let (generics, instance, _) = input.generics.split_for_impl();
     emit!(here() =>
         #[automatically_derived]
         #[diagnostic::do_not_recommend]
@@ -280,11 +288,13 @@ fn readable(input: &DeriveInput, bounds: &TokenStream) -> TokenStream {
 }
 
 pub fn capture(input: &DeriveInput) -> Result<TokenStream> {
-    let (private, name) = (options(&input.attrs)?.private, &input.ident);
+    let private = options(&input.attrs)?.private;
+    let name = &input.ident;
     let syn::Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(name, "only a struct can hold views for a kernel"));
     };
-    let (mut members, mut fields) = (Vec::new(), Vec::new());
+    let mut members = Vec::new();
+    let mut fields = Vec::new();
     for (member, field) in data.fields.members().zip(&data.fields) {
         if !options(&field.attrs)?.skip {
             members.push(member);
@@ -295,7 +305,8 @@ pub fn capture(input: &DeriveInput) -> Result<TokenStream> {
     let (generics, instance, _) = input.generics.split_for_impl();
     let mut with_memory = input.generics.clone();
     with_memory.params.push(syn::parse_quote!(__Memory));
-    let (with_memory, names) = (with_memory.split_for_impl().0, members.iter().map(member_name));
+    let with_memory = with_memory.split_for_impl().0;
+    let names = members.iter().map(member_name);
     // A bound on a field's type could mention a lifetime, which confuses rustc's choice among bounds.
     let generic: Vec<_> = types.iter().copied().filter(|ty| is_parameter(input, ty)).collect();
     let bounds = bounds(input, &generic, &emit!(here() => __einkorn::Value));

@@ -80,8 +80,11 @@ impl<'a> Function<'a> {
 
     /// The one function that holds the body. It either runs it or describes it.
     pub fn enter(&self, name: &syn::Ident) -> TokenStream {
-        let (private, types, result) = (&self.private, self.types(), self.result());
-        let (generics, bounds) = (&self.signature.generics, &self.signature.generics.where_clause);
+        let private = &self.private;
+        let types = self.types();
+        let result = self.result();
+        let generics = &self.signature.generics;
+        let bounds = &self.signature.generics.where_clause;
         let head = emit!(here() =>
             fn #name #generics (__mode: #private::Mode<'_, (#(#types,)*)>) -> #private::Flow<#result> #bounds
         );
@@ -91,7 +94,8 @@ impl<'a> Function<'a> {
         match &self.unit {
             Ok(None) => emit!(here() => #head;),
             Ok(Some(unit)) => {
-                let (allowed, body) = (allowed(unit), self.body(unit));
+                let allowed = allowed(unit);
+                let body = self.body(unit);
                 emit!(here() => #allowed #inline #head { #body })
             }
             // Callers still find the function, so that the mistake gives one error.
@@ -103,7 +107,9 @@ impl<'a> Function<'a> {
     }
 
     fn body(&self, unit: &Unit) -> TokenStream {
-        let (closure, types, result) = (&unit.closures[0], self.types(), self.result());
+        let closure = &unit.closures[0];
+        let types = self.types();
+        let result = self.result();
         let arguments: Vec<_> = (0..types.len()).map(|k| numbered("argument", k, here())).collect();
         let bindings = closure.parameters.iter().zip(&arguments).map(|((pattern, ty), argument)| {
             let parts = !matches!(pattern, Pattern::Bind(..) | Pattern::Any);
@@ -147,7 +153,9 @@ impl<'a> Function<'a> {
     /// The function as plain Rust sees it. `enter` is the path of the one that holds its body.
     pub fn plain(&self, visibility: &impl ToTokens, enter: &TokenStream) -> TokenStream {
         let attributes = self.attributes.iter().filter(|attribute| !attribute.path().is_ident("host"));
-        let (private, turbofish, (parameters, names)) = (&self.private, self.turbofish(), self.parameters());
+        let private = &self.private;
+        let turbofish = self.turbofish();
+        let (parameters, names) = self.parameters();
         let signature @ syn::Signature { ident, generics, output, .. } = self.signature;
         let bounds = &generics.where_clause;
         let checks = self
@@ -173,7 +181,8 @@ impl<'a> Function<'a> {
 
     /// The body of `Token::fact`.
     pub fn fact(&self, enter: &TokenStream) -> TokenStream {
-        let (private, turbofish) = (&self.private, self.turbofish());
+        let private = &self.private;
+        let turbofish = self.turbofish();
         if self.unit.is_err() {
             return emit!(here() => loop {});
         }
@@ -210,13 +219,17 @@ pub(super) fn token_type(name: &syn::Ident, generics: &syn::Generics) -> TokenSt
 
 pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
     let function = Function::new(root, &item.attrs, &item.sig, Some(&item.block));
-    let (visibility, name, private) = (&item.vis, &item.sig.ident, &function.private);
+    let visibility = &item.vis;
+    let name = &item.sig.ident;
+    let private = &function.private;
     if let Some(receiver) = item.sig.receiver() {
-        let (signature, message) = (&item.sig, "put `#[device]` on the whole `impl`, and not on its method");
+        let signature = &item.sig;
+        let message = "put `#[device]` on the whole `impl`, and not on its method";
         let error = syn::Error::new_spanned(receiver, message).into_compile_error();
         return emit!(here() => #[allow(warnings)] #visibility #signature { #error loop {} });
     }
-    let (generics, bounds) = (&item.sig.generics, &item.sig.generics.where_clause);
+    let generics = &item.sig.generics;
+    let bounds = &item.sig.generics.where_clause;
     let (turbofish, result, (parameters, names)) =
         (function.turbofish(), function.result(), function.parameters());
     let (enter, token) = (quote::format_ident!("__enter"), quote::format_ident!("__Token"));
@@ -224,9 +237,11 @@ pub fn function(root: &TokenStream, item: &syn::ItemFn) -> TokenStream {
     companion.set_span(ours(name.span()));
 
     let path = emit!(here() => #companion::#enter);
-    let (plain, fact) = (function.plain(visibility, &path), function.fact(&path));
-    let (enter, declared, instance) =
-        (function.enter(&enter), token_type(&token, generics), generic_names(generics));
+    let plain = function.plain(visibility, &path);
+    let fact = function.fact(&path);
+    let enter = function.enter(&enter);
+    let declared = token_type(&token, generics);
+    let instance = generic_names(generics);
     let ([outer, inner], summary) = match &function.unit {
         Ok(Some(unit)) => (callees(unit), summary(unit)),
         _ => (

@@ -9,9 +9,11 @@ use crate::ast::{Closure, Mode, Unit};
 /// The statements that take a unit's captures, and those that begin each run of its closure. `list`
 /// puts a capture, and whether it is a constant, in front of `__captures`.
 fn take(unit: &Unit, list: impl Fn(Span, &TokenStream, &TokenStream) -> TokenStream) -> [TokenStream; 2] {
-    let (mut captures, mut prologue) = (emit!(here() => let __captures = ();), TokenStream::new());
+    let mut captures = emit!(here() => let __captures = (););
+    let mut prologue = TokenStream::new();
     for (position, capture) in unit.captures.iter().enumerate().rev() {
-        let (path, span) = (&capture.path, capture.path.span());
+        let path = &capture.path;
+        let span = capture.path.span();
         let (handle, local) = (numbered("handle", position, span), numbered("capture", position, span));
         let constant = match path {
             syn::Expr::Path(_) if capture.mode != Mode::Written => {
@@ -59,13 +61,15 @@ pub fn kernel(unit: &Unit) -> TokenStream {
 pub fn reducer(identity: &syn::Expr, unit: &Unit) -> TokenStream {
     let mut captures = emit!(here() => let __captures = (););
     for (position, capture) in unit.captures.iter().enumerate().rev() {
-        let (path, span) = (&capture.path, capture.path.span());
+        let path = &capture.path;
+        let span = capture.path.span();
         let local = numbered("capture", position, span);
         captures.extend(
             emit!(span => let #local = __einkorn::copy(&#path); let __captures = (#local, __captures);),
         );
     }
-    let (join, facts) = (entry(unit, &unit.closures[0], &TokenStream::new()), facts(unit));
+    let join = entry(unit, &unit.closures[0], &TokenStream::new());
+    let facts = facts(unit);
     let describe = emit!(here() => move || (&__SYNTAX, #facts));
     expression(
         unit,
@@ -90,7 +94,8 @@ pub(super) fn closure(unit: &Unit, values: &[TokenStream]) -> TokenStream {
 }
 
 fn function(unit: &Unit, captures: &TokenStream, prologue: &TokenStream) -> TokenStream {
-    let (body, facts) = (entry(unit, &unit.closures[0], prologue), facts(unit));
+    let body = entry(unit, &unit.closures[0], prologue);
+    let facts = facts(unit);
     let describe = emit!(here() => move || (&__SYNTAX, #facts));
     expression(unit, &emit!(here() => #captures __einkorn::callable(__vouched, __captures, #body, #describe)))
 }
@@ -103,7 +108,9 @@ fn entry(unit: &Unit, closure: &Closure, prologue: &TokenStream) -> TokenStream 
 }
 
 fn expression(unit: &Unit, value: &TokenStream) -> TokenStream {
-    let ([outer, inner], slots, syntax) = (imports(unit), slots(unit), tree::syntax(unit, "closure"));
+    let [outer, inner] = imports(unit);
+    let slots = slots(unit);
+    let syntax = tree::syntax(unit, "closure");
     let allowed = allowed(unit);
     emit!(here() => {
         #outer

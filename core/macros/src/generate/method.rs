@@ -24,7 +24,8 @@ fn method<'a>(
     signature: &'a syn::Signature,
     block: Option<&syn::Block>,
 ) -> Function<'a> {
-    let (mut function, name) = (Function::new(root, attributes, signature, block), &signature.ident);
+    let mut function = Function::new(root, attributes, signature, block);
+    let name = &signature.ident;
     if methods::is_foreign(name) || (methods::is_reserved(name) && signature.receiver().is_some()) {
         let message = format!("`{name}` has a meaning of its own in a kernel: give this method another name");
         function.unit = Err(syn::Error::new_spanned(name, message));
@@ -61,28 +62,31 @@ impl Owner<'_> {
         token: &syn::Ident,
         visibility: &impl ToTokens,
     ) -> [TokenStream; 2] {
-        let (private, signature) = (&function.private, function.signature);
-        let (generics, bounds) = (&signature.generics, &signature.generics.where_clause);
-        let (name, enter, conditions) = (
-            methods::device_name(&signature.ident, signature.inputs.len()),
-            enter_name(&signature.ident),
-            conditions(function.attributes),
-        );
+        let private = &function.private;
+        let signature = function.signature;
+        let generics = &signature.generics;
+        let bounds = &signature.generics.where_clause;
+        let name = methods::device_name(&signature.ident, signature.inputs.len());
+        let enter = enter_name(&signature.ident);
+        let conditions = conditions(function.attributes);
         let (turbofish, result, (parameters, names)) =
             (function.turbofish(), function.result(), function.parameters());
 
         let mut own: syn::Generics = syn::parse_quote!(<__Self>);
         own.params.extend(self.open.params.iter().chain(&generics.params).cloned());
-        let (declared, instance) = (token_type(token, &own), &generic_names(&own)[1..]);
+        let declared = token_type(token, &own);
+        let instance = &generic_names(&own)[1..];
         let (ty, inside, outside) = (&self.ty, &self.inside, &self.outside);
-        let (outer, inner) = (self.generics.split_for_impl().0.into_token_stream(), &generics.params);
+        let outer = self.generics.split_for_impl().0.into_token_stream();
+        let inner = &generics.params;
         let mut all: syn::Generics = syn::parse_quote!(#outer);
         all.params.extend(inner.iter().cloned());
         let predicates =
             [&self.generics.where_clause, bounds].into_iter().flatten().flat_map(|clause| &clause.predicates);
         let head =
             emit!(here() => impl #all #private::Token for #token<#ty, #(#instance),*> where #(#predicates),*);
-        let (head, fact) = (replace(head, "Self", ty), function.fact(&emit!(here() => #outside::#enter)));
+        let head = replace(head, "Self", ty);
+        let fact = function.fact(&emit!(here() => #outside::#enter));
         let plain = &signature.ident;
         let used = function.unit.is_ok().then(|| emit!(here() => let _ = #inside::#plain #turbofish;));
         let method = emit!(here() =>
@@ -109,7 +113,8 @@ impl Owner<'_> {
 
 /// The method for plain Rust, and the one that holds the body.
 fn pair(function: &Function<'_>, owner: &TokenStream, visibility: &impl ToTokens) -> [TokenStream; 2] {
-    let (name, conditions) = (enter_name(&function.signature.ident), conditions(function.attributes));
+    let name = enter_name(&function.signature.ident);
+    let conditions = conditions(function.attributes);
     let enter = function.enter(&name);
     [
         function.plain(visibility, &emit!(here() => #owner::#name)),
@@ -119,7 +124,8 @@ fn pair(function: &Function<'_>, owner: &TokenStream, visibility: &impl ToTokens
 
 pub fn device_trait(root: &TokenStream, item: &syn::ItemTrait) -> TokenStream {
     let syn::ItemTrait { attrs, vis, unsafety, ident, generics, supertraits, .. } = item;
-    let (instance, bounds) = (generics.split_for_impl().1, &generics.where_clause);
+    let instance = generics.split_for_impl().1;
+    let bounds = &generics.where_clause;
     let mut all = generics.clone();
     all.params.push(syn::parse_quote!(__Self: #ident #instance));
     let owner = Owner {
@@ -129,7 +135,8 @@ pub fn device_trait(root: &TokenStream, item: &syn::ItemTrait) -> TokenStream {
         generics: all,
         open: generics,
     };
-    let (mut members, mut tokens) = (TokenStream::new(), TokenStream::new());
+    let mut members = TokenStream::new();
+    let mut tokens = TokenStream::new();
     for member in &item.items {
         let syn::TraitItem::Fn(declared) = member else {
             member.to_tokens(&mut members);
@@ -180,14 +187,16 @@ fn hidden_items(call: &impl ToTokens) -> syn::Error {
 
 pub fn implementation(options: &Options, item: &syn::ItemImpl) -> syn::Result<TokenStream> {
     let syn::ItemImpl { attrs, unsafety, generics, self_ty, .. } = item;
-    let (root, bounds) = (&options.root, &generics.where_clause);
+    let root = &options.root;
+    let bounds = &generics.where_clause;
     let implemented = item.trait_.as_ref().map(|(_, path, _)| path);
     let operator = implemented.map(|path| operator(root, path)).transpose()?.flatten();
     let inside = match operator.as_ref().or(implemented) {
         Some(path) => emit!(here() => <Self as #path>),
         None => emit!(here() => Self),
     };
-    let (ty, open) = (self_ty.to_token_stream(), &syn::Generics::default());
+    let ty = self_ty.to_token_stream();
+    let open = &syn::Generics::default();
     let owner = Owner { outside: emit!(here() => <#ty>), ty, inside, generics: generics.clone(), open };
 
     let [mut plain, mut hidden, mut tokens] = [const { Vec::new() }; 3];

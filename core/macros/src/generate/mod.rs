@@ -61,7 +61,9 @@ fn module() -> TokenStream {
 /// A device function has a companion struct of its name in the type namespace. Importing it in the inner scope
 /// hides the outer stand-in; a plain function leaves the stand-in visible, which gives our error.
 fn callees(unit: &Unit) -> [TokenStream; 2] {
-    let (root, mut outer, mut inner) = (&unit.root, TokenStream::new(), TokenStream::new());
+    let root = &unit.root;
+    let mut outer = TokenStream::new();
+    let mut inner = TokenStream::new();
     for (callee, (path, count)) in unit.callees.iter().enumerate() {
         let alias = numbered("callee", callee, here());
         outer.extend(emit!(here() => type #alias = #root::__private::NotDevice<#count>;));
@@ -72,7 +74,8 @@ fn callees(unit: &Unit) -> [TokenStream; 2] {
 
 /// The imports that generated code needs, in the same two scopes.
 fn imports(unit: &Unit) -> [TokenStream; 2] {
-    let (root, [mut outer, mut inner]) = (&unit.root, callees(unit));
+    let root = &unit.root;
+    let [mut outer, mut inner] = callees(unit);
     outer.extend(emit!(here() =>
     use #root::__private as __einkorn; use __einkorn::extensions::*;
         ));
@@ -84,10 +87,8 @@ fn imports(unit: &Unit) -> [TokenStream; 2] {
         if let (&EventKind::Call { callee }, Some(reason)) =
             (&event.kind, crate::check::must_be_pure(event.level))
         {
-            let (alias, message) = (
-                numbered("callee", callee, event.span),
-                format!("this function has side effects, but {reason}"),
-            );
+            let alias = numbered("callee", callee, event.span);
+            let message = format!("this function has side effects, but {reason}");
             inner.extend(quote_spanned!(event.span=> const _: () = ::core::assert!(!#alias::HAS_SIDE_EFFECTS, #message);));
         }
     }

@@ -12,12 +12,15 @@ use crate::parse::methods::device_name;
 /// kernels know it as a method.
 pub fn number_method(signature: &syn::Signature) -> TokenStream {
     let name = &signature.ident;
-    let (is_method, mut generics) = (methods::of_number(name).is_some(), signature.generics.params.iter());
+    let is_method = methods::of_number(name).is_some();
+    let mut generics = signature.generics.params.iter();
     if !is_method && methods::constructor(name).is_none() {
         return TokenStream::new();
     }
-    let (own, others) = (generics.next(), &generic_names(&signature.generics)[1..]);
-    let (mut parameters, mut names) = (Vec::new(), Vec::new());
+    let own = generics.next();
+    let others = &generic_names(&signature.generics)[1..];
+    let mut parameters = Vec::new();
+    let mut names = Vec::new();
     for (position, input) in signature.inputs.iter().enumerate() {
         let syn::FnArg::Typed(syn::PatType { ty, .. }) = input else { continue };
         let argument = format_ident!("argument{position}");
@@ -26,7 +29,8 @@ pub fn number_method(signature: &syn::Signature) -> TokenStream {
         names.push(if receiver { emit!(here() => self) } else { argument.into_token_stream() });
     }
     let syn::ReturnType::Type(_, result) = &signature.output else { return TokenStream::new() };
-    let (method, carrier) = (device_name(name, signature.inputs.len()), format_ident!("__{name}"));
+    let method = device_name(name, signature.inputs.len());
+    let carrier = format_ident!("__{name}");
     let forward = emit!(here() =>
         #[inline(always)]
         fn #method<#(#generics),*>(#(#parameters,)* cx: crate::context::Cx<'_>)

@@ -10,9 +10,11 @@ use crate::ast::{
 };
 
 pub fn syntax(unit: &Unit, name: &str) -> TokenStream {
-    let (file, Unit { fuse, native_math, outlined, tracks_caller, .. }) = (file(unit), unit);
+    let file = file(unit);
+    let Unit { fuse, native_math, outlined, tracks_caller, .. } = unit;
     let variables = unit.variables.iter().map(|variable| {
-        let (name, mutable) = (&variable.name, variable.mutable);
+        let name = &variable.name;
+        let mutable = variable.mutable;
         quote!((#name, #mutable))
     });
     let captures = unit.captures.iter().map(|capture| &capture.name);
@@ -71,7 +73,8 @@ describe! {
         }
         Pattern::Parts { parts, .. } => quote!(Pattern::Parts(&[#(#parts),*])),
         Pattern::Fields { fields, .. } => {
-            let (names, parts) = (fields.iter().map(|field| member_name(&field.0)), fields.iter().map(|field| &field.1));
+            let names = fields.iter().map(|field| member_name(&field.0));
+            let parts = fields.iter().map(|field| &field.1);
             quote!(Pattern::Fields(&[#((#names, #parts)),*]))
         }
         Pattern::None(_) => quote!(Pattern::Absent),
@@ -104,15 +107,20 @@ describe! {
         }
     };
     Closure => |closure| {
-        let (line, body) = (line(closure.span), &closure.body);
+        let line = line(closure.span);
+        let body = &closure.body;
         let parameters = closure.parameters.iter().map(|(pattern, _)| pattern);
         quote!(Closure { line: #line, parameters: &[#(#parameters),*], body: #body })
     };
     Collective => |collective| {
         let Collective { of_group, form, bounds, operand, closures, .. } = collective;
-        let (form, operand, reducer) = (variant(form), operand.iter(), optional(collective.reducer));
+        let form = variant(form);
+        let operand = operand.iter();
+        let reducer = optional(collective.reducer);
         let guards = collective.guards.iter().map(|guard| {
-            let (base, axis, index) = (&guard.base, guard.axis, guard.index);
+            let base = &guard.base;
+            let axis = guard.axis;
+            let index = guard.index;
             let offset = optional(guard.offset.as_ref().map(|(distance, subtracted)| quote!((#distance, #subtracted))));
             quote!(NestedGuard { base: #base, axis: #axis, index: #index, offset: #offset })
         });
@@ -161,8 +169,8 @@ fn node(expr: &Expr) -> TokenStream {
         }
         Kind::Closure(_, captures) => quote!(Node::Closure(&[#(#captures),*])),
         Kind::Struct { fact, fields, rest, .. } => {
-            let (names, values) =
-                (fields.iter().map(|field| member_name(&field.0)), fields.iter().map(|field| &field.1));
+            let names = fields.iter().map(|field| member_name(&field.0));
+            let values = fields.iter().map(|field| &field.1);
             let rest = rest.iter();
             quote!(Node::Struct { fact: #fact, names: &[#(#names),*], values: &[#(#values,)* #(#rest)*] })
         }
@@ -196,9 +204,11 @@ fn node(expr: &Expr) -> TokenStream {
         }
         Kind::First(lanes) => quote!(Node::Field(&Node::Variable(#lanes), "first")),
         Kind::Scratch(scratch) => {
-            let (Scratch { name, fact, extents, .. }, level, initial) =
-                (&**scratch, variant(&scratch.storage), scratch.initial.iter());
-            let (rank, operands) = (extents.len(), quote!(&[#(#extents,)* #(#initial)*]));
+            let Scratch { name, fact, extents, .. } = &**scratch;
+            let level = variant(&scratch.storage);
+            let initial = scratch.initial.iter();
+            let rank = extents.len();
+            let operands = quote!(&[#(#extents,)* #(#initial)*]);
             quote!(Node::Scratch { name: #name, level: Level::#level, fact: #fact, rank: #rank, operands: #operands })
         }
         Kind::Part { cut, base, operands } => {
@@ -210,7 +220,8 @@ fn node(expr: &Expr) -> TokenStream {
             quote!(Node::MultiplyAdd(&[#(#operands),*], #at))
         }
         Kind::Lanes { fact, subscript: element, axis, lanes, value } => {
-            let (element, value) = (subscript(element), child(value));
+            let element = subscript(element);
+            let value = child(value);
             quote!(Node::Lanes { fact: #fact, element: &#element, axis: #axis, lanes: #lanes, value: #value })
         }
         Kind::IsHost(_) => quote!(Node::IsHost),
@@ -225,7 +236,8 @@ fn node(expr: &Expr) -> TokenStream {
             quote!(Node::Let { pattern: &#pattern, value: #value, otherwise: #otherwise, fact: #fact })
         }
         Kind::Block { label, statements, tail } => {
-            let (label, lines) = (optional(*label), statements.iter().map(|statement| line(statement.span)));
+            let label = optional(*label);
+            let lines = statements.iter().map(|statement| line(statement.span));
             quote!(Node::Block { label: #label, statements: &[#((#lines, #statements)),*], tail: #tail })
         }
         Kind::If(condition, then, otherwise) => {
@@ -234,7 +246,9 @@ fn node(expr: &Expr) -> TokenStream {
         }
         Kind::Match(value, arms) => {
             let arms = arms.iter().map(|arm| {
-                let (pattern, guard, body) = (&arm.pattern, optional(arm.guard.as_ref()), &arm.body);
+                let pattern = &arm.pattern;
+                let guard = optional(arm.guard.as_ref());
+                let body = &arm.body;
                 quote!(Arm { pattern: #pattern, guard: #guard, body: #body })
             });
             quote!(Node::Match(&#value, &[#(#arms),*]))
@@ -244,7 +258,8 @@ fn node(expr: &Expr) -> TokenStream {
             quote!(Node::Loop { label: #label, unroll: #unroll, polls: #polls, body: &#body })
         }
         Kind::For { label, unroll, pattern, range, body } => {
-            let ([start, end], unroll) = (&**range, optional(*unroll));
+            let [start, end] = &**range;
+            let unroll = optional(*unroll);
             quote!(Node::For { label: #label, unroll: #unroll, pattern: &#pattern, range: &[#start, #end], body: &#body })
         }
         Kind::Break(label, value) => {

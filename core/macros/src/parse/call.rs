@@ -28,7 +28,8 @@ impl Parser {
             }
             // Anything but a function's name is a `DeviceFn`.
             _ => {
-                let (span, receiver) = (call.paren_token.span.join(), self.place(callee, Use::Receiver)?);
+                let span = call.paren_token.span.join();
+                let receiver = self.place(callee, Use::Receiver)?;
                 let arguments = vec![self.aggregate(span, &call.args, false)?];
                 return Ok(self.dispatched(Ident::new("call", span), None, receiver, false, arguments));
             }
@@ -129,7 +130,8 @@ impl Parser {
         }
         self.may_be_built_in(name);
         *name = methods::device_name(name, call.args.len());
-        let (arguments, fact) = (self.arguments(&call.args)?, self.fact(span, Fact::Call));
+        let arguments = self.arguments(&call.args)?;
+        let fact = self.fact(span, Fact::Call);
         Ok(Kind::Call { fact, callee: Callee::Associated(path), arguments }.at(span))
     }
 
@@ -142,7 +144,8 @@ impl Parser {
         mutable: bool,
         arguments: Vec<Expr>,
     ) -> Expr {
-        let (span, receiver) = (name.span(), Box::new(receiver));
+        let span = name.span();
+        let receiver = Box::new(receiver);
         Kind::Method { fact: self.fact(span, Fact::Call), name, turbofish, receiver, mutable, arguments }
             .at(span)
     }
@@ -196,7 +199,9 @@ impl Parser {
 
     /// A method whose name has one meaning in a kernel.
     fn reserved(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let (name, span, given) = (&call.method, call.method.span(), call.args.len());
+        let name = &call.method;
+        let span = call.method.span();
+        let given = call.args.len();
         if let Some((method, count)) = methods::of_atomic(name) {
             arity(name, count + 1, given)?;
             return self.atomic(method, call);
@@ -205,7 +210,8 @@ impl Parser {
         arity(name, usize::from(spelled == "extent" || spelled == "expect"), given)?;
         match spelled.as_str() {
             "into" => {
-                let (arguments, fact) = (vec![self.operand(&call.receiver)?], self.fact(span, Fact::Call));
+                let arguments = vec![self.operand(&call.receiver)?];
+                let fact = self.fact(span, Fact::Call);
                 let from = syn::parse_quote_spanned!(ours(span)=> __einkorn::Converted::__device_from);
                 Ok(Kind::Call { fact, callee: Callee::Associated(from), arguments }.at(span))
             }
@@ -219,8 +225,8 @@ impl Parser {
                 if spelled == "extents" {
                     return Ok(base);
                 }
-                let (name, index) =
-                    (format!("{}.extents()", spelling(&call.receiver)), self.exprs(&call.args)?);
+                let name = format!("{}.extents()", spelling(&call.receiver));
+                let index = self.exprs(&call.args)?;
                 let extent = Subscript { base, name, index, listed: false, proofs: vec![Proof::None] };
                 Ok(Kind::Subscript(Box::new(extent)).at(span))
             }

@@ -39,7 +39,8 @@ impl Parser {
 
     /// `if let`, as a block that the first branch leaves.
     pub(super) fn binding_branch(&mut self, links: &[&syn::Expr], branch: &syn::ExprIf) -> Result<Expr> {
-        let (span, label) = (branch.if_token.span, self.label());
+        let span = branch.if_token.span;
+        let label = self.label();
         let mut statements = vec![self.chained(links, &mut |parser| {
             Ok(Kind::Break(label, Some(Box::new(parser.block(&branch.then_branch, None)?))).at(span))
         })?];
@@ -49,7 +50,8 @@ impl Parser {
 
     /// What is in an `Option`, or else `otherwise`.
     pub(super) fn unwrapped(&mut self, span: Span, option: &syn::Expr, otherwise: Kind) -> Result<Expr> {
-        let (option, inner) = (Box::new(self.operand(option)?), self.hidden("some", span, false));
+        let option = Box::new(self.operand(option)?);
+        let inner = self.hidden("some", span, false);
         let some = Pattern::Fields {
             path: syn::parse_quote_spanned!(ours(span)=> __einkorn::Some),
             fields: vec![(0.into(), Pattern::Bind(inner, None))],

@@ -73,7 +73,8 @@ impl Parser {
         let mut fact = None;
         match (&pattern, &value) {
             (&Pattern::Bind(variable, None), Some(value)) => {
-                let (parallel, role) = (self.parallel(value), part.unwrap_or(self.role_of(value)));
+                let parallel = self.parallel(value);
+                let role = part.unwrap_or(self.role_of(value));
                 // Rust may reach the type of a reference through `Deref`.
                 if ty.is_some_and(|ty| role == Role::Reference || matches!(**ty, syn::Type::Reference(_))) {
                     fact = Some(self.fact(local.pat.span(), Fact::Target));
@@ -105,7 +106,8 @@ impl Parser {
         if let Some(links) = let_chain(&branch.cond) {
             return self.binding_branch(&links, branch);
         }
-        let (condition, then) = (self.boxed(&branch.cond)?, Box::new(self.block(&branch.then_branch, None)?));
+        let condition = self.boxed(&branch.cond)?;
+        let then = Box::new(self.block(&branch.then_branch, None)?);
         let otherwise =
             branch.else_branch.as_ref().map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
         Ok(Kind::If(condition, then, otherwise).at(branch.if_token.span))
@@ -207,7 +209,8 @@ impl Parser {
 
     pub(super) fn iteration(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
         let span = repeat.for_token.span;
-        let (mut source, mut adaptors) = (bare(&repeat.expr), Vec::new());
+        let mut source = bare(&repeat.expr);
+        let mut adaptors = Vec::new();
         while let syn::Expr::MethodCall(call) = source {
             adaptors.insert(0, call);
             source = bare(&call.receiver);
@@ -253,7 +256,8 @@ impl Parser {
 
     /// `let items = …; for k in 0..items.len() { let pattern = items[k]; … }`.
     fn over_array(&mut self, repeat: &syn::ExprForLoop) -> Result<Expr> {
-        let (span, mut statements) = (repeat.expr.span(), Vec::new());
+        let span = repeat.expr.span();
+        let mut statements = Vec::new();
         let items = self.operand(&repeat.expr)?.typed(quote::quote_spanned!(crate::ast::ours(span)=> [_; _]));
         let items = self.save(&mut statements, "items", items);
         let counter = self.hidden("k", span, false);
@@ -285,18 +289,20 @@ impl Parser {
         closed: bool,
         adaptors: &[&syn::ExprMethodCall],
     ) -> Result<Expr> {
-        let (span, mut statements) = (repeat.for_token.span, Vec::new());
+        let span = repeat.for_token.span;
+        let mut statements = Vec::new();
         let [start, end] = bounds.map(|bound| self.save(&mut statements, "bound", bound));
         let (begin, within) = if closed { ("range_through", "at_most") } else { ("range_to", "below") };
         let mut state = self.method(span, begin, vec![start.clone(), end.clone()]);
-        let (mut step, mut backward) = (None, false);
+        let mut step = None;
+        let mut backward = false;
         for call in adaptors {
             state = if call.method == "rev" && call.args.is_empty() {
                 backward = !backward;
                 self.method(span, "range_back", vec![state])
             } else if call.method == "step_by" && call.args.len() == 1 && step.is_none() {
-                let (state, size) =
-                    (self.save(&mut statements, "progression", state), self.expr(&call.args[0])?);
+                let state = self.save(&mut statements, "progression", state);
+                let size = self.expr(&call.args[0])?;
                 let size = self.save(&mut statements, "step", size);
                 step = Some(size.clone());
                 self.method(call.method.span(), "range_by", vec![state, size])
@@ -317,7 +323,8 @@ impl Parser {
         let assign = |op, place: &Expr, value| {
             Kind::Assign { op, place: Box::new(place.clone()), value: Box::new(value) }.at(span)
         };
-        let (fact, arguments) = (self.fact(span, Fact::Call), vec![next.clone(), start, end]);
+        let fact = self.fact(span, Fact::Call);
+        let arguments = vec![next.clone(), start, end];
         let item = Kind::Call { fact, callee: Callee::Hint(within), arguments }.at(span);
         let (label, (pattern, body)) = self.loop_body(repeat, Role::Primitive)?;
         let round = vec![

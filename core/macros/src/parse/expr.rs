@@ -49,7 +49,8 @@ impl Parser {
                 Ok(self.literal(expr.span(), quote!(const { #expr })))
             }
             Rust::Cast(cast) => {
-                let (value, fact) = (self.boxed(&cast.expr)?, self.fact(cast.ty.span(), Fact::Type));
+                let value = self.boxed(&cast.expr)?;
+                let fact = self.fact(cast.ty.span(), Fact::Type);
                 Ok(Kind::Cast { fact, value, ty: cast.ty.clone() }.at(cast.as_token.span))
             }
             Rust::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(bytes), .. }) => {
@@ -93,7 +94,8 @@ impl Parser {
             Rust::Array(array) => self.aggregate(array.bracket_token.span.join(), &array.elems, true),
             Rust::Repeat(repeat) => {
                 let span = repeat.bracket_token.span.join();
-                let (element, fact) = (self.boxed(&repeat.expr)?, self.fact(span, Fact::Type));
+                let element = self.boxed(&repeat.expr)?;
+                let fact = self.fact(span, Fact::Type);
                 Ok(Kind::Repeat { fact, element, length: repeat.len.clone() }.at(span))
             }
             Rust::Call(call) => self.call(call),
@@ -104,7 +106,8 @@ impl Parser {
             }
             Rust::Closure(_) => self.closure_value(expr),
             Rust::Try(attempt) => {
-                let (span, none) = (attempt.question_token.span, self.none(attempt.question_token.span));
+                let span = attempt.question_token.span;
+                let none = self.none(attempt.question_token.span);
                 self.unwrapped(span, &attempt.expr, Kind::Return(Some(Box::new(none))))
             }
             Rust::Macro(call) => self.macro_call(&call.mac),
@@ -180,8 +183,8 @@ impl Parser {
         rest: Option<&syn::Expr>,
     ) -> Result<Expr> {
         let fields = fields.map(|(member, value)| Ok((member, self.expr(value)?))).collect::<Result<_>>()?;
-        let (rest, fact) =
-            (rest.map(|rest| self.boxed(rest)).transpose()?, self.fact(path.span(), Fact::Type));
+        let rest = rest.map(|rest| self.boxed(rest)).transpose()?;
+        let fact = self.fact(path.span(), Fact::Type);
         Ok(Kind::Struct { fact, path: path.clone(), fields, rest }.at(path.span()))
     }
 
@@ -191,7 +194,8 @@ impl Parser {
         parts: impl IntoIterator<Item = &'a syn::Expr>,
         array: bool,
     ) -> Result<Expr> {
-        let (parts, fact) = (self.exprs(parts)?, self.fact(span, Fact::Type));
+        let parts = self.exprs(parts)?;
+        let fact = self.fact(span, Fact::Type);
         Ok(Kind::Aggregate { fact, parts, array }.at(span))
     }
 

@@ -114,7 +114,8 @@ pub fn function(
     if parser.level == Level::Group {
         parser.unit.variables.iter_mut().for_each(|variable| variable.in_group = true);
     }
-    let (body, result) = (parser.block(block, None)?, annotation(&signature.output));
+    let body = parser.block(block, None)?;
+    let result = annotation(&signature.output);
     parser.unit.closures.push(Closure { span: signature.ident.span(), parameters, result, body });
     Ok(Some(parser.unit))
 }

@@ -30,7 +30,8 @@ impl Parser {
             "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let op =
                     [("_eq", Op::Eq), ("_ne", Op::Ne)].into_iter().find(|(suffix, _)| name.ends_with(suffix));
-                let (arguments, count) = (arguments()?, 1 + usize::from(op.is_some()));
+                let arguments = arguments()?;
+                let count = 1 + usize::from(op.is_some());
                 if arguments.len() < count {
                     return refuse(
                         &call.path,
@@ -76,7 +77,8 @@ impl Parser {
             input.parse::<Option<Token![,]>>()?;
             Ok((value, pattern, guard))
         })?;
-        let (span, value) = (syn::spanned::Spanned::span(&call.path), self.boxed(&value)?);
+        let span = syn::spanned::Spanned::span(&call.path);
+        let value = self.boxed(&value)?;
         let yes = self.arm(&pattern, guard.as_ref(), |parser| Ok(parser.literal(span, quote!(true))))?;
         let no = Arm { pattern: Pattern::Any, guard: None, body: self.literal(span, quote!(false)) };
         Ok(Kind::Match(value, vec![yes, no]).at(span))

@@ -152,7 +152,8 @@ impl Parser {
 
     /// Brings a user's name into scope.
     fn declare(&mut self, ident: &Ident, mutable: bool) -> usize {
-        let (name, key) = (ident.unraw().to_string(), key(ident));
+        let name = ident.unraw().to_string();
+        let key = key(ident);
         // The spelling is kept for rustc's messages, unless it would hide a name of other hygiene.
         let hides = |&(ref other, variable): &(String, usize)| {
             *other != key && self.unit.variables[variable].name == name

@@ -16,7 +16,8 @@ impl Parser {
         form: Form,
         call: &syn::ExprMethodCall,
     ) -> Result<Expr> {
-        let (span, name) = (call.method.span(), &self.unit.variables[owner].name);
+        let span = call.method.span();
+        let name = &self.unit.variables[owner].name;
         let (count, arguments) = match form {
             Form::Single => (1, "|| …"),
             Form::For => (2, "a..b, |j| …"),
@@ -124,7 +125,8 @@ impl Parser {
         let closures = closures(self, number)?;
         self.within.pop();
         self.level = outer;
-        let (guards, of_group) = (std::mem::take(&mut self.nested_guards), outer == Level::Group);
+        let guards = std::mem::take(&mut self.nested_guards);
+        let of_group = outer == Level::Group;
         Ok(Collective {
             owner,
             of_group,

@@ -32,7 +32,8 @@ impl Parser {
         else {
             return Ok(None);
         };
-        let (method, private) = (&call.method, storage == Storage::Private);
+        let method = &call.method;
+        let private = storage == Storage::Private;
         if self.level != Level::Team {
             return refuse(method, "a team allocates in its own body: move this out of the nested closure");
         }
@@ -68,7 +69,8 @@ impl Parser {
     }
 
     fn part(&mut self, cut: Cut, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let (method, span) = (&call.method, call.method.span());
+        let method = &call.method;
+        let span = call.method.span();
         arity(method, if cut == Cut::Row { 1 } else { 2 }, call.args.len())?;
         let base = self.place(&call.receiver, Use::WrittenBase)?;
         if !matches!(base.kind, Kind::Capture(_)) && self.part_named(&call.receiver).is_none() {
@@ -82,7 +84,8 @@ impl Parser {
         let mut positions: Vec<_> = index.iter().map(|part| self.position(part)).collect();
         if let Some(scheme) = &scheme {
             let schemed = |position| self.schemed(position, &method.to_string(), scheme);
-            let (named, any) = (positions.iter().any(Option::is_some), crate::ast::Parallel::Whole);
+            let named = positions.iter().any(Option::is_some);
+            let any = crate::ast::Parallel::Whole;
             let shared = crate::ast::Position { index: any, scheme: String::new(), newest: None };
             if schemed(shared).is_none() && (named || self.level == Level::Group) {
                 return refuse(
@@ -102,7 +105,8 @@ impl Parser {
             (Cut::Segment, Some(segments)) => {
                 let bounds =
                     syn::parse_quote_spanned!(ours(span)=> __einkorn::Offsets::__device_segment_bounds);
-                let (fact, callee) = (self.fact(span, Fact::Call), Callee::Associated(bounds));
+                let fact = self.fact(span, Fact::Call);
+                let callee = Callee::Associated(bounds);
                 vec![Kind::Call { fact, callee, arguments: vec![segments, index] }.at(span)]
             }
             (_, scheme) => [index].into_iter().chain(scheme).collect(),
@@ -124,13 +128,11 @@ impl Parser {
     /// `team.multiply_add(&mut sum, &left, &right)`.
     pub(super) fn multiply_add(&mut self, team: usize, call: &syn::ExprMethodCall) -> Result<Expr> {
         arity(&call.method, 3, call.args.len())?;
-        let (span, sum) = (
-            call.method.span(),
-            match bare(&call.args[0]) {
-                syn::Expr::Reference(lent) if lent.mutability.is_some() => &*lent.expr,
-                other => other,
-            },
-        );
+        let span = call.method.span();
+        let sum = match bare(&call.args[0]) {
+            syn::Expr::Reference(lent) if lent.mutability.is_some() => &*lent.expr,
+            other => other,
+        };
         let Some(variable) = self.part_named(sum) else {
             return refuse(
                 &call.args[0],

@@ -53,17 +53,16 @@ impl Parser {
                     .at(star.span))
             }
             syn::Expr::Index(index) => {
-                let (span, subscript) = (
-                    index.bracket_token.span.join(),
-                    self.subscript(&index.expr, &index.index, usage.writes())?,
-                );
+                let span = index.bracket_token.span.join();
+                let subscript = self.subscript(&index.expr, &index.index, usage.writes())?;
                 match self.lanes_of(&subscript, span)? {
                     None => Ok(Kind::Subscript(Box::new(subscript)).at(span)),
                     Some(_) if usage.writes() && usage != Use::Target => {
                         refuse(index, "lanes are loaded and stored whole: change a copy, and assign it")
                     }
                     Some((axis, lanes)) => {
-                        let (fact, subscript) = (self.fact(span, Fact::Type), Box::new(subscript));
+                        let fact = self.fact(span, Fact::Type);
+                        let subscript = Box::new(subscript);
                         Ok(Kind::Lanes { fact, subscript, axis, lanes, value: None }.at(span))
                     }
                 }
@@ -137,7 +136,8 @@ impl Parser {
     }
 
     fn free(&mut self, path: &syn::Expr, root: &syn::Expr, usage: Use) -> Result<Expr> {
-        let (span, name) = (path.span(), spelling(path));
+        let span = path.span();
+        let name = spelling(path);
         if name == "None" || name == "Option::None" {
             return Ok(self.none(span));
         } else if name.rsplit("::").next() == Some("IS_HOST") && !usage.writes() {

@@ -9,7 +9,8 @@ use crate::ast::{EventKind, Expr, Fact, Kind, ours};
 
 /// The names that a format string mentions, as in `{x}` or `{:width$}`.
 fn mentioned(format: &str) -> Vec<String> {
-    let (mut names, format) = (Vec::new(), format.replace("{{", ""));
+    let mut names = Vec::new();
+    let format = format.replace("{{", "");
     for field in format.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)) {
         let (name, style) = field.split_once(':').unwrap_or((field, ""));
         let counts = style
@@ -47,9 +48,11 @@ impl Parser {
                 values.push((Some(name.clone()), syn::parse_quote!(#name)));
             }
         }
-        let (to_error, line) = (name.starts_with('e'), name.ends_with("ln"));
+        let to_error = name.starts_with('e');
+        let line = name.ends_with("ln");
         self.once(span, |parser| {
-            let (mut parts, mut passed) = (Vec::new(), Vec::new());
+            let mut parts = Vec::new();
+            let mut passed = Vec::new();
             for (name, value) in &values {
                 let name = name.iter();
                 if matches!(
@@ -75,7 +78,8 @@ impl Parser {
     pub(super) fn debug(&mut self, span: Span, value: &syn::Expr) -> Result<Expr> {
         let place =
             format!("[{}:{}] {} = ", span.unwrap().file(), span.unwrap().line(), value.to_token_stream());
-        let (mut statements, value) = (Vec::new(), self.operand(value)?);
+        let mut statements = Vec::new();
+        let value = self.operand(value)?;
         let value = self.save(&mut statements, "value", value);
         let part = format_ident!("__part", span = ours(span));
         let format = quote!("{}{:?}", #place, #part);
@@ -96,7 +100,8 @@ impl Parser {
     ) -> Expr {
         let mut tuple =
             |parts| Kind::Aggregate { fact: self.fact(span, Fact::Type), parts, array: false }.at(span);
-        let (mut pattern, mut list) = (quote!(()), tuple(Vec::new()));
+        let mut pattern = quote!(());
+        let mut list = tuple(Vec::new());
         for (name, value) in parts {
             (pattern, list) = (quote!((#pattern, #name)), tuple(vec![list, value]));
         }

@@ -53,7 +53,8 @@ impl Parser {
     }
 
     pub(super) fn team_method(&mut self, team: usize, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let (method, name) = (&call.method, call.method.to_string());
+        let method = &call.method;
+        let name = call.method.to_string();
         let questions = [
             ("rank", League::Rank),
             ("size", League::Size),
@@ -94,7 +95,9 @@ impl Parser {
     }
 
     pub(super) fn group_method(&mut self, group: usize, call: &syn::ExprMethodCall) -> Result<Expr> {
-        let (method, name, span) = (&call.method, call.method.to_string(), call.method.span());
+        let method = &call.method;
+        let name = call.method.to_string();
+        let span = call.method.span();
         self.together(Role::Group, method)?;
         let forms =
             [("single", Form::Single), ("parallel_for", Form::For), ("parallel_reduce", Form::Reduce)];

@@ -66,8 +66,9 @@ impl DeviceBuffer {
         let ((handle, host), allocation) =
             Allocation::new(label, &placement.name(queue.info()), bytes, allocate)?;
         let host = host.map_or(ptr::null_mut(), NonNull::as_ptr);
-        let (queue, uses, allocation) =
-            (Arc::clone(queue), Uses::new(placement == Placement::Pinned), Some(allocation));
+        let queue = Arc::clone(queue);
+        let uses = Uses::new(placement == Placement::Pinned);
+        let allocation = Some(allocation);
         Self { queue, handle, placement, host, shadow: None, uses, allocation }.shadowed(label, bytes)
     }
 
@@ -76,7 +77,9 @@ impl DeviceBuffer {
     /// # Safety
     /// The queue's driver can use the handle as one of its own that has this many bytes, until the drop.
     pub unsafe fn foreign(queue: &Arc<dyn Queue>, label: &str, handle: Handle, bytes: usize) -> Result<Self> {
-        let (queue, placement, host) = (Arc::clone(queue), Placement::Device, ptr::null_mut());
+        let queue = Arc::clone(queue);
+        let placement = Placement::Device;
+        let host = ptr::null_mut();
         Self { queue, handle, placement, host, shadow: None, uses: Uses::new(false), allocation: None }
             .shadowed(label, bytes)
     }

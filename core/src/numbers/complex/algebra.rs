@@ -28,7 +28,9 @@ extension! {
 
         // It never multiplies by one, which would spread an infinity's NaN to the other part.
         fn powu(self, exponent: u32) -> Self {
-            let (mut power, mut square, mut rest) = (Self::one(), self, exponent);
+            let mut power = Self::one();
+            let mut square = self;
+            let mut rest = exponent;
             let mut started = false;
             while rest != 0 {
                 if rest & 1 == 1 {

@@ -46,7 +46,8 @@ extension! {
 
         // On the axes it needs no angle, and is exact where it can be.
         fn sqrt(self) -> Self {
-            let (Complex { re, im }, two) = (self, T::ONE + T::ONE);
+            let Complex { re, im } = self;
+            let two = T::ONE + T::ONE;
             if im == T::ZERO {
                 let root = re.abs().sqrt();
                 if re.is_sign_positive() { Complex { re: root, im } } else { Complex { re: T::ZERO, im: root.copysign(im) } }

@@ -110,7 +110,8 @@ macro_rules! call {
 
 impl Tool {
     fn begin(&mut self, activity: &Activity) {
-        let (functions, label) = (&self.functions, activity.c_label());
+        let functions = &self.functions;
+        let label = activity.c_label();
         let pattern = [Kind::For, Kind::Reduce, Kind::Scan].iter().position(|&kind| kind == activity.kind);
         match (activity.kind, pattern) {
             (Kind::Free, _) => {
@@ -130,7 +131,8 @@ impl Tool {
             }
             (Kind::Copy, _) => {
                 let (from, to) = activity.space.split_once(" to ").unwrap_or_default();
-                let ([from, to], name) = ([from, to].map(SpaceHandle::of), label.as_ptr());
+                let [from, to] = [from, to].map(SpaceHandle::of);
+                let name = label.as_ptr();
                 call!(functions.begin_copy, to, name, ptr::null(), from, name, ptr::null(), activity.bytes);
                 self.work = Some(Work { activity: activity.id, kernel: None });
             }
@@ -145,7 +147,8 @@ impl Tool {
 
     fn end(&mut self, activity: &Activity, succeeded: bool) {
         if activity.kind == Kind::Allocate && succeeded {
-            let (space, label) = (SpaceHandle::of(&activity.space), activity.c_label());
+            let space = SpaceHandle::of(&activity.space);
+            let label = activity.c_label();
             call!(self.functions.allocate, space, label.as_ptr(), address(activity.id), activity.bytes);
         }
         self.late_pops += self.regions.extract_if(.., |id| *id == activity.id).count();

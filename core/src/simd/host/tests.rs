@@ -42,7 +42,9 @@ fn check<T: Num, U: Num, W: Width>(
     lane: impl Fn(T, T) -> U,
 ) {
     for k in 0..W::HOST {
-        let (a, b, set) = (a.1.as_slice()[k], b.1.as_slice()[k], found.0.isa());
+        let a = a.1.as_slice()[k];
+        let b = b.1.as_slice()[k];
+        let set = found.0.isa();
         // As text, a zero has its sign and every NaN is the same.
         assert_eq!(
             format!("{:?}", found.1.as_slice()[k]),
@@ -87,7 +89,8 @@ fn numbers<T: Num, W: Width>() {
 fn integers<T: Int, W: Width>() {
     numbers::<T, W>();
     pairs::<T, W>(|a, b| {
-        let (cx, distance) = (a.0, b.1.as_slice()[0].cast::<u32>());
+        let cx = a.0;
+        let distance = b.1.as_slice()[0].cast::<u32>();
         check("and", a & b, [a, b], |a, b| a & b);
         check("or", a | b, [a, b], |a, b| a | b);
         check("xor", a ^ b, [a, b], |a, b| a ^ b);

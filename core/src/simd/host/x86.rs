@@ -51,9 +51,11 @@ macro_rules! sets {
             pub unsafe fn each<O: Operation<T, N>, T: Num, W: Width, const N: usize>(
                 vectors: &[Simd<T, W>; N],
             ) -> Simd<O::Output, W> {
-                let (mut result, mut k) = (Simd::ZERO, 0);
+                let mut result = Simd::ZERO;
+                let mut k = 0;
                 while k < const { count::<$register, T, W>() } {
-                    let (mut operands, mut operand) = ([get(&vectors[0], k); N], 1);
+                    let mut operands = [get(&vectors[0], k); N];
+                    let mut operand = 1;
                     while operand < N {
                         operands[operand] = get(&vectors[operand], k);
                         operand += 1;
@@ -75,7 +77,8 @@ macro_rules! sets {
                     4 => $splat32(word.cast()),
                     _ => $splat64(word.cast()),
                 };
-                let (mut result, mut k) = (Simd::ZERO, 0);
+                let mut result = Simd::ZERO;
+                let mut k = 0;
                 while k < const { count::<$register, T, W>() } {
                     set(&mut result, k, register);
                     k += 1;
@@ -87,7 +90,8 @@ macro_rules! sets {
             #[target_feature(enable = $features)]
             #[inline]
             pub fn any<T: Num, W: Width>(words: &Simd<T, W>) -> bool {
-                let (mut union, mut k) = (get(words, 0), 1);
+                let mut union = get(words, 0);
+                let mut k = 1;
                 while k < const { count::<$register, T, W>() } {
                     union = $or(union, get(words, k));
                     k += 1;

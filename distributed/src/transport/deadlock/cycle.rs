@@ -64,7 +64,8 @@ impl<'a> CycleSearch<'a> {
         own: &[Posted],
         posted: &[Posted],
     ) -> Option<Failure> {
-        let (&Posted { peer, sending, .. }, rank) = (own.first()?, self.messages.rank());
+        let &Posted { peer, sending, .. } = own.first()?;
+        let rank = self.messages.rank();
         let pass = |detector: &DeadlockDetector<'_>, word: i32| {
             detector.ping(peer, POINT_TO_POINT_TAG, static_word(word | i32::from(sending)))
         };
@@ -75,7 +76,8 @@ impl<'a> CycleSearch<'a> {
         // The first words are left over from other waits.
         let is_fresh = detector.waited() > 2 * HEARTBEAT;
         for (sender, word) in detector.receive() {
-            let (origin, is_sent) = (word / KINDS, word & SENDING != 0);
+            let origin = word / KINDS;
+            let is_sent = word & SENDING != 0;
             let is_answered = posted.iter().any(|posted| posted.peer == sender && posted.sending != is_sent);
             let is_probe = word & ORDER == 0;
             if is_probe && (!is_fresh || is_answered || origin < rank || !self.seen.insert(origin)) {

@@ -56,7 +56,9 @@ impl<'a> DeadlockDetector<'a> {
     }
 
     pub fn ping(&self, peer: c_int, tag: c_int, words: &'static [i32]) {
-        let (start, count, control) = (words.as_ptr().cast(), words.len() as c_int, self.control.as_raw());
+        let start = words.as_ptr().cast();
+        let count = words.len() as c_int;
+        let control = self.control.as_raw();
         // SAFETY: the words outlive the request.
         unsafe {
             let mut request = ffi::RSMPI_REQUEST_NULL;

@@ -77,12 +77,14 @@ impl Path<'_> {
         }
         let (score, middle) = self.middle(down, across, [start, end])?;
         let row = rows.start + down.len() / 2;
-        let (above, below) = (rows.start..row, row + 1..rows.end);
+        let above = rows.start..row;
+        let below = row + 1..rows.end;
         match middle {
             Middle::Above => self.cross(above, columns, [start, end])?,
             Middle::Below => self.cross(below, columns, [start, end])?,
             Middle::Taken(passed, operation) => {
-                let (column, matched) = (columns.start + passed, operation == Operation::Match);
+                let column = columns.start + passed;
+                let matched = operation == Operation::Match;
                 let joint = if matched { End::Closed } else { End::InGap };
                 self.cross(above, columns.start..column, [start, joint])?;
                 self.push([row, column], operation);
@@ -93,8 +95,8 @@ impl Path<'_> {
     }
 
     fn middle(&self, down: &[u8], across: &[u8], [start, end]: [End; 2]) -> Result<(i64, Middle)> {
-        let (row, reversed) =
-            (down.len() / 2, |codes: &[u8]| codes.iter().rev().copied().collect::<Vec<_>>());
+        let row = down.len() / 2;
+        let reversed = |codes: &[u8]| codes.iter().rev().copied().collect::<Vec<_>>();
         let forward = sweep(self.space, self.scoring, &down[..row], across, start, self.count)?;
         let backward =
             sweep(self.space, self.scoring, &reversed(&down[row + 1..]), &reversed(across), end, self.count)?;

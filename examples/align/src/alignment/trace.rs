@@ -20,22 +20,29 @@ pub fn trace(
     across: &[u8],
     [start, end]: [End; 2],
 ) -> (i64, Vec<([usize; 2], Operation)>) {
-    let (first, extend, width) = (scoring.gap_first(), scoring.gap_extend(), across.len() + 1);
+    let first = scoring.gap_first();
+    let extend = scoring.gap_extend();
+    let width = across.len() + 1;
     let mut choices = vec![Choices::default(); (down.len() + 1) * width];
     // H and F of the row before.
-    let (mut edges, mut best) = (vec![[NEVER; 2]; width], (0, [0, 0]));
+    let mut edges = vec![[NEVER; 2]; width];
+    let mut best = (0, [0, 0]);
     for (row, choices) in choices.chunks_mut(width).enumerate() {
         let scores = row.checked_sub(1).map(|row| &scoring.matrix.rows[usize::from(down[row])]);
-        let (mut diagonal, mut h, mut e) = (NEVER, NEVER, NEVER);
+        let mut diagonal = NEVER;
+        let mut h = NEVER;
+        let mut e = NEVER;
         for (column, (choice, edge)) in choices.iter_mut().zip(&mut edges).enumerate() {
-            let (corner, [above, gap]) = (row == 0 && column == 0, *edge);
+            let corner = row == 0 && column == 0;
+            let [above, gap] = *edge;
             let longer = [gap - extend > above - first, e - extend > h - first];
             let f = if corner && start == End::InGap { 0 } else { (gap - extend).max(above - first) };
             e = (e - extend).max(h - first);
             let score = scores
                 .zip(column.checked_sub(1))
                 .map_or(0, |(scores, column)| scores[usize::from(across[column])]);
-            let (mut last, matched) = (None, diagonal + i64::from(score));
+            let mut last = None;
+            let matched = diagonal + i64::from(score);
             h = if corner || start == End::Free { 0 } else { NEVER };
             for (value, operation) in
                 [(matched, Operation::Match), (f, Operation::Insertion), (e, Operation::Deletion)]
@@ -51,7 +58,8 @@ pub fn trace(
         }
     }
 
-    let ([h, f], corner) = (edges[across.len()], [down.len(), across.len()]);
+    let [h, f] = edges[across.len()];
+    let corner = [down.len(), across.len()];
     let ((score, [mut row, mut column]), mut gap) = match end {
         End::Free => (best, None),
         End::InGap if f + scoring.gap_open() > h => {

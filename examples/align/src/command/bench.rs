@@ -30,14 +30,16 @@ pub struct Options {
 }
 
 fn protein(seed: u64, number: u64, length: u32) -> Sequence {
-    let (mut random, acids) = (Philox::new(seed, number), b"ACDEFGHIKLMNPQRSTVWY");
+    let mut random = Philox::new(seed, number);
+    let acids = b"ACDEFGHIKLMNPQRSTVWY";
     Sequence::new("", (0..length).map(|_| acids[random.below(20_u32) as usize]).collect::<Vec<_>>())
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let letters = u64::from(options.targets) * u64::from(options.length);
     ensure!(letters <= MAX_LETTERS, "--targets times --length is {letters}, and the limit is {MAX_LETTERS}");
-    let (scoring, space) = (Scoring::new(Matrix::named("BLOSUM62")?), options.backend.open()?);
+    let scoring = Scoring::new(Matrix::named("BLOSUM62")?);
+    let space = options.backend.open()?;
     let targets: Vec<_> =
         (0..options.targets).map(|number| protein(1, number.into(), options.length)).collect();
     let database = Database::new(&space, &scoring, &targets)?;
@@ -51,11 +53,14 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         options.length,
         describe(&space)
     )?;
-    let (mut all_cells, mut all_seconds) = (0.0, 0.0);
+    let mut all_cells = 0.0;
+    let mut all_seconds = 0.0;
     for &length in &options.queries {
-        let (query, start) = ([protein(2, length.into(), length)], Instant::now());
+        let query = [protein(2, length.into(), length)];
+        let start = Instant::now();
         let scores = database.scores(&query)?;
-        let (seconds, cells) = (start.elapsed().as_secs_f64(), letters as f64 * f64::from(length));
+        let seconds = start.elapsed().as_secs_f64();
+        let cells = letters as f64 * f64::from(length);
         for (target, &score) in targets.iter().zip(&scores[0]).step_by(targets.len().div_ceil(CHECKED)) {
             let traced = Alignment::find(&Serial::new(), &scoring, &query[0], target, Strand::Plus)?.score;
             ensure!(score == traced, "a score is {score}, but its alignment has {traced}");

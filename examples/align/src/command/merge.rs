@@ -60,7 +60,8 @@ pub fn in_order(
         hits.try_for_each(|hit| print(&hit?, &mut spool)).context("cannot keep the hits")?;
     }
     let lens = world.gather_slices(&[spool.stream_position()? as usize], 0)?.concat();
-    let (mut spool, mut chunk) = (spool.into_inner()?, Vec::new());
+    let mut spool = spool.into_inner()?;
+    let mut chunk = Vec::new();
     spool.rewind()?;
     while (&mut spool).take(CHUNK as u64).read_to_end(&mut chunk)? > 0 {
         world.send(&*ViewRef::new("hits", [chunk.len()], &chunk)?, 0)?;

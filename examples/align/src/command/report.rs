@@ -29,7 +29,8 @@ impl<'a> Report<'a> {
     }
 
     fn tally(&self, columns: impl Iterator<Item = (Option<u8>, Option<u8>)>) -> Tally {
-        let (mut tally, matrix) = (Tally::default(), self.scoring.matrix());
+        let mut tally = Tally::default();
+        let matrix = self.scoring.matrix();
         for pair in columns.map(|(query, target)| query.zip(target)) {
             tally.length += 1;
             tally.identical +=
@@ -63,9 +64,11 @@ impl<'a> Report<'a> {
         cigar: bool,
     ) -> Result<()> {
         let Tally { length, identical, gaps, .. } = self.tally(found.columns(query, target));
-        let (percent, mismatches) = (100.0 * identical as f64 / length as f64, length - identical - gaps);
+        let percent = 100.0 * identical as f64 / length as f64;
+        let mismatches = length - identical - gaps;
         let openings = found.runs.iter().filter(|run| run.1 != Operation::Match).count();
-        let ([first, last], [e_value, bits]) = (target_ends(found), self.significance(query, found.score));
+        let [first, last] = target_ends(found);
+        let [e_value, bits] = self.significance(query, found.score);
         write!(
             out,
             "{}\t{}\t{percent:.3}\t{length}\t{mismatches}\t{openings}",
@@ -85,8 +88,8 @@ impl<'a> Report<'a> {
     ) -> Result<()> {
         let (columns, dna): (Vec<_>, _) =
             (found.columns(query, target).collect(), self.scoring.matrix().is_dna());
-        let (Tally { length, identical, positive, gaps }, minus) =
-            (self.tally(columns.iter().copied()), found.strand == Strand::Minus);
+        let Tally { length, identical, positive, gaps } = self.tally(columns.iter().copied());
+        let minus = found.strand == Strand::Minus;
         let share = |count: usize| format!("{count}/{length} ({:.0}%)", 100.0 * count as f64 / length as f64);
         let [e_value, bits] = self.significance(query, found.score);
         writeln!(out, "Query:  {} ({} letters)", query.id, query.letters.len())?;

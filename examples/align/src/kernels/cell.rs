@@ -74,7 +74,8 @@ pub fn close<T: Int, const N: usize>(
     if let Some(floor) = floor {
         h = h.max(Simd::splat(floor));
     }
-    let (opened, extend) = (plus(h, Simd::splat(gaps.first), floor), Simd::splat(gaps.extend));
+    let opened = plus(h, Simd::splat(gaps.first), floor);
+    let extend = Simd::splat(gaps.extend);
     (
         Edge { h, gap: plus(above.gap, extend, floor).max(opened) },
         Edge { h, gap: plus(left.gap, extend, floor).max(opened) },

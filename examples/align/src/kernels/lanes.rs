@@ -28,13 +28,15 @@ fn sweep<T: Int, const N: usize>(
     let zero = Edge::<T, N>::splat(T::MIN);
     let mut strip = [zero; STRIP];
     let mut profile = [zero.h; CODES];
-    let (mut corner, mut best) = (zero.h, zero.h);
+    let mut corner = zero.h;
+    let mut best = zero.h;
     for column in 0..columns.len() {
         let letters = columns[column];
         for code in 1..matrix.len().min(CODES) {
             profile[code] = letters.lookup(&matrix[code]).cast();
         }
-        let (mut above, mut diagonal) = (border[column], corner);
+        let mut above = border[column];
+        let mut diagonal = corner;
         corner = above.h;
         for row in 0..rows.len().min(STRIP) {
             let left = strip[row];
@@ -49,8 +51,9 @@ fn sweep<T: Int, const N: usize>(
 
 fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Result<()> {
     let &mut Work { scoring, queries, letters, spans, longest, ref jobs, ref mut scores } = work;
-    let (matrix, gaps, limit) =
-        (upload_matrix::<i8>(space, scoring)?, Gaps::<T>::of(scoring), limit::<T>(scoring));
+    let matrix = upload_matrix::<i8>(space, scoring)?;
+    let gaps = Gaps::<T>::of(scoring);
+    let limit = limit::<T>(scoring);
     let [most_rows] = TUNABLES.get(space, longest, [STRIP])?;
     let workers = space.info().compute_units.min(jobs.len());
     let mut tiles = Array::<Vector<u8, N>, 2>::zeros(space, "columns", Shape::right([workers, longest]))?;
@@ -77,7 +80,8 @@ fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Resu
                 }
             }
 
-            let (height, mut best) = (rows.div_ceil(rows.div_ceil(most_rows)), Vector::<T, N>::splat(T::MIN));
+            let height = rows.div_ceil(rows.div_ceil(most_rows));
+            let mut best = Vector::<T, N>::splat(T::MIN);
             for first in (0..rows).step_by(height) {
                 let strip = queries.window(job.query.start + first, height.min(rows - first));
                 best = best.max(sweep(&strip, &tile.window(0, columns), &mut border, &matrix, gaps));

@@ -70,12 +70,14 @@ fn row<T: Int, const N: usize>(
     best: &mut Vector<T, N>,
     (gaps, floor): (Gaps<T>, T),
 ) -> T {
-    let (steps, mut first) = (top.len(), Vector::<T, N>::splat(corner));
+    let steps = top.len();
+    let mut first = Vector::<T, N>::splat(corner);
     let ends = top[steps - 1].h;
     for lane in 1..N {
         first[lane] = ends[lane - 1];
     }
-    let (mut diagonal, mut left) = (first, Edge::<T, N>::splat(T::MIN >> 1_usize));
+    let mut diagonal = first;
+    let mut left = Edge::<T, N>::splat(T::MIN >> 1_usize);
     for step in 0..steps {
         left = update(diagonal, scores[step], (top[step], left), gaps, Some(floor)).1;
         diagonal = top[step].h;
@@ -101,22 +103,20 @@ fn sweep_in<T: Int, const N: usize>(
     start: End,
     count: Counter<'_>,
 ) -> Result<Sweep> {
-    let (matrix, gaps, first) =
-        (upload_matrix::<T>(space, scoring)?, Gaps::<T>::of(scoring), scoring.gap_first());
-    let (free, paid) = (
-        Boundary { open: 0, extend: 0 },
-        Boundary { open: scoring.gap_open(), extend: scoring.gap_extend() },
-    );
+    let matrix = upload_matrix::<T>(space, scoring)?;
+    let gaps = Gaps::<T>::of(scoring);
+    let first = scoring.gap_first();
+    let free = Boundary { open: 0, extend: 0 };
+    let paid = Boundary { open: scoring.gap_open(), extend: scoring.gap_extend() };
     let (upper, side, floor) = match start {
         End::Free => (free, free, T::ZERO),
         End::Closed => (paid, paid, T::MIN),
         End::InGap => (paid, Boundary { open: 0, ..paid }, T::MIN),
     };
-    let (query, letters) = (
-        View::from_slice(space, "rows", [rows.len()], rows)?,
-        View::from_slice(space, "columns", [columns.len()], columns)?,
-    );
-    let (across, codes) = (columns.len().div_ceil(SIDE), matrix.len());
+    let query = View::from_slice(space, "rows", [rows.len()], rows)?;
+    let letters = View::from_slice(space, "columns", [columns.len()], columns)?;
+    let across = columns.len().div_ceil(SIDE);
+    let codes = matrix.len();
     let steps = columns.len().div_ceil(N * across.max(1));
 
     let mut borders = View::from_fn(space, "borders", Shape::right([across, steps]), |[tile, step]| {
@@ -130,9 +130,10 @@ fn sweep_in<T: Int, const N: usize>(
 
     let down = rows.len().div_ceil(SIDE);
     for (diagonal, tiles) in diagonals(down, across) {
-        let (start, mut rights) = (tiles.start, after.subview_mut((tiles.clone(), ..))?);
-        let (mut tops, mut bests) =
-            (borders.subview_mut((tiles.clone(), ..))?, highest.subview_mut(tiles.clone())?);
+        let start = tiles.start;
+        let mut rights = after.subview_mut((tiles.clone(), ..))?;
+        let mut tops = borders.subview_mut((tiles.clone(), ..))?;
+        let mut bests = highest.subview_mut(tiles.clone())?;
         let align = kernel!(|team: Team| {
             let own = team.league_rank();
             let tile = start + own;
@@ -172,7 +173,8 @@ fn sweep_in<T: Int, const N: usize>(
 
     let borders = borders.mirror_view()?;
     let column = |column: usize| {
-        let (Edge { h, gap }, lane) = (borders[[column / (N * steps), column % steps]], column / steps % N);
+        let Edge { h, gap } = borders[[column / (N * steps), column % steps]];
+        let lane = column / steps % N;
         [h, gap].map(|lanes| lanes.as_slice()[lane].cast())
     };
     let edge = [side.at(rows.len()), if start == End::Free { -first } else { side.at(rows.len() + 1) }];

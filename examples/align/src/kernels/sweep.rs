@@ -80,7 +80,8 @@ impl<T: Int, const N: usize, const CHUNKS: usize, const RESUMES: bool> Sweep<T, 
 
     /// Takes its column down its rows.
     fn descend(&mut self, profile: &Window<Scores<T>, 3>, rank: usize, chunks: u32) {
-        let (mut above, mut diagonal) = (self.column.edge, self.strip.corner);
+        let mut above = self.column.edge;
+        let mut diagonal = self.strip.corner;
         self.strip.corner = above.h;
         #[unroll]
         for chunk in 0..CHUNKS {
@@ -95,7 +96,8 @@ impl<T: Int, const N: usize, const CHUNKS: usize, const RESUMES: bool> Sweep<T, 
             }
             #[unroll]
             for row in 0..CHUNK {
-                let (left, mut scores) = (self.strip.edges[chunk][row], [T::ZERO; N]);
+                let left = self.strip.edges[chunk][row];
+                let mut scores = [T::ZERO; N];
                 #[unroll]
                 for lane in 0..N {
                     scores[lane] = lanes[lane].0[row];
@@ -124,7 +126,8 @@ impl<T: Int, const N: usize, const CHUNKS: usize, const RESUMES: bool> Sweep<T, 
         let rank = group.rank();
         let size = group.size();
         // The belt brings new columns to the first thread, and carries off those that leave the last.
-        let (mut belt, place) = (Column { edge, letters: 0 }, block * size + rank);
+        let mut belt = Column { edge, letters: 0 };
+        let place = block * size + rank;
         #[unroll]
         for lane in 0..N {
             if place < self.targets[lane].length as usize {

@@ -16,17 +16,17 @@ const ROWS: usize = 256;
 const GROUP: usize = 32;
 
 pub fn score<T: Int>(space: &AnySpace, scoring: &Scoring, rows: &[u8], columns: &[u8]) -> Result<i64> {
-    let (matrix, gaps) = (upload_matrix::<T>(space, scoring)?, Gaps::<T>::of(scoring));
-    let (query, letters) = (
-        View::from_slice(space, "rows", [rows.len()], rows)?,
-        View::from_slice(space, "columns", [columns.len()], columns)?,
-    );
+    let matrix = upload_matrix::<T>(space, scoring)?;
+    let gaps = Gaps::<T>::of(scoring);
+    let query = View::from_slice(space, "rows", [rows.len()], rows)?;
+    let letters = View::from_slice(space, "columns", [columns.len()], columns)?;
     let codes = matrix.len();
     // The profile of 64-bit scores is too large for a whole wave on some devices.
     let fitting = space.info().team_memory / 2 / (CODES * size_of::<Scores<T>>());
     let asked = GROUP.min(1 << fitting.max(1).ilog2());
     let size = group_size(space, asked);
-    let (across, bands) = (columns.len().div_ceil(COLUMNS), ROWS / (size * CHUNK));
+    let across = columns.len().div_ceil(COLUMNS);
+    let bands = ROWS / (size * CHUNK);
 
     let mut borders =
         Array::<Edge<T, 1>, 4>::zeros(space, "borders", Shape::right([across, 1, COLUMNS / size, size]))?;
@@ -37,10 +37,10 @@ pub fn score<T: Int>(space: &AnySpace, scoring: &Scoring, rows: &[u8], columns: 
     let (mut before, mut after) = (sides()?, sides()?);
 
     for (diagonal, tiles) in diagonals(rows.len().div_ceil(ROWS), across) {
-        let (start, mut rights) =
-            (tiles.start, after.subview_mut((tiles.start + 1..tiles.end + 1, .., .., ..))?);
-        let (mut tops, mut bests) =
-            (borders.subview_mut((tiles.clone(), .., .., ..))?, highest.subview_mut((tiles.clone(), ..))?);
+        let start = tiles.start;
+        let mut rights = after.subview_mut((tiles.start + 1..tiles.end + 1, .., .., ..))?;
+        let mut tops = borders.subview_mut((tiles.clone(), .., .., ..))?;
+        let mut bests = highest.subview_mut((tiles.clone(), ..))?;
         let align = kernel!(|team: Team| {
             let own = team.league_rank();
             let tile = start + own;

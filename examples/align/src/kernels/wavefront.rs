@@ -24,9 +24,12 @@ pub fn tier<T: Int, const N: usize>() -> Tier {
 
 fn launch<T: Int, const N: usize>(space: &AnySpace, work: &mut Work<'_>) -> Result<()> {
     let &mut Work { scoring, queries, letters, spans, longest, ref jobs, ref mut scores } = work;
-    let (matrix, gaps, limit) =
-        (upload_matrix::<T>(space, scoring)?, Gaps::<T>::of(scoring), limit::<T>(scoring));
-    let (info, size, codes) = (space.info(), group_size(space, GROUP), matrix.len());
+    let matrix = upload_matrix::<T>(space, scoring)?;
+    let gaps = Gaps::<T>::of(scoring);
+    let limit = limit::<T>(scoring);
+    let info = space.info();
+    let size = group_size(space, GROUP);
+    let codes = matrix.len();
     let blocks = longest.div_ceil(size);
     let room = info.max_allocation.map_or(usize::MAX, |bytes| bytes as usize / 8);
     let fitting = room / (GROUPS * size * blocks * size_of::<Edge<T, N>>());

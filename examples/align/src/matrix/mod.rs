@@ -73,7 +73,8 @@ impl Matrix {
 
     /// From distinct letters in upper case, and the score of each two places among them.
     fn new(letters: &[u8], score: impl Fn(usize, usize) -> i32) -> Self {
-        let (mut codes, mut rows) = ([PADDING; 256], vec![[0; CODES]; letters.len() + 1]);
+        let mut codes = [PADDING; 256];
+        let mut rows = vec![[0; CODES]; letters.len() + 1];
         for (place, &letter) in letters.iter().enumerate() {
             (0..letters.len()).for_each(|other| rows[place + 1][other + 1] = score(place, other));
             for byte in [letter, letter.to_ascii_lowercase()] {

@@ -28,7 +28,8 @@ impl Table {
             return fields.try_for_each(|field| self.push_column(letter(field)?));
         }
         let row = letter(first)?;
-        let (name, place) = (char::from(row), self.letters.iter().position(|&column| column == row));
+        let name = char::from(row);
+        let place = self.letters.iter().position(|&column| column == row);
         let place = place.ok_or_else(|| format!("there is a row for {name}, but no column"))?;
         let scores = fields.skip(1).map(score).collect::<Result<Vec<_>, _>>()?;
         if scores.len() != self.letters.len() {

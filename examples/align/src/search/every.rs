@@ -61,9 +61,10 @@ impl Every {
     }
 
     pub fn of(&mut self, query: usize) -> Box<dyn Iterator<Item = Result<Hit>> + Send + '_> {
-        let (queries, batches) =
-            (self.queries as u64, if query < self.queries { &self.batches[..] } else { &[] });
-        let (mut targets, mut scores) = (BufReader::new(&mut self.targets), BufReader::new(&mut self.scores));
+        let queries = self.queries as u64;
+        let batches = if query < self.queries { &self.batches[..] } else { &[] };
+        let mut targets = BufReader::new(&mut self.targets);
+        let mut scores = BufReader::new(&mut self.scores);
         let members = batches.iter().flat_map(|&count| (0..count).map(move |member| (member, count)));
         let hit = move |(place, (member, count)): (u64, (u64, u64))| {
             if place == 0 {
@@ -73,8 +74,8 @@ impl Every {
                 scores.seek(SeekFrom::Start(8 * (place * queries + query as u64 * count)))?;
             }
             let id = String::from_utf8(read_text(&mut targets)?).map_err(io::Error::other)?;
-            let (target, score) =
-                (Arc::new(Sequence::new(id, read_text(&mut targets)?)), read_number(&mut scores)?);
+            let target = Arc::new(Sequence::new(id, read_text(&mut targets)?));
+            let score = read_number(&mut scores)?;
             Ok(Hit {
                 place,
                 target,

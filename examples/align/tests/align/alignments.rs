@@ -35,7 +35,8 @@ fn check(scoring: &Scoring, query: &Sequence, target: &Sequence, strand: Strand,
 fn alignments_of_all_sizes_give_their_scores() {
     for (seed, mut source) in seeds(600) {
         let most = if seed % 20 == 19 { 3500 } else { [4_usize, 60, 900][seed as usize % 3] };
-        let ((scoring, alphabet), length) = (scoring(&mut source), source.below(most));
+        let (scoring, alphabet) = scoring(&mut source);
+        let length = source.below(most);
         let first = random(&mut source, alphabet, length);
         let second = if seed % 7 == 0 {
             random(&mut source, alphabet, most / 2)
@@ -51,8 +52,10 @@ fn alignments_of_all_sizes_give_their_scores() {
 #[test]
 fn a_long_gap_stays_whole() {
     for (seed, mut source) in seeds(40) {
-        let (target, length) = (random(&mut source, b"ACGT", 700), 1 + source.below(1500_usize));
-        let (mut query, place) = (target.clone(), 150 + source.below(400_usize));
+        let target = random(&mut source, b"ACGT", 700);
+        let length = 1 + source.below(1500_usize);
+        let mut query = target.clone();
+        let place = 150 + source.below(400_usize);
         query.letters.splice(place..place, vec![b'N'; length]);
         let found = check(&dna(20, -30).with_gaps(500, 1).unwrap(), &query, &target, Strand::Plus, seed);
         assert_eq!(found.cigar(), format!("{place}M{length}I{}M", 700 - place));

@@ -11,8 +11,8 @@ use crate::readers::gzip;
 pub const DNA: &str = "--match 2 --mismatch -3";
 
 pub fn folder() -> TempDir {
-    let (folder, targets) =
-        (tempfile::tempdir().unwrap(), ">none\nPPP\n>part\nWCHW\n>whole\nGGMKWCHWYYGFACMW\n>twin\nWCHW\n");
+    let folder = tempfile::tempdir().unwrap();
+    let targets = ">none\nPPP\n>part\nWCHW\n>whole\nGGMKWCHWYYGFACMW\n>twin\nWCHW\n";
     let packed = gzip(targets.as_bytes());
     let files: [(_, &[u8]); 7] = [
         ("q.fa", b">q\nMKWCHWFFCMW\n"),
@@ -154,7 +154,8 @@ fn mistakes_name_their_file_or_flag() {
 
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
-    let (folder, (reader, writer)) = (folder(), std::io::pipe().unwrap());
+    let folder = folder();
+    let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert_eq!(outputs(program(&folder, "search q.fa db.fa").stdout(Stdio::from(writer))), ["", ""]);
 }

@@ -11,7 +11,8 @@ use crate::samples::{random, seeds};
 
 /// Few letters make many ties.
 fn larger_folder() -> TempDir {
-    let (folder, (_, mut source)) = (folder(), seeds(1).next().unwrap());
+    let folder = folder();
+    let (_, mut source) = seeds(1).next().unwrap();
     let mut records = |count: usize| -> String {
         let record = |number| {
             format!(
@@ -34,7 +35,8 @@ fn larger_folder() -> TempDir {
 
 #[test]
 fn the_output_is_the_same_on_each_number_of_ranks() {
-    let (folder, dna) = (larger_folder(), "--match 2 --mismatch -3");
+    let folder = larger_folder();
+    let dna = "--match 2 --mismatch -3";
     let searches = [
         format!("four.fa many.fa {dna} --top 25"),
         format!("four.fa many.gz {dna} --both-strands --cigar"),

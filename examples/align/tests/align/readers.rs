@@ -132,10 +132,8 @@ fn gaps_and_statistics_are_blasts() {
     }
     assert_eq!(Scoring::new(dna(3, -7)).statistics(), None);
 
-    let (protein, bases) = (
-        Scoring::new(named("BLOSUM62")).statistics().unwrap(),
-        Scoring::new(dna(2, -3)).statistics().unwrap(),
-    );
+    let protein = Scoring::new(named("BLOSUM62")).statistics().unwrap();
+    let bases = Scoring::new(dna(2, -3)).statistics().unwrap();
     assert_eq!(format!("{:.2} {:.3e}", protein.bits(100), protein.e_value(100, 200, 1000)), "43.13 2.080e-8");
     assert!(bases.e_value(41, 9, 9) == bases.e_value(40, 9, 9) && bases.bits(41) > bases.bits(40));
 }

@@ -13,10 +13,15 @@ pub fn seeds(count: u64) -> impl Iterator<Item = (u64, Philox)> {
 }
 
 pub fn plain_score(scoring: &Scoring, query: &Sequence, target: &Sequence) -> i64 {
-    let (open, extend, never) = (scoring.gap_open(), scoring.gap_extend(), i64::MIN / 2);
-    let (mut above, mut best) = (vec![(0, never); target.letters.len()], 0);
+    let open = scoring.gap_open();
+    let extend = scoring.gap_extend();
+    let never = i64::MIN / 2;
+    let mut above = vec![(0, never); target.letters.len()];
+    let mut best = 0;
     for &a in &query.letters {
-        let (mut diagonal, mut h, mut e) = (0, 0, never);
+        let mut diagonal = 0;
+        let mut h = 0;
+        let mut e = never;
         for (&b, (up, f)) in target.letters.iter().zip(&mut above) {
             e = (e - extend).max(h - open - extend);
             *f = (*f - extend).max(*up - open - extend);
@@ -42,8 +47,9 @@ pub fn relative(
         let length = source.below(most + 1);
         random(source, alphabet, length).letters
     };
-    let (mut copy, mut place, rarity) =
-        (noise(source, flank), source.below(letters.len() / 4 + 1), 20 << source.below(5_u32));
+    let mut copy = noise(source, flank);
+    let mut place = source.below(letters.len() / 4 + 1);
+    let rarity = 20 << source.below(5_u32);
     while place < letters.len() {
         let size = [1, 3, 40, 200][source.below(4_usize)].min(letters.len() / 8 + 1);
         match source.below(rarity) {
@@ -62,7 +68,9 @@ pub fn relative(
 pub fn scoring(source: &mut Philox) -> (Scoring, &'static [u8]) {
     let scale = [1, 1, 1, 12, 25, 26, 300, 3300, 100_000, 90_000_000][source.below(10_usize)];
     let mut number = |most: i64| 1 + source.below(most * scale);
-    let (open, extend, kind) = (number(11) - 1, number(3), number(3) % 3);
+    let open = number(11) - 1;
+    let extend = number(3);
+    let kind = number(3) % 3;
     let (matrix, alphabet) = match kind {
         0 => (Matrix::named(["BLOSUM45", "BLOSUM62", "BLOSUM80", "PAM250"][number(4) as usize % 4]), ACIDS),
         1 => (Matrix::dna(number(5), -number(5)), BASES),

@@ -27,7 +27,8 @@ fn check(
 fn many_pairs_agree_with_the_recurrence() {
     let spaces = spaces();
     for (seed, mut source) in seeds(120) {
-        let (source, most) = (&mut source, [3, 40, 450][seed as usize % 3]);
+        let source = &mut source;
+        let most = [3, 40, 450][seed as usize % 3];
         let (scoring, alphabet) = scoring(source);
         let mut draw = |_| {
             let length = source.below(most);
@@ -58,7 +59,8 @@ fn every_score_near_a_limit_is_exact() {
         let sequence = |large: i64, small: i64| {
             Sequence::new("", "W".repeat(large as usize) + &"Y".repeat(small as usize))
         };
-        let (large, smalls) = (limit / step, 0..(2 * step).min(140));
+        let large = limit / step;
+        let smalls = 0..(2 * step).min(140);
         let targets: Vec<_> = (large - 1..=large + 1)
             .flat_map(|large| smalls.clone().map(move |small| sequence(large, small)))
             .collect();
@@ -78,7 +80,8 @@ fn every_score_near_a_limit_is_exact() {
 fn long_pairs_agree_with_the_recurrence() {
     let spaces = spaces();
     for (seed, mut source) in seeds(24) {
-        let ((scoring, alphabet), length) = (scoring(&mut source), 1000 + source.below(2200_usize));
+        let (scoring, alphabet) = scoring(&mut source);
+        let length = 1000 + source.below(2200_usize);
         let query = random(&mut source, alphabet, length);
         let targets = [relative(&mut source, alphabet, &query, if seed % 4 == 0 { 3000 } else { 50 })];
         check(&spaces, &scoring, &[query], &targets, format_args!("seed {seed}"));
@@ -115,7 +118,8 @@ fn a_long_sequence_can_be_on_either_side() {
 
 #[test]
 fn a_letter_that_the_matrix_lacks_is_named() {
-    let (space, bad) = (einkorn::Serial::new(), [Sequence::new("bad\n", "AC-T")]);
+    let space = einkorn::Serial::new();
+    let bad = [Sequence::new("bad\n", "AC-T")];
     let as_query = Database::new(&space, &blosum62(), &[]).unwrap().scores(&bad).err();
     for error in [as_query, Database::new(&space, &blosum62(), &bad).err()] {
         assert_eq!(

@@ -12,7 +12,8 @@ use crate::samples::{BASES, dna, plain_score, random};
 
 #[test]
 fn batches_change_no_hit() {
-    let (source, scoring) = (&mut Philox::new(3, 0), dna(2, -3));
+    let source = &mut Philox::new(3, 0);
+    let scoring = dna(2, -3);
     let queries: Vec<_> = [30, 0, 12, 7, 21].map(|length| random(source, BASES, length)).into();
     let targets: Vec<_> = (0..900)
         .map(|k| Sequence::new(format!("t{k}"), random(source, BASES, k % 37 * 20).letters))
@@ -31,7 +32,8 @@ fn batches_change_no_hit() {
         for (top, batch_bytes) in
             [(Some(10), 1 << 28), (Some(25), 70_000), (Some(5000), 200_000), (None, 70_000)]
         {
-            let (mut search, mut reports) = (Search::new(scoring.clone()), 0);
+            let mut search = Search::new(scoring.clone());
+            let mut reports = 0;
             (search.top, search.batch_bytes, search.both_strands, search.keep_letters) =
                 (top.and_then(NonZeroUsize::new), batch_bytes, true, true);
             let mut hits =
@@ -61,7 +63,8 @@ fn batches_change_no_hit() {
 
 #[test]
 fn an_error_on_either_side_ends_an_endless_search() {
-    let (mut search, target) = (Search::new(dna(1, -2)), || Ok(Sequence::new("t", "ACGT")));
+    let mut search = Search::new(dna(1, -2));
+    let target = || Ok(Sequence::new("t", "ACGT"));
     search.batch_bytes = 1 << 16;
     let run = |query: &str, good| {
         let targets = (0_u64..)
@@ -78,9 +81,11 @@ fn an_error_on_either_side_ends_an_endless_search() {
 
 #[test]
 fn the_pieces_of_a_long_target_count_against_the_memory() {
-    let (mut search, mut rounds) = (Search::new(dna(1, -2)), 0);
+    let mut search = Search::new(dna(1, -2));
+    let mut rounds = 0;
     search.batch_bytes = 1 << 16;
-    let (queries, target) = (vec![Sequence::new("q", "A"); 20], Sequence::new("t", vec![b'C'; 400_000]));
+    let queries = vec![Sequence::new("q", "A"); 20];
+    let target = Sequence::new("t", vec![b'C'; 400_000]);
     search.run(&einkorn::Serial::new(), &queries, [Ok(target)], |_| rounds += 1).unwrap();
     assert_eq!(rounds, 20);
 }
@@ -100,8 +105,9 @@ fn one_long_pair_reports_its_progress() {
 fn a_matrix_that_tells_the_strands_apart_has_only_one() {
     let bisulfite = "A C G T\nA 2 -3 -3 -3\nC -3 2 -3 -3\nG -3 -3 2 -3\nT -3 2 -3 2";
     for matrix in [Matrix::parse("m", bisulfite.as_bytes()), Matrix::named("BLOSUM62")] {
-        let (mut search, space, bases) =
-            (Search::new(Scoring::new(matrix.unwrap())), einkorn::Serial::new(), Sequence::new("", "AC"));
+        let mut search = Search::new(Scoring::new(matrix.unwrap()));
+        let space = einkorn::Serial::new();
+        let bases = Sequence::new("", "AC");
         search.both_strands = true;
         let aligned = Alignment::find(&space, &search.scoring, &bases, &bases, Strand::Minus);
         for error in [aligned.unwrap_err(), search.run(&space, &[], [], |_| ()).unwrap_err()] {

@@ -232,7 +232,8 @@ impl Choice {
             notations: BTreeMap::new(),
         };
         for column in inputs.into_iter().chain(task) {
-            let (name, kind) = (names[column].clone(), table.cells.kind(column));
+            let name = names[column].clone();
+            let kind = table.cells.kind(column);
             if categories.contains(&column)
                 || kind == Kind::Text
                 || (kind == Kind::Date && Some(column) == task)
@@ -268,7 +269,8 @@ impl Choice {
         columns.task = self.task.clone().or(columns.task);
         let named = listed(table, &self.inputs)?;
         if !named.is_empty() {
-            let (count, expected) = (named.len(), model.inputs.len());
+            let count = named.len();
+            let expected = model.inputs.len();
             ensure!(count == expected, "--inputs names {count} columns, but the model has {expected} inputs");
             // An input keeps the column that has its name, and the others take the rest in order.
             let own = model.inputs.iter().map(|name| Ok(header.find(name)?.filter(|at| named.contains(at))));

@@ -109,7 +109,8 @@ fn bounds(text: &str) -> Result<(String, f64, f64), &'static str> {
 
 /// All tasks take their means or none does, since a task that is left at zero would seem unlike the others.
 fn with_prior_means(observations: Observations, choice: PriorMean) -> Result<Observations> {
-    let (tasks, targets) = (0..observations.points().task_count(), observations.targets());
+    let tasks = 0..observations.points().task_count();
+    let targets = observations.targets();
     let moments: Vec<_> =
         tasks.map(|task| observations.moments(task).filter(|_| observations.count(task) > 2)).collect();
     let far = moments.iter().flatten().any(|(mean, variance)| mean.abs() > FAR_FROM_ZERO * variance.sqrt());

@@ -61,7 +61,8 @@ impl Parameters {
                 noise: field(json, "noise")?,
             })),
             Some("lcm") => {
-                let (lengthscales, variance) = (field(json, "lengthscales")?, field(json, "variance")?);
+                let lengthscales = field(json, "lengthscales")?;
+                let variance = field(json, "variance")?;
                 let lcm = Lcm {
                     lengthscales,
                     variance,

@@ -56,7 +56,8 @@ fn printable(name: &str) -> String {
 
 /// A tick's label, with the digits that tell it from its neighbours.
 fn tick(value: f64, range: &Range<f64>) -> String {
-    let (size, step) = (range.start.abs().max(range.end.abs()), (range.end - range.start) / 6.0);
+    let size = range.start.abs().max(range.end.abs());
+    let step = (range.end - range.start) / 6.0;
     let value = if value.abs() < 1e-6 * step { 0.0 } else { value };
     let digits = |number: f64| number.log10().ceil().max(0.0) as usize;
     if (1e-3..1e7).contains(&size) {
@@ -162,11 +163,12 @@ fn render(
     panels: &[Panel<'_>],
     svg: &mut String,
 ) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
-    let (points, targets, target) =
-        (model.observations.points(), model.observations.targets(), printable(&model.columns.target));
+    let points = model.observations.points();
+    let targets = model.observations.targets();
+    let target = printable(&model.columns.target);
     let across = panels.len().min(if panels.len() == 4 { 2 } else { 3 });
-    let (down, (width, height)) =
-        (panels.len().div_ceil(across), if panels.len() == 1 { (860, 500) } else { (440, 320) });
+    let down = panels.len().div_ceil(across);
+    let (width, height) = if panels.len() == 1 { (860, 500) } else { (440, 320) };
     let root =
         SVGBackend::with_string(svg, (across as u32 * width, down as u32 * height + 40)).into_drawing_area();
     root.fill(&WHITE)?;

@@ -48,8 +48,8 @@ where
 {
     /// The function, each parameter's name and value, and the noise.
     pub fn new(function: F, parameters: [(&str, f64); P], noise: f64) -> Self {
-        let (names, values) =
-            (parameters.map(|(name, _)| name.to_owned()), parameters.map(|(_, value)| value));
+        let names = parameters.map(|(name, _)| name.to_owned());
+        let values = parameters.map(|(_, value)| value);
         Self { function, names, values, noise }
     }
 }
@@ -108,9 +108,12 @@ where
         columns: Option<&Cloud>,
         mut out: ViewMut<'_, f64, 2, AnyMemory>,
     ) -> Result<()> {
-        let (whole, a, b) = (columns.is_some(), &rows.coordinates, &columns.unwrap_or(rows).coordinates);
-        let (function, parameters, pairs) =
-            (&self.function, Dual::variables(self.values), out.extents().map(|len| 0..len));
+        let whole = columns.is_some();
+        let a = &rows.coordinates;
+        let b = &columns.unwrap_or(rows).coordinates;
+        let function = &self.function;
+        let parameters = Dual::variables(self.values);
+        let pairs = out.extents().map(|len| 0..len);
         let fill = kernel!(|[i, j]| if whole || j >= i {
             out[[i, j]] = function.call((point::<D>(&a, i), point::<D>(&b, j), parameters)).value();
         });
@@ -118,7 +121,9 @@ where
     }
 
     fn variances(&self, space: &AnySpace, points: &Cloud) -> Result<Vec<f64>> {
-        let (function, parameters, x) = (&self.function, Dual::variables(self.values), &points.coordinates);
+        let function = &self.function;
+        let parameters = Dual::variables(self.values);
+        let x = &points.coordinates;
         let mut variances = Array::zeros(space, "variances", [points.len()])?;
         let fill = kernel!(
             |i| variances[i] = function.call((point::<D>(&x, i), point::<D>(&x, i), parameters)).value()
@@ -128,9 +133,12 @@ where
     }
 
     fn derivatives(&self, space: &AnySpace, weights: &Weights<'_>) -> Result<Vec<f64>> {
-        let (function, parameters) = (&self.function, Dual::variables(self.values));
-        let (x, alpha, inverse, len) =
-            (&weights.points.coordinates, weights.alpha, weights.inverse, weights.points.len());
+        let function = &self.function;
+        let parameters = Dual::variables(self.values);
+        let x = &weights.points.coordinates;
+        let alpha = weights.alpha;
+        let inverse = weights.inverse;
+        let len = weights.points.len();
         let terms = kernel!(|[i, j]| if j >= i {
             let weight = (alpha[i] * alpha[j] - inverse[[i, j]]) * if i == j { 0.5 } else { 1.0 };
             (function.call((point::<D>(&x, i), point::<D>(&x, j), parameters)) * weight).slopes()

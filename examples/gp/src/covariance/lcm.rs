@@ -143,7 +143,8 @@ impl Family for Lcm {
     }
 
     fn derivatives(&self, space: &AnySpace, weights: &Weights<'_>) -> Result<Vec<f64>> {
-        let (slopes, tasks) = (self.mixture(space)?.slopes(space, weights)?, self.noise.len());
+        let slopes = self.mixture(space)?.slopes(space, weights)?;
+        let tasks = self.noise.len();
         let slope = |q, s, t| slopes.couplings[(q * tasks + s) * tasks + t];
         let mut all = slopes.lengthscales.clone();
         all.extend((0..self.variance.len()).map(|q| {

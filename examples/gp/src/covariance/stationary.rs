@@ -79,7 +79,8 @@ impl Family for Stationary {
 
     fn derivatives(&self, space: &AnySpace, weights: &Weights<'_>) -> Result<Vec<f64>> {
         let slopes = self.mixture(space)?.slopes(space, weights)?;
-        let (variance, noise) = (self.variance * slopes.couplings[0], self.noise * weights.trace(0));
+        let variance = self.variance * slopes.couplings[0];
+        let noise = self.noise * weights.trace(0);
         Ok([variance].into_iter().chain(slopes.lengthscales).chain([noise]).collect())
     }
 

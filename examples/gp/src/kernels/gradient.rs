@@ -34,7 +34,8 @@ pub struct Slopes {
 
 impl Mixture {
     pub fn slopes(&self, space: &AnySpace, weights: &Weights<'_>) -> Result<Slopes> {
-        let (mut runs, mut start) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut start = 0;
         for run in weights.points.tasks().chunk_by(PartialEq::eq).flat_map(|task| task.chunks(SIDE)) {
             runs.push(Run { start, len: run.len(), task: run[0] });
             start += run.len();
@@ -43,13 +44,15 @@ impl Mixture {
             .flat_map(|k| runs[k..].iter().map(|&columns| [runs[k], columns]).collect::<Vec<_>>())
             .collect();
 
-        let ([latents, inputs], tasks) = (self.scales.extents(), self.couplings.extent(1));
+        let [latents, inputs] = self.scales.extents();
+        let tasks = self.couplings.extent(1);
         let mut slopes =
             Slopes { lengthscales: vec![0.0; latents * inputs], couplings: vec![0.0; self.couplings.len()] };
         for batch in tiles.chunks(SUMS.div_ceil(latents * (inputs + 1))) {
             let sums = self.sum_tiles(space, weights, batch)?;
             for (place, sums) in sums.chunks(inputs + 1).enumerate() {
-                let ([rows, columns], q) = (batch[place / latents], place % latents);
+                let [rows, columns] = batch[place / latents];
+                let q = place % latents;
                 slopes.couplings[(q * tasks + rows.task) * tasks + columns.task] += sums[inputs];
                 slopes.lengthscales[q * inputs..]
                     .iter_mut()
@@ -62,8 +65,11 @@ impl Mixture {
 
     /// By tile and latent function: each lengthscale's share, and then the coupling's.
     fn sum_tiles(&self, space: &AnySpace, weights: &Weights<'_>, tiles: &[[Run; 2]]) -> Result<Vec<f64>> {
-        let (Self { kernel, scales, couplings }, &Weights { points, alpha, inverse, .. }) = (self, weights);
-        let (kernel, x, [latents, inputs]) = (*kernel, &points.coordinates, scales.extents());
+        let Self { kernel, scales, couplings } = self;
+        let &Weights { points, alpha, inverse, .. } = weights;
+        let kernel = *kernel;
+        let x = &points.coordinates;
+        let [latents, inputs] = scales.extents();
         let tiles = View::from_slice(space, "tiles", [tiles.len()], tiles)?;
         let mut sums =
             Array::<f64, 3>::zeros(space, "sums", Shape::right([tiles.len(), latents, inputs + 1]))?;
@@ -72,7 +78,8 @@ impl Mixture {
             let [rows, columns] = tiles[team.league_rank()];
             let mut own = sums.row_mut(team.league_rank());
             let mut kept = team.private([SIDE / ROWS, specialize(most_vectors)], [Reals::ZERO; ROWS]);
-            let (blocks, vectors) = (rows.len.div_ceil(ROWS), columns.len.div_ceil(Reals::width()));
+            let blocks = rows.len.div_ceil(ROWS);
+            let vectors = columns.len.div_ceil(Reals::width());
             // A tile off the diagonal stands for its mirror image too.
             let share = if rows.start == columns.start { 0.5 } else { 1.0 };
             for q in 0..latents {

@@ -27,7 +27,8 @@ impl Mixture {
         tasks: usize,
         coupling: impl Fn([usize; 3]) -> f64,
     ) -> Result<Self> {
-        let (latents, inputs) = (lengthscales.len(), lengthscales[0].len());
+        let latents = lengthscales.len();
+        let inputs = lengthscales[0].len();
         Ok(Self {
             kernel,
             scales: View::from_fn(space, "scales", Shape::right([latents, inputs]), |[q, input]| {
@@ -44,9 +45,12 @@ impl Mixture {
         columns: Option<&Cloud>,
         mut out: ViewMut<'_, f64, 2, AnyMemory>,
     ) -> Result<()> {
-        let (whole, columns) = (columns.is_some(), columns.unwrap_or(rows));
+        let whole = columns.is_some();
+        let columns = columns.unwrap_or(rows);
         let Self { kernel, scales, couplings } = self;
-        let (kernel, a, b) = (*kernel, &rows.coordinates, &columns.coordinates);
+        let kernel = *kernel;
+        let a = &rows.coordinates;
+        let b = &columns.coordinates;
         let fill = kernel!(|(i, j): (usize, Lanes<f64>)| {
             if !whole && j.first() + j.count() <= i {
                 return;

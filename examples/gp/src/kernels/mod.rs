@@ -23,7 +23,8 @@ pub struct Cloud {
 impl Cloud {
     /// Some of the points, in this order.
     pub fn new(space: &AnySpace, points: &Points, order: &[usize]) -> Result<Self> {
-        let (inputs, padded) = (points.inputs(), order.len() + PADDING);
+        let inputs = points.inputs();
+        let padded = order.len() + PADDING;
         let coordinate = |[input, at]: [usize; 2]| {
             order.get(at).map_or(0.0, |point| points.coordinates()[point * inputs + input])
         };

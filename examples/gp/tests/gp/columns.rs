@@ -12,7 +12,8 @@ const SOILS: [&str; 3] = ["clay", "loam", "sand"];
 /// Plots on 28 days of February 2024, whose yield is a wave plus 0, 3 or 1 by their soil.
 fn plots(date: impl Fn(usize) -> String) -> String {
     let row = |k: usize| {
-        let (day, soil) = (1 + k % 28, k % 3);
+        let day = 1 + k % 28;
+        let soil = k % 3;
         let crop = (day as f64 / 5.0).sin() + [0.0, 3.0, 1.0][soil] + (k * 7 % 5) as f64 / 100.0;
         format!("P{k},{},{},{crop:.4}\n", date(day), SOILS[soil])
     };

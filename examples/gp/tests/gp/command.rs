@@ -74,7 +74,8 @@ pub fn assert_near(found: &Value, expected: &Value) {
 fn eval_prints_the_keys_of_a_reference_case() {
     let expected =
         serde_json::from_slice(&fs::read(reference("lcm_ragged_n71/expected.json")).unwrap()).unwrap();
-    let (folder, arguments) = (folder(), "eval train.csv --params params.json --test test.csv");
+    let folder = folder();
+    let arguments = "eval train.csv --params params.json --test test.csv";
     assert_near(&json(&folder, &format!("{arguments} --backend serial")), &expected);
     assert!(printed(&folder, arguments)[0].contains("\nw_1_3 "));
 }
@@ -140,8 +141,8 @@ fn tasks_with_one_row_or_none_are_not_thrown_off() {
             .all(|note| notes.contains(note)),
         "{notes}"
     );
-    let (report, forecast) =
-        (serde_json::from_str::<Value>(&report).unwrap(), json(&folder, "predict model.json ask.csv"));
+    let report = serde_json::from_str::<Value>(&report).unwrap();
+    let forecast = json(&folder, "predict model.json ask.csv");
     let [mean, std] =
         ["mean", "std"].map(|key| serde_json::from_value::<Vec<f64>>(forecast[key].clone()).unwrap());
     assert!(
@@ -230,7 +231,8 @@ fn refusals_name_their_cause_and_write_nothing() {
 
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
-    let (folder, (reader, writer)) = (folder(), std::io::pipe().unwrap());
+    let folder = folder();
+    let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let output =
         program(&folder, "predict model-1.json twice.csv").stdout(Stdio::from(writer)).output().unwrap();

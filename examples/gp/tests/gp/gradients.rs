@@ -88,8 +88,8 @@ fn a_users_covariance_gives_what_the_built_in_one_does() -> Result<()> {
     assert_eq!(custom.parameters(), built_in.parameters());
     let results = |space: &AnySpace, covariance: &dyn Covariance| {
         let posterior = Posterior::new(space, covariance, &observations)?;
-        let (likelihood, prediction) =
-            (posterior.log_marginal_likelihood(), posterior.predict(test.points())?);
+        let likelihood = posterior.log_marginal_likelihood();
+        let prediction = posterior.predict(test.points())?;
         Result::<_>::Ok([vec![likelihood], prediction.mean, prediction.variance, posterior.into_gradient()?])
     };
     let expected = results(&serial(), &built_in)?;
@@ -105,7 +105,8 @@ fn a_users_covariance_gives_what_the_built_in_one_does() -> Result<()> {
 #[test]
 fn each_batch_of_predictions_is_in_its_place() -> Result<()> {
     let (observations, test) = (observations(1, [40, 1, 2], 0.1), observations(2, [1100, 1, 3], 0.0));
-    let (observations, test) = (observations.with_prior_means(vec![0.5, -1.0, 7.0])?, test.points());
+    let observations = observations.with_prior_means(vec![0.5, -1.0, 7.0])?;
+    let test = test.points();
     let covariance = Lcm::guess(3, 2, &observations)?;
     let posterior = Posterior::new(&serial(), &covariance, &observations)?;
     let all = posterior.predict(test)?;
@@ -172,7 +173,8 @@ fn too_many_observations_are_refused_with_their_size() -> Result<()> {
 #[test]
 fn parameters_that_do_not_suit_are_refused() -> Result<()> {
     let (one, two) = (observations(1, [9, 2, 1], 0.1), observations(1, [9, 2, 2], 0.1));
-    let (rbf, lcm) = (Stationary::guess(Kernel::Rbf, &one), Lcm::guess(2, 2, &two)?);
+    let rbf = Stationary::guess(Kernel::Rbf, &one);
+    let lcm = Lcm::guess(2, 2, &two)?;
     let cases: [(&dyn Covariance, _, _); 7] = [
         (&rbf, &two, "a point has task 1"),
         (

@@ -26,7 +26,8 @@ fn a_fit_is_the_same_on_each_number_of_ranks() {
         "twice.csv --bounds variance=1,1 --bounds lengthscale=1,1 --bounds noise=1e-30,1e-30",
     ] {
         let mut command = program(&folder, &format!("fit {fit} --json --out model.json"));
-        let ([expected, _], saved) = (outputs(&mut command), take_model());
+        let [expected, _] = outputs(&mut command);
+        let saved = take_model();
         for ranks in 1..=4 {
             let [found, told] = outputs(&mut on_ranks(ranks, &command));
             assert_eq!(found, expected, "`{fit}` on {ranks} ranks");
@@ -89,7 +90,8 @@ fn every_rank_gets_the_fit_of_one() -> einkorn_gp::Result<()> {
         return Ok(());
     }
     einkorn::distributed::run(|world| {
-        let (data, fit) = (observations(5, [20, 2, 1], 0.1), Fit::new().restarts(4).iterations(5));
+        let data = observations(5, [20, 2, 1], 0.1);
+        let fit = Fit::new().restarts(4).iterations(5);
         let [mut alone, mut divided] = [(); 2].map(|()| Stationary::guess(Kernel::Rbf, &data));
         let expected = fit.run(&serial(), &mut alone, &data, |_| ())?;
         let mut own = 0;

@@ -25,7 +25,8 @@ fn main() -> Result<()> {
     space.parallel_for("fill b", [0..k, 0..n], kernel!(|[l, j]| b[[l, j]] = f64::from(l <= j)))?;
 
     let [rows, columns, depth] = [m, n, k].map(|extent| extent as i32);
-    let (transa, transb) = (CUBLAS_OP_N, CUBLAS_OP_N);
+    let transa = CUBLAS_OP_N;
+    let transb = CUBLAS_OP_N;
     let config = GemmConfig {
         transa,
         transb,

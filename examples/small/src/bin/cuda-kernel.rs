@@ -31,7 +31,8 @@ fn main() -> Result<()> {
     let target = y.view_mut();
     external(&space, "saxpy", |call| {
         let (x, mut y) = (call.cuda_slice(&stream, &x)?, call.cuda_slice_mut(&stream, target)?);
-        let (count, a) = (n as i32, 2.0_f32);
+        let count = n as i32;
+        let a = 2.0_f32;
         let mut launch = stream.launch_builder(&saxpy);
         launch.arg(&count).arg(&a).arg(&x).arg(&mut y);
         // SAFETY: the arguments are the kernel's, and both slices have `n` elements.

@@ -68,9 +68,10 @@ fn simulate(
 ) -> einkorn::Result<Option<Plate>> {
     // The ghosts that no neighbour fills are the cold edges.
     let halo = Halo::faces(world, Blocks::new([n - 2; 2], world.size()), [1; 2])?;
-    let (mut u, mut next) =
-        (View::zeros(space, "u", halo.extents())?, View::zeros(space, "next", halo.extents())?);
-    let ([top, left], boundary) = (halo.block().map(|range| range.start), halo.rim());
+    let mut u = View::zeros(space, "u", halo.extents())?;
+    let mut next = View::zeros(space, "next", halo.extents())?;
+    let [top, left] = halo.block().map(|range| range.start);
+    let boundary = halo.rim();
     let heat_up =
         kernel!(|[i, j]| u[[i, j]] = initial((left + j) as f32 / n as f32, (top + i) as f32 / n as f32));
     space.parallel_for("heat up", halo.owned(), heat_up)?;
@@ -93,7 +94,8 @@ fn simulate(
 
 fn run(options: Options, world: &Communicator, out: &mut dyn Write) -> Result<()> {
     let picture = einkorn_cli::files::resolve(&options.picture)?;
-    let (space, n) = (options.backend.open_on(world)?, options.side as usize);
+    let space = options.backend.open_on(world)?;
+    let n = options.side as usize;
     let Some(inside) = simulate(world, &space, n, options.steps)? else { return Ok(()) };
     let mut u = View::zeros(&space, "u", [n, n])?;
     u.subview_mut([1..n - 1, 1..n - 1])?.copy_from(&inside)?;

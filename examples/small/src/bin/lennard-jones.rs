@@ -56,13 +56,17 @@ fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         (0.0..=0.3).contains(&options.jitter),
         "--jitter must be from 0 to 0.3, so that no two atoms meet"
     );
-    let (space, cells, jitter) = (options.backend.open()?, options.cells as usize, options.jitter);
-    let (n, spacing) = (4 * cells.pow(3), (4.0 / DENSITY).cbrt());
+    let space = options.backend.open()?;
+    let cells = options.cells as usize;
+    let jitter = options.jitter;
+    let n = 4 * cells.pow(3);
+    let spacing = (4.0 / DENSITY).cbrt();
     let side = cells as f64 * spacing;
     let cube = Cube { side, bins: (side / CUTOFF) as u32 };
 
     let mut x = View::from_fn(&space, "x", [n], |[atom]| {
-        let (cell, site) = ([atom / 4 / cells / cells, atom / 4 / cells % cells, atom / 4 % cells], atom % 4);
+        let cell = [atom / 4 / cells / cells, atom / 4 / cells % cells, atom / 4 % cells];
+        let site = atom % 4;
         [0, 1, 2].map(|axis| {
             let half = if site == 3 || site == axis { 0.0 } else { 0.5 };
             (cell[axis] as f64 + half) * spacing + jitter * ((3 * atom + axis).pow(2) as f64).sin()
@@ -83,7 +87,9 @@ fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     // Each atom sums its own force, so no two write one element. Each pair is met twice.
     let mut forces = View::<[f64; 3], 1, _>::zeros(&space, "forces", [n])?;
     let interact = kernel!(|i| {
-        let (own, mut force, mut energy) = (x[i], [0.0; 3], 0.0);
+        let own = x[i];
+        let mut force = [0.0; 3];
+        let mut energy = 0.0;
         for near in 0..27 {
             let bin = cube.bin(own, [near / 9 - 1, near / 3 % 3 - 1, near % 3 - 1]);
             for j in starts[bin]..starts[bin + 1] {

@@ -28,13 +28,15 @@ const SCALAR: f64 = 0.4;
 const KERNELS: [(&str, usize); 5] = [("copy", 2), ("mul", 2), ("add", 3), ("triad", 3), ("dot", 2)];
 
 fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let (space, n) = (options.backend.open()?, options.size);
+    let space = options.backend.open()?;
+    let n = options.size;
     let mut expected = [0.1, 0.2, 0.0];
     let mut a = View::from_elem(&space, "a", [n], expected[0])?;
     let mut b = View::from_elem(&space, "b", [n], expected[1])?;
     let mut c = View::from_elem(&space, "c", [n], expected[2])?;
 
-    let (mut best, mut dot) = ([f64::INFINITY; 5], 0.0);
+    let mut best = [f64::INFINITY; 5];
+    let mut dot = 0.0;
     for _ in 0..options.times {
         for (best, (name, _)) in best.iter_mut().zip(KERNELS) {
             let start = Instant::now();

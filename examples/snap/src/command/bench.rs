@@ -81,8 +81,10 @@ fn profile(options: &Options, model: &Model, crystal: &Structure) -> Result<BTre
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let (stem, steps) = (std::path::absolute(Potential::locate(POTENTIAL)?)?, options.steps);
-    let (model, space) = (Model::new(Potential::find(&stem)?), options.backend.open()?);
+    let stem = std::path::absolute(Potential::locate(POTENTIAL)?)?;
+    let steps = options.steps;
+    let model = Model::new(Potential::find(&stem)?);
+    let space = options.backend.open()?;
     let mut crystal = Structure::bcc("W", SPACING, options.cells).context("--cells")?;
     crystal.draw_velocities(TEMPERATURE, SEED)?;
     let atoms = crystal.atoms.len();
@@ -96,13 +98,16 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     let mut dynamics = set_up(&space, &model, &crystal)?;
     let progress = Progress::new(format!("{steps} steps"), steps);
-    let (first, start) = (dynamics.thermo()?, Instant::now());
+    let first = dynamics.thermo()?;
+    let start = Instant::now();
     for _ in 1..steps {
         dynamics.advance()?;
         progress.advance(1);
     }
     dynamics.run(1)?;
-    let (last, seconds, rebuilds) = (dynamics.thermo()?, start.elapsed().as_secs_f64(), dynamics.rebuilds());
+    let last = dynamics.thermo()?;
+    let seconds = start.elapsed().as_secs_f64();
+    let rebuilds = dynamics.rebuilds();
     drop((dynamics, progress));
 
     let report = Report {

@@ -27,7 +27,8 @@ impl Ghosts {
         regions: &Regions,
         own: &[Particle],
     ) -> Result<(Self, Vec<(Vector, u32)>)> {
-        let (mut lent, mut starts) = (vec![Vec::new(); world.size()], vec![0]);
+        let mut lent = vec![Vec::new(); world.size()];
+        let mut starts = vec![0];
         let mut copies = Vec::new();
         for (atom, particle) in (0_u32..).zip(own) {
             for rank in regions.watchers(particle.position).into_iter().filter(|&rank| rank != world.rank()) {

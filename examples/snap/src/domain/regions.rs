@@ -41,7 +41,8 @@ impl Axis {
 
     /// The slabs within reach of a position or of its images.
     fn near(&self, position: Vector) -> Vec<usize> {
-        let (at, mut slabs) = (self.coordinate(position), Vec::new());
+        let at = self.coordinate(position);
+        let mut slabs = Vec::new();
         let (low, high) = (at - self.reach, at + self.reach);
         slabs.extend(self.slab(low)..=self.slab(high));
         if self.periodic && low <= 0.0 {

@@ -51,7 +51,8 @@ impl Dynamics {
     fn drift(&mut self) -> Result<(f64, f64)> {
         let Self { calculator, world, bodies, velocities, .. } = self;
         let Calculator { space, positions, forces, neighbours, .. } = calculator;
-        let (dt, anchors) = (self.dt, &neighbours.anchors);
+        let dt = self.dt;
+        let anchors = &neighbours.anchors;
         let heated = self.thermostat.is_some();
         let bath = self.thermostat.map_or(Bath::default(), |thermostat| thermostat.bath(dt, self.step));
         let drift = kernel!(|atom| {

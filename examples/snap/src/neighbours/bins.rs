@@ -59,7 +59,8 @@ impl Bins {
 
     pub fn sort(&mut self, space: &AnySpace, grid: Grid, positions: &Array<Vector, 1>) -> Result<()> {
         let Self { homes, shifts, starts, members, arrivals, tickets } = self;
-        let (atoms, buckets) = (positions.len(), starts.len() - 1);
+        let atoms = positions.len();
+        let buckets = starts.len() - 1;
 
         starts.fill(0)?;
         let sizes = starts.atomic();

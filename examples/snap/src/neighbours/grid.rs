@@ -29,9 +29,11 @@ pub struct Grid([Axis; 3]);
 
 impl Grid {
     pub fn new(cell: &Cell, range: f64) -> Result<Self> {
-        let (width, reciprocal) = (range + MARGIN, cell.reciprocal());
+        let width = range + MARGIN;
+        let reciprocal = cell.reciprocal();
         let axes = [0, 1, 2].map(|axis| {
-            let (vector, periodic) = (Vector(cell.vectors()[axis]), cell.periodic()[axis]);
+            let vector = Vector(cell.vectors()[axis]);
+            let periodic = cell.periodic()[axis];
             let open = Axis {
                 vector,
                 reciprocal: reciprocal[axis],
@@ -67,7 +69,8 @@ impl Grid {
 impl Grid {
     /// The bin of a position, and the shift that takes it into the cell.
     pub fn home(&self, position: Vector) -> ([i32; 3], Vector) {
-        let (mut bin, mut shift) = ([0; 3], Vector::ZERO);
+        let mut bin = [0; 3];
+        let mut shift = Vector::ZERO;
         for k in 0..3 {
             let axis = self.0[k];
             let coordinate = position.dot(axis.reciprocal);
@@ -89,7 +92,8 @@ impl Grid {
 
     /// One of the stencil's bins around `home`, and the number of the image that it is in.
     pub fn around(&self, home: [i32; 3], mut place: i32) -> ([i32; 3], u16) {
-        let (mut bin, mut image) = (home, 0);
+        let mut bin = home;
+        let mut image = 0;
         for k in 0..3 {
             let axis = self.0[k];
             let side = 2 * axis.reach + 1;

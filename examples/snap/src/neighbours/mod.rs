@@ -73,7 +73,8 @@ pub struct Neighbours {
 impl Neighbours {
     /// Empty lists, for atoms of these elements.
     pub fn new(space: &AnySpace, cell: &Cell, elements: &[u32], range: f64) -> Result<Self> {
-        let (grid, atoms) = (Grid::new(cell, range)?, elements.len());
+        let grid = Grid::new(cell, range)?;
+        let atoms = elements.len();
         let shifts = grid.shifts();
         let site = |[atom]: [usize; 1]| Site { position: Vector::ZERO, element: elements[atom] };
         let lists = Lists {
@@ -82,8 +83,8 @@ impl Neighbours {
             counts: View::zeros(space, "neighbour counts", [atoms])?,
             neighbours: View::zeros(space, "neighbours", [atoms, 0])?,
         };
-        let (returns, anchors) =
-            (View::zeros(space, "returns", [atoms, 0])?, View::zeros(space, "anchors", [atoms])?);
+        let returns = View::zeros(space, "returns", [atoms, 0])?;
+        let anchors = View::zeros(space, "anchors", [atoms])?;
         Ok(Self {
             lists,
             returns,
@@ -131,7 +132,8 @@ impl Neighbours {
 
     /// Keeps the lists, for atoms that have moved less than half the skin.
     pub fn follow(&mut self, space: &AnySpace, positions: &Array<Vector, 1>) -> Result<()> {
-        let (sites, shifts) = (&mut self.lists.sites, &self.bins.shifts);
+        let sites = &mut self.lists.sites;
+        let shifts = &self.bins.shifts;
         let follow = kernel!(|atom| sites[atom].position = positions[atom] + shifts[atom]);
         Ok(space.parallel_for("follow", 0..positions.len(), follow)?)
     }
@@ -155,9 +157,14 @@ impl Neighbours {
     /// Fills the lists as far as they have room, and gives the length of the longest.
     fn search(&mut self, space: &AnySpace) -> Result<usize> {
         let Self { lists: Lists { sites, shifts, counts, neighbours }, grid, bins, range, .. } = self;
-        let (grid, range, bins, own_image) = (*grid, *range, &*bins, (shifts.len() / 2) as u16);
+        let grid = *grid;
+        let range = *range;
+        let bins = &*bins;
+        let own_image = (shifts.len() / 2) as u16;
         let search = kernel!(|atom| {
-            let (site, mut count, mut place) = (sites[atom], 0, 0);
+            let site = sites[atom];
+            let mut count = 0;
+            let mut place = 0;
             while place < grid.stencil() && count <= MAX_NEIGHBOURS {
                 let (bin, image) = grid.around(bins.homes[atom], place);
                 let (start, end) = bins.run(bin);
@@ -184,7 +191,8 @@ impl Neighbours {
         let last_image = (shifts.len() - 1) as u16;
         let pair_up = kernel!(|[atom, slot]| if slot < counts[atom] as usize {
             let there = neighbours[[atom, slot]];
-            let (back, mut found) = (Neighbour { atom: atom as u32, image: last_image - there.image }, 0);
+            let back = Neighbour { atom: atom as u32, image: last_image - there.image };
+            let mut found = 0;
             while neighbours[[there.atom as usize, found]] != back {
                 found += 1;
             }

@@ -46,14 +46,16 @@ pub fn parse(text: &Text, parameters: &Parameters) -> Result<Vec<Species>> {
         1 + components + if parameters.quadraticflag { components * (components + 1) / 2 } else { 0 };
     if count != wanted {
         let Parameters { twojmax, channels, quadraticflag, .. } = *parameters;
-        let (quadratic, chemical) = (u8::from(quadraticflag), u8::from(channels > 1));
+        let quadratic = u8::from(quadraticflag);
+        let chemical = u8::from(channels > 1);
         return Err(line.error(format!(
             "there are {count} coefficients for each element, but twojmax {twojmax}, quadraticflag {quadratic} and \
              chemflag {chemical} need {wanted}"
         )));
     }
 
-    let (mut lines, mut all) = (text.statements().skip(1), Vec::<Species>::new());
+    let mut lines = text.statements().skip(1);
+    let mut all = Vec::<Species>::new();
     for element in 1..=elements {
         let ended = || text.error_at_end(format!("the file ends before element {element} of {elements}"));
         let line = lines.next().ok_or_else(ended)?;
@@ -84,7 +86,8 @@ pub fn parse(text: &Text, parameters: &Parameters) -> Result<Vec<Species>> {
 fn heading(line: Line<'_>, parameters: &Parameters) -> Result<Species> {
     let [symbol, radius, weight] = line.exactly("an element's symbol, radius and weight")?;
     let radius = line.positive(radius, "the radius")?;
-    let (cutoff, rmin0) = (2.0 * radius * parameters.rcutfac, parameters.rmin0);
+    let cutoff = 2.0 * radius * parameters.rcutfac;
+    let rmin0 = parameters.rmin0;
     if cutoff <= rmin0 || cutoff > MAX_CUTOFF {
         return Err(line.error(format!(
             "this radius gives a cutoff of {cutoff} Å, which must be above rmin0 ({rmin0}) and at most {MAX_CUTOFF}"

@@ -54,7 +54,8 @@ impl<'a> Settings<'a> {
     fn new(text: &'a Text, elements: usize) -> Result<Self> {
         let setting = |line: Line<'a>| {
             let words = line.words();
-            let (keyword, given) = (words[0], words.len() - 1);
+            let keyword = words[0];
+            let given = words.len() - 1;
             if !KEYWORDS.contains(&keyword) {
                 let known = KEYWORDS.join(", ");
                 return Err(

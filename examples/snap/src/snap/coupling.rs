@@ -19,7 +19,8 @@ impl Terms {
         tile: usize,
         atom: Lanes<f64>,
     ) -> Complexes {
-        let (entry, mut z) = (coupling.entries as usize + place, Complexes::ZERO);
+        let entry = coupling.entries as usize + place;
+        let mut z = Complexes::ZERO;
         let start = self.starts[entry] as usize;
         let terms = self.list.window(start, self.starts[entry + 1] as usize - start);
         for k in 0..terms.len() {
@@ -34,11 +35,14 @@ impl Terms {
 
 impl Chunk {
     pub fn bispectrum(&mut self, space: &AnySpace, tables: &Tables) -> Result<()> {
-        let (components, everywhere) = (self.each(tables.components.len()), tables.is_in_every_channel());
-        let (Self { elements, u, b, .. }, bzero) = (self, f64::from(tables.parameters.bzeroflag));
+        let components = self.each(tables.components.len());
+        let everywhere = tables.is_in_every_channel();
+        let Self { elements, u, b, .. } = self;
+        let bzero = f64::from(tables.parameters.bzeroflag);
         let contract = kernel!(|(tile, m, atom): (usize, usize, Lanes<f64>)| {
             let component = tables.components[m];
-            let (j, mut sum) = (component.coupling.level as usize, Reals::ZERO);
+            let j = component.coupling.level as usize;
+            let mut sum = Reals::ZERO;
             for q in 0..j / 2 + 1 {
                 for p in 0..if 2 * q < j { j + 1 } else { q + 1 } {
                     let z = tables.terms.couple(component.coupling, q * (j + 1) + p, &u, tile, atom);
@@ -46,7 +50,8 @@ impl Chunk {
                     sum = third.dot(z.scaled(multiplicity(j, p, q)), sum);
                 }
             }
-            let ([e1, e2, e3], own) = (component.channels, elements[[tile, atom]]);
+            let [e1, e2, e3] = component.channels;
+            let own = elements[[tile, atom]];
             let alone = (own.simd_eq(e1) & own.simd_eq(e2) & own.simd_eq(e3)).cast::<f64>();
             let isolated = alone.select(Reals::splat(bzero), bzero * f64::from(everywhere));
             b[[tile, m, atom]] = (sum / (j + 1) as f64 - isolated) * component.norm;
@@ -80,9 +85,11 @@ impl Chunk {
 
     /// Y, scaled so that its product with a neighbour's polynomials is that with the whole matrices.
     pub fn adjoint(&mut self, space: &AnySpace, tables: &Tables) -> Result<()> {
-        let (entries, Self { u, weights, y, .. }) = (self.each(tables.targets.len()), self);
+        let entries = self.each(tables.targets.len());
+        let Self { u, weights, y, .. } = self;
         let couple = kernel!(|(tile, entry, atom): (usize, usize, Lanes<f64>)| {
-            let (target, mut sum) = (tables.targets[entry], Complexes::ZERO);
+            let target = tables.targets[entry];
+            let mut sum = Complexes::ZERO;
             for coupling in target.couplings[0] as usize..target.couplings[1] as usize {
                 let z =
                     tables.terms.couple(tables.couplings[coupling], target.place as usize, &u, tile, atom);

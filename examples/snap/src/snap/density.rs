@@ -13,7 +13,8 @@ use crate::Result;
 impl Chunk {
     /// Sums the neighbours' polynomials. Each index has one column of its atoms, so nothing is atomic.
     pub fn expand(&mut self, space: &AnySpace, twojmax: usize) -> Result<()> {
-        let ([tiles, channels, _, lanes], Self { counts, points, columns, .. }) = (self.slots(), self);
+        let [tiles, channels, _, lanes] = self.slots();
+        let Self { counts, points, columns, .. } = self;
         let expand = kernel!(|(tile, channel, q, atom): (usize, usize, usize, Lanes<f64>)| {
             let top = specialize(twojmax);
             for part in 2 * level_start(2 * q)..2 * level_start(top + 1) {
@@ -61,12 +62,14 @@ impl Chunk {
 
     /// Normalises the sums, adds each atom's own term, and mirrors the columns, so that coupling needs no branch.
     pub fn unfold(&mut self, space: &AnySpace, tables: &Tables) -> Result<()> {
-        let (entries, everywhere) = (self.each(tables.unfoldings.len()), tables.is_in_every_channel());
+        let entries = self.each(tables.unfoldings.len());
+        let everywhere = tables.is_in_every_channel();
         let Self { elements, columns, u, .. } = self;
         let unfold = kernel!(|(tile, entry, atom): (usize, usize, Lanes<f64>)| {
             let unfolding = tables.unfoldings[entry];
             let [channel, q, place] = unfolding.source;
-            let (q, part) = (q as usize, 2 * place as usize);
+            let q = q as usize;
+            let part = 2 * place as usize;
             let mut re = columns[[tile, channel as usize, q, part, atom]] * unfolding.factors[0];
             if unfolding.diagonal {
                 let own = elements[[tile, atom]].simd_eq(channel).cast::<f64>();

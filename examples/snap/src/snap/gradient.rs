@@ -23,7 +23,8 @@ struct Sums {
 #[device]
 impl Sums {
     fn gradient(self, point: Point) -> [Reals; 3] {
-        let (Rotation { a, b }, spin) = (point.rotation(), Complexes { re: Reals::ZERO, im: self.spin });
+        let Rotation { a, b } = point.rotation();
+        let spin = Complexes { re: Reals::ZERO, im: self.spin };
         let by_a = (spin * a).plus_product(self.tilt.scaled(-1.0), b);
         let by_b = (spin * b.conjugate()).plus_product(self.tilt, a.conjugate());
         // F's derivatives by `g x`, `g y` and `g z`.
@@ -38,14 +39,18 @@ impl Sums {
 
 impl Chunk {
     pub fn differentiate(&mut self, space: &AnySpace, twojmax: usize) -> Result<()> {
-        let (slots, Self { counts, points, y, gradients, .. }) = (self.slots(), self);
+        let slots = self.slots();
+        let Self { counts, points, y, gradients, .. } = self;
         let per_channel = y.extent(1) / counts.extent(1);
         let contract = kernel!(|(tile, channel, slot, atom): (usize, usize, usize, Lanes<f64>)| {
             if counts[[tile, channel, atom]].reduce_max() as usize <= slot {
                 return;
             }
-            let (top, point) = (specialize(twojmax), Point::load(&points, [tile, channel, slot], atom));
-            let (rotation, mut column, mut entry) = (point.rotation(), EMPTY, (channel * per_channel) as u32);
+            let top = specialize(twojmax);
+            let point = Point::load(&points, [tile, channel, slot], atom);
+            let rotation = point.rotation();
+            let mut column = EMPTY;
+            let mut entry = (channel * per_channel) as u32;
             let mut sums = Sums { value: Reals::ZERO, spin: Reals::ZERO, tilt: Complexes::ZERO };
             for q in 0..top / 2 + 1 {
                 column[0] = Complexes { re: Reals::splat(1.0), im: Reals::ZERO };
@@ -57,17 +62,17 @@ impl Chunk {
                     if j >= 2 * q {
                         // One check serves the level, whose loads can then be in flight together.
                         assert!(entry as usize + j < y.extent(1));
-                        let (mut below, mut p, last) = (Complexes::ZERO, 0.0, j as u32 as f64);
+                        let mut below = Complexes::ZERO;
+                        let mut p = 0.0;
+                        let last = j as u32 as f64;
                         #[unroll]
                         for row in 0..j + 1 {
-                            let (adjoint, own) =
-                                (Complexes::load(&y, tile, entry as usize + row, atom), column[row]);
+                            let adjoint = Complexes::load(&y, tile, entry as usize + row, atom);
+                            let own = column[row];
                             let above =
                                 if row < j { column[row + 1].scaled(p + 1.0) } else { Complexes::ZERO };
-                            let (lowered, raised) = (
-                                above.plus_scaled(p - last - 1.0, below),
-                                above.plus_scaled(last + 1.0 - p, below),
-                            );
+                            let lowered = above.plus_scaled(p - last - 1.0, below);
+                            let raised = above.plus_scaled(last + 1.0 - p, below);
                             sums.value = adjoint.dot(own, sums.value);
                             sums.spin = adjoint.cross(own.scaled(last - 2.0 * p), sums.spin);
                             sums.tilt = Complexes {

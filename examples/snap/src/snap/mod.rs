@@ -97,7 +97,8 @@ impl Chunk {
 
     /// The largest that fits the space's budget, of those that divide the atoms evenly.
     fn fitted(space: &AnySpace, tables: &Tables, atoms: usize, slots: usize) -> Result<Self> {
-        let (info, gpu) = (space.info(), is_gpu(space.info()));
+        let info = space.info();
+        let gpu = is_gpu(space.info());
         let [kib, waves] = TUNABLES.get(space, atoms, [if gpu { GPU_KIB } else { CPU_KIB }, 1])?;
         let wave = info.wave_width.unwrap_or(if gpu { 32 } else { 8 });
         let width = waves * wave.max(Lanes::<f64>::width_on(space));
@@ -111,7 +112,8 @@ impl Chunk {
             pairs + one.columns.len() + one.u.len() + one.y.len() + 2 * one.b.len() + one.weights.len();
         let room = info.memory.filter(|_| gpu).map_or(usize::MAX, |memory| memory as usize / 8);
         let budget = room.min((kib << 10) * info.compute_units);
-        let (tiles, most) = (atoms.div_ceil(one.width), (budget / (8 * words)).max(1));
+        let tiles = atoms.div_ceil(one.width);
+        let most = (budget / (8 * words)).max(1);
         Self::new(space, tables, [tiles.div_ceil(tiles.div_ceil(most)), width], slots)
     }
 
@@ -158,7 +160,8 @@ impl Snap {
         if atoms == 0 {
             return Ok(());
         }
-        let (Self { tables, bonds, chunk }, slots) = (self, lists.neighbours.extent(1));
+        let Self { tables, bonds, chunk } = self;
+        let slots = lists.neighbours.extent(1);
         let kept = chunk.take().filter(|chunk| chunk.origins.extent(2) == slots && chunk.atoms.end == atoms);
         let chunk = chunk.insert(kept.map_or_else(|| Chunk::fitted(space, tables, atoms, slots), Ok)?);
         let size = chunk.elements.len();

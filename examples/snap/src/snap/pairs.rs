@@ -93,11 +93,15 @@ impl Chunk {
     /// Packs each atom's neighbours within the cutoff, channel by channel. Only the count runs along an atom's list,
     /// since a few thousand atoms cannot fill a GPU.
     pub fn select(&mut self, space: &AnySpace, bonds: &Bonds, lists: &Lists) -> Result<()> {
-        let (tiles, width, first, end) = (self.tiles(), self.width, self.atoms.start, self.atoms.end);
-        let (packed, Self { elements, counts, channels, places, origins, kinds, separations, .. }) =
-            (self.slots(), self);
+        let tiles = self.tiles();
+        let width = self.width;
+        let first = self.atoms.start;
+        let end = self.atoms.end;
+        let packed = self.slots();
+        let Self { elements, counts, channels, places, origins, kinds, separations, .. } = self;
         let classify = kernel!(|[tile, slot, lane]| {
-            let (atom, mut channel) = (first + tile * width + lane, NO_CHANNEL);
+            let atom = first + tile * width + lane;
+            let mut channel = NO_CHANNEL;
             if atom < end && slot < lists.counts[atom] as usize {
                 let (d, other) = lists.reach(atom, slot);
                 let cutoff = bonds.cutoffs[lists.sites[atom].element as usize * bonds.elements + other];
@@ -143,8 +147,10 @@ impl Chunk {
 
     /// Maps each onto the 3-sphere. A lane whose atom has fewer than others gets a point of no weight.
     pub fn project(&mut self, space: &AnySpace, parameters: &Parameters, bonds: &Bonds) -> Result<()> {
-        let (slots, &Parameters { rfac0, rmin0, switchflag, .. }) = (self.slots(), parameters);
-        let (Self { counts, kinds, separations, points, .. }, inner) = (self, parameters.inner.is_some());
+        let slots = self.slots();
+        let &Parameters { rfac0, rmin0, switchflag, .. } = parameters;
+        let Self { counts, kinds, separations, points, .. } = self;
+        let inner = parameters.inner.is_some();
         let project = kernel!(|(tile, channel, slot, atom): (usize, usize, usize, Lanes<f64>)| {
             let live = counts[[tile, channel, atom]].simd_gt(slot as u32).cast::<f64>();
             if !live.any() {
@@ -154,11 +160,13 @@ impl Chunk {
             for axis in 0..3 {
                 d[axis] = live.select(separations[[tile, channel, slot, axis, atom]], 1.0);
             }
-            let (r, kind) =
-                ((d[0] * d[0] + d[1] * d[1] + d[2] * d[2]).sqrt(), kinds[[tile, channel, slot, atom]]);
-            let (inverse, pace) = (1.0 / r, PI / (Simd::gather(&bonds.cutoffs, kind) - rmin0));
+            let r = (d[0] * d[0] + d[1] * d[1] + d[2] * d[2]).sqrt();
+            let kind = kinds[[tile, channel, slot, atom]];
+            let inverse = 1.0 / r;
+            let pace = PI / (Simd::gather(&bonds.cutoffs, kind) - rmin0);
 
-            let (mut weight, mut slope) = (live.select(Simd::gather(&bonds.weights, kind), 0.0), Reals::ZERO);
+            let mut weight = live.select(Simd::gather(&bonds.weights, kind), 0.0);
+            let mut slope = Reals::ZERO;
             if switchflag {
                 let (factor, derivative) = fade(pace * (r - rmin0));
                 (weight, slope) = (weight * factor, weight * derivative * pace);
@@ -171,7 +179,8 @@ impl Chunk {
 
             let kappa = rfac0 * pace;
             let (sine, cosine) = ((kappa * (r - rmin0)).sin(), (kappa * (r - rmin0)).cos());
-            let (g, cosine) = (sine.abs() * inverse, sine.simd_lt(0.0).select(-cosine, cosine));
+            let g = sine.abs() * inverse;
+            let cosine = sine.simd_lt(0.0).select(-cosine, cosine);
             let slopes = [-(kappa * g), (kappa * cosine - g) * inverse * inverse, slope * inverse];
             let fields = Point { d, cosine, g, weight, slopes }.fields();
             #[unroll]

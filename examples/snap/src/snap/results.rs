@@ -14,7 +14,9 @@ impl Chunk {
         let mut own = all.subview_mut((self.atoms.clone(), ..))?;
         let slots = [0..self.atoms.len(), 0..self.channels.extent(1)];
         let store = kernel!(|[atom, slot]| {
-            let (tile, lane, mut gradient) = (atom / self.width, atom % self.width, Vector::ZERO);
+            let tile = atom / self.width;
+            let lane = atom % self.width;
+            let mut gradient = Vector::ZERO;
             let channel = self.channels[[tile, slot, lane]];
             if channel != NO_CHANNEL {
                 let place = self.places[[tile, slot, lane]] as usize;
@@ -28,10 +30,12 @@ impl Chunk {
     }
 
     pub fn store_energies(&self, space: &AnySpace, tables: &Tables, all: &mut Array<f64, 1>) -> Result<()> {
-        let (mut energies, everywhere) = (all.subview_mut(self.atoms.clone())?, tables.is_in_every_channel());
+        let mut energies = all.subview_mut(self.atoms.clone())?;
+        let everywhere = tables.is_in_every_channel();
         let store = kernel!(|atom| {
             let (tile, lane) = (atom / self.width, atom % self.width);
-            let (element, mut sum) = (self.elements[[tile, lane]], 0.0);
+            let element = self.elements[[tile, lane]];
+            let mut sum = 0.0;
             if tables.parameters.quadraticflag {
                 for m in 0..tables.components.len() {
                     let mean_slope =

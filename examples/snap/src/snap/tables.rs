@@ -155,7 +155,8 @@ impl<'a> Indexer<'a> {
 
     /// The three matrices of each component, in LAMMPS' order.
     fn matrices(&self) -> impl Iterator<Item = [Matrix; 3]> + use<'a> {
-        let (parameters, n) = (self.parameters, self.parameters.channels);
+        let parameters = self.parameters;
+        let n = self.parameters.channels;
         let each = move |k: usize| {
             parameters
                 .triples()
@@ -178,7 +179,8 @@ impl<'a> Indexer<'a> {
 
     /// Lists the terms of the half of Z that the mirror rule does not give.
     fn add_terms(&mut self, (levels @ [j1, j2, j], squared): ([usize; 3], bool)) -> u32 {
-        let (first, h) = (self.starts.len() as u32 - 1, (j1 + j2 - j) / 2);
+        let first = self.starts.len() as u32 - 1;
+        let h = (j1 + j2 - j) / 2;
         let joined = |p: usize| {
             let all = (0..=j1).map(|p1| (p1, clebsch_gordan(levels, p, p1)));
             all.filter(|&(_, factor)| factor != 0.0).map(|(p1, factor)| (p1, p + h - p1, factor)).collect()
@@ -250,7 +252,8 @@ impl<'a> Indexer<'a> {
 
     /// `receivers` has the matrix that each coupling adds to.
     fn targets(&self, receivers: &[Matrix]) -> Vec<Target> {
-        let (mut targets, &Parameters { twojmax, channels, .. }) = (Vec::new(), self.parameters);
+        let mut targets = Vec::new();
+        let &Parameters { twojmax, channels, .. } = self.parameters;
         for channel in 0..channels {
             for (q, j) in (0..=twojmax / 2).flat_map(|q| (2 * q..=twojmax).map(move |j| (q, j))) {
                 let [start, end] = [channel, channel + 1]

@@ -87,7 +87,8 @@ impl Dump {
             let line = lines.expect("an atom")?;
             let words = line.words();
             if words.len() != columns.count {
-                let (wanted, found) = (columns.count, words.len());
+                let wanted = columns.count;
+                let found = words.len();
                 return Err(line.error(format!("an atom needs {wanted} columns, but this line has {found}")));
             }
             let id =
@@ -135,7 +136,8 @@ struct Bounds {
 impl Bounds {
     /// From the item's line on.
     fn parse(lines: &mut Lines) -> Result<Self> {
-        let (line, words) = (lines.line().number, lines.line().words());
+        let line = lines.line().number;
+        let words = lines.line().words();
         let width = if words.contains(&"abc") { 4 } else { 2 + usize::from(words.contains(&"xy")) };
         let is_flag = |word: &&&str| word.len() == 2 && word.chars().all(|side| "pfsm".contains(side));
         let flags: Vec<_> = words.iter().filter(is_flag).map(|&flag| flag == "pp").collect();

@@ -14,7 +14,8 @@ pub struct Header(Vec<(String, String)>);
 impl Header {
     /// A plain XYZ file has free text here, which gives keys that mean nothing.
     pub fn parse(line: Line<'_>) -> Result<Self> {
-        let (mut rest, mut pairs) = (line.text.chars().peekable(), Vec::<(String, String)>::new());
+        let mut rest = line.text.chars().peekable();
+        let mut pairs = Vec::<(String, String)>::new();
         while skip_blanks(&mut rest).is_some() {
             let key = item(&mut rest, true).0;
             if skip_blanks(&mut rest) != Some('=') {
@@ -70,7 +71,8 @@ fn item(rest: &mut Peekable<Chars<'_>>, is_key: bool) -> (String, bool) {
     let pairs: &[_] =
         if is_key { &[('"', '"')] } else { &[('"', '"'), ('\'', '\''), ('{', '}'), ('[', ']')] };
     let enclosure = pairs.iter().find(|pair| rest.next_if_eq(&pair.0).is_some());
-    let (mut text, mut depth) = (String::new(), 1_usize);
+    let mut text = String::new();
+    let mut depth = 1_usize;
     while let Some(c) = rest.next_if(|&c| enclosure.is_some() || !(c.is_whitespace() || (is_key && c == '=')))
     {
         match enclosure {

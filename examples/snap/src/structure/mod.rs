@@ -93,7 +93,8 @@ impl Structure {
         let side = spacing * cells as f64;
         let cell = Cell::new([[side, 0.0, 0.0], [0.0, side, 0.0], [0.0, 0.0, side]], [true; 3])?;
         let atom = |atom: usize| {
-            let (cube, centre) = (atom / 2, 0.5 * (atom % 2) as f64);
+            let cube = atom / 2;
+            let centre = 0.5 * (atom % 2) as f64;
             let corner = [cube % cells, cube / cells % cells, cube / (cells * cells)];
             Atom::new(symbol, corner.map(|index| spacing * (index as f64 + centre)))
         };

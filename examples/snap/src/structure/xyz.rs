@@ -43,7 +43,8 @@ pub fn parse(request: Request<'_>, lines: &mut Lines) -> Result<Parsed> {
     let first = lines.expect("the number of atoms")?;
     let count = atom_count(first, first.text)?;
     lines.advance()?;
-    let (reader, second) = (request.reader, lines.line());
+    let reader = request.reader;
+    let second = lines.line();
     let header = Header::parse(second)?;
     let cell = cell(reader, second, &header)?;
     let columns = Columns::new(request, second, &header)?;
@@ -112,7 +113,8 @@ fn flag(line: Line<'_>, word: &str, what: &str) -> Result<bool> {
 }
 
 fn cell(reader: &Reader, line: Line<'_>, header: &Header) -> Result<Cell> {
-    let (lattice, mut vectors) = (header.list("Lattice"), [[0.0; 3]; 3]);
+    let lattice = header.list("Lattice");
+    let mut vectors = [[0.0; 3]; 3];
     if let Some(words) = &lattice {
         if words.len() != 9 {
             return Err(line.error(format!("`Lattice` needs 9 numbers in quotes, but has {}", words.len())));
@@ -176,7 +178,8 @@ impl Columns {
         let (triples, []) = parts.as_chunks::<3>() else {
             return Err(line.error("`Properties` must be triples of name:type:count"));
         };
-        let (mut properties, mut count) = (Vec::new(), 0);
+        let mut properties = Vec::new();
+        let mut count = 0;
         for &[name, kind, width] in triples {
             let width: usize = line.integer(width, "a count in `Properties`")?;
             if !matches!(kind, "S" | "I" | "R" | "L") || width > MAX_COLUMNS {

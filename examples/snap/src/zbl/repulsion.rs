@@ -24,7 +24,8 @@ impl Repulsion {
     pub fn new(a: f64, b: f64, inner: f64, outer: f64) -> Self {
         let decay = (a.powf(0.23) + b.powf(0.23)) / 0.46850;
         let plain = Self { strength: COULOMB * (a * b), decay, inner, outer, switch: [0.0; 3] };
-        let ([value, slope, curvature], width) = (plain.screened(outer), outer - inner);
+        let [value, slope, curvature] = plain.screened(outer);
+        let width = outer - inner;
         if width == 0.0 {
             return Self { switch: [-value, 0.0, 0.0], ..plain };
         }
@@ -47,13 +48,15 @@ impl Repulsion {
             let term = amplitude * (-rate * r).exp();
             sums = [sums[0] + term, sums[1] - rate * term, sums[2] + rate * rate * term];
         }
-        let (coulomb, slope) = (self.strength / r, sums[1] - sums[0] / r);
+        let coulomb = self.strength / r;
+        let slope = sums[1] - sums[0] / r;
         [coulomb * sums[0], coulomb * slope, coulomb * (sums[2] - 2.0 * slope / r)]
     }
 
     /// The pair's energy below `outer`, and its derivative divided by the distance.
     pub fn at(self, r: f64) -> (f64, f64) {
-        let ([value, slope, _], [constant, cubic, quartic]) = (self.screened(r), self.switch);
+        let [value, slope, _] = self.screened(r);
+        let [constant, cubic, quartic] = self.switch;
         let t = (r - self.inner).max(0.0);
         (
             value + constant + t * t * t * (cubic + t * quartic),

@@ -58,15 +58,14 @@ pub fn copy_tantalum(folder: &TempDir) {
 #[test]
 fn eval_prints_what_the_library_finds_with_a_listed_potential() {
     let sample = (0..).map(Sample::new).find(|sample| sample.zbl.is_some()).unwrap();
-    let (folder, potentials) = (folder_with(&sample.structure), tempfile::tempdir().unwrap());
+    let folder = folder_with(&sample.structure);
+    let potentials = tempfile::tempdir().unwrap();
     // It comes before the system's potential of this name.
     fs::write(potentials.path().join("Ta06A.snapcoeff"), &sample.coefficients).unwrap();
     fs::write(potentials.path().join("Ta06A.snapparam"), &sample.parameters).unwrap();
     let mut command = program(&folder, "eval atoms.xyz --potential Ta06A --zbl 3,4.4");
-    let (text, expected) = (
-        printed(command.env("LAMMPS_POTENTIALS", potentials.path())),
-        evaluate(&sample.model(), &sample.structure),
-    );
+    let text = printed(command.env("LAMMPS_POTENTIALS", potentials.path()));
+    let expected = evaluate(&sample.model(), &sample.structure);
     assert!(text.contains(&format!("energy (eV): {:.8}", expected.energy)[..18]), "{text}");
 
     let report: Value = serde_json::from_str(&printed(command.args(["--json", "--bispectrum"]))).unwrap();
@@ -95,7 +94,8 @@ fn md_runs_tantalum_by_itself() {
 
 #[test]
 fn a_killed_run_goes_on_as_if_it_had_not_been() {
-    let (folder, outputs) = (tantalum(), "--trajectory-every 3 --checkpoint-every 5 --trajectory");
+    let folder = tantalum();
+    let outputs = "--trajectory-every 3 --checkpoint-every 5 --trajectory";
     let mut command =
         program(&folder, &format!("{RUN} --steps 1000000 {outputs} cut.xyz --checkpoint cut.json"));
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();

@@ -10,7 +10,8 @@ use crate::samples::{assert_near, evaluate};
 
 #[test]
 fn each_frame_is_compared_with_its_energy_and_forces() {
-    let (folder, model) = (tempfile::tempdir().unwrap(), Model::find("Ta06A").unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let model = Model::find("Ta06A").unwrap();
     let mut energies = Vec::new();
     let mut text = String::new();
     // The file's values are off by these, in eV an atom and in eV/Å.

@@ -15,8 +15,10 @@ use crate::samples::{Sample, assert_near};
 fn random_potentials_and_structures_agree_with_lammps() {
     for seed in 0..60 {
         let sample = Sample::new(seed);
-        let (folder, model) = (folder_with(&sample.structure), sample.model());
-        let (path, symbols) = (folder.path(), model.potential().symbols());
+        let folder = folder_with(&sample.structure);
+        let model = sample.model();
+        let path = folder.path();
+        let symbols = model.potential().symbols();
         let periodic = sample.structure.cell.periodic().map(|periodic| if periodic { "p" } else { "f" });
         let order = format!("specorder={symbols:?}");
         let convert = ["convert", "atoms.xyz", "atoms.data", "-o", "lammps-data", "--write-args", &order];
@@ -121,7 +123,8 @@ fn dumps_and_constant_pressure_agree_with_lammps() {
 #[test]
 #[ignore = "needs ASE"]
 fn a_trajectory_keeps_its_velocities_through_ase() {
-    let (folder, options) = (tantalum(), "--potential Ta06A --dt 0.001");
+    let folder = tantalum();
+    let options = "--potential Ta06A --dt 0.001";
     let run =
         json(&folder, &format!("md atoms.xyz {options} --steps 5 --temperature 500 --trajectory out.xyz"));
     // Its own format keeps only what ASE understands.

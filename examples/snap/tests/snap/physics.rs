@@ -23,11 +23,13 @@ fn transformed(structure: &Structure, matrix: [[f64; 3]; 3]) -> Structure {
 #[test]
 fn forces_and_virial_are_derivatives_of_the_energy() {
     for (seed, sample) in samples().filter(|(_, sample)| sample.exact) {
-        let (model, structure) = (sample.model(), &sample.structure);
+        let model = sample.model();
+        let structure = &sample.structure;
         let descent = |moved: &dyn Fn(f64) -> Structure| {
             (evaluate(&model, &moved(-STEP)).energy - evaluate(&model, &moved(STEP)).energy) / (2.0 * STEP)
         };
-        let (found, atom) = (evaluate(&model, structure), seed as usize % structure.atoms.len());
+        let found = evaluate(&model, structure);
+        let atom = seed as usize % structure.atoms.len();
         let force = [0, 1, 2].map(|axis| {
             descent(&|step| {
                 let mut moved = structure.clone();
@@ -51,7 +53,8 @@ fn forces_and_virial_are_derivatives_of_the_energy() {
 fn rotation_translation_and_order_change_nothing() {
     let turn = [[2.0, -1.0, 2.0], [2.0, 2.0, -1.0], [-1.0, 2.0, 2.0]].map(|row| row.map(|part| part / 3.0));
     for (seed, sample) in samples() {
-        let (model, mut moved) = (sample.model(), transformed(&sample.structure, turn));
+        let model = sample.model();
+        let mut moved = transformed(&sample.structure, turn);
         moved.atoms.reverse();
         for atom in &mut moved.atoms {
             atom.position = [atom.position[0] - 31.7, atom.position[1] + 0.4, atom.position[2] + 102.9];
@@ -68,7 +71,8 @@ fn rotation_translation_and_order_change_nothing() {
 #[test]
 fn a_supercell_repeats_its_cell() {
     for (seed, sample) in samples().take(8) {
-        let (model, Structure { cell, atoms, .. }) = (sample.model(), &sample.structure);
+        let model = sample.model();
+        let Structure { cell, atoms, .. } = &sample.structure;
         let copies = cell.periodic().map(|periodic| {
             if !periodic {
                 1
@@ -89,8 +93,8 @@ fn a_supercell_repeats_its_cell() {
             );
         }
         let vectors = [0, 1, 2].map(|axis| cell.vectors()[axis].map(|part| part * f64::from(copies[axis])));
-        let (count, large) =
-            (all.len() / atoms.len(), Structure::new(Cell::new(vectors, cell.periodic()).unwrap(), all));
+        let count = all.len() / atoms.len();
+        let large = Structure::new(Cell::new(vectors, cell.periodic()).unwrap(), all);
         let mut calculators = [&sample.structure, &large]
             .map(|structure| Calculator::new(&Serial::new(), &model, structure).unwrap());
         let [one, many] = calculators.each_mut().map(|calculator| calculator.evaluate().unwrap());

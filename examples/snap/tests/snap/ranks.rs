@@ -21,7 +21,8 @@ fn json(ranks: usize, folder: impl AsRef<Path>, arguments: &str) -> Value {
 fn lammps_trajectory_comes_out_on_each_number_of_ranks() {
     let case = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/data/snap/mo_nve_54");
     let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
-    let (nve, steps) = (&expected["nve"], numbers(&expected["nve"]["steps"]));
+    let steps = numbers(&expected["nve"]["steps"]);
+    let nve = &expected["nve"];
     let run = format!(
         "md atoms.xyz --potential Mo_Chen_PRM2017 --dt {} --steps {} --thermo 1",
         nve["dt"],
@@ -81,7 +82,8 @@ fn random_potentials_and_structures_agree_with_one_rank() {
 /// The crystal is long enough for ranks that are not neighbours, and each atom passes through every region.
 #[test]
 fn atoms_migrate_around_the_cell() {
-    let (block, length) = (Structure::bcc("Ta", 3.316, 2).unwrap(), 2.0 * 3.316);
+    let block = Structure::bcc("Ta", 3.316, 2).unwrap();
+    let length = 2.0 * 3.316;
     let moved = |copy: u8| {
         block.atoms.iter().cloned().map(move |mut atom| {
             atom.position[0] +=
@@ -120,10 +122,8 @@ fn a_large_dump_is_shared_out_and_gathered_under_pressure() {
 
 #[test]
 fn only_the_first_rank_prints_and_a_resumed_run_has_the_same_bits() {
-    let (folder, run) = (
-        tantalum(),
-        "md atoms.xyz --potential Ta06A --zbl 4,4.8 --dt 0.001 --langevin 900 --pressure 0 --checkpoint-every 6",
-    );
+    let folder = tantalum();
+    let run = "md atoms.xyz --potential Ta06A --zbl 4,4.8 --dt 0.001 --langevin 900 --pressure 0 --checkpoint-every 6";
     let files = |name| format!("--checkpoint {name}.json --trajectory {name}.xyz --trajectory-every 3");
     let whole = json(3, &folder, &format!("{run} --steps 12 {}", files("whole")));
     let table = printed(&mut on_ranks(3, &program(&folder, &format!("{run} --steps 6 {}", files("part")))));
@@ -142,7 +142,8 @@ fn only_the_first_rank_prints_and_a_resumed_run_has_the_same_bits() {
 fn an_error_on_any_rank_ends_all() {
     let mut overlapping = Structure::bcc("Ta", 3.316, 3).unwrap();
     overlapping.atoms.push(overlapping.atoms[53].clone());
-    let (folder, run) = (folder_with(&overlapping), "--potential Ta06A --zbl 4,4.8 --dt 0.001 --steps 5");
+    let folder = folder_with(&overlapping);
+    let run = "--potential Ta06A --zbl 4,4.8 --dt 0.001 --steps 5";
     let refused = |arguments: &str, cause| {
         assert_refused(&on_ranks(3, &program(&folder, arguments)).output().unwrap(), cause)
     };

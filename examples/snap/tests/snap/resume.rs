@@ -92,7 +92,8 @@ fn another_runs_files_are_replaced_only_on_request() {
 fn frames_after_a_checkpoint_are_kept_until_they_are_made_again() {
     let folder = tantalum();
     json(&folder, &format!("{RUN} --steps 2 --trajectory t.xyz --trajectory-every 1 --checkpoint c.json"));
-    let (early, start) = (read(&folder, "c.json"), read(&folder, "t.xyz").len());
+    let early = read(&folder, "c.json");
+    let start = read(&folder, "t.xyz").len();
     json(&folder, "md --resume c.json --steps 4 --trajectory t.xyz");
     let whole = read(&folder, "t.xyz");
 

@@ -20,10 +20,13 @@ pub struct Sample {
 impl Sample {
     pub fn new(seed: u64) -> Self {
         let random = &mut Philox::new(seed, 0);
-        let (elements, twojmax) = (1 + random.below(3_usize), random.below(8_usize));
+        let elements = 1 + random.below(3_usize);
+        let twojmax = random.below(8_usize);
         let mut flag = |odds: u32| random.below(odds) == 0;
-        let (chemical, quadratic, inner, zbl) =
-            (flag(3) && twojmax < 5, flag(3) && twojmax < 4, flag(3), flag(3));
+        let chemical = flag(3) && twojmax < 5;
+        let quadratic = flag(3) && twojmax < 4;
+        let inner = flag(3);
+        let zbl = flag(3);
         let mut parameters = format!("rcutfac 4.2\ntwojmax {twojmax}\n");
         let chosen = [("chemflag", chemical), ("quadraticflag", quadratic), ("switchinnerflag", inner)];
         let others = ["switchflag", "bzeroflag", "bnormflag", "wselfallflag"].map(|name| (name, flag(2)));
@@ -107,7 +110,8 @@ pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64, what: impl s
 
 /// The text with a run of bytes replaced.
 pub fn damaged_text(text: &str, place: usize, removed: usize, inserted: &str) -> String {
-    let (mut bytes, start) = (text.as_bytes().to_vec(), place % text.len());
+    let mut bytes = text.as_bytes().to_vec();
+    let start = place % text.len();
     bytes.splice(start..text.len().min(start + removed), inserted.bytes());
     String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -298,7 +298,8 @@ proptest! {
 
     #[test]
     fn a_written_frame_reads_back(seed: u64) {
-        let (sample, forces) = (Sample::new(seed), [[0.5; 3]; 125]);
+        let sample = Sample::new(seed);
+        let forces = [[0.5; 3]; 125];
         let mut structure = sample.structure.clone();
         structure.draw_velocities(300.0, seed).unwrap();
         structure.atoms.iter_mut().for_each(|atom| atom.mass = Some(2.5));

@@ -123,7 +123,8 @@ impl<'a> Analysis<'a> {
 
     /// The objective that answers are about. A task that was tuned for another problem has that one's.
     pub fn objective_of(&self, task: &Values) -> &str {
-        let (usual, records) = (self.problem.optimized()[0], self.records(task));
+        let usual = self.problem.optimized()[0];
+        let records = self.records(task);
         let mut names = records.iter().flat_map(|record| record.objectives());
         let own = names.next().filter(|&first| first != usual && names.all(|name| name != usual));
         self.objective.as_deref().or(own).unwrap_or(usual)
@@ -220,7 +221,8 @@ impl<'a> Analysis<'a> {
 
     /// What each of some configurations would give for a task, which may be new.
     pub fn predict(&self, task: &Values, configurations: &[Values]) -> Result<Vec<Estimate>> {
-        let (domain, model) = (&self.problem.domain, self.model(task)?);
+        let domain = &self.problem.domain;
+        let model = self.model(task)?;
         let features = configurations.iter().map(|values| {
             let names: Vec<_> = domain.names().collect();
             require!(
@@ -259,7 +261,8 @@ impl<'a> Analysis<'a> {
 
     /// The Sobol indices of a task's model, over the parameters' ranges on their own scales. Constraints play no part.
     pub fn sensitivity(&self, task: &Values) -> Result<Sensitivity> {
-        let (domain, model) = (&self.problem.domain, self.model(task)?);
+        let domain = &self.problem.domain;
+        let model = self.model(task)?;
         let seen: Vec<_> = model
             .records
             .iter()

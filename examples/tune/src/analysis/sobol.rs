@@ -44,10 +44,12 @@ pub(super) fn sobol(
     names: Vec<String>,
     function: impl Fn(&[Vec<f64>]) -> Result<Vec<f64>>,
 ) -> Result<Sensitivity> {
-    let (axes, random) = (names.len(), &mut Philox::new(0, 0));
+    let axes = names.len();
+    let random = &mut Philox::new(0, 0);
     let rows = (EFFORT / (2 * axes + 2)).clamp(ROWS.0, ROWS.1);
     let [a, b] = [(); 2].map(|()| latin_hypercube(rows, axes, random));
-    let (at_a, at_b) = (function(&a)?, function(&b)?);
+    let at_a = function(&a)?;
+    let at_b = function(&b)?;
     let spread = Normal::of(at_a.iter().chain(&at_b).copied());
     // A constant function depends on nothing.
     let scale = if spread.deviation > 1e-12 * spread.mean.abs() { spread.deviation.recip() } else { 0.0 };
@@ -62,7 +64,10 @@ pub(super) fn sobol(
         };
         (0..axes).map(with_axis).collect()
     };
-    let (ab, ba, a, b) = (crossed(&a, &b)?, crossed(&b, &a)?, standard(at_a), standard(at_b));
+    let ab = crossed(&a, &b)?;
+    let ba = crossed(&b, &a)?;
+    let a = standard(at_a);
+    let b = standard(at_b);
 
     let index = |term: &dyn Fn(usize) -> f64| {
         let Normal { mean, deviation } = Normal::of((0..rows).map(term));

@@ -105,7 +105,8 @@ impl<'a> Best<'a> {
 /// A task with no best has `null` for it.
 impl Serialize for Best<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut map, point) = (serializer.serialize_map(None)?, self.point.as_ref());
+        let mut map = serializer.serialize_map(None)?;
+        let point = self.point.as_ref();
         map.serialize_entry("task", self.task)?;
         map.serialize_entry("evaluations", &self.evaluations)?;
         map.serialize_entry("parameters", &point.map(|own| &own.parameters))?;

@@ -15,7 +15,8 @@ const GRACE: Duration = Duration::from_millis(500);
 pub fn last_line(command: &mut Command, timeout: Option<Duration>) -> io::Result<Result<String, String>> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = group::spawn(command, timeout.is_some())?;
-    let (output, errors) = (Tail::of(child.stdout.take())?, Tail::of(child.stderr.take())?);
+    let output = Tail::of(child.stdout.take())?;
+    let errors = Tail::of(child.stderr.take())?;
     let Some(status) =
         (if let Some(timeout) = timeout { wait(&mut child, timeout)? } else { Some(child.wait()?) })
     else {
@@ -56,11 +57,13 @@ struct Tail {
 
 impl Tail {
     fn of(pipe: Option<impl Read + Send + 'static>) -> io::Result<Self> {
-        let (mut pipe, (open, closed)) = (pipe.ok_or(io::ErrorKind::BrokenPipe)?, mpsc::channel());
+        let mut pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?;
+        let (open, closed) = mpsc::channel();
         let bytes = Arc::<Mutex<Vec<u8>>>::default();
         let kept = bytes.clone();
         std::thread::Builder::new().spawn(move || {
-            let (_open, mut chunk) = (open, vec![0; TAIL]);
+            let _open = open;
+            let mut chunk = vec![0; TAIL];
             while let Ok(count @ 1..) = pipe.read(&mut chunk) {
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
                 let excess = kept.len().saturating_sub(TAIL);

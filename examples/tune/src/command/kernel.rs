@@ -81,7 +81,8 @@ fn snap(space: &AnySpace, atoms: usize) -> Result<Workload<'_>> {
 
 fn align(space: &AnySpace, length: usize) -> Result<Workload<'_>> {
     let protein = |number: usize, length| {
-        let (mut random, acids) = (Philox::new(0, number as u64), b"ACDEFGHIKLMNPQRSTVWY");
+        let mut random = Philox::new(0, number as u64);
+        let acids = b"ACDEFGHIKLMNPQRSTVWY";
         Sequence::new("", (0..length).map(|_| acids[random.below(20_u32) as usize]).collect::<Vec<_>>())
     };
     let count = ((1 << 20) / length).max(128) * space.info().compute_units;

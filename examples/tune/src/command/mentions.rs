@@ -99,7 +99,9 @@ impl Search {
     }
 
     fn expand_patterns(&mut self) {
-        let (folders, names, mut entered) = (self.places(), &self.words.names, Vec::new());
+        let folders = self.places();
+        let names = &self.words.names;
+        let mut entered = Vec::new();
         for (place, folder) in folders.iter().enumerate() {
             let is_number = |text: &str| text.parse::<f64>().is_ok_and(f64::is_finite);
             let fills = |text: &str| names.contains(text) || is_number(text);

@@ -125,7 +125,8 @@ impl Program {
     }
 
     fn values(&self, line: &str) -> Result<Vec<f64>, String> {
-        let (count, separators) = (self.objectives.len(), |c: char| c.is_whitespace() || c == ',');
+        let count = self.objectives.len();
+        let separators = |c: char| c.is_whitespace() || c == ',';
         let numbers = line.split(separators).filter(|word| !word.is_empty()).map(|word| word.parse().ok());
         numbers.collect::<Option<Vec<_>>>().filter(|numbers| numbers.len() == count).ok_or_else(
             || match count {
@@ -182,7 +183,9 @@ fn pieces(word: &str, names: &[&str]) -> Result<Vec<Piece>> {
             || inner.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && inner.chars().all(|c| c.is_alphanumeric() || c == '_')
     };
-    let (mut pieces, mut text, mut rest) = (Vec::new(), String::new(), word);
+    let mut pieces = Vec::new();
+    let mut text = String::new();
+    let mut rest = word;
     while let Some((before, after)) = rest.split_once('{') {
         text.push_str(before);
         let doubled = after

@@ -198,11 +198,13 @@ fn split<'j>(text: &'j str, reader: &mut Jiter<'j>) -> Result<Vec<(String, Membe
         let start = reader.current_index();
         reader.known_value(peek).map(|_| text[start..reader.current_index()].to_owned())
     };
-    let (mut members, mut next) = (Vec::new(), reader.next_object()?.map(str::to_owned));
+    let mut members = Vec::new();
+    let mut next = reader.next_object()?.map(str::to_owned);
     while let Some(key) = next {
         let peek = reader.peek()?;
         let member = if peek == Peek::Array && [RECORDS, MODELS].contains(&key.as_str()) {
-            let (mut entries, mut next) = (Vec::new(), reader.known_array()?);
+            let mut entries = Vec::new();
+            let mut next = reader.known_array()?;
             while let Some(peek) = next {
                 entries.push(piece(reader, peek)?);
                 next = reader.array_step()?;

@@ -81,7 +81,8 @@ impl SharedFile {
     pub fn lock(&self) -> Result<Lock> {
         let lock = || {
             self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let (path, start) = (self.lock_path(), Instant::now());
+            let path = self.lock_path();
+            let start = Instant::now();
             // Another user's lock can be held without leave to write it.
             let file = File::options()
                 .append(true)

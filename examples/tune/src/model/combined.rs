@@ -50,7 +50,8 @@ pub(super) struct Stacked(pub Vec<(Process, f64, usize)>);
 
 impl Posterior for Stacked {
     fn at(&self, features: &[Vec<f64>]) -> Result<Vec<Normal>> {
-        let (mut sums, mut below) = (vec![Normal { mean: 0.0, deviation: 1.0 }; features.len()], 0);
+        let mut sums = vec![Normal { mean: 0.0, deviation: 1.0 }; features.len()];
+        let mut below = 0;
         for (process, offset, count) in &self.0 {
             let share = *count as f64 / (count + below) as f64;
             for (sum, own) in sums.iter_mut().zip(process.at(features)?) {

@@ -76,7 +76,8 @@ impl Covariance {
     /// The most probable for several tasks, which are expected to rise and fall together, each about its own level.
     pub fn shared(space: &AnySpace, series: &[Series]) -> Result<(Self, Fitted)> {
         let observations = observations(series)?;
-        let (tasks, inputs) = (series.len(), observations.points().inputs());
+        let tasks = series.len();
+        let inputs = observations.points().inputs();
         let optimise = |latents: [[f64; 3]; 2]| {
             let mut lcm = Lcm {
                 lengthscales: vec![vec![FLAT; inputs]],

@@ -64,8 +64,8 @@ impl Modeller<'_> {
         fit: impl FnOnce(&mut Self) -> Result<CachedFit>,
     ) -> Result<CachedFit> {
         let key = self.fits.0.hasher().hash_one((self.objective, self.smoothness, label));
-        let (count, round) =
-            (series.iter().map(Series::len).sum::<usize>(), if series.len() > 1 { self.round } else { 1 });
+        let count = series.iter().map(Series::len).sum::<usize>();
+        let round = if series.len() > 1 { self.round } else { 1 };
         match self.fits.0.get(&key) {
             Some(known) if self.frozen || count.abs_diff(known.seen) < round => Ok(known.clone()),
             _ => fit(self).inspect(|known| _ = self.fits.0.insert(key, known.clone())),
@@ -114,7 +114,8 @@ impl Modeller<'_> {
                 .iter()
                 .zip(&sorted)
                 .map(|(label, series)| Ok(own.single(label, series)?.log_posterior));
-            let (seen, log_posterior) = (sorted.iter().map(Series::len).sum(), log_posterior(&fitted));
+            let seen = sorted.iter().map(Series::len).sum();
+            let log_posterior = log_posterior(&fitted);
             Ok(CachedFit {
                 covariance,
                 seen,
@@ -142,7 +143,8 @@ impl Modeller<'_> {
 
     /// Each process learns what the earlier ones miss, from the furthest task to the own.
     fn stacked(&mut self, series: &[Series]) -> Result<Stacked> {
-        let (mut stack, mut labels) = (Stacked(Vec::new()), Vec::new());
+        let mut stack = Stacked(Vec::new());
+        let mut labels = Vec::new();
         for k in (0..series.len()).rev() {
             let pairs = series[k].values.iter().zip(stack.at(&series[k].features)?);
             let misses: Vec<_> = pairs.map(|(value, posterior)| value - posterior.mean).collect();

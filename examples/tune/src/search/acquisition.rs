@@ -62,7 +62,9 @@ impl Acquisition {
         pending: &[Vec<f64>],
         random: &mut Philox,
     ) -> Result<Self> {
-        let (own, domain, space) = (&evidence.own, &problem.domain, &settings.space);
+        let own = &evidence.own;
+        let domain = &problem.domain;
+        let space = &settings.space;
         let verdicts = own.records.iter().rev().take(MAX_VERDICTS).filter_map(|record| {
             Some((domain.features_of(&record.parameters)?, if record.failure.is_some() { -1.0 } else { 1.0 }))
         });
@@ -83,12 +85,14 @@ impl Acquisition {
             (Smoothness::Smooth, SMOOTH_MARGIN)
         };
 
-        let (several, mut outputs) = (problem.optimized().len() > 1, Vec::new());
+        let several = problem.optimized().len() > 1;
+        let mut outputs = Vec::new();
         for (number, (name, objective)) in problem.objectives().into_iter().enumerate() {
             let loss = problem.loss(name);
             let (warp, mut series) =
                 warped(evidence.series(loss), several, PESSIMISM * (1.0 - 1.0 / domain.len() as f64));
-            let (transfer, round) = (settings.transfer, problem.tasks().len());
+            let transfer = settings.transfer;
+            let round = problem.tasks().len();
             let mut modeller = Modeller {
                 space,
                 fits,

@@ -43,7 +43,8 @@ impl Front {
         };
         // The front can grow at its ends as far as the corner: past its own worst, and all that has been seen but outliers.
         let side = |axis: usize| {
-            let ((low, high), spread) = (ends(axis), Normal::of(values[axis].iter().copied()));
+            let (low, high) = ends(axis);
+            let spread = Normal::of(values[axis].iter().copied());
             let worst =
                 values[axis].iter().copied().fold(high, f64::max).min(spread.mean + 3.0 * spread.deviation);
             let corner = worst.max(high) + 0.2 * (worst.max(high) - low) + 0.1;
@@ -70,7 +71,9 @@ impl Front {
 
     /// Where no draw gains, the nearest miss keeps an order.
     pub fn log_improvement(&self, posteriors: &[Normal]) -> f64 {
-        let (mut gain, mut miss, power) = (0.0, f64::NEG_INFINITY, posteriors.len() as i32);
+        let mut gain = 0.0;
+        let mut miss = f64::NEG_INFINITY;
+        let power = posteriors.len() as i32;
         for ray in &self.rays {
             for draw in &ray.draws {
                 let own = reach(

@@ -70,7 +70,8 @@ impl Region {
                 constraints.explain(task, &refused)
             ));
         }
-        let (complete, stride) = (listed && found.len() <= FEW, found.len().div_ceil(FEW));
+        let complete = listed && found.len() <= FEW;
+        let stride = found.len().div_ceil(FEW);
         let known =
             found.into_iter().step_by(stride).filter_map(|values| Candidate::new(domain, values)).collect();
         Ok(Self { known, complete })
@@ -160,8 +161,10 @@ impl Search<'_> {
 
     /// A neighbour, about this far along some axes. A whole number or a category moves if its axis does.
     fn near(&mut self, place: &[f64], reach: f64) -> Option<Candidate> {
-        let (axes, random) = (place.len(), &mut self.random);
-        let (sure, share) = (random.below(axes as u64) as usize, random.uniform::<f64>());
+        let axes = place.len();
+        let random = &mut self.random;
+        let sure = random.below(axes as u64) as usize;
+        let share = random.uniform::<f64>();
         let mut moved = place.to_vec();
         for (axis, (at, parameter)) in moved.iter_mut().zip(self.domain.0.values()).enumerate() {
             let least = parameter.count().map_or(0.0, |count| 1.0 / count as f64);

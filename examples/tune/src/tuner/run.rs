@@ -30,13 +30,16 @@ impl Tuner {
     ) -> Result<()> {
         require!((1..=MAX_JOBS).contains(&jobs), "there are {jobs} jobs, but there must be 1 to {MAX_JOBS}");
         let (sender, results) = mpsc::channel();
-        let (mut running, mut status, mut panic) = (0, Ok(()), None);
+        let mut running = 0;
+        let mut status = Ok(());
+        let mut panic = None;
         std::thread::scope(|scope| {
             loop {
                 // A result that is in gets stored before another trial begins.
                 let finished = results.try_recv().ok();
                 if finished.is_none() && running < jobs && status.is_ok() && panic.is_none() {
-                    let (sender, objective) = (sender.clone(), &objective);
+                    let sender = sender.clone();
+                    let objective = &objective;
                     let begin = |trial: Trial| {
                         let evaluate = move || {
                             let outcome = catch_unwind(AssertUnwindSafe(|| objective(&trial).map(O::into)));

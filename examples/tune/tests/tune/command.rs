@@ -191,8 +191,8 @@ fn a_timeout_or_a_signal_ends_the_programs_children_too() {
     assert!(folder.refusal(&format!("{RUN} 1")).contains("timed out after 2s"));
     eventually(|| has_ended(&folder.read("child")));
 
-    let (apart, near) =
-        (format!("timeout = 600\n{script}"), "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']");
+    let apart = format!("timeout = 600\n{script}");
+    let near = "command = ['sh', '-c', 'echo $$ >child; exec sleep 600']";
     for (lines, signal) in [(&*apart, "TERM"), (near, "TERM"), (&*apart, "HUP")] {
         let folder = Folder::new(lines);
         let mut tuner = folder.started_with("--default-signal");

@@ -47,7 +47,8 @@ fn a_foreign_history_counts_and_keeps_every_byte_of_its_records() -> Result<()> 
 #[test]
 #[ignore = "needs EINKORN_GPTUNE_HISTORY, a folder with GPTune's GPTune-Demo.json and QTT-FDTD.json"]
 fn gptunes_files_are_written_back_as_they_were() -> Result<()> {
-    let (source, folder) = (std::env::var_os("EINKORN_GPTUNE_HISTORY").unwrap(), tempdir().unwrap());
+    let source = std::env::var_os("EINKORN_GPTUNE_HISTORY").unwrap();
+    let folder = tempdir().unwrap();
     for (name, records, bests) in
         [("GPTune-Demo.json", 70, &[0.701268, 0.74396][..]), ("QTT-FDTD.json", 4, &[13.694310665130615])]
     {
@@ -68,7 +69,8 @@ fn gptunes_files_are_written_back_as_they_were() -> Result<()> {
 #[test]
 fn a_history_of_version_1_still_opens_whole() -> Result<()> {
     let history = History::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/history-1.json"))?;
-    let (problem, analysis) = (history.problem(), Analysis::new(&history));
+    let problem = history.problem();
+    let analysis = Analysis::new(&history);
     assert_eq!(problem.names(), ["n", "epochs", "tile", "x", "mode"]);
     assert_eq!(problem.parameters().next(), Some(("tile", &Parameter::log_int(1, 64))));
     assert_eq!(
@@ -139,7 +141,8 @@ fn a_long_history_is_rewritten_seldom_and_read_with_its_journal() -> Result<()> 
 
 #[test]
 fn a_later_releases_history_is_used_and_its_problem_kept() -> Result<()> {
-    let (folder, later) = (tempdir().unwrap(), r#""einkorn": {"version": 3, "problem": 0}"#);
+    let folder = tempdir().unwrap();
+    let later = r#""einkorn": {"version": 3, "problem": 0}"#;
     let path = folder.path().join("h.json");
     fs::write(&path, FOREIGN.replacen('{', &format!("{{{later},"), 1)).unwrap();
     assert_eq!(
@@ -209,7 +212,8 @@ fn merging_keeps_each_record_once_and_fills_in_results() -> Result<()> {
         fs::write(folder.path().join("part"), text).unwrap();
         History::read(folder.path().join("part")).unwrap()
     };
-    let (waiting, filled) = (read(FOREIGN), read(&FOREIGN.replace("null", "2.5")));
+    let waiting = read(FOREIGN);
+    let filled = read(&FOREIGN.replace("null", "2.5"));
     let more = tuned(demos(&[1.0]), waiting.clone(), Settings::new(4), demo_of).history().clone();
     let mut all = History::open(folder.path().join("deep/all.json"))?;
     all.merge(&[waiting, filled, more.clone(), more])?;

@@ -29,7 +29,8 @@ fn is_the_same_however_tuned<T: PartialEq>(work: impl Fn() -> T) -> T {
 
 #[test]
 fn no_tuned_value_changes_a_product_of_whole_numbers() {
-    let ([m, n, k], element) = ([150, 530, 790], |[i, j]: [usize; 2]| ((7 * i + 3 * j) % 11) as f64);
+    let [m, n, k] = [150, 530, 790];
+    let element = |[i, j]: [usize; 2]| ((7 * i + 3 * j) % 11) as f64;
     for space in parallel_spaces() {
         let a = View::from_fn(&space, "a", Shape::left([m, k]), element).unwrap();
         let b = View::from_fn(&space, "b", Shape::right([k, n]), element).unwrap();

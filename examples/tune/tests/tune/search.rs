@@ -251,7 +251,8 @@ fn two_objectives_give_a_wide_front_within_a_thirds_range() -> Result<()> {
     let area = |method| {
         let mut tuner = Tuner::new(problem.clone(), History::new(), Settings::new(30).method(method))?;
         tuner.run(|trial| {
-            let (x, excess) = (place(trial), 1.0 + 2.0 * (place(trial)[1] + place(trial)[2]));
+            let x = place(trial);
+            let excess = 1.0 + 2.0 * (place(trial)[1] + place(trial)[2]);
             Ok([x[0], excess - (excess * x[0]).sqrt(), x[1]])
         })?;
         let front: Vec<_> =
@@ -324,7 +325,8 @@ fn trials_under_way_are_apart_and_fill_the_budget() -> Result<()> {
 
 #[test]
 fn jobs_run_at_once_and_an_error_loses_none_of_the_others() -> Result<()> {
-    let (barrier, begun) = (Barrier::new(3), AtomicUsize::new(0));
+    let barrier = Barrier::new(3);
+    let begun = AtomicUsize::new(0);
     let objective = |_: &Trial| {
         let number = begun.fetch_add(1, Ordering::Relaxed);
         if number < 3 {

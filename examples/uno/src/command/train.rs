@@ -101,9 +101,11 @@ pub fn run(options: &Options, world: &Communicator, mut out: &mut dyn Write) -> 
     progress.print("epoch        rate        loss  validation mse  validation r2")?;
 
     // The speed leaves out the first step, which compiles kernels and touches new pages, and those that end in a validation.
-    let (mut time, mut samples) = (Duration::ZERO, 0);
+    let mut time = Duration::ZERO;
+    let mut samples = 0;
     for step in 0..steps {
-        let (start, before) = (Instant::now(), trainer.samples());
+        let start = Instant::now();
+        let before = trainer.samples();
         let epoch = trainer.step()?;
         if (step > 0 && epoch.is_none()) || trainer.steps_in_epoch() == 1 || steps <= 2 {
             (time, samples) = (time + start.elapsed(), samples + trainer.samples() - before);

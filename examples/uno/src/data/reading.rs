@@ -129,7 +129,8 @@ impl Records<'_> {
         if !self.advance_loosely(ids)? {
             return Ok(false);
         }
-        let (found, cells) = (self.row().len(), self.cells);
+        let found = self.row().len();
+        let cells = self.cells;
         let most = cells.max(self.reader.header().names().len());
         if found < cells || (found > most && self.row().width() > most) {
             return Err(self.error(format_args!("it has {found} cells, and should have {cells}")));

@@ -71,7 +71,8 @@ impl Synthetic {
 
     /// The tables that a setting uses.
     pub fn features(self, setting: Setting) -> Features {
-        let (widths, factors) = (if self.small { [64, 96, 64] } else { [942, 5270, 2048] }, self.factors());
+        let widths = if self.small { [64, 96, 64] } else { [942, 5270, 2048] };
+        let factors = self.factors();
         let table = |kind: usize| {
             let mut random = self.random(1 + kind as u32);
             let loadings: Vec<_> = (0..widths[kind]).map(|_| draw(&mut random)).collect();
@@ -91,7 +92,8 @@ impl Synthetic {
         require(self.responses <= MAX_RESPONSES, || {
             format!("{} responses are too many; the limit is {MAX_RESPONSES}", self.responses)
         })?;
-        let ([cells, drugs], mut random) = (self.factors(), self.random(4));
+        let [cells, drugs] = self.factors();
+        let mut random = self.random(4);
         for _ in 0..self.responses {
             let cell = random.below(CELLS);
             let [first, second] = [(); 2]

@@ -113,7 +113,9 @@ impl Table {
                 table.remarks.extend(is_remark.then_some(row));
                 lines.push(line);
             } else if !are_equal(table.row(row), &values) {
-                let (file, first, name) = (&table.file, lines[row], quoted(name));
+                let file = &table.file;
+                let first = lines[row];
+                let name = quoted(name);
                 let conflict = format!(
                     "{file}: rows {first} and {line} have the same id {name} and differ: delete or rename one"
                 );

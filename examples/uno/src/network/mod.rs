@@ -61,8 +61,8 @@ impl Network {
 
     /// At most a batch of samples.
     pub fn forward(&mut self, given: &[Sample], dropout: Dropout) -> Result<()> {
-        let (batch, Self { space, architecture, parameters, tables, towers, head, samples, live }) =
-            (self.batch(), self);
+        let batch = self.batch();
+        let Self { space, architecture, parameters, tables, towers, head, samples, live } = self;
         let mut padded = given.to_vec();
         padded.resize(batch, Sample::default());
         samples.copy_from(&ViewRef::new("samples", [batch], &padded)?)?;
@@ -96,11 +96,12 @@ impl Network {
 
     /// Gives the last pass's sum of squared errors, and sets the gradient to `weight` times that sum's.
     pub fn backward(&mut self, weight: f32, dropout: f32, gradient: &mut Array<f32, 1>) -> Result<f32> {
-        let (batch, live, Self { space, architecture, parameters, towers, head, samples, .. }) =
-            (self.batch(), self.live, self);
+        let batch = self.batch();
+        let live = self.live;
+        let Self { space, architecture, parameters, towers, head, samples, .. } = self;
         let depth = head.depth();
-        let (output, mut delta) =
-            (head.values[depth].subview((0, ..))?, head.deltas[depth].subview_mut((0, ..))?);
+        let output = head.values[depth].subview((0, ..))?;
+        let mut delta = head.deltas[depth].subview_mut((0, ..))?;
         let compare = kernel!(|column| {
             let error = if column < live { output[column] - samples[column].target } else { 0.0 };
             delta[column] = 2.0 * weight * error;

@@ -45,10 +45,8 @@ impl Stack {
             let widths = std::iter::once(inputs).chain(layers.iter().map(|layer| layer.outputs));
             widths.map(|width| View::zeros(space, label, Shape::right([width, slots * batch]))).collect()
         };
-        let (values, deltas) = (
-            arrays("values", layers[0].inputs)?,
-            arrays("deltas", if is_head { layers[0].inputs } else { 0 })?,
-        );
+        let values = arrays("values", layers[0].inputs)?;
+        let deltas = arrays("deltas", if is_head { layers[0].inputs } else { 0 })?;
         Ok(Self { layers, ends_linear: is_head, batch, values, deltas })
     }
 
@@ -62,14 +60,15 @@ impl Stack {
 
     pub fn forward(&mut self, space: &AnySpace, parameters: &Array<f32, 1>, dropout: Dropout) -> Result<()> {
         for (number, layer) in self.layers.iter().enumerate() {
-            let (is_hidden, batch) = (self.is_hidden(number), self.batch);
+            let is_hidden = self.is_hidden(number);
+            let batch = self.batch;
             let [input, output] =
                 self.values.get_disjoint_mut([number, number + 1]).expect("each layer has both");
             let weights = parameters.subview(layer.weights())?.reshaped([layer.outputs, layer.inputs])?;
             gemm(space, 1.0, &weights, input, 0.0, output.view_mut())?;
 
-            let (biases, all) =
-                (parameters.subview(layer.biases())?, output.extents().map(|extent| 0..extent));
+            let biases = parameters.subview(layer.biases())?;
+            let all = output.extents().map(|extent| 0..extent);
             let activate = kernel!(|[unit, column]| {
                 let sum = output[[unit, column]] + biases[unit];
                 output[[unit, column]] = if is_hidden && sum < 0.0 { 0.0 } else { sum };
@@ -79,8 +78,8 @@ impl Stack {
             let Dropout { rate, seed, step, first } = dropout;
             if is_hidden && rate > 0.0 {
                 // Each bias has its own place among the parameters, and so names its unit.
-                let (stream, seed) =
-                    (Stream::Dropout.number() + layer.biases().start as u64, seed ^ (step >> 32));
+                let stream = Stream::Dropout.number() + layer.biases().start as u64;
+                let seed = seed ^ (step >> 32);
                 let drop = kernel!(|[unit, column]| {
                     let mut random = Philox::new(seed, stream + unit as u64).substream(step as u32);
                     random.skip((2 * (first + column % batch) + column / batch) as u64);
@@ -102,8 +101,9 @@ impl Stack {
         dropout: f32,
     ) -> Result<()> {
         for (number, layer) in self.layers.iter().enumerate().rev() {
-            let (is_hidden, input, output) =
-                (self.is_hidden(number), &self.values[number], &self.values[number + 1]);
+            let is_hidden = self.is_hidden(number);
+            let input = &self.values[number];
+            let output = &self.values[number + 1];
             let [earlier, delta] =
                 self.deltas.get_disjoint_mut([number, number + 1]).expect("each layer has both");
             let [units, columns] = output.extents();

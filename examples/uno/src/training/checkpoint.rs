@@ -57,7 +57,8 @@ impl Checkpoint {
     /// Reads what [`to_bytes`](Self::to_bytes) made.
     pub fn read(path: &Path) -> Result<Self> {
         let archive = Archive::read(path)?;
-        let (model, Rest { run }) = (Model::from_archive(&archive)?, archive.description()?);
+        let model = Model::from_archive(&archive)?;
+        let Rest { run } = archive.description()?;
         let run = run.ok_or_else(|| {
             archive.error("it is a model without the state of its training, which only a checkpoint has")
         })?;

@@ -195,7 +195,8 @@ impl<'a> Trainer<'a> {
     }
 
     fn rate(&self) -> f32 {
-        let (Training { rate, schedule, .. }, epoch) = (self.training, self.epochs());
+        let Training { rate, schedule, .. } = self.training;
+        let epoch = self.epochs();
         let halved = |times: f64| ((f64::from(rate) * (-times).exp2()) as f32).max(LEAST_RATE.min(rate));
         match schedule {
             Schedule::Constant => rate,
@@ -209,9 +210,11 @@ impl<'a> Trainer<'a> {
 
     /// Takes one step. If that ends an epoch, it also validates.
     pub fn step(&mut self) -> Result<Option<Epoch>> {
-        let (Training { batch, dropout, seed, compression, .. }, rate, epoch) =
-            (self.training, self.rate(), self.epochs());
-        let (place, ranks) = ((self.steps() % self.steps_in_epoch()) as usize, self.world.size());
+        let Training { batch, dropout, seed, compression, .. } = self.training;
+        let rate = self.rate();
+        let epoch = self.epochs();
+        let place = (self.steps() % self.steps_in_epoch()) as usize;
+        let ranks = self.world.size();
         if self.order.is_empty() {
             self.order.clone_from(&self.data.training);
             shuffle(&mut self.order, Stream::Shuffle.of(seed).substream(epoch as u32));
@@ -246,7 +249,9 @@ impl<'a> Trainer<'a> {
 
     fn end_epoch(&mut self, rate: f32) -> Result<Epoch> {
         self.order.clear();
-        let (validation, is_ramped, progress) = (self.validate()?, self.epochs() > RAMP, &mut self.progress);
+        let validation = self.validate()?;
+        let is_ramped = self.epochs() > RAMP;
+        let progress = &mut self.progress;
         if progress.best.is_none_or(|best| validation.mse < best) {
             (progress.best, progress.stale) = (Some(validation.mse), 0);
         } else if progress.stale >= PATIENCE - 1 && is_ramped {
@@ -264,7 +269,8 @@ impl<'a> Trainer<'a> {
     /// The score now, without dropout.
     pub fn validate(&mut self) -> Result<Score> {
         let all = &self.data.validation;
-        let (own, count) = (&all[self.world.share(all.len())], all.len() as f64);
+        let own = &all[self.world.share(all.len())];
+        let count = all.len() as f64;
         let errors = self
             .network
             .predict(own, Dropout::NONE)?
@@ -286,8 +292,8 @@ impl<'a> Trainer<'a> {
 
     /// The model now. It is not collective.
     pub fn model(&self) -> Result<Model> {
-        let (architecture, parameters) =
-            (self.network.architecture.clone(), self.network.parameters.to_vec()?);
+        let architecture = self.network.architecture.clone();
+        let parameters = self.network.parameters.to_vec()?;
         require(parameters.iter().all(|number| number.is_finite()), || {
             "a parameter is not finite: try a lower learning rate".to_owned()
         })?;

@@ -24,7 +24,8 @@ fn flushed(moment: f32) -> f32 {
 #[device]
 fn scale(second: f32, gradient: f32, is_adamax: bool) -> (f32, f32) {
     if is_adamax {
-        let (decayed, size) = (flushed(SECOND_DECAY * second), gradient.abs());
+        let decayed = flushed(SECOND_DECAY * second);
+        let size = gradient.abs();
         let second = if decayed > size { decayed } else { size };
         return (second, second + EPSILON);
     }
@@ -78,8 +79,9 @@ impl Updater {
         gradient: &mut Array<f32, 1>,
         (number, rate): (u64, f32),
     ) -> Result<usize> {
-        let (is_adamax, len, Self { second, momentum, .. }) =
-            (self.optimiser == Optimiser::Adamax, gradient.len(), self);
+        let is_adamax = self.optimiser == Optimiser::Adamax;
+        let len = gradient.len();
+        let Self { second, momentum, .. } = self;
         let warmth = |decay: f32| -(number as f64 * f64::from(decay).ln()).exp_m1();
         let correction = if is_adamax { 1.0 } else { warmth(SECOND_DECAY).sqrt() };
         match momentum {
@@ -96,8 +98,8 @@ impl Updater {
                 Ok(len * size_of::<f32>())
             }
             Momentum::Compressed(exchange) => {
-                let (sent, rate) =
-                    (exchange.average(world, space, gradient.view_mut())?, rate * correction as f32);
+                let sent = exchange.average(world, space, gradient.view_mut())?;
+                let rate = rate * correction as f32;
                 let update = kernel!(|i| {
                     let mean = (1.0 - FIRST_DECAY) * gradient[i];
                     let (square, divisor) = scale(second[i], mean, is_adamax);

@@ -30,13 +30,15 @@ fn after(steps: u64, mut trainer: Trainer<'_>) -> Result<Checkpoint> {
 
 #[test]
 fn a_run_goes_on_from_any_step_with_the_same_bits() -> Result<()> {
-    let (world, file) = (Communicator::solo(), tempfile::NamedTempFile::new().unwrap());
+    let world = Communicator::solo();
+    let file = tempfile::NamedTempFile::new().unwrap();
     for (space, (setting, is_compressed)) in spaces()
         .into_iter()
         .flat_map(|space| [(Setting::Auc, false), (Setting::Pairs, true)].map(|each| (space.clone(), each)))
     {
-        let (data, mut training, mut compression) =
-            (data(setting)?, Training::new(setting), Compression::new(0.01));
+        let data = data(setting)?;
+        let mut training = Training::new(setting);
+        let mut compression = Compression::new(0.01);
         compression.warm_up = 2;
         training.compression = is_compressed.then_some(compression);
         let start = || Trainer::new(&world, &space, &data, tiny(setting, &data), training);
@@ -60,8 +62,8 @@ fn a_run_goes_on_from_any_step_with_the_same_bits() -> Result<()> {
 
 #[test]
 fn the_files_of_version_1_open_whole() -> Result<()> {
-    let (model, checkpoint) =
-        (Model::read(&kept("model-1.safetensors"))?, Checkpoint::read(&kept("checkpoint-1.safetensors"))?);
+    let model = Model::read(&kept("model-1.safetensors"))?;
+    let checkpoint = Checkpoint::read(&kept("checkpoint-1.safetensors"))?;
     assert_eq!(checkpoint.model(), &model);
     assert!(model.to_bytes()? == fs::read(kept("model-1.safetensors")).unwrap());
     assert!(checkpoint.to_bytes()? == fs::read(kept("checkpoint-1.safetensors")).unwrap());
@@ -112,8 +114,8 @@ fn each_version_predicts_and_resumes_from_tables_as_it_did() -> Result<()> {
 
 #[test]
 fn a_damaged_file_is_refused() {
-    let (whole, file) =
-        (fs::read(kept("checkpoint-1.safetensors")).unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let whole = fs::read(kept("checkpoint-1.safetensors")).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
     let read = |bytes: &[u8]| {
         fs::write(&file, bytes).unwrap();
         Checkpoint::read(file.path())

@@ -28,8 +28,10 @@ fn the_parameter_counts_are_candles() -> Result<()> {
 #[test]
 fn gradients_agree_with_finite_differences() -> Result<()> {
     for (setting, dropout) in SETTINGS.into_iter().zip([0.0, 0.0, 0.2]).chain([(Setting::Pairs, 0.2)]) {
-        let (synthetic, mut random) = (Synthetic::small(3).with_responses(20), Philox::new(5, 0));
-        let (data, features) = (Dataset::synthetic(synthetic, setting)?, synthetic.features(setting));
+        let synthetic = Synthetic::small(3).with_responses(20);
+        let mut random = Philox::new(5, 0);
+        let data = Dataset::synthetic(synthetic, setting)?;
+        let features = synthetic.features(setting);
         let mut model = Model::new(&data, tiny(setting, &data), 2)?;
         model
             .parameters_mut()
@@ -62,7 +64,9 @@ fn gradients_agree_with_finite_differences() -> Result<()> {
         );
 
         // Every parameter near the end is tried, and of the towers' wide first layers some.
-        let (len, mut tried, mut moving) = (gradient.len(), 0, 0);
+        let len = gradient.len();
+        let mut tried = 0;
+        let mut moving = 0;
         for at in (0..len).filter(|at| at % 7 == 0 || len - at < 200) {
             let error = |step: f32| -> Result<f64> {
                 let mut moved = model.clone();
@@ -104,10 +108,8 @@ fn the_optimisers_take_keras_steps() -> Result<()> {
     let growth =
         "CELLNAME\tDRUG_ID\tLOG_CONCENTRATION\tGROWTH\nNCI60.A\tNSC.1\t-1\t50\nNCI60.A\tNSC.2\t-1\t50\n";
     std::fs::write(folder.path().join("rescaled_combined_single_drug_growth"), growth).unwrap();
-    let (data, features) = (
-        Dataset::read(folder.path(), Setting::Single, 1)?,
-        einkorn_uno::Features::read(folder.path(), Setting::Single)?,
-    );
+    let data = Dataset::read(folder.path(), Setting::Single, 1)?;
+    let features = einkorn_uno::Features::read(folder.path(), Setting::Single)?;
     for (space, optimiser) in spaces()
         .into_iter()
         .flat_map(|space| [Optimiser::Adam, Optimiser::Adamax].map(|each| (space.clone(), each)))
@@ -124,7 +126,8 @@ fn the_optimisers_take_keras_steps() -> Result<()> {
             )?;
             let mut query = Query::new("NCI60.A", drug, 1.0);
             query.target = Some(0.5);
-            let (mut moments, mut worst) = (vec![(0.0, 0.0); trainer.model()?.parameters().len()], 0.0_f64);
+            let mut moments = vec![(0.0, 0.0); trainer.model()?.parameters().len()];
+            let mut worst = 0.0_f64;
             for step in 1..4 {
                 let before = trainer.model()?;
                 let gradient =
@@ -174,7 +177,9 @@ fn the_rate_ramps_and_then_halves_on_a_plateau() -> Result<()> {
         Architecture::small(Setting::Auc, data.widths()),
         training,
     )?;
-    let (mut best, mut stale, mut rate) = (f64::INFINITY, 0, 0.011_f32);
+    let mut best = f64::INFINITY;
+    let mut stale = 0;
+    let mut rate = 0.011_f32;
     for number in 0..120_u8 {
         let epoch = trainer.step()?.expect("an epoch is one step");
         let expected = if number < 5 { 0.001 + 0.002 * f32::from(number) } else { rate };

@@ -237,12 +237,14 @@ proptest! {
     fn a_damaged_table_is_refused_or_gives_finite_predictions(
         file in 0..FILES.len(), place in 0..300_usize, removed in 0..12_usize, inserted in "[\t\n\r\",e0-9a.é-]{0,4}",
     ) {
-        let (folder, text) = (folder(), FILES[file].1.replace(' ', "\t"));
+        let folder = folder();
+        let text = FILES[file].1.replace(' ', "\t");
         let place = place % text.len();
         fs::write(folder.path().join(FILES[file].0), [&text[..place], &inserted, &text[text.len().min(place + removed)..]].concat()).unwrap();
         for setting in [Setting::Pairs, Setting::Auc] {
             let Ok(data) = Dataset::read(folder.path(), setting, 1) else { continue };
-            let (world, architecture) = (Communicator::solo(), crate::samples::tiny(setting, &data));
+            let world = Communicator::solo();
+            let architecture = crate::samples::tiny(setting, &data);
             let score = Trainer::new(&world, &Serial::new(), &data, architecture, Training::small())?.validate()?;
             prop_assert!(score.mse.is_finite());
         }

@@ -19,8 +19,9 @@ impl Interpreter<'_> {
             return Err(Exit::Indeterminate);
         };
         let scalar = element.scalar().ok_or(Exit::Indeterminate)?;
-        let (old, operand, format) =
-            (self.memory.load_number(at, scalar)?, self.number(frame, &arguments[1])?, Format::of(scalar));
+        let old = self.memory.load_number(at, scalar)?;
+        let operand = self.number(frame, &arguments[1])?;
+        let format = Format::of(scalar);
         let magnitude = |number| format.map_or(0.0, |format| format.value(number).abs());
         let first = Updates { op, count: 0.0, magnitude: magnitude(old), carried: old.error };
         let updates = self.memory.segments[at.segment].updates.entry(at.offset).or_insert(first);

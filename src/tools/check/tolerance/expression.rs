@@ -51,12 +51,14 @@ impl Interpreter<'_> {
             ExprKind::Literal(bits) => Number::exact(*bits, result),
             ExprKind::Read(place) => self.memory.load_number(self.address(frame, place)?, result)?,
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
-                let (left, decisive) = (self.number(frame, left)?, Number::truth(*op == BinaryOp::Or));
+                let left = self.number(frame, left)?;
+                let decisive = Number::truth(*op == BinaryOp::Or);
                 let right = if left == decisive { left } else { self.number(frame, right)? };
                 if right == decisive || left.error == 0.0 { right } else { Number::UNKNOWN }
             }
             ExprKind::Binary(op, left, right) => {
-                let (operands, ty) = ([self.number(frame, left)?, self.number(frame, right)?], scalar(left)?);
+                let operands = [self.number(frame, left)?, self.number(frame, right)?];
+                let ty = scalar(left)?;
                 if ty.is_float() {
                     self.arithmetic.binary(*op, ty, operands)
                 } else {

@@ -70,7 +70,8 @@ impl Arithmetic {
             return Number::UNKNOWN;
         }
         let centre = function(operands.map(|operand| from.value(operand)));
-        let (mut error, inexact) = (0.0_f64, operands.iter().any(|operand| operand.error > 0.0));
+        let mut error = 0.0_f64;
+        let inexact = operands.iter().any(|operand| operand.error > 0.0);
         let ends = operands.map(|operand| from.ends(operand));
         for corner in 0..if inexact { 8 } else { 0 } {
             let value = function(std::array::from_fn(|k| ends[k][corner >> k & 1]));
@@ -92,7 +93,9 @@ impl Arithmetic {
     pub fn binary(&self, op: BinaryOp, scalar: Scalar, operands: [Number; 2]) -> Number {
         let Some(format) = Format::of(scalar) else { return Number::UNKNOWN };
         let [left, right] = operands.map(|operand| self.flushed(format, operand));
-        let (a, b, error) = (format.value(left), format.value(right), left.error + right.error);
+        let a = format.value(left);
+        let b = format.value(right);
+        let error = left.error + right.error;
         if let Some(holds) = integer::compare(op, a.partial_cmp(&b)) {
             let too_close = error == f64::INFINITY || (error > 0.0 && (a - b).abs() <= error.next_up());
             return if too_close { Number::UNKNOWN } else { Number::truth(holds) };

@@ -54,7 +54,8 @@ impl Format {
     }
 
     pub fn ends(self, number: Number) -> [f64; 2] {
-        let (value, error) = (self.value(number), number.error);
+        let value = self.value(number);
+        let error = number.error;
         if error == 0.0 { [value; 2] } else { [(value - error).next_down(), (value + error).next_up()] }
     }
 

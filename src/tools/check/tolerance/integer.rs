@@ -35,7 +35,9 @@ pub fn binary(op: BinaryOp, scalar: Scalar, [left, right]: [Number; 2]) -> Numbe
     if let Some(holds) = compare(op, Some(order(a, b, scalar))) {
         return Number::truth(holds);
     }
-    let (x, y, distance) = (signed(a, scalar), signed(b, scalar), b as usize & (8 * scalar.size() - 1));
+    let x = signed(a, scalar);
+    let y = signed(b, scalar);
+    let distance = b as usize & (8 * scalar.size() - 1);
     let bits = match (op, scalar.is_signed()) {
         (BinaryOp::Add, _) => Some(a.wrapping_add(b)),
         (BinaryOp::Sub, _) => Some(a.wrapping_sub(b)),
@@ -73,7 +75,9 @@ pub fn intrinsic(intrinsic: Intrinsic, scalar: Scalar, operands: &[Number]) -> N
     if operands.iter().any(|operand| operand.error != 0.0) {
         return Number::UNKNOWN;
     }
-    let (a, b, width) = (operands[0].bits, operands[operands.len() - 1].bits, 8 * scalar.size() as u32);
+    let a = operands[0].bits;
+    let b = operands[operands.len() - 1].bits;
+    let width = 8 * scalar.size() as u32;
     let count = |count: u32| Number::exact(count.into(), Scalar::U32);
     match intrinsic {
         Intrinsic::Not if scalar == Scalar::Bool => Number::truth(a == 0),
@@ -95,7 +99,8 @@ pub fn helper(name: &str, operands: &[Number]) -> Option<Number> {
     let types = [("i8", Scalar::I8), ("u8", Scalar::U8), ("i16", Scalar::I16), ("u16", Scalar::U16)];
     let (_, scalar) = types.into_iter().find(|&(name, _)| name == lane)?;
     let words = [operands.first()?.certain().ok()?, operands.get(1)?.certain().ok()?];
-    let (width, mask) = (8 * scalar.size(), scalar.mask());
+    let width = 8 * scalar.size();
+    let mask = scalar.mask();
     let least = if scalar.is_signed() { -1 << (width - 1) } else { 0 };
     let word = (0..32).step_by(width).try_fold(0, |word, shift| {
         let [a, b] = words

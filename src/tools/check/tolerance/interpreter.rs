@@ -108,7 +108,8 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn call(&mut self, function: FunctionId, arguments: Vec<Value>) -> Flow<Option<Value>> {
-        let (function, top) = (&self.program.functions[function], self.memory.top());
+        let function = &self.program.functions[function];
+        let top = self.memory.top();
         let mut frame = Frame { types: &function.locals, locals: vec![None; function.locals.len()] };
         let mut arguments = arguments.into_iter().enumerate();
         let bound = arguments.try_for_each(|(local, value)| self.declare(&mut frame, local, Some(value)));
@@ -123,7 +124,8 @@ impl<'p> Interpreter<'p> {
 
     /// Plain data gets its place once in each call, however many rounds of a loop declare it.
     pub fn declare(&mut self, frame: &mut Frame<'_>, local: LocalId, value: Option<Value>) -> Flow<()> {
-        let (ty, slot) = (&frame.types[local].1, &mut frame.locals[local]);
+        let ty = &frame.types[local].1;
+        let slot = &mut frame.locals[local];
         if matches!(ty, Type::Ref(_) | Type::View { .. }) {
             *slot = value;
             return Ok(());

@@ -170,7 +170,8 @@ impl Memory {
     }
 
     pub fn load_number(&self, from: Pointer, scalar: Scalar) -> Flow<Number> {
-        let (segment, mut bytes) = (&self.segments[from.segment], [0; 16]);
+        let segment = &self.segments[from.segment];
+        let mut bytes = [0; 16];
         let source = segment
             .bytes
             .get(from.offset..from.offset.wrapping_add(scalar.size()))
@@ -182,7 +183,8 @@ impl Memory {
 
     pub fn store_number(&mut self, to: Pointer, scalar: Scalar, number: Number) -> Flow<()> {
         let segment = &mut self.segments[to.segment];
-        let (run, size) = (to.offset >> segment.shift, scalar.size());
+        let run = to.offset >> segment.shift;
+        let size = scalar.size();
         let target =
             segment.bytes.get_mut(to.offset..to.offset.wrapping_add(size)).ok_or(Exit::Indeterminate)?;
         target.copy_from_slice(&number.bits.to_le_bytes()[..size]);

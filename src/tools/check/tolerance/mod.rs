@@ -82,7 +82,8 @@ impl Tolerances {
     pub fn of(info: &DeviceInfo, launch: &Launch<'_>, snapshot: &Snapshot<'_>) -> Self {
         let Launch { program, domain, .. } = *launch;
         let mut interpreter = Interpreter::new(info, launch, snapshot);
-        let (mut indeterminate, mut faulted) = (false, false);
+        let mut indeterminate = false;
+        let mut faulted = false;
         let reduction = program.reduction.as_ref();
         let mut fold = reduction
             .map(|reduction| Fold::new(&mut interpreter, &mut Frame::default(), reduction, launch.points));

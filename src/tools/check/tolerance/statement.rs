@@ -19,7 +19,8 @@ impl Interpreter<'_> {
                 self.declare(frame, *local, value)
             }
             StmtKind::Assign(place, value) => {
-                let (value, to) = (self.value(frame, value)?, self.address(frame, place)?);
+                let value = self.value(frame, value)?;
+                let to = self.address(frame, place)?;
                 self.memory.store(to, &place.ty, &value)
             }
             StmtKind::Call { result, function, arguments } => {
@@ -37,8 +38,8 @@ impl Interpreter<'_> {
             }
             StmtKind::For { label, index, start, end, body, .. } => {
                 let scalar = start.ty.scalar().ok_or(Exit::Indeterminate)?;
-                let (mut at, end) =
-                    (self.number(frame, start)?.certain()?, self.number(frame, end)?.certain()?);
+                let mut at = self.number(frame, start)?.certain()?;
+                let end = self.number(frame, end)?.certain()?;
                 while integer::order(at, end, scalar).is_lt() {
                     self.declare(frame, *index, Some(Value::Number(Number::exact(at, scalar))))?;
                     if !self.round(frame, *label, body)? {

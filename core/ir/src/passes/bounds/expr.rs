@@ -174,7 +174,8 @@ impl Pass<'_> {
     /// Follows a place's subscripts, and gives its offset from the root if that is constant and in no view.
     pub(super) fn locate(&mut self, place: &mut Place) -> Option<usize> {
         let root = self.original.root_type(place.root, &self.frame.locals);
-        let (mut ty, mut offset) = (&root, Some(0));
+        let mut ty = &root;
+        let mut offset = Some(0);
         for step in &mut place.path {
             (ty, offset) = match (step, ty) {
                 (Step::Deref, Type::Ref(target)) => (&**target, offset),

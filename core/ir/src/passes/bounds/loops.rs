@@ -74,7 +74,8 @@ impl Pass<'_> {
         let StmtKind::For { label, index, start, end, unroll, body } = &mut stmt.kind else {
             unreachable!("the statement is a `For`")
         };
-        let (label, index) = (*label, *index);
+        let label = *label;
+        let index = *index;
         let scalar = start.ty.scalar().expect("a counter is an integer");
         let Some((first, last)) = self.exact(start).zip(self.exact(end)) else {
             self.forbid_deferral();
@@ -92,7 +93,8 @@ impl Pass<'_> {
         if !short {
             self.forbid_deferral();
         }
-        let (original, kept) = (body.clone(), self.kept);
+        let original = body.clone();
+        let kept = self.kept;
         self.repeated(body, begin);
         let deferrable =
             self.target.gpu && !short && unroll.is_none() && self.deferral.is_none() && self.kept > kept;
@@ -164,7 +166,8 @@ impl Pass<'_> {
     /// The loop whose checks are deferred, and the checked one that runs after a failure.
     fn with_replay(&mut self, quick: Stmt, checked: Stmt, saved: &[LocalId]) -> Block {
         let line = quick.line;
-        let (mut out, mut replay) = (Vec::new(), Vec::new());
+        let mut out = Vec::new();
+        let mut replay = Vec::new();
         for &local in saved {
             let (name, ty) = self.frame.locals[local].clone();
             let copy = self.new_local(format!("saved_{name}"), ty.clone());

@@ -112,7 +112,8 @@ impl Polynomial {
 
     /// `a` and `b` such that this is `a * symbol + b`, if the symbol has no higher power.
     pub(super) fn split(&self, symbol: Symbol) -> Option<(Self, Self)> {
-        let (mut factor, mut rest) = (Self::default(), Self::default());
+        let mut factor = Self::default();
+        let mut rest = Self::default();
         for (product, &coefficient) in &self.0 {
             let others: Vec<_> = product.iter().copied().filter(|&other| other != symbol).collect();
             match product.len() - others.len() {

@@ -200,7 +200,8 @@ impl Pass<'_> {
         let Collective { range, body, form, result, .. } = collective;
         let mut bounds = Vec::new();
         if let Some(range) = range {
-            let (limit, mut points) = ((NARROW_LIMIT as i128).into(), Some(1.into()));
+            let limit = (NARROW_LIMIT as i128).into();
+            let mut points = Some(1.into());
             let mut narrow = Condition::from(true);
             for axis in &mut range.axes {
                 let [start, end] = [&mut axis.start, &mut axis.end].map(|bound| self.size(bound));

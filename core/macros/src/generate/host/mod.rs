@@ -18,7 +18,8 @@ fn attempt(span: Span, flow: &TokenStream) -> TokenStream {
 }
 
 fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStream) -> TokenStream {
-    let (name, line) = (format_ident!("{}", format!("{op:?}").to_lowercase(), span = ours(span)), line(span));
+    let name = format_ident!("{}", format!("{op:?}").to_lowercase(), span = ours(span));
+    let line = line(span);
     match op {
         Op::And => emit!(span => (#left && #right)),
         Op::Or => emit!(span => (#left || #right)),
@@ -30,7 +31,8 @@ fn operator(op: Op, span: Span, left: &TokenStream, right: &TokenStream) -> Toke
 /// An operator that may be a user's. Its slot learns which.
 fn overloaded(name: &str, fact: usize, span: Span, operands: &[TokenStream]) -> TokenStream {
     let name = format_ident!("{}", name.to_lowercase(), span = ours(span));
-    let (slot, line) = (numbered("slot", fact, span), line(span));
+    let slot = numbered("slot", fact, span);
+    let line = line(span);
     attempt(span, &emit!(span => __einkorn::overloaded::#name(#(#operands,)* #slot, __cx, #line)))
 }
 
@@ -83,13 +85,16 @@ impl Unit {
                 super::kernel::closure(unit, &captures)
             }
             Kind::Struct { fact, path, fields, rest } => {
-                let (slot, rest) = (slot(fact), rest.iter().map(|rest| self.value(rest)));
-                let (members, values) =
-                    (fields.iter().map(|field| &field.0), fields.iter().map(|field| self.value(&field.1)));
+                let slot = slot(fact);
+                let rest = rest.iter().map(|rest| self.value(rest));
+                let members = fields.iter().map(|field| &field.0);
+                let values = fields.iter().map(|field| self.value(&field.1));
                 emit!(span => #slot.of(#path { #(#members: #values,)* #(..#rest)* }))
             }
             Kind::Call { fact, callee: Callee::Associated(path), arguments } => {
-                let (slot, arguments, at) = (slot(fact), values(arguments), line(span));
+                let slot = slot(fact);
+                let arguments = values(arguments);
+                let at = line(span);
                 attempt(span, &emit!(span => #slot.call(#path(#(#arguments,)* __cx.at(#at)))))
             }
             Kind::Operand(capture) => {
@@ -107,11 +112,14 @@ impl Unit {
                 operator(*op, span, &self.value(&operands[0]), &self.value(&operands[1]))
             }
             Kind::Cast { fact, value, ty } => {
-                let (slot, value) = (slot(fact), self.plain(value));
+                let slot = slot(fact);
+                let value = self.plain(value);
                 emit!(span => #slot.of(#value as #ty))
             }
             Kind::Call { fact, callee, arguments } => {
-                let (slot, arguments, at) = (slot(fact), values(arguments), line(span));
+                let slot = slot(fact);
+                let arguments = values(arguments);
+                let at = line(span);
                 let function = match callee {
                     Callee::Method(name) => {
                         let name = format_ident!("{name}", span = ours(span));
@@ -135,7 +143,8 @@ impl Unit {
                 emit!(span => ::core::convert::identity::<#ty>(#value))
             }
             Kind::Aggregate { fact, parts, array } => {
-                let (slot, parts) = (slot(fact), values(parts));
+                let slot = slot(fact);
+                let parts = values(parts);
                 if *array {
                     emit!(span => #slot.of([#(#parts),*]))
                 } else {
@@ -143,11 +152,13 @@ impl Unit {
                 }
             }
             Kind::Repeat { fact, element, length } => {
-                let (slot, element) = (slot(fact), self.value(element));
+                let slot = slot(fact);
+                let element = self.value(element);
                 emit!(span => #slot.of([#element; #length]))
             }
             Kind::League(team, asked) => {
-                let (method, team) = (team::league_method(*asked, span), self.variable(*team, span));
+                let method = team::league_method(*asked, span);
+                let team = self.variable(*team, span);
                 emit!(span => __einkorn::Team::#method(&#team))
             }
             Kind::Rank(_, call) => self.value(call),
@@ -158,7 +169,8 @@ impl Unit {
             }
             Kind::IsHost(path) => emit!(span => __einkorn::ops::is_host(#path)),
             Kind::Print { fact, value, format } => {
-                let (slot, value) = (slot(fact), self.value(value));
+                let slot = slot(fact);
+                let value = self.value(value);
                 attempt(span, &emit!(span => __einkorn::print(#value, #format, #slot, __cx)))
             }
             Kind::Scratch(_) => unreachable!("scratch stands only in a `let`"),
@@ -168,16 +180,15 @@ impl Unit {
                     .split_last()
                     .filter(|_| *tail)
                     .map_or((None, &statements[..]), |(last, rest)| (Some(last), rest));
-                let (last, rest) = (
-                    last.map(|last| self.host(last, used)),
-                    rest.iter().map(|statement| self.statement(statement)),
-                );
+                let last = last.map(|last| self.host(last, used));
+                let rest = rest.iter().map(|statement| self.statement(statement));
                 let block = emit!(span => { #(#rest)* #last });
                 name.map(label).map_or(emit!(span => (#block)), |name| merged(emit!(span => #name: #block)))
             }
             Kind::If(condition, then, otherwise) => {
                 let used = used && otherwise.is_some();
-                let (condition, then) = (self.value(condition), self.host(then, used));
+                let condition = self.value(condition);
+                let then = self.host(then, used);
                 match otherwise.as_ref().map(|otherwise| self.host(otherwise, used)) {
                     Some(otherwise) => merged(emit!(span => if #condition { #then } else { #otherwise })),
                     None => emit!(span => (if #condition { #then })),
@@ -186,7 +197,8 @@ impl Unit {
             Kind::Match(value, arms) => {
                 let value = self.plain(value);
                 let arms = arms.iter().enumerate().map(|(position, arm)| {
-                    let (pattern, body) = (self.pattern(&arm.pattern), self.host(&arm.body, used));
+                    let pattern = self.pattern(&arm.pattern);
+                    let body = self.host(&arm.body, used);
                     // Rust may run a guard again for each alternative of a `|`, and a device runs it once.
                     let guard = arm.guard.iter().map(|guard| self.value(guard));
                     emit!(arm.body.span => #pattern #(if __einkorn::ops::first_try(&mut __tried, #position) && #guard)* => #body,)
@@ -212,7 +224,8 @@ impl Unit {
                 emit!(span => (#name: for #pattern in __einkorn::ops::count(#(#range),*) { #body }))
             }
             Kind::Break(name, value) => {
-                let (name, value) = (label(*name), value.as_ref().map(|value| self.value(value)));
+                let name = label(*name);
+                let value = value.as_ref().map(|value| self.value(value));
                 emit!(span => (break #name #value))
             }
             Kind::Continue(name) => {
@@ -232,7 +245,9 @@ impl Unit {
     }
 
     fn round(&self, label: usize, body: &Expr) -> TokenStream {
-        let (span, label, body) = (body.span, round_label(label), self.host(body, false));
+        let span = body.span;
+        let label = round_label(label);
+        let body = self.host(body, false);
         emit!(span => #label: { #body })
     }
 
@@ -247,7 +262,8 @@ impl Unit {
         if let Kind::Let { pattern, ty, value: Some(value), .. } = &statement.kind
             && let Kind::Scratch(scratch) = &value.kind
         {
-            let (storage, part) = (self.scratch(scratch, value.span), emit!(span => __storage.part()));
+            let storage = self.scratch(scratch, value.span);
+            let part = emit!(span => __storage.part());
             let binding = self.binding(pattern, ty.as_ref(), &part, false, None);
             return emit!(span => let mut __room = __einkorn::Room::uninit(); let mut __storage = #storage; #binding);
         }
@@ -257,7 +273,8 @@ impl Unit {
                 let binding =
                     self.binding(pattern, ty.as_ref(), &self.value(value), parts, otherwise.as_deref());
                 let (&Pattern::Bind(variable, _), &Some(fact)) = (pattern, fact) else { return binding };
-                let (variable, slot) = (self.variable(variable, span), numbered("slot", fact, span));
+                let variable = self.variable(variable, span);
+                let slot = numbered("slot", fact, span);
                 emit!(span => #binding #slot.target_of(&*#variable);)
             }
             &Kind::Let {
@@ -266,8 +283,10 @@ impl Unit {
                 fact: Some(fact),
                 ..
             } => {
-                let (pattern, ty) = (self.pattern(pattern), ty.iter());
-                let (variable, slot) = (self.variable(variable, span), numbered("slot", fact, span));
+                let pattern = self.pattern(pattern);
+                let ty = ty.iter();
+                let variable = self.variable(variable, span);
+                let slot = numbered("slot", fact, span);
                 emit!(span => let #pattern #(: #ty)*; if false { #variable = #slot.never(); return __einkorn::Err(__einkorn::Stop); })
             }
             _ => {
@@ -288,7 +307,8 @@ impl Unit {
     ) -> TokenStream {
         let span = syn::spanned::Spanned::span(value);
         let value = if parts { emit!(span => __einkorn::ops::data(#value)) } else { value.clone() };
-        let (pattern, ty) = (self.pattern(pattern), ty.into_iter());
+        let pattern = self.pattern(pattern);
+        let ty = ty.into_iter();
         let otherwise = otherwise.into_iter().map(|otherwise| self.host(otherwise, false));
         emit!(span => let #pattern #(: #ty)* = #value #(else { #otherwise })*;)
     }
@@ -306,7 +326,8 @@ impl Unit {
             Pattern::Any => emit!(here() => _),
             Pattern::Bind(variable, inner) => {
                 let variable = &self.variables[*variable];
-                let (name, inner) = (&variable.ident, inner.iter().map(|inner| self.pattern(inner)));
+                let name = &variable.ident;
+                let inner = inner.iter().map(|inner| self.pattern(inner));
                 let mutable = variable.mutable.then(|| emit!(name.span() => mut));
                 emit!(name.span() => #mutable #name #(@ #inner)*)
             }
@@ -315,9 +336,10 @@ impl Unit {
                 if *array { emit!(*span => [#(#parts),*]) } else { emit!(*span => (#(#parts,)*)) }
             }
             Pattern::Fields { path, fields, rest } => {
-                let (members, parts) =
-                    (fields.iter().map(|field| &field.0), fields.iter().map(|field| self.pattern(&field.1)));
-                let (span, rest) = (syn::spanned::Spanned::span(path), rest.then(|| emit!(here() => ..)));
+                let members = fields.iter().map(|field| &field.0);
+                let parts = fields.iter().map(|field| self.pattern(&field.1));
+                let span = syn::spanned::Spanned::span(path);
+                let rest = rest.then(|| emit!(here() => ..));
                 emit!(span => #path { #(#members: #parts,)* #rest })
             }
             Pattern::None(span) => emit!(*span => __einkorn::None),
@@ -332,7 +354,8 @@ impl Unit {
     /// A closure that takes the context first. Each has its own claim on the written views.
     pub(super) fn closure(&self, closure: &Closure, prologue: &TokenStream) -> TokenStream {
         let parameters = closure.parameters.iter().map(|(pattern, ty)| {
-            let (pattern, ty) = (self.pattern(pattern), ty.iter());
+            let pattern = self.pattern(pattern);
+            let ty = ty.iter();
             emit!(closure.span => #pattern #(: #ty)*)
         });
         let written =

@@ -14,7 +14,8 @@ type Prelude = Vec<TokenStream>;
 
 impl Unit {
     pub(super) fn capture(&self, position: usize, span: Span) -> TokenStream {
-        let (capture, local) = (&self.captures[position], numbered("capture", position, span));
+        let local = numbered("capture", position, span);
+        let capture = &self.captures[position];
         let value = match (capture.mode, &capture.path) {
             (Mode::Receiver | Mode::Referred | Mode::Borrowed, _) => emit!(span => (*#local)),
             // The closure copies a variable by itself, and a `const` then stays one.
@@ -32,7 +33,8 @@ impl Unit {
 
     /// An expression that reads, borrows or assigns a place.
     pub(super) fn access(&self, expr: &Expr) -> TokenStream {
-        let (span, mut prelude) = (expr.span, Prelude::new());
+        let span = expr.span;
+        let mut prelude = Prelude::new();
         let value = match &expr.kind {
             Kind::Borrow { place, mutable: true } if matches!(place.kind, Kind::Variable(part) if self.variables[part].role.is_part()) =>
             {
@@ -40,7 +42,8 @@ impl Unit {
                 emit!(span => (#part).__reborrow())
             }
             Kind::Part { cut, base, operands } => {
-                let (base, line) = (self.value(base), line(span));
+                let base = self.value(base);
+                let line = line(span);
                 let function = format_ident!("{}_mut", format!("{cut:?}").to_lowercase(), span = ours(span));
                 let (operands, names) = (
                     operands.iter().map(|operand| self.value(operand)),
@@ -58,7 +61,8 @@ impl Unit {
                 emit!(span => __einkorn::Part::atomic((#part).__reborrow()))
             }
             Kind::Lanes { fact, subscript, axis, lanes, value } => {
-                let (slot, lanes) = (numbered("slot", *fact, span), self.variable(*lanes, span));
+                let slot = numbered("slot", *fact, span);
+                let lanes = self.variable(*lanes, span);
                 let stored = value.as_ref().map(|value| self.value(value));
                 prelude.extend(stored.iter().map(|value| emit!(span => let __new = #value;)));
                 let [index, base, site] = self.subscripted(subscript, span, stored.is_some(), &mut prelude);
@@ -104,8 +108,10 @@ impl Unit {
                 emit!(span => __einkorn::#name(&#base))
             }
             Kind::Method { fact, name, turbofish, receiver, mutable, arguments } => {
-                let (window, at) = (crate::parse::methods::gives_window(name), line(span));
-                let (slot, name) = (numbered("slot", *fact, span), device_name(name, arguments.len() + 1));
+                let window = crate::parse::methods::gives_window(name);
+                let at = line(span);
+                let slot = numbered("slot", *fact, span);
+                let name = device_name(name, arguments.len() + 1);
                 let receiver = self.place(receiver, *mutable, &mut prelude, false);
                 let arguments = arguments.iter().map(|argument| self.value(argument));
                 let call = emit!(span => (#receiver).#name #turbofish(#(#arguments,)* __cx.at(#at)));
@@ -116,18 +122,21 @@ impl Unit {
                 let Kind::Assign { op: Some(op), place, value } = &assignment.kind else {
                     unreachable!("only an assignment has a place")
                 };
-                let (operand, place) = (self.value(value), self.place(place, true, &mut prelude, false));
+                let operand = self.value(value);
+                let place = self.place(place, true, &mut prelude, false);
                 let operands = [emit!(span => &mut #place), emit!(value.span => __operand)];
                 let call = overloaded(&format!("{op:?}_assign"), *fact, span, &operands);
                 return emit!(span => ({ let __operand = #operand; #(#prelude)* #call; }));
             }
             Kind::Cell(subscript) => self.element(subscript, span, emit!(span => cell), false, &mut prelude),
             Kind::Assign { op: None, place, value } => {
-                let (value, place) = (self.plain(value), self.place(place, true, &mut prelude, false));
+                let value = self.plain(value);
+                let place = self.place(place, true, &mut prelude, false);
                 return emit!(span => ({ let __new = #value; #(#prelude)* #place = __new; }));
             }
             Kind::Assign { op: Some(op), place, value } => {
-                let (operand, place) = (self.value(value), self.place(place, true, &mut prelude, false));
+                let operand = self.value(value);
+                let place = self.place(place, true, &mut prelude, false);
                 let new = operator(*op, span, &emit!(span => *__place), &emit!(value.span => __operand));
                 return emit!(span => ({ let __operand = #operand; #(#prelude)* let __place = &mut #place; *__place = #new; }));
             }

@@ -22,7 +22,9 @@ impl Unit {
         let closures = collective.closures.iter().map(|closure| self.closure(closure, &claims));
         let guards: Vec<_> = (collective.guards.iter())
             .map(|guard| {
-                let (base, axis, index) = (self.value(&guard.base), guard.axis, guard.index);
+                let base = self.value(&guard.base);
+                let axis = guard.axis;
+                let index = guard.index;
                 let (distance, subtracted) =
                     guard.offset.as_ref().map_or((emit!(span => 0), false), |(by, subtracted)| (self.value(by), *subtracted));
                 emit!(guard.base.span => __einkorn::fits(&__ranges[#index], &#base, #axis, #distance, #subtracted))
@@ -37,7 +39,8 @@ impl Unit {
             let (start, end) = (self.value(&bounds[0]), self.value(&bounds[1]));
             emit!(span => #start..#end)
         });
-        let (rank, line) = (collective.bounds.len() / 2, line(span));
+        let rank = collective.bounds.len() / 2;
+        let line = line(span);
         let operand = collective.operand.iter().map(|operand| self.value(operand));
         let passed = collective.operand.iter().map(|_| emit!(span => __operand));
         let slot = collective.reducer.iter().map(|&fact| numbered("slot", fact, span));
@@ -50,7 +53,8 @@ impl Unit {
                 __einkorn::#function(__cx, (__fits, __ranges, #line), #(#passed,)* #(#slot,)* #(#inlined #closures),*)
             ),
         };
-        let (owner, call) = (self.variable(collective.owner, span), attempt(span, &call));
+        let owner = self.variable(collective.owner, span);
+        let call = attempt(span, &call);
         let ty = if collective.of_group { emit!(span => Group) } else { emit!(span => Team<_>) };
         emit!(span => ({
             let _: &__einkorn::#ty = &#owner;
@@ -67,22 +71,24 @@ impl Unit {
     /// The closure's own claims hide those borrows from rustc, which must still refuse an element or a
     /// part that the code around it holds.
     fn shared(&self, collective: &Collective, span: Span) -> [TokenStream; 2] {
-        let (mut borrows, mut claims, mut claimed) = (TokenStream::new(), TokenStream::new(), Vec::new());
+        let mut borrows = TokenStream::new();
+        let mut claims = TokenStream::new();
+        let mut claimed = Vec::new();
         for event in &self.events {
             let construct = event.within.iter().find(|construct| construct.number == collective.number);
             match (&event.kind, construct) {
                 (&EventKind::Access { base: Base::Capture(capture), write, .. }, Some(_))
                     if self.captures[capture].mode == Mode::Written =>
                 {
-                    let (local, mutable) =
-                        (numbered("capture", capture, event.span), write.then(|| emit!(span => mut)));
+                    let local = numbered("capture", capture, event.span);
+                    let mutable = write.then(|| emit!(span => mut));
                     borrows.extend(emit!(span => let _ = &#mutable #local;));
                 }
                 (&EventKind::Access { base: Base::Variable(variable), write: true, .. }, Some(construct))
                     if variable < construct.outer && !claimed.contains(&variable) =>
                 {
-                    let (part, shared) =
-                        (self.variable(variable, event.span), numbered("shared", variable, span));
+                    let part = self.variable(variable, event.span);
+                    let shared = numbered("shared", variable, span);
                     borrows.extend(
                         emit!(event.span => let #shared = __einkorn::Part::__share((#part).__reborrow());),
                     );
@@ -98,7 +104,9 @@ impl Unit {
 
     /// What owns a team's allocation.
     pub(super) fn scratch(&self, scratch: &Scratch, span: Span) -> TokenStream {
-        let (slot, name, line) = (numbered("slot", scratch.fact, span), &scratch.name, line(span));
+        let slot = numbered("slot", scratch.fact, span);
+        let name = &scratch.name;
+        let line = line(span);
         let extents = scratch.extents.iter().map(|extent| {
             let value = self.value(extent);
             emit!(extent.span => __einkorn::Sub(#value).__one())
@@ -115,8 +123,9 @@ impl Unit {
     }
 
     pub(super) fn multiply_add(&self, team: usize, operands: &[Expr; 3], span: Span) -> TokenStream {
-        let ([sum, left, right], team, line) =
-            (operands.each_ref().map(|operand| self.value(operand)), self.variable(team, span), line(span));
+        let [sum, left, right] = operands.each_ref().map(|operand| self.value(operand));
+        let team = self.variable(team, span);
+        let line = line(span);
         attempt(
             span,
             &emit!(span => __einkorn::multiply_add(&#team, (#sum).__reborrow(), #left, #right, __cx, #line)),

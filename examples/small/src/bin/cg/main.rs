@@ -54,12 +54,17 @@ fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let a: Csr<f64, _> = Csr::from_triplets(&space, "a", [n, n], entries)?;
 
     let vector = |label, value| View::from_elem(&space, label, [n], value);
-    let (mut x, mut r, mut p, mut ap) =
-        (vector("x", 0.0)?, vector("r", 1.0)?, vector("p", 1.0)?, vector("ap", 0.0)?);
+    let mut x = vector("x", 0.0)?;
+    let mut r = vector("r", 1.0)?;
+    let mut p = vector("p", 1.0)?;
+    let mut ap = vector("ap", 0.0)?;
     let scalar = |label| View::from_scalar(&space, label, n as f64);
-    let (mut rr, mut old_rr, mut pap) = (scalar("r.r")?, scalar("old r.r")?, scalar("p.Ap")?);
+    let mut rr = scalar("r.r")?;
+    let mut old_rr = scalar("old r.r")?;
+    let mut pap = scalar("p.Ap")?;
 
-    let (mut graph, mut done) = (Graph::new(), 0);
+    let mut graph = Graph::new();
+    let mut done = 0;
     loop {
         let residual = (rr.to_scalar()? / n as f64).sqrt();
         if residual <= options.tolerance {

@@ -18,7 +18,8 @@ pub fn read(path: &Path) -> Result<(usize, Entries)> {
             .utf8_passthru(true)
             .build(File::open(path)?),
     );
-    let (mut matrix, mut line) = (Matrix::default(), Vec::new());
+    let mut matrix = Matrix::default();
+    let mut line = Vec::new();
     for number in 1_u64.. {
         line.clear();
         if (&mut file).take(MAX_LINE as u64 + 1).read_until(b'\n', &mut line)? == 0 {

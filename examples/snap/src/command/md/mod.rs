@@ -58,8 +58,9 @@ const HEADING: &str =
 
 fn thermo_line(step: u64, time: f64, thermo: &Thermo) -> String {
     let pressure = thermo.pressure.map_or("-".to_owned(), |pressure| format!("{pressure:.3}"));
-    let (temperature, potential, total) =
-        (thermo.temperature, thermo.potential_energy, thermo.total_energy());
+    let temperature = thermo.temperature;
+    let potential = thermo.potential_energy;
+    let total = thermo.total_energy();
     format!("{step:10} {time:12.5} {temperature:11.4} {potential:18.8} {total:18.8} {pressure:>15}")
 }
 
