@@ -206,8 +206,7 @@ pub fn places_in<'p>(expr: &'p Expr, visit: &mut impl FnMut(&'p Place)) {
     });
 }
 
-/// The subscripts on the way to a place.
-pub fn subscripts(place: &Place) -> impl Iterator<Item = &Expr> {
+fn subscripts(place: &Place) -> impl Iterator<Item = &Expr> {
     place.path.iter().flat_map(|step| match step {
         Step::Index(index) => std::slice::from_ref(index),
         Step::Element(index) => index,

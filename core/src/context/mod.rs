@@ -189,12 +189,6 @@ impl<'a> Cx<'a> {
         self.isa
     }
 
-    /// Whether the last axis of each captured view is known to have stride 1.
-    #[inline(always)]
-    pub fn unit_stride(self) -> bool {
-        matches!(self.layout, Layout::Right)
-    }
-
     /// The axis that is known to have stride 1 in each captured view of this rank.
     #[inline(always)]
     pub fn unit_axis(self, rank: usize) -> Option<usize> {
