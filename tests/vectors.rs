@@ -210,6 +210,29 @@ fn the_first_fault_is_the_one_reported() {
     });
 }
 
+#[test]
+fn a_loop_that_only_leaves_an_outer_one_still_does() {
+    agree(|space, n| {
+        let stops = noise::<u32, 1>(space, [n], 6.0)?;
+        let mut rounds = View::<u32, 1, _>::zeros(space, "rounds", [n])?;
+        #[allow(clippy::never_loop)]
+        let leave = kernel!(|i| {
+            'outer: for k in 0..4 {
+                if k == stops[i] {
+                    loop {
+                        break 'outer;
+                    }
+                }
+                rounds[i] += 1;
+            }
+        });
+        space.parallel_for("leave", 0..n, leave)?;
+        let rounds = rounds.to_vec()?;
+        assert_eq!(rounds, Vec::from_iter(stops.to_vec()?.into_iter().map(|stop| stop.min(4))));
+        Ok(rounds)
+    });
+}
+
 /// The kernel runs long enough for each of its forms to be timed in turn.
 #[test]
 fn a_trial_changes_no_bit() -> Result<()> {

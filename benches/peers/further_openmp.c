@@ -1,4 +1,4 @@
-// The twins in OpenMP of the kernels in src/bin/ports/further, which says what each computes.
+// The OpenMP versions of the kernels in src/bin/ports/further, which says what each computes.
 // Build: gcc -O3 -march=native -fopenmp further_openmp.c -lm. Usage: OMP_NUM_THREADS=N further [NAME SIZE]...
 #define PORTS(X) \
   X(lattice_boltzmann) X(hodgkin_huxley) X(kepler) X(ising_energy) X(cross_sections) X(ray_spheres) X(sobel) \

@@ -1,4 +1,4 @@
-// The twins in CUDA of the kernels in src/bin/ports, which says what each computes.
+// The CUDA versions of the kernels in src/bin/ports, which says what each computes.
 // Arrays have einkorn's layout on a GPU: the first subscript is the fastest, and threadIdx.x runs along it.
 // Build: nvcc -O3 -arch=native -fmad=false ports_cuda.cu. Usage: ports DEVICE [NAME SIZE]...
 #include <vector>

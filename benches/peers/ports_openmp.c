@@ -1,4 +1,4 @@
-// The twins in OpenMP of the kernels in src/bin/ports, which says what each computes.
+// The OpenMP versions of the kernels in src/bin/ports, which says what each computes.
 // Build: gcc -O3 -march=native -fopenmp ports_openmp.c -lm. Usage: OMP_NUM_THREADS=N ports [NAME SIZE]...
 #include "ports_openmp.h"
 

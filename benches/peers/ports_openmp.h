@@ -1,4 +1,4 @@
-// What the twins in OpenMP share.
+// What the OpenMP versions share.
 #include <omp.h>
 #include <stdbool.h>
 #include <sys/mman.h>

@@ -13,6 +13,8 @@ pub type Block = Vec<Stmt>;
 pub struct Stmt {
     /// The line in the Rust source.
     pub line: u32,
+    /// Whether it belongs to a `debug_assert!`. Heuristics pass over it, so that a device groups a sum alike in every profile.
+    pub is_debug: bool,
     /// What it does.
     pub kind: StmtKind,
 }
@@ -26,14 +28,14 @@ impl Clone for Stmt {
             }
             other => other.clone(),
         };
-        Self::new(self.line, kind)
+        Self { kind, ..*self }
     }
 }
 
 impl Stmt {
     /// A statement on this line.
     pub fn new(line: u32, kind: StmtKind) -> Self {
-        Self { line, kind }
+        Self { line, is_debug: false, kind }
     }
 
     /// The rounds of a `For` whose bounds are literals.
@@ -42,15 +44,10 @@ impl Stmt {
         usize::try_from(end.bits()?.wrapping_sub(start.bits()?) & start.ty.scalar()?.mask()).ok()
     }
 
-    /// Whether it is the `if cfg!(debug_assertions)` around a debug assertion, which is the one branch on a literal
-    /// that lowering keeps. Heuristics pass over it, so that a device groups a sum alike in every profile.
-    pub fn is_debug(&self) -> bool {
-        matches!(&self.kind, StmtKind::If(condition, ..) if condition.bits().is_some())
-    }
-
-    /// Whether it is a loop that ends at once, and so only looks whether another thread has faulted.
+    /// Whether it only looks whether another thread has faulted: a polling loop that ends at once.
     pub fn is_poll(&self) -> bool {
-        matches!(&self.kind, StmtKind::Loop { body, .. } if matches!(body[..], [Self { kind: StmtKind::Break(_), .. }]))
+        matches!(&self.kind, StmtKind::Loop { label, poll: Some(Poll::Cached | Poll::Coherent), body, .. }
+            if matches!(body[..], [Self { kind: StmtKind::Break(target), .. }] if target == *label))
     }
 }
 

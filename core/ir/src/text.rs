@@ -147,7 +147,8 @@ impl Text<'_> {
         for stmt in block {
             let [first, second] = visit::blocks(stmt);
             let brace = flags([(first.is_some(), "{")]);
-            writeln!(f, "{indent}{}{brace}  // {}", self.head(&stmt.kind), stmt.line)?;
+            let debug = if stmt.is_debug { "debug " } else { "" };
+            writeln!(f, "{indent}{debug}{}{brace}  // {}", self.head(&stmt.kind), stmt.line)?;
             let Some(first) = first else { continue };
             self.block(f, first, depth + 1)?;
             let mut middle = "else".to_owned();

@@ -14,7 +14,7 @@ unsafe fn integer(argument: Argument<'_>, offset: usize, bytes: usize) -> usize 
     let mut word = [0; 8];
     if let Argument::Data(data) = argument {
         // SAFETY: the caller vouches for those bytes.
-        unsafe { data.add(offset).copy_to_nonoverlapping(word.as_mut_ptr(), bytes) };
+        unsafe { data.add(offset).copy_to_nonoverlapping(word[..bytes].as_mut_ptr(), bytes) };
     }
     usize::from_le_bytes(word)
 }
@@ -47,6 +47,7 @@ impl Inputs for Launch<'_> {
                 self.program.scratch[scratch].extents[axis].evaluate(self.arguments)
             }
             Input::Field { capture, offset, scalar } => {
+                assert!(offset + scalar.size() <= self.program.captures[capture].ty.size());
                 // SAFETY: the input names an integer in the capture's type.
                 let bits = unsafe { integer(self.arguments.get(capture), offset, scalar.size()) };
                 return scalar.integer_value(bits as u128);

@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn emit(&mut self, kind: StmtKind) {
-        self.block.push(Stmt { line: self.line, kind });
+        self.block.push(Stmt::new(self.line, kind));
     }
 
     /// Ends the lowering of a program that no space can run.

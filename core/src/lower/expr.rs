@@ -1,6 +1,6 @@
 //! Sends each node of the syntax tree to the code that lowers it.
 
-use einkorn_ir::{Expr, FaultKind, Place, StmtKind, Type};
+use einkorn_ir::{Expr, FaultKind, Place, Type};
 
 use super::builder::{Builder, Diverged, Live, unit};
 use super::fold::{boolean, neg, not};
@@ -28,11 +28,9 @@ impl Builder<'_> {
             Node::Len(base) => self.len(base),
             Node::Assign { op, place, value, line } => self.assignment(op, place, value, line),
             Node::Debug(check) => {
-                let (block, checked) = self.scoped(|builder| builder.expr(check));
-                match checked {
-                    Ok(_) if !block.is_empty() => self.emit(StmtKind::If(boolean(true), block, Vec::new())),
-                    _ => self.block.extend(block),
-                }
+                let first = self.block.len();
+                let checked = self.expr(check);
+                self.block[first..].iter_mut().for_each(|stmt| stmt.is_debug = true);
                 checked
             }
             Node::Neg(operand) => self.expr(operand).map(neg),

@@ -19,7 +19,7 @@ use crate::kernel::{address, view_value};
 ///
 /// Each method takes the element's index first, and has relaxed memory ordering. In a kernel, the index is anything
 /// that can subscript a view, and one that is out of bounds is a fault. Plain Rust can call the methods too, if the
-/// view is in host memory. There a fault is a panic.
+/// view is in host memory. There a fault is a panic, and each call takes a lock, so use it for a few elements only.
 ///
 /// # Examples
 /// ```

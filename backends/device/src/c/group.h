@@ -48,20 +48,20 @@ EK_FN u64 ek_group_match(const ek_group* group, u32 byte) {
     return peers >> group->first;
 }
 
-//: ek_group_meet on cuda
+//: ek_group_vote on cuda
 // Stops all of a group if one has stopped, and comes between any fault and the next exchange. Votes with
 // one mask pair up wherever they stand, so a thread that faults leaves at once, and casts its last
 // in `ek_group_leave`.
-EK_FN bool ek_group_meet(ek_group* group, ek_fault* fault) {
+EK_FN bool ek_group_vote(ek_group* group, ek_fault* fault) {
     if (!EK_UNLIKELY(__any_sync((u32)group->lanes, fault->stopped))) return false;
     fault->stopped = group->ended = true;
     return true;
 }
 
-//: ek_group_meet on hip
+//: ek_group_vote on hip
 // Stops all of a group if one has stopped, and comes between any fault and the next exchange. A thread
 // that has left is inactive, and so is missing from the ballot.
-EK_FN bool ek_group_meet(ek_group* group, ek_fault* fault) {
+EK_FN bool ek_group_vote(ek_group* group, ek_fault* fault) {
     if (!EK_UNLIKELY((~__ballot(!fault->stopped) & group->lanes) != 0)) return false;
     fault->stopped = true;
     return true;
@@ -69,7 +69,7 @@ EK_FN bool ek_group_meet(ek_group* group, ek_fault* fault) {
 
 //: ek_group_leave on cuda
 EK_FN void ek_group_leave(ek_group* group, ek_fault* fault) {
-    if (!group->ended) ek_group_meet(group, fault);
+    if (!group->ended) ek_group_vote(group, fault);
 }
 
 //: ek_group_barrier on cuda

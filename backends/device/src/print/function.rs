@@ -46,7 +46,7 @@ pub(super) struct Body<'a, 'p> {
     pub(super) copy: Option<Transfer>,
     /// Whether a group runs this code, and meets in it.
     pub(super) in_group: bool,
-    /// Whether one of its threads may have faulted since it last met. None has when a function begins.
+    /// Whether one of its threads may have faulted since it last voted. None has when a function begins.
     pub(super) may_have_faulted: bool,
 }
 

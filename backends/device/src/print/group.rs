@@ -1,7 +1,7 @@
 //! Groups: their work, their exchanges, and how they stop together.
 //!
 //! A thread that faults leaves for the end of `parallel_groups`. The others must learn of that before they
-//! next depend on it, so the printer tracks whether a fault may have happened since the group last met.
+//! next depend on it, so the printer tracks whether a fault may have happened since the group last voted.
 
 use einkorn_ir::analysis::Effects;
 use einkorn_ir::{Barrier, Collective, Exchange, Expr, LocalId, NestedRange, Stmt, Type};
@@ -85,9 +85,9 @@ impl Body<'_, '_> {
     }
 
     /// Makes sure that the whole group is still running. All its threads come here together.
-    pub(super) fn meet(&mut self) {
+    pub(super) fn vote(&mut self) {
         if std::mem::take(&mut self.may_have_faulted) && self.in_group && self.group() == Threads::Group {
-            self.lines.push(format!("if (ek_group_meet(&ek->group, &ek->fault)) {}", self.stop));
+            self.lines.push(format!("if (ek_group_vote(&ek->group, &ek->fault)) {}", self.stop));
         }
     }
 
@@ -99,13 +99,13 @@ impl Body<'_, '_> {
         let effects = self.printer.analysis.of(self.id, std::slice::from_ref(stmt));
         // Once before the loop is cheaper than once in each round.
         if effects.synchronises && !effects.faults {
-            self.meet();
+            self.vote();
         }
         self.may_have_faulted || effects.faults
     }
 
     fn group_barrier(&mut self) {
-        self.meet();
+        self.vote();
         if self.group() == Threads::Group {
             self.lines.push("ek_group_barrier(&ek->group);");
         }
@@ -138,7 +138,7 @@ impl Body<'_, '_> {
             self.lines.push(format!("{result} = {total};"));
             self.after_join(reducer);
         } else if let Some((result, value)) = broadcast.filter(|_| group == Threads::Group) {
-            self.meet();
+            self.vote();
             let shuffle = self.printer.shuffle(&value.ty, "from");
             self.lines.push(format!("{result} = {shuffle}(ek, {result}, 0);"));
         }
@@ -149,19 +149,19 @@ impl Body<'_, '_> {
     }
 
     fn group_total(&mut self, reducer: &Reducer, value: &str) -> String {
-        self.meet();
+        self.vote();
         if self.group() == Threads::Group { reducer.call("reduce", &[value]) } else { value.to_owned() }
     }
 
     /// A thread whose join faults stays for the other shuffles, and then none may use the total.
     fn after_join(&mut self, reducer: &Reducer) {
         self.may_have_faulted |= reducer.faults;
-        self.meet();
+        self.vote();
     }
 
     pub(super) fn exchange(&mut self, result: LocalId, op: &Exchange, arguments: &[Expr]) {
         let value = self.expr(&arguments[0]);
-        self.meet();
+        self.vote();
         let how = match op {
             Exchange::Ballot if self.group() == Threads::Alone => {
                 return self.bind(Some(result), Space::Private, &format!("(u64)({value})"));

@@ -1,7 +1,7 @@
 //! Statements: declarations, calls and control flow.
 
 use einkorn_ir::{
-    self as ir, Block, Expr, ExprKind, Label, LocalId, Poll, ROUNDS_BETWEEN_POLLS, Stmt, StmtKind,
+    self as ir, Block, Expr, ExprKind, Label, LocalId, Poll, ROUNDS_BETWEEN_POLLS, Stmt, StmtKind, visit,
 };
 
 use super::function::{Body, Scope};
@@ -32,7 +32,7 @@ impl Body<'_, '_> {
             StmtKind::Call { result, function, arguments } => {
                 let callee = self.printer.analysis.functions[*function];
                 if callee.synchronises {
-                    self.meet();
+                    self.vote();
                 }
                 let spaces = arguments.iter().map(|argument| self.space_of(argument)).collect();
                 let name = self.printer.function(*function, spaces);
@@ -175,7 +175,7 @@ impl Body<'_, '_> {
         self.lines.push(format!("{head} {{"));
         first.into_iter().for_each(|line| self.lines.push(line));
         // C++ forbids a jump past a declaration, so a label must lie outside the body's braces.
-        let wrapped = continued_from_within(body, label, false);
+        let wrapped = continued_from_within(body, label);
         if wrapped {
             self.lines.push("{");
         }
@@ -206,14 +206,9 @@ fn close(label: Option<String>) -> String {
 }
 
 /// Whether a loop inside `block` continues the loop `label`.
-fn continued_from_within(block: &Block, label: Label, nested: bool) -> bool {
-    block.iter().any(|stmt| match &stmt.kind {
-        StmtKind::Continue(target) => nested && *target == label,
-        StmtKind::If(_, then, otherwise) => {
-            continued_from_within(then, label, nested) || continued_from_within(otherwise, label, nested)
-        }
-        StmtKind::Block(_, body) => continued_from_within(body, label, nested),
-        StmtKind::For { body, .. } | StmtKind::Loop { body, .. } => continued_from_within(body, label, true),
-        _ => false,
+fn continued_from_within(block: &Block, label: Label) -> bool {
+    visit::any(block, |stmt| {
+        matches!(&stmt.kind, StmtKind::For { body, .. } | StmtKind::Loop { body, .. }
+            if visit::any(body, |inner| inner.kind == StmtKind::Continue(label)))
     })
 }

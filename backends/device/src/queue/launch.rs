@@ -49,7 +49,7 @@ struct Prepared<'a> {
 
 /// The kernels of one device, and the memory that their launches use again and again.
 #[derive(Default)]
-pub(super) struct Launcher {
+pub(super) struct KernelRunner {
     kernels: KernelCache,
     /// The blocks' totals.
     partials: GrowingBuffer,
@@ -61,7 +61,7 @@ pub(super) struct Launcher {
     staging: Vec<MaybeUninit<u8>>,
 }
 
-impl Launcher {
+impl KernelRunner {
     /// # Safety
     /// As for `Launcher::launch`. The device reaches each view, and they are at most `MAX_VIEWS`. It is the same in every
     /// call, and so are the other parts.

@@ -6,7 +6,7 @@ use einkorn_core::internal::Launch;
 use super::builtins::{Builtin, Builtins};
 use super::device::Device;
 use super::faults::Faults;
-use super::launch::Launcher;
+use super::launch::KernelRunner;
 use super::log::INHERITED;
 use super::transfer::Transfers;
 use crate::driver::as_uninit;
@@ -16,14 +16,14 @@ pub(super) struct Stream {
     pub(super) device: Device,
     pub(super) faults: Faults,
     builtins: Builtins,
-    launcher: Launcher,
+    runner: KernelRunner,
 }
 
 impl Stream {
     pub(super) fn new(device: Device) -> Result<Self> {
         let faults = Faults::new(&device)?;
         let mut stream =
-            Self { device, faults, builtins: Builtins::default(), launcher: Launcher::default() };
+            Self { device, faults, builtins: Builtins::default(), runner: KernelRunner::default() };
         stream.faults.reset(&stream.device)?;
         Ok(stream)
     }
@@ -33,7 +33,7 @@ impl Stream {
     #[inline]
     pub(super) unsafe fn launch(&mut self, launch: &Launch<'_>, result: *mut u8) -> Result<()> {
         // SAFETY: the contract is the same.
-        unsafe { self.launcher.launch(&self.device, &mut self.faults, &mut self.builtins, launch, result) }
+        unsafe { self.runner.launch(&self.device, &mut self.faults, &mut self.builtins, launch, result) }
     }
 
     pub(super) fn transfers(&mut self) -> Transfers<'_> {
@@ -75,7 +75,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         // A driver that fails here has nobody left to tell.
         let _ = self.drain();
-        self.launcher.release(&self.device);
+        self.runner.release(&self.device);
         // SAFETY: this is the last use.
         unsafe { self.faults.close(&self.device) };
     }

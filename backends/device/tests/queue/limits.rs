@@ -126,13 +126,13 @@ fn a_cpu_gets_teams_of_one_where_a_barrier_is_conditional() {
         let kernel = &mut program.functions[0];
         let body = kernel.body.clone();
         let single = Collective::plain(Scope::Team, None, body);
-        kernel.body = around(Stmt { line: 4, kind: StmtKind::Collective(Box::new(single)) });
+        kernel.body = around(Stmt::new(4, StmtKind::Collective(Box::new(single))));
         kernel.locals.push(("league_size".into(), Type::USIZE));
         kernel.parameters = 2;
         Program { teams: true, ..program }
     };
-    let branch = |then| Stmt { line: 4, kind: StmtKind::If(unknown(), then, Vec::new()) };
-    let leave = || Stmt { line: 4, kind: StmtKind::Return(None) };
+    let branch = |then| Stmt::new(4, StmtKind::If(unknown(), then, Vec::new()));
+    let leave = || Stmt::new(4, StmtKind::Return(None));
     assert_eq!(threads(DeviceKind::Cpu, team(&|single| vec![single, leave()])), 8);
     assert_eq!(threads(DeviceKind::Cpu, team(&|single| vec![branch(vec![single])])), 1);
     assert_eq!(threads(DeviceKind::Cpu, team(&|single| vec![branch(vec![leave()]), single])), 1);
@@ -146,7 +146,7 @@ fn a_long_chain_of_else_if_stays_within_a_compilers_depth_of_braces() {
     let store = body.clone();
     for _ in 0..300 {
         let branch = StmtKind::If(unknown(), store.clone(), std::mem::take(body));
-        body.extend(store.iter().cloned().chain([Stmt { line: 4, kind: branch }]));
+        body.extend(store.iter().cloned().chain([Stmt::new(4, branch)]));
     }
     let fixture = Fixture::new(Mock::new());
     launch(&*fixture.queue, "k", Box::leak(Box::new(program)), view(&fixture.buffer)).unwrap();

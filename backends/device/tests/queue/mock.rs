@@ -207,7 +207,7 @@ pub fn owned_program(scalar: Scalar, fuse: bool) -> Program {
         line: 3,
         parameters: 1,
         locals: vec![("i".into(), Type::USIZE)],
-        body: vec![Stmt { line: 4, kind: StmtKind::Atomic { result: None, op: AtomicOp::Store, arguments } }],
+        body: vec![Stmt::new(4, StmtKind::Atomic { result: None, op: AtomicOp::Store, arguments })],
         summary: Summary { atomics: true, ..Summary::default() },
         ..Function::default()
     };

@@ -108,7 +108,7 @@ fn each_specialised_value_is_compiled_once_until_there_are_too_many() {
 fn prints_come_out_once_at_the_next_wait() {
     static PRINTED: Mutex<Vec<Constant>> = Mutex::new(Vec::new());
     let mut program = owned_program(Scalar::U32, false);
-    program.functions[0].body.push(Stmt { line: 5, kind: StmtKind::Print { site: 0, value: None } });
+    program.functions[0].body.push(Stmt::new(5, StmtKind::Print { site: 0, value: None }));
     program.prints.push(PrintSite {
         ty: Type::Scalar(Scalar::U32),
         print: |value| PRINTED.lock().unwrap().push(value.clone()),

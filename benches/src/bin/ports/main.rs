@@ -1,4 +1,4 @@
-//! Times plain kernels in turn with their twins in OpenMP C or CUDA.
+//! Times plain kernels in turn with their versions in OpenMP C or CUDA.
 //!
 //! The kernels are as a port would first write them, with no lanes, `unsafe` or tuning. They measure what the
 //! library makes of plain code, so they must stay that way.
@@ -32,7 +32,7 @@ struct Options {
     /// serial, rayon, cuda[:N], hip[:N] or opencl[:N] [default: einkorn's own choice]
     #[arg(long, value_name = "NAME")]
     backend: Option<String>,
-    /// Measure twelve kernels from other fields, whose twins are in OpenMP only
+    /// Measure twelve kernels from other fields, whose peers are in OpenMP only
     #[arg(long)]
     further: bool,
     /// Measure only these

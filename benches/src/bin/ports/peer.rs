@@ -1,4 +1,4 @@
-//! Builds and runs the twins in `peers/`.
+//! Builds and runs the C versions in `peers/`.
 
 use std::process::Command;
 

@@ -3,6 +3,7 @@
 mod collectives;
 mod effects;
 pub(crate) mod mutation;
+pub(crate) mod waits;
 
 pub use collectives::Collectives;
 pub use effects::{EffectAnalysis, Effects, Traffic};

@@ -22,14 +22,13 @@ fn total(costs: impl IntoIterator<Item = usize>) -> usize {
 }
 
 fn of_block(block: &[Stmt], functions: &[Function]) -> usize {
-    total(block.iter().map(|stmt| of_statement(stmt, functions)))
+    total(block.iter().filter(|stmt| !stmt.is_debug).map(|stmt| of_statement(stmt, functions)))
 }
 
 fn of_statement(stmt: &Stmt, functions: &[Function]) -> usize {
     let inner = total(visit::blocks(stmt).into_iter().flatten().map(|block| of_block(block, functions)));
     let own = match &stmt.kind {
         StmtKind::Check(_) | StmtKind::Assume(_) => return 0,
-        StmtKind::If(..) if stmt.is_debug() => return 0,
         StmtKind::Collective(collective) => {
             return total(collective.value.iter().map(of_expr).chain([inner]));
         }

@@ -16,7 +16,7 @@ use crate::{Program, verify};
 
 type Pass = fn(&mut Program);
 
-/// What [`for_every_space`] runs, in order.
+/// What [`for_every_space`] runs, in order. The cost comes last, since new summaries have none.
 const PASSES: [(&str, Pass); 4] = [
     ("dead-stores", dead_stores::run),
     ("summaries", summaries::run),

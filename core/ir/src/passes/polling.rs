@@ -4,7 +4,8 @@
 //! queued meet whatever the views then hold, and must not loop on it.
 
 use super::summaries;
-use crate::{AtomicOp, Block, Collective, Function, Label, Poll, Program, Scope, Stmt, StmtKind, visit};
+use crate::analysis::waits::may_wait;
+use crate::{Block, Collective, Function, Label, Poll, Program, Scope, Stmt, StmtKind, visit};
 
 pub(super) fn run(program: &mut Program) {
     program.waits = may_wait(&program.functions);
@@ -56,25 +57,4 @@ impl Pass<'_> {
             None => once,
         }
     }
-}
-
-/// Whether any loop may wait for what another thread stores. A counted one can do so only by reading it.
-fn may_wait(functions: &[Function]) -> bool {
-    let mut reads: Vec<bool> = Vec::new();
-    functions.iter().any(|function| {
-        let is_read = |stmt: &Stmt| match stmt.kind {
-            StmtKind::Atomic { op, .. } => {
-                matches!(op, AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareExchange)
-            }
-            StmtKind::Call { function, .. } => reads[function],
-            _ => false,
-        };
-        let waits = visit::any(&function.body, |stmt| match &stmt.kind {
-            StmtKind::For { body, .. } => visit::any(body, is_read),
-            StmtKind::Loop { body, .. } => !function.retries && summaries::of(body, functions).atomics,
-            _ => false,
-        });
-        reads.push(!function.retries && visit::any(&function.body, is_read));
-        waits
-    })
 }

@@ -25,10 +25,7 @@ fn of_statement(stmt: &Stmt, functions: &[Function]) -> Summary {
         StmtKind::Call { function, .. } => summary = functions[*function].summary,
         StmtKind::Atomic { .. } => summary.atomics = true,
         StmtKind::Check(_) => summary.faults = true,
-        StmtKind::If(..) if stmt.is_debug() => summary.loops = false,
-        StmtKind::Loop { poll: Some(Poll::Cached | Poll::Coherent), .. } if stmt.is_poll() => {
-            summary.faults = true
-        }
+        _ if stmt.is_poll() => summary.faults = true,
         StmtKind::Loop { poll, .. } => {
             summary = Summary { loops: true, endless: true, ..summary };
             summary.faults |= *poll == Some(Poll::Coherent);
@@ -45,7 +42,7 @@ fn of_statement(stmt: &Stmt, functions: &[Function]) -> Summary {
         }
         _ => {}
     }
-    summary
+    Summary { loops: summary.loops && !stmt.is_debug, ..summary }
 }
 
 fn and(a: Summary, b: Summary) -> Summary {

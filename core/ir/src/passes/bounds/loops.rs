@@ -106,10 +106,7 @@ impl Pass<'_> {
                 // Unlike the end, it may change while the loop runs.
                 let first = self.new_local("first".to_owned(), start.ty.clone());
                 let saved = Place::new(Root::Local(first), start.ty.clone()).read();
-                out.push(Stmt {
-                    line: stmt.line,
-                    kind: StmtKind::Let(first, Some(std::mem::replace(start, saved))),
-                });
+                out.push(Stmt::new(stmt.line, StmtKind::Let(first, Some(std::mem::replace(start, saved)))));
             }
             return out.push(with_constant_bounds(stmt, hull));
         }
@@ -126,15 +123,14 @@ impl Pass<'_> {
         let line = stmt.line;
         let unsigned = if narrow.is_some() || scalar.size() == 4 { Scalar::U32 } else { Scalar::U64 };
         let rounds = Expr::binary(BinaryOp::Sub, end.clone().cast(unsigned), start.clone().cast(unsigned));
-        let quick =
-            Stmt { line, kind: StmtKind::For { label, index, start, end, unroll: None, body: deferred } };
+        let quick = Stmt::new(line, StmtKind::For { label, index, start, end, unroll: None, body: deferred });
         let quick = self.narrowed(quick, narrow);
         let quick = self.with_replay(quick, stmt.clone(), &saved);
         if hull.high - hull.low <= MAX_DEFERRED as i128 {
             return out.extend(quick);
         }
         let brief = Expr::binary(BinaryOp::Le, rounds, Expr::literal(unsigned, MAX_DEFERRED));
-        out.push(Stmt { line, kind: StmtKind::If(brief, quick, vec![stmt]) });
+        out.push(Stmt::new(line, StmtKind::If(brief, quick, vec![stmt])));
     }
 
     /// The body with its checks deferred, and the locals from outside that it changes.
@@ -172,8 +168,8 @@ impl Pass<'_> {
             let (name, ty) = self.frame.locals[local].clone();
             let copy = self.new_local(format!("saved_{name}"), ty.clone());
             let [own, kept] = [local, copy].map(|local| Place::new(Root::Local(local), ty.clone()));
-            out.push(Stmt { line, kind: StmtKind::Let(copy, Some(own.clone().read())) });
-            replay.push(Stmt { line, kind: StmtKind::Assign(own, kept.read()) });
+            out.push(Stmt::new(line, StmtKind::Let(copy, Some(own.clone().read()))));
+            replay.push(Stmt::new(line, StmtKind::Assign(own, kept.read())));
         }
         // The replay always faults. Told so, a compiler keeps only what leads to its subscripts. If it
         // ever did not, the host would find no such site, and blame the device.
@@ -185,9 +181,9 @@ impl Pass<'_> {
             view: None,
             index: Vec::new(),
         };
-        replay.extend([checked, Stmt { line, kind: StmtKind::Check(never) }]);
+        replay.extend([checked, Stmt::new(line, StmtKind::Check(never))]);
         let failed = Expr { ty: Type::BOOL, kind: ExprKind::Helper("EK_DEFERRED_FAULT", Vec::new()) };
-        out.extend([quick, Stmt { line, kind: StmtKind::If(failed, replay, Vec::new()) }]);
+        out.extend([quick, Stmt::new(line, StmtKind::If(failed, replay, Vec::new()))]);
         out
     }
 
@@ -212,8 +208,8 @@ fn with_constant_bounds(mut stmt: Stmt, hull: Interval) -> Stmt {
         [(BinaryOp::Lt, first), (BinaryOp::Ge, last)].into_iter().filter(|(_, bound)| bound.bits().is_none());
     let skip = |(op, bound)| {
         let jump = if op == BinaryOp::Lt { StmtKind::Continue(*label) } else { StmtKind::Break(*label) };
-        let jump = vec![Stmt { line, kind: jump }];
-        Stmt { line, kind: StmtKind::If(Expr::binary(op, counter.clone(), bound), jump, Vec::new()) }
+        let jump = vec![Stmt::new(line, jump)];
+        Stmt::new(line, StmtKind::If(Expr::binary(op, counter.clone(), bound), jump, Vec::new()))
     };
     body.splice(0..0, tests.map(skip));
     stmt

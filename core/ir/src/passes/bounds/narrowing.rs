@@ -44,7 +44,7 @@ impl Pass<'_> {
         let counter = self.new_local(format!("{name}32"), ty.clone());
         let value =
             Place::new(Root::Local(counter), ty).read().cast(wide.scalar().expect("a counter is an integer"));
-        body.insert(0, Stmt { line: stmt.line, kind: StmtKind::Let(*index, Some(value)) });
+        body.insert(0, Stmt::new(stmt.line, StmtKind::Let(*index, Some(value))));
         *index = counter;
         *start = start.clone().cast(narrow);
         *end = end.clone().cast(narrow);
