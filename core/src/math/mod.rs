@@ -25,16 +25,16 @@ pub mod scalar;
 mod trigonometric;
 
 use einkorn_ir::Intrinsic;
-pub use error_function::{erf, erfc};
-pub use exponential::{cosh, exp, exp_m1, exp2, sinh, tanh};
-pub use gamma::{gamma, ln_gamma};
-pub use inverse_trigonometric::{acos, asin, atan, atan2};
+pub use error_function::*;
+pub use exponential::*;
+pub use gamma::*;
+pub use inverse_trigonometric::*;
 pub use large_angle::reduce_large_angle;
-pub use logarithm::{acosh, asinh, atanh, ln, ln_1p, log, log2, log10};
+pub use logarithm::*;
 pub use machine::{Machine, Tables};
 pub use number::Number;
-pub use power::{cbrt, hypot, powf, rsqrt};
-pub use trigonometric::{cos, sin, sin_cos, tan};
+pub use power::*;
+pub use trigonometric::*;
 
 /// Passes a macro each function's name in the IR, its name here, and its parameters.
 macro_rules! for_each_function {
