@@ -162,6 +162,14 @@ fn scratch_has_extents_that_are_known_at_the_launch<E: ExecutionSpace>(space: &E
         team.parallel_reduce([0..tile.extent(0), 0..tile.extent(1)], Sum, |[i, j]| tile[[i, j]] + 1)
     });
     assert_eq!(space.parallel_reduce("known", Teams::new(2), Sum, kernel)?, 2 * 6 * 5);
+    let cast = |count: i32| {
+        let kernel = kernel!(|team: Team| {
+            let tile = team.scratch::<u8>((count as usize) % 7 + 1);
+            tile.len()
+        });
+        space.parallel_reduce("signed", Teams::new(1), Sum, kernel)
+    };
+    assert_eq!((cast(4)?, cast(-2)?), (5, (usize::MAX - 1) % 7 + 1));
     let from_memory = kernel!(|team: Team| {
         let tile = team.scratch::<u8>(x[0]);
         tile.len()

@@ -40,8 +40,8 @@ pub enum Level {
 pub enum Size {
     /// A constant.
     Literal(usize),
-    /// A captured unsigned integer of this many bytes.
-    Capture(usize, usize),
+    /// A captured integer of this type, `as usize`.
+    Capture(usize, Scalar),
     /// The extent of a captured view on one axis.
     Extent(usize, usize),
     /// `+`, `-`, `*`, `/` or `%`.
@@ -50,7 +50,7 @@ pub enum Size {
 
 /// The values in one launch that a [`Size`] can depend on.
 pub trait Sizes {
-    /// A captured unsigned integer of this many bytes.
+    /// The bits of a captured integer of this many bytes.
     fn integer(&self, capture: usize, bytes: usize) -> usize;
 
     /// The extent of a captured view on one axis.
@@ -58,18 +58,14 @@ pub trait Sizes {
 }
 
 impl Size {
-    /// The value as one that is known before the launch, if it is. `local` says the same of a local.
+    /// The value `as usize`, if that is known before the launch. `local` says the same of a local.
     pub fn of(value: &Expr, scratch: &[Scratch], local: &dyn Fn(LocalId) -> Option<Self>) -> Option<Self> {
         let size = |value| Self::of(value, scratch, local);
-        let bytes = value
-            .ty
-            .scalar()
-            .filter(|scalar| matches!(scalar, Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64))?
-            .size();
+        let scalar = value.ty.scalar().filter(|scalar| !scalar.is_float() && scalar.size() <= 8)?;
         match &value.kind {
-            ExprKind::Literal(bits) => Some(Self::Literal(*bits as usize)),
+            ExprKind::Literal(bits) => Some(Self::Literal(scalar.integer_value(*bits) as usize)),
             ExprKind::Read(Place { root, path, .. }) if path.is_empty() => match *root {
-                Root::Capture(capture) => Some(Self::Capture(capture, bytes)),
+                Root::Capture(capture) => Some(Self::Capture(capture, scalar)),
                 Root::Local(id) => local(id),
                 _ => None,
             },
@@ -79,17 +75,17 @@ impl Size {
             ExprKind::Extent(Place { root: Root::Scratch(number), .. }, axis) => {
                 Some(scratch[*number].extents[*axis].clone())
             }
-            ExprKind::Cast(narrow) if bytes == 8 => size(narrow),
+            ExprKind::Cast(narrow) if scalar.size() == 8 => size(narrow),
             ExprKind::Binary(
                 op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem),
                 left,
                 right,
-            ) if bytes == 8 => {
+            ) if scalar == Scalar::U64 => {
                 // A chain of `let`s that each use the last twice would double at every step.
                 Some(Self::Binary(*op, Box::new([size(left)?, size(right)?])))
                     .filter(|size| size.terms() <= 64)
             }
-            ExprKind::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), left, right) if bytes == 8 => {
+            ExprKind::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), left, right) if scalar == Scalar::U64 => {
                 let ExprKind::Literal(places @ 0..64) = right.kind else { return None };
                 let op = if *op == BinaryOp::Shl { BinaryOp::Mul } else { BinaryOp::Div };
                 Some(Self::Binary(op, Box::new([size(left)?, Self::Literal(1 << places)])))
@@ -107,7 +103,9 @@ impl Size {
     pub fn evaluate(&self, sizes: &(impl Sizes + ?Sized)) -> usize {
         match *self {
             Self::Literal(value) => value,
-            Self::Capture(capture, bytes) => sizes.integer(capture, bytes),
+            Self::Capture(capture, scalar) => {
+                scalar.integer_value(sizes.integer(capture, scalar.size()) as u128) as usize
+            }
             Self::Extent(capture, axis) => sizes.extent(capture, axis),
             Self::Binary(op, ref operands) => {
                 let [a, b] = operands.each_ref().map(|operand| operand.evaluate(sizes));

@@ -44,7 +44,8 @@ impl Builder<'_> {
         else {
             return self.refuse(format!(
                 "the extents of `{name}` must be known before the launch: build them with + - * / % and constant shifts from \
-                 constants, and in the kernel's own closure also from captured numbers and `extent` of captured views"
+                 constants, and in the kernel's own closure also from captured integers and `extent` of captured views. \
+                 Cast an integer to `usize` before any arithmetic on it"
             ));
         };
         self.module.scratch.push(Scratch { name, element: ty.clone(), extents, level });

@@ -143,7 +143,7 @@ impl<const R: usize> Team<R> {
 /// the type of the elements, as in `team.scratch::<f32>([32, 33])`.
 ///
 /// The extents must be known before the launch, because a device sets the memory aside then. Build them from constants.
-/// In the kernel's own closure, you may also use captured numbers and the extents of captured views.
+/// In the kernel's own closure, you may also use captured integers and the extents of captured views.
 impl<const R: usize> Team<R> {
     kernel_methods! {
         /// Returns a row-major array of zeros that the team's threads share.

@@ -28,7 +28,7 @@ fn league(level: Level, specialized: bool) -> &'static Program {
     let bytes = Scratch {
         name: "bytes",
         element: Type::Scalar(Scalar::U8),
-        extents: vec![Size::Capture(1, 8)],
+        extents: vec![Size::Capture(1, Scalar::U64)],
         level,
     };
     Box::leak(Box::new(Program { teams: true, scratch: vec![bytes], ..program }))
