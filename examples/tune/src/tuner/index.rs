@@ -52,6 +52,13 @@ impl Tally {
         self.repeats.values().filter(|own| own.is_candidate).map(|own| own.median(records))
     }
 
+    /// Whether the configuration has been measured, and has not failed.
+    pub fn has_succeeded(&self, records: &[Record], parameters: &Values) -> bool {
+        self.repeats
+            .iter()
+            .any(|((_, own), repeats)| own == parameters && repeats.median(records).failure.is_none())
+    }
+
     /// That of a record's configuration.
     pub fn median<'a>(&'a self, records: &'a [Record], record: &Record) -> &'a Record {
         self.repeats[&key(record)].median(records)

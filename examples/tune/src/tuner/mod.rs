@@ -7,6 +7,7 @@ mod run;
 mod schedule;
 mod trial;
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use einkorn::random::Philox;
@@ -40,6 +41,8 @@ pub struct Tuner {
     index: RecordIndex,
     pending: Vec<Trial>,
     fits: FitCache,
+    /// For each task, the level and the configuration of its last trial that was no repeat.
+    newest: HashMap<usize, (usize, Values)>,
 }
 
 impl std::fmt::Debug for Tuner {
@@ -118,6 +121,7 @@ impl Tuner {
             index,
             pending: Vec::new(),
             fits: FitCache::default(),
+            newest: HashMap::new(),
         };
         tuner.update();
         Ok(tuner)
@@ -174,6 +178,9 @@ impl Tuner {
 
     fn begin(&mut self, goal @ [task, level]: [usize; 2], (parameters, modeling): Choice) -> Trial {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        if modeling != "Repeat" {
+            self.newest.insert(task, (level, parameters.clone()));
+        }
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let task = self.index.goals[task][level].task.clone();
         let domain = &self.problem.domain;

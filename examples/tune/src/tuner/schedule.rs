@@ -50,10 +50,14 @@ impl Tuner {
             let is_open = median.failure.is_none() && self.allows(&goal.task, &median.parameters);
             is_open.then_some((level, &median.parameters))
         });
+        // Of several jobs, another may end between this one's result and the next question.
+        let newest = self.newest.get(&task).map(|(level, parameters)| (*level, parameters));
+        let newest =
+            newest.filter(|&(level, parameters)| goals[level].tally.has_succeeded(records, parameters));
         let lacks = |&(level, parameters): &(usize, &Values)| {
             self.tried([task, level]).count(parameters) < self.problem.repeats
         };
-        [best, under_way, latest]
+        [best, under_way, latest, newest]
             .into_iter()
             .flatten()
             .find(lacks)

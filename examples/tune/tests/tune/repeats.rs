@@ -43,6 +43,18 @@ fn more_repeats_begin_with_the_best_so_far() -> Result<()> {
 }
 
 #[test]
+fn a_configuration_gets_its_repeats_in_whatever_order_results_come() -> Result<()> {
+    let mut tuner = Tuner::new(cube(1).repeats(2), History::new(), Settings::new(10))?;
+    let [first, again, second] = [tuner.ask()?, tuner.ask()?, tuner.ask()?].map(Option::unwrap);
+    for (trial, value) in [(&second, 9.0), (&first, 1.0), (&again, 1.0)] {
+        tuner.tell(trial, value)?;
+    }
+    assert_ne!(place(&first), place(&second));
+    assert_eq!(place(&tuner.ask()?.unwrap()), place(&second));
+    Ok(())
+}
+
+#[test]
 fn each_configuration_has_its_repeats_unless_it_fails() -> Result<()> {
     for (jobs, fidelity) in [(1, None), (4, None), (1, Some(Fidelity::new("epochs", 1, 2)))] {
         let problem = fidelity.into_iter().fold(cube(1), Problem::fidelity).repeats(3);
